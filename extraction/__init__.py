@@ -1,0 +1,1 @@
+"""Entities and relations in text, with no Django: values and files in, values and files out."""

@@ -1,0 +1,31 @@
+"""python -m extraction: the commands that need no database."""
+
+import argparse
+import sys
+
+from extraction.commands import convert, predict, score, train
+from extraction.errors import Refused
+
+
+def main(argv: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(
+        prog="python -m extraction", description="Entities in text, file to file."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in (convert, train, predict, score):
+        command = commands.add_parser(module.__name__.rpartition(".")[2], help=module.__doc__)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    args = parser.parse_args(argv)
+    try:
+        args.run(args)
+    except Refused as error:
+        sys.exit(error.report())
+    except BrokenPipeError:
+        sys.exit(1)
+    except OSError as error:
+        sys.exit(f"{error.filename}: {error.strerror}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,42 @@
+"""Score predictions against the right answers."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+from extraction.errors import Refused
+from extraction.formats import load
+from extraction.quality.scores import score
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("gold", type=Path)
+    parser.add_argument("predicted", type=Path)
+    parser.add_argument("--json", action="store_true")
+
+
+def _row(name: str, tally: dict[str, Any]) -> str:
+    ratios = ("n/a" if tally[key] is None else f"{tally[key]:.4f}" for key in ("precision", "recall", "f1"))
+    return "".join(f"{cell:>10}" for cell in (*ratios, tally["found"], tally["expected"])) + f"  {name}"
+
+
+def run(args: Namespace) -> None:
+    gold, predicted = load(args.gold), load(args.predicted)
+    if len(gold) != len(predicted):
+        message = "The files have %(gold)s and %(predicted)s records. They must hold the same texts."
+        raise Refused("different_texts", message, gold=len(gold), predicted=len(predicted))
+    for truth, guess in zip(gold, predicted, strict=True):
+        if truth.text != guess.text:
+            raise Refused("different_texts", "The predicted text is not the gold one.").at(line=guess.line)
+    scores = score(gold, predicted)
+    if args.json:
+        print(json.dumps(scores, ensure_ascii=False))
+        return
+    print("".join(f"{title:>10}" for title in ("precision", "recall", "F1", "found", "expected")))
+    for name in ("strict", "lenient", "token", "relations"):
+        print(_row(name, scores[name]))
+    for group, prefix in (("labels", "label"), ("lengths", "length")):
+        print()
+        for name, tally in scores[group].items():
+            print(_row(f"{prefix} {name}", tally))

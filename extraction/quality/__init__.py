@@ -1,0 +1,1 @@
+"""Scores, agreement and the arithmetic of acceptance."""

@@ -1,0 +1,96 @@
+"""Compare sets, add counts, divide last. The same counts serve model scores and agreement."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence, Set
+from dataclasses import dataclass
+from typing import Any
+
+from extraction.spans import Example, Span
+
+LENGTHS = ("1-2", "3-5", "6+")
+
+
+@dataclass(frozen=True)
+class Tally:
+    matched: int = 0
+    found: int = 0
+    expected: int = 0
+
+    @classmethod
+    def of(cls, found: Set[Any], expected: Set[Any]) -> "Tally":
+        return cls(len(found & expected), len(found), len(expected))
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(self.matched + other.matched, self.found + other.found, self.expected + other.expected)
+
+    @property
+    def precision(self) -> float | None:
+        return self.matched / self.found if self.found else None
+
+    @property
+    def recall(self) -> float | None:
+        return self.matched / self.expected if self.expected else None
+
+    @property
+    def f1(self) -> float | None:
+        """None when there was nothing to compare, which is neither good nor bad."""
+        return 2 * self.matched / (self.found + self.expected) if self.found + self.expected else None
+
+    def to_json(self) -> dict[str, Any]:
+        return {"precision": self.precision, "recall": self.recall, "f1": self.f1} | vars(self)
+
+
+def length_class(span: Span) -> str:
+    return LENGTHS[(len(span) > 2) + (len(span) > 5)]
+
+
+def pair_overlapping(ours: Iterable[Span], theirs: Iterable[Span]) -> list[tuple[Span, Span]]:
+    """Pair spans that overlap, each at most once, in one sweep through the text."""
+    left, right = (sorted(spans, key=lambda span: (span.end, span.start)) for spans in (ours, theirs))
+    pairs, i, j = [], 0, 0
+    while i < len(left) and j < len(right):
+        if left[i].overlaps(right[j]):
+            pairs.append((left[i], right[j]))
+            i, j = i + 1, j + 1
+        elif left[i].end <= right[j].start:
+            i += 1
+        else:
+            j += 1
+    return pairs
+
+
+def lenient_tally(found: Set[Span], expected: Set[Span]) -> Tally:
+    """A match needs the same label and one shared character."""
+    extra, missed = found - expected, expected - found
+    near = sum(
+        len(pair_overlapping((s for s in extra if s.label == label), (s for s in missed if s.label == label)))
+        for label in {span.label for span in extra}
+    )
+    return Tally(len(found & expected) + near, len(found), len(expected))
+
+
+def _characters(spans: Iterable[Span]) -> set[tuple[int, str]]:
+    return {(at, span.label) for span in spans for at in range(span.start, span.end)}
+
+
+def score(gold: Sequence[Example], predicted: Sequence[Example]) -> dict[str, Any]:
+    """Strict, lenient and token (character) scores. A label that nobody looked for in a text is not scored there."""
+    totals: defaultdict[str, Tally] = defaultdict(Tally)
+    labels: defaultdict[str, Tally] = defaultdict(Tally)
+    lengths = dict.fromkeys(LENGTHS, Tally())
+    for truth, guess in zip(gold, predicted, strict=True):
+        expected = set(truth.entities)
+        found = {span for span in guess.entities if span.label not in truth.unknown_labels}
+        totals["strict"] += Tally.of(found, expected)
+        totals["lenient"] += lenient_tally(found, expected)
+        totals["token"] += Tally.of(_characters(found), _characters(expected))
+        totals["relations"] += Tally.of(guess.answer.triples(), truth.answer.triples())
+        for span in found | expected:
+            one = Tally(span in found and span in expected, span in found, span in expected)
+            labels[span.label] += one
+            lengths[length_class(span)] += one
+    return {name: totals[name].to_json() for name in ("strict", "lenient", "token", "relations")} | {
+        "documents": len(gold),
+        "labels": {label: tally.to_json() for label, tally in sorted(labels.items())},
+        "lengths": {length: tally.to_json() for length, tally in lengths.items()},
+    }

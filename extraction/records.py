@@ -1,0 +1,196 @@
+"""The record: an Example as JSON. Everything that comes from outside is checked here, once."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import orjson
+
+from extraction.errors import Refused, gettext_noop
+from extraction.spans import Answer, Example, Relation, Span
+
+MAX_TEXT = 1_000_000
+MAX_ID = 200
+MAX_LABEL = 100
+
+_ = gettext_noop
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")  # PostgreSQL holds neither
+_ESCAPED_NUL = re.compile(rb"(?<!\\)(?:\\\\)*\\u0000")
+_FIELDS = {"text", "id", "meta", "entities", "relations", "annotations", "unknown_labels"}
+_STATE_FIELDS = {
+    "status": ("unlabelled", "submitted", "accepted"),
+    "split": ("pool", "dev", "gold"),
+    "review": ("none", "batch", "override", "imported"),
+}
+
+
+def expect(value: Any, kind: type, field: str) -> Any:
+    """`value`, if it has exactly this JSON type (so that true is no offset)."""
+    if type(value) is kind:
+        return value
+    templates = {
+        str: _("“%(field)s” must be a string."),
+        int: _("“%(field)s” must be a whole number."),
+        list: _("“%(field)s” must be a list."),
+        dict: _("“%(field)s” must be an object."),
+    }
+    raise Refused("wrong_type", templates[kind], field=field).at(field=field)
+
+
+def check_storable(value: str, field: str) -> str:
+    if _UNSTORABLE.search(value):
+        message = _("“%(field)s” holds a NUL or half of a surrogate pair. Remove that character.")
+        raise Refused("unstorable_character", message, field=field).at(field=field)
+    return value
+
+
+def check_text(text: Any) -> str:
+    if not expect(text, str, "text") or text.isspace():
+        raise Refused("empty_text", _("The text is empty.")).at(field="text")
+    if len(text) > MAX_TEXT:
+        message = _("The text has %(length)s characters, and the limit is %(limit)s. Split it.")
+        raise Refused("text_too_long", message, length=len(text), limit=MAX_TEXT).at(field="text")
+    return check_storable(text, "text")
+
+
+def check_name(name: Any, field: str = "label") -> str:
+    if not expect(name, str, field).strip() or len(name) > MAX_LABEL:
+        message = _("“%(field)s” must have 1 to %(limit)s characters.")
+        raise Refused("bad_name", message, field=field, limit=MAX_LABEL).at(field=field)
+    return check_storable(name, field)
+
+
+def check_span(text: str, span: Span) -> Span:
+    if not 0 <= span.start < span.end:
+        message = _("The entity %(start)s–%(end)s must start at 0 or later and end after its start.")
+        raise Refused("empty_span", message, start=span.start, end=span.end).at(field="entities")
+    if span.end > len(text):
+        message = _(
+            "The entity %(start)s–%(end)s passes the end of the text, which has %(length)s characters. "
+            "Count characters from 0, with the end excluded."
+        )
+        error = Refused("span_outside_text", message, start=span.start, end=span.end, length=len(text))
+        raise error.at(field="entities")
+    check_name(span.label)
+    return span
+
+
+def _confidence(row: dict[str, Any]) -> float | None:
+    value = row.get("confidence")
+    if value is None or (type(value) in (int, float) and 0 <= value <= 1):
+        return value
+    raise Refused("bad_confidence", _("“confidence” must be a number from 0 to 1.")).at(field="confidence")
+
+
+def _span(text: str, row: Any) -> Span:
+    expect(row, dict, "entities[]")
+    attributes = expect(row.get("attributes") or {}, dict, "attributes")
+    for name, choice in attributes.items():
+        check_name(name, "attributes")
+        check_name(choice, "attributes")
+    source = check_name(row["source"], "source") if row.get("source") else ""
+    start, end = expect(row.get("start"), int, "start"), expect(row.get("end"), int, "end")
+    return check_span(text, Span(start, end, row.get("label"), _confidence(row), source, attributes))
+
+
+def _relation(row: Any, places: Sequence[int]) -> Relation:
+    expect(row, dict, "relations[]")
+    head, tail = (expect(row.get(end), int, end) for end in ("head", "tail"))
+    for end in (head, tail):
+        if not 0 <= end < len(places):
+            message = _("A relation names entity %(position)s, but there are %(count)s, counted from 0.")
+            raise Refused("relation_without_entity", message, position=end, count=len(places)).at(
+                field="relations"
+            )
+    return Relation(places[head], places[tail], check_name(row.get("label")), _confidence(row))
+
+
+def parse_answer(text: str, row: Any) -> Answer:
+    """The `entities` and `relations` of a record. One that is listed twice counts once."""
+    expect(row, dict, "record")
+    spans: dict[Span, int] = {}
+    listed = expect(row.get("entities") or [], list, "entities")
+    places = [spans.setdefault(_span(text, entity), len(spans)) for entity in listed]
+    relations = [_relation(r, places) for r in expect(row.get("relations") or [], list, "relations")]
+    author = check_name(row["author"], "author") if row.get("author") else ""
+    return Answer(list(spans), list(dict.fromkeys(relations)), author)
+
+
+def check_id(value: Any) -> str | int | None:
+    if value is None or type(value) is int:
+        return value
+    if not 0 < len(expect(value, str, "id")) <= MAX_ID:
+        message = _("“%(field)s” must have 1 to %(limit)s characters.")
+        raise Refused("bad_id", message, field="id", limit=MAX_ID).at(field="id")
+    return check_storable(value, "id")
+
+
+def check_meta(meta: dict[str, Any]) -> dict[str, Any]:
+    if meta and _ESCAPED_NUL.search(orjson.dumps(meta)):
+        check_storable("\x00", "meta")
+    return meta
+
+
+def parse_record(row: Any) -> Example:
+    """Fields that we do not know are kept as metadata."""
+    if "text" not in expect(row, dict, "record"):
+        raise Refused("no_text", _("The record has no “text”.")).at(field="text")
+    text = check_text(row["text"])
+    answer = parse_answer(text, {"entities": row.get("entities"), "relations": row.get("relations")})
+    state = {name: row[name] for name, known in _STATE_FIELDS.items() if row.get(name) in known}
+    extra = {name: value for name, value in row.items() if name not in _FIELDS and name not in state}
+    unknown = expect(row.get("unknown_labels") or [], list, "unknown_labels")
+    return Example(
+        text,
+        answer.entities,
+        answer.relations,
+        id=check_id(row.get("id")),
+        meta=check_meta(extra | expect(row.get("meta") or {}, dict, "meta")),
+        labelled=row.get("entities") is not None and state.get("status") != "unlabelled",
+        unknown_labels=frozenset(check_name(name) for name in unknown),
+        annotations=tuple(
+            parse_answer(text, a) for a in expect(row.get("annotations") or [], list, "annotations")
+        ),
+        **state,
+    )
+
+
+def dump_span(span: Span) -> dict[str, Any]:
+    row: dict[str, Any] = {"start": span.start, "end": span.end, "label": span.label}
+    if span.attributes:
+        row["attributes"] = span.attributes
+    if span.confidence is not None:
+        row["confidence"] = span.confidence
+    if span.source:
+        row["source"] = span.source
+    return row
+
+
+def _dump_relation(relation: Relation) -> dict[str, Any]:
+    row: dict[str, Any] = {"head": relation.head, "tail": relation.tail, "label": relation.label}
+    if relation.confidence is not None:
+        row["confidence"] = relation.confidence
+    return row
+
+
+def dump_answer(answer: Answer) -> dict[str, Any]:
+    row: dict[str, Any] = {"author": answer.author} if answer.author else {}
+    row["entities"] = [dump_span(span) for span in answer.entities]
+    row["relations"] = [_dump_relation(relation) for relation in answer.relations]
+    return row
+
+
+def dump_record(example: Example) -> dict[str, Any]:
+    row: dict[str, Any] = {} if example.id is None else {"id": example.id}
+    row["text"] = example.text
+    row["meta"] = example.meta
+    for name in _STATE_FIELDS:
+        if value := getattr(example, name):
+            row[name] = value
+    if example.labelled or example.status or example.entities:
+        row |= dump_answer(example.answer)
+    if example.unknown_labels:
+        row["unknown_labels"] = sorted(example.unknown_labels)
+    if example.annotations:
+        row["annotations"] = [dump_answer(answer) for answer in example.annotations]
+    return row

@@ -1,0 +1,1 @@
+"""Dictionaries and patterns that suggest entities."""

@@ -1,0 +1,1 @@
+"""Which texts are worth a person's time."""

@@ -1,0 +1,99 @@
+"""Span, Relation and Example: the words that everything shares. Offsets are code points, end excluded."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+
+@dataclass(frozen=True, order=True, slots=True)
+class Span:
+    """Two spans are equal when their offsets and label are."""
+
+    start: int
+    end: int
+    label: str
+    confidence: float | None = field(default=None, compare=False)
+    source: str = field(default="", compare=False)
+    attributes: Mapping[str, str] = field(default_factory=dict, compare=False)
+
+    def __len__(self) -> int:
+        return self.end - self.start
+
+    def overlaps(self, other: "Span") -> bool:
+        return self.start < other.end and other.start < self.end
+
+
+@dataclass(frozen=True, order=True, slots=True)
+class Relation:
+    head: int  # positions in the list of entities
+    tail: int
+    label: str
+    confidence: float | None = field(default=None, compare=False)
+
+
+@dataclass(slots=True)
+class Answer:
+    """What one person or machine marked in a text."""
+
+    entities: Sequence[Span] = ()
+    relations: Sequence[Relation] = ()
+    author: str = ""
+
+    def triples(self) -> set[tuple[Span, str, Span]]:
+        """The relations by their ends, so that they compare whatever the order of the entities."""
+        return {(self.entities[r.head], r.label, self.entities[r.tail]) for r in self.relations}
+
+    def in_order(self) -> "Answer":
+        """The same, with the entities in text order."""
+        entities = sorted(self.entities)
+        place = {span: index for index, span in enumerate(entities)}
+        relations = [
+            replace(r, head=place[self.entities[r.head]], tail=place[self.entities[r.tail]])
+            for r in self.relations
+        ]
+        return Answer(entities, relations, self.author)
+
+
+@dataclass(slots=True)
+class Example:
+    """A text with what is known about it."""
+
+    text: str
+    entities: Sequence[Span] = ()
+    relations: Sequence[Relation] = ()
+    id: str | int | None = None
+    meta: dict[str, Any] = field(default_factory=dict)
+    labelled: bool = True  # False: nobody has looked, so no entities does not mean that there are none
+    unknown_labels: frozenset[str] = frozenset()  # labels that nobody looked for in this text
+    annotations: Sequence[Answer] = ()  # each author's own answer
+    status: str = ""
+    split: str = ""
+    review: str = ""
+    line: int | None = field(default=None, compare=False)  # where it stood in its file
+
+    @property
+    def answer(self) -> Answer:
+        return Answer(self.entities, self.relations)
+
+
+@dataclass(frozen=True)
+class Prediction:
+    entities: list[Span]  # the best consistent set
+    candidates: list[Span]  # every span that is not unlikely, rivals included
+
+
+def without_overlaps(preferred_first: Iterable[Span]) -> list[Span]:
+    """Keep each span that overlaps none kept before it. The result is in text order."""
+    taken: set[int] = set()
+    kept = []
+    for span in preferred_first:
+        places = range(span.start, span.end)
+        if taken.isdisjoint(places):
+            taken.update(places)
+            kept.append(span)
+    return sorted(kept)
+
+
+def flatten(spans: Iterable[Span]) -> list[Span]:
+    """What one tag a token can hold: of overlapping spans, the longer."""
+    return without_overlaps(sorted(spans, key=lambda span: (-len(span), span)))

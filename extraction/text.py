@@ -1,0 +1,42 @@
+"""Facts about characters. Folding keeps the length, so offsets hold on the folded copy."""
+
+import hashlib
+import re
+
+# Han, kana, and their punctuation and full-width forms: scripts written without spaces.
+UNSPACED = "\u2e80-\u9fff\uf900-\ufaff\ufe30-\ufe4f\uff00-\uffef\U00020000-\U0003ffff"
+SENTENCE_ENDS = "。！？；!?;.\n"
+
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+_WORD_CHARACTER = re.compile(f"[^\\W_{UNSPACED}]|[０-９Ａ-Ｚａ-ｚ]")
+_WIDE = re.compile("[\uff01-\uff5e\u3000]")
+
+
+def _narrow(wide: re.Match[str]) -> str:
+    return " " if wide[0] == "\u3000" else chr(ord(wide[0]) - 0xFEE0)
+
+
+def fold_width(text: str) -> str:
+    return _WIDE.sub(_narrow, text)
+
+
+def fold(text: str) -> str:
+    """Lower case and narrow width."""
+    # İ is the one character whose lower case is two.
+    return fold_width(text).replace("İ", "i").lower()
+
+
+def is_unspaced(text: str) -> bool:
+    """Whether the text is mainly in a script like Chinese, where one character says about as much as a word."""
+    return len(_UNSPACED.findall(text)) * 5 > len(text)
+
+
+def inside_word(text: str, at: int) -> bool:
+    """Whether a cut before `text[at]` would split a word or number of a spaced script."""
+    return at > 0 and bool(_WORD_CHARACTER.match(text, at) and _WORD_CHARACTER.match(text, at - 1))
+
+
+def fingerprint(text: str) -> int:
+    """A signed 64-bit number shared by copies of a text, whatever their case, width and spacing."""
+    bare = "".join(fold(text).split())
+    return int.from_bytes(hashlib.blake2b(bare.encode(), digest_size=8).digest(), signed=True)
