@@ -1,0 +1,16 @@
+from django.contrib.auth.views import LogoutView
+from django.urls import path
+
+from annotator.accounts import api, views
+
+page_routes = [
+    path("setup/<str:key>/", views.setup, name="setup"),
+    path("login/", views.LoginView.as_view(), name="login"),
+    path("logout/", LogoutView.as_view(), name="logout"),
+    path("password/<uidb64>/<token>/", views.SetPasswordView.as_view(), name="set-password"),
+    path("account/", views.account, name="account"),
+    path("account/tokens/<int:token_id>/revoke/", views.revoke_token, name="revoke-token"),
+    path("users/", views.users, name="users"),
+    path("users/<int:user_id>/link/", views.password_link, name="password-link"),
+]
+api_routes = [path("users/", api.users)]

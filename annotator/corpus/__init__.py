@@ -1,0 +1,1 @@
+"""Documents, splits and the gold door, annotations and snapshots."""

@@ -1,0 +1,33 @@
+"""A label in use is removed only once its user has seen what depends on it."""
+
+from django.db import transaction
+from django.utils.translation import gettext_noop as _
+
+from annotator.accounts.models import User
+from annotator.corpus.selectors import pages, published
+from annotator.projects import audit
+from annotator.projects.labels import label_set, retire_label
+from annotator.projects.models import Label
+from annotator.web.errors import Conflict
+
+
+def label_use(label: Label) -> int:
+    """Entities or relations with this label in final revisions."""
+    labels = label_set(label.project)
+    ids = {pk for pk, name in labels.names.items() if name == label.name}
+    column = "final__entities" if label.kind == Label.Kind.ENTITY else "final__relations"
+    finals = published(label.project).filter(final__isnull=False).values_list("id", column)
+    return sum(row["label"] in ids for page in pages(finals, 5000) for _pk, rows in page for row in rows)
+
+
+def delete_label(
+    label: Label, *, actor: User, confirm: bool = False, merge_into: Label | None = None
+) -> None:
+    if not (confirm or merge_into) and (uses := label_use(label)):
+        message = _("%(name)s is used %(count)s times. Confirm the deletion, or merge it into another label.")
+        raise Conflict("label_in_use", message, name=label.name, count=uses).at(field="confirm")
+    with transaction.atomic():
+        retire_label(label, merge_into=merge_into)
+        audit.record(
+            label.project, actor, "label.removed", name=label.name, merged_into=merge_into and merge_into.name
+        )

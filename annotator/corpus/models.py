@@ -1,0 +1,98 @@
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from annotator.accounts.models import User
+from annotator.jobs.models import Job
+from annotator.projects.labels import LabelSet
+from annotator.projects.models import Project
+from extraction.records import MAX_ID
+from extraction.spans import Answer
+
+
+class Import(models.Model):
+    """One attempt to take in a file. Its documents are hidden until this one row says otherwise."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="imports")
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    attempt = models.PositiveSmallIntegerField(default=0)
+    name = models.CharField(max_length=255)
+    published = models.BooleanField(default=False)
+    created = models.DateTimeField(auto_now_add=True)
+
+
+class Document(models.Model):
+    """A text, which never changes."""
+
+    class Split(models.TextChoices):
+        POOL = "pool", _("Pool")
+        DEV = "dev", _("Dev set")
+        GOLD = "gold", _("Gold set")
+        HELD = "held", _("Copy of a gold document")
+
+    class Status(models.TextChoices):
+        UNLABELLED = "unlabelled", _("Unlabelled")
+        QUEUED = "queued", _("In the queue")  # unlabelled, and it has a task
+        SUBMITTED = "submitted", _("Submitted")
+        ACCEPTED = "accepted", _("Accepted")
+
+    class Review(models.TextChoices):
+        """How it came to be accepted."""
+
+        NONE = "none", _("Not reviewed")
+        BATCH = "batch", _("In an accepted batch")
+        OVERRIDE = "override", _("By a lead's override")
+        IMPORTED = "imported", _("Imported as trusted")
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="documents", db_index=False)
+    origin = models.ForeignKey(Import, models.CASCADE, related_name="documents")
+    key = models.CharField(max_length=MAX_ID)  # the user's id, or the text's hash and occurrence number
+    numeric_key = models.BooleanField(default=False)
+    # Gold files have ids of their own, or a gold text that is already in the pool would be skipped and stay there.
+    came_as_gold = models.BooleanField(default=False)
+    text = models.TextField()
+    fingerprint = models.BigIntegerField()  # shared by copies
+    meta = models.JSONField(default=dict)
+    split = models.CharField(max_length=8, choices=Split, default=Split.POOL)
+    status = models.CharField(max_length=10, choices=Status, default=Status.UNLABELLED)
+    review = models.CharField(max_length=8, choices=Review, blank=True)
+    final = models.ForeignKey("Annotation", models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(fields=["project", "key", "came_as_gold"], name="one_document_an_id"),
+        )
+        indexes = (
+            models.Index(fields=["project", "status", "id"]),
+            models.Index(fields=["project", "split"]),
+            models.Index(fields=["project", "fingerprint"]),
+        )
+
+
+class Annotation(models.Model):
+    """One revision of one person's answer for one document. Rows are added, never changed."""
+
+    document = models.ForeignKey(Document, models.CASCADE, related_name="annotations")
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # none: imported
+    purpose = models.CharField(max_length=12)  # its task's, or "import"
+    entities = models.JSONField(default=list)
+    relations = models.JSONField(default=list)
+    covered = models.JSONField(
+        default=list
+    )  # ids of the labels looked for; others are unknown here, not absent
+    suggested = models.JSONField(default=list)  # the entities that the editor started from
+    seconds = models.FloatField(null=True)
+    created = models.DateTimeField(auto_now_add=True)
+
+    def answer(self, labels: LabelSet, author: str = "") -> Answer:
+        return labels.unpack(self.entities, self.relations, author)
+
+
+class Snapshot(models.Model):
+    """Accepted work at one moment, as a stored JSONL file."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="snapshots")
+    file = models.CharField(max_length=200)
+    sha256 = models.CharField(max_length=64)
+    counts = models.JSONField()  # documents by split
+    label_ids = models.JSONField()  # for the entity names in the file, which may be changed later
+    created = models.DateTimeField(auto_now_add=True)

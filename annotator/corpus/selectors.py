@@ -1,0 +1,56 @@
+"""Reading documents. `visible` is what people may browse; splits.py has what machines may learn from."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.db.models import Count, QuerySet
+
+from annotator.corpus.models import Document
+from annotator.projects.models import Project
+
+Split, Status = Document.Split, Document.Status
+
+
+def published(project: Project) -> QuerySet[Document]:
+    """Everything, gold included, but for imports that have not finished."""
+    return Document.objects.filter(project=project, origin__published=True)
+
+
+def visible(project: Project) -> QuerySet[Document]:
+    return published(project).filter(split__in=[Split.POOL, Split.DEV])
+
+
+def unlabelled(project: Project) -> QuerySet[Document]:
+    """What a new task or batch may draw from."""
+    return visible(project).filter(status=Status.UNLABELLED)
+
+
+def search(project: Project, *, q: str = "", status: str = "") -> QuerySet[Document]:
+    documents = visible(project)
+    if q:
+        has_case = q.lower() != q.upper()  # ignoring case is much slower, and Chinese has none
+        documents = documents.filter(text__icontains=q) if has_case else documents.filter(text__contains=q)
+    if status:
+        documents = documents.filter(
+            status__in=[status, Status.QUEUED] if status == Status.UNLABELLED else [status]
+        )
+    return documents
+
+
+def count_by_status(project: Project) -> dict[str, int]:
+    """Gold documents and their copies are counted under their split instead."""
+    counts = dict.fromkeys(["total", *Status.values, *Split.values], 0)
+    for status, split, count in published(project).values_list("status", "split").annotate(count=Count("id")):
+        counts[split] += count
+        if split in (Split.POOL, Split.DEV):
+            counts["total"] += count
+            counts[Status.UNLABELLED if status == Status.QUEUED else status] += count
+    return counts
+
+
+def pages(rows: QuerySet[Any, Any], size: int = 500) -> Iterator[list[Any]]:
+    """Rows of `values_list("id", …)` in order, one query a page, so that no cursor stays open between writes."""
+    last = 0
+    while page := list(rows.filter(id__gt=last).order_by("id")[:size]):
+        yield page
+        last = page[-1][0]

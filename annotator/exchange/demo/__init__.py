@@ -1,0 +1,83 @@
+"""The demo project: model-written Chinese business news about invented companies and people."""
+
+import random
+import re
+import tomllib
+from collections import Counter
+from importlib.resources import files
+from typing import Any
+
+from django.core.files.base import ContentFile
+
+from annotator.accounts.models import User
+from annotator.exchange.importing import create_import
+from annotator.jobs.running import run_here
+from annotator.prelabels.models import Rule
+from annotator.prelabels.rules import fill_rule, save_rule
+from annotator.projects.labels import add_label
+from annotator.projects.models import Project
+from annotator.projects.services import create_project
+from extraction.formats import jsonl
+from extraction.rules.ready_made import READY_MADE
+from extraction.spans import Example, Span
+
+NAME = "演示 Demo"
+SIZE = 360
+LABELLED = 150  # so that Retrain has something to learn from at once
+
+
+def _material() -> dict[str, Any]:
+    return tomllib.loads(files(__name__).joinpath("news.toml").read_text(encoding="utf-8"))
+
+
+def demo_examples() -> list[Example]:
+    """Sentence frames filled with names; the same every time."""
+    material, rng = _material(), random.Random(7)
+    found: dict[str, Example] = {}
+    while len(found) < SIZE:
+        names = {label: rng.sample(about["names"], 3) for label, about in material["labels"].items()}
+        text, entities = "", []
+        for index, part in enumerate(
+            re.split("[{}]", material["frames"][len(found) % len(material["frames"])])
+        ):
+            if index % 2:
+                entities.append(Span(len(text), len(text) + len(names[part][-1]), part, source="model"))
+                part = names[part].pop()
+            text += part
+        found.setdefault(
+            text, Example(text, entities, id=f"demo-{len(found) + 1}", meta={"origin": "model-written"})
+        )
+    examples = list(found.values())
+    rng.shuffle(examples)
+    return examples
+
+
+def open_demo(creator: User) -> Project:
+    if existing := Project.objects.filter(name=NAME).first():
+        return existing
+    material = _material()
+    project = create_project(name=NAME, mode="solo", creator=creator, description=material["description"])
+    for name, about in material["labels"].items():
+        add_label(project=project, name=name, description=about["definition"])
+        if key := about.get("pattern"):
+            rule = fill_rule(
+                Rule(project=project, kind="pattern"),
+                label=name,
+                pattern=READY_MADE[key].pattern,
+                fold=True,
+                name=name,
+            )
+        else:  # two names in three, so that the visitor has something left to do
+            known = about["names"][: len(about["names"]) * 2 // 3]
+            rule = fill_rule(
+                Rule(project=project, kind="dictionary"), label=name, terms=known, name=f"{name}词典"
+            )
+        save_rule(rule)
+    examples = demo_examples()
+    for example in examples[:LABELLED]:
+        example.meta["labels"] = "model-labelled"
+    for example in examples[LABELLED:]:
+        example.entities, example.labelled = (), False
+    content = ContentFile(b"".join(jsonl.write(examples, Counter())), "demo.jsonl")
+    run_here(create_import(project=project, creator=creator, file=content, use="annotations"))
+    return project

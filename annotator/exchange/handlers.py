@@ -1,0 +1,8 @@
+from django.utils.translation import gettext_lazy as _
+
+from annotator.exchange.importing import import_file
+from annotator.jobs.registry import KINDS, Kind
+
+_STAGES = {"checking": _("Checking every line"), "writing": _("Storing the documents")}
+
+KINDS["import"] = Kind(_("Import"), import_file, _STAGES, "exchange/import_result.html")

@@ -1,0 +1,32 @@
+import sys
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError
+
+from annotator.exchange.exporting import SCOPES, export
+from annotator.projects.models import Project
+from annotator.web.commands import SiteCommand
+from extraction.formats import WRITERS
+
+
+class Command(SiteCommand):
+    help = "Write a project's dataset to standard output."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("project")
+        parser.add_argument("--scope", choices=SCOPES, default="accepted")
+        parser.add_argument("--format", choices=WRITERS, default="jsonl")
+        parser.add_argument("--out", type=Path, help="a file instead of standard output")
+
+    def run(self, *, project: str, scope: str, format: str, out: Path | None, **options: Any) -> None:
+        if not (found := Project.objects.filter(name=project).first()):
+            names = ", ".join(Project.objects.values_list("name", flat=True)) or "none"
+            raise CommandError(f"There is no project named {project}. The projects are: {names}.")
+        pieces = export(project=found, actor=None, scope=scope, format=format)
+        if out:
+            with out.open("wb") as file:
+                file.writelines(pieces)
+        else:
+            sys.stdout.buffer.writelines(pieces)

@@ -1,0 +1,1 @@
+"""Job rows, claims and heartbeats."""

@@ -1,0 +1,28 @@
+"""The kinds of job. An app declares its own in its `handlers` module."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from django.utils.functional import Promise
+
+from annotator.projects.models import Permission
+
+if TYPE_CHECKING:
+    from annotator.jobs.running import Run
+
+DEFAULT_QUEUE = "default"
+TRAINING_QUEUE = "training"
+
+
+@dataclass(frozen=True)
+class Kind:
+    title: Promise | str
+    run: Callable[["Run"], None]  # ends by `run.finish`; may be started again after a crash
+    stages: Mapping[str, Promise | str]  # the words for what it passes to `run.progress`
+    result_template: str
+    permission: Permission = "lead"  # to cancel it
+    queue: str = DEFAULT_QUEUE
+
+
+KINDS: dict[str, Kind] = {}

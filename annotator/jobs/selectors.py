@@ -1,0 +1,41 @@
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from django.utils import timezone
+
+from annotator.accounts.models import User
+from annotator.jobs.models import Job, Worker
+from annotator.jobs.registry import KINDS
+from annotator.projects.access import member_for
+from annotator.projects.models import Member
+from annotator.web.errors import error_body
+from extraction.errors import Refused
+
+WORKER_SILENCE = timedelta(seconds=35)
+WORKER_START = timedelta(seconds=5)  # a job this young may be ahead of a worker that is starting
+
+
+def recent_jobs(member: Member) -> QuerySet[Job]:
+    jobs = member.project.jobs.order_by("-id")
+    return jobs if member.may("admin") else jobs.filter(admins_only=False)
+
+
+def job_for(user: User, job_id: int) -> tuple[Member, Job]:
+    member = member_for(user, get_object_or_404(Job.objects.only("project"), pk=job_id).project_id, "lead")
+    return member, get_object_or_404(recent_jobs(member), pk=job_id)
+
+
+def lacks_worker(job: Job) -> bool:
+    now = timezone.now()
+    alive = Worker.objects.filter(queue=KINDS[job.kind].queue, seen__gt=now - WORKER_SILENCE)
+    return job.state == Job.State.QUEUED and job.created < now - WORKER_START and not alive.exists()
+
+
+def show_job(job: Job) -> dict[str, Any]:
+    shown = {
+        name: getattr(job, name) for name in ("id", "kind", "state", "stage", "progress", "curve", "result")
+    }
+    error = job.error and error_body(Refused.from_json(job.error))
+    return shown | {"project": job.project_id, "error": error, "no_worker": lacks_worker(job)}

@@ -1,0 +1,75 @@
+"""Queuing, cancelling and rescuing jobs."""
+
+import logging
+from datetime import timedelta
+from functools import partial
+from typing import Any
+
+from celery import current_app
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext_noop as _
+
+from annotator.accounts.models import User
+from annotator.jobs.models import Job
+from annotator.jobs.registry import KINDS
+from annotator.projects.models import Project
+from extraction.errors import Refused
+
+STALE = timedelta(seconds=60)  # with no heartbeat, or with a message that may be lost
+MAX_ATTEMPTS = 3
+
+log = logging.getLogger(__name__)
+
+
+def send(job: Job) -> None:
+    try:
+        current_app.send_task("look_at", args=[job.pk], queue=KINDS[job.kind].queue)
+    except Exception:  # each broker has errors of its own; the row is safe, and `sweep` sends again
+        log.warning("The broker did not take job %s", job.pk)
+
+
+def create(
+    *, project: Project, kind: str, creator: User | None = None, admins_only: bool = False, **params: Any
+) -> Job:
+    """A job that no worker has been told about yet."""
+    return Job.objects.create(
+        project=project,
+        kind=kind,
+        creator=creator,
+        admins_only=admins_only,
+        params=params,
+        heartbeat=timezone.now(),
+    )
+
+
+def enqueue(job: Job) -> Job:
+    transaction.on_commit(partial(send, job))
+    return job
+
+
+def cancel(job: Job) -> None:
+    """Its worker finds that it no longer holds the job, and can publish nothing."""
+    Job.objects.filter(pk=job.pk, state__in=Job.OPEN).update(
+        state=Job.State.CANCELLED, finished=timezone.now()
+    )
+    job.refresh_from_db()
+
+
+def requeue(jobs: QuerySet[Job], **changes: Any) -> None:
+    jobs.update(state=Job.State.QUEUED, heartbeat=timezone.now() - STALE, progress=0, stage="", **changes)
+
+
+def sweep() -> None:
+    """Queue again the jobs whose worker died, and send again the messages that may be lost."""
+    now = timezone.now()
+    silent = Job.objects.filter(state=Job.State.RUNNING, heartbeat__lt=now - STALE)
+    if silent.exists():
+        message = _("Its worker stopped %(count)s times. Check the worker's log and its memory.")
+        error = Refused("worker_lost", message, count=MAX_ATTEMPTS).to_json()
+        silent.filter(attempt__gte=MAX_ATTEMPTS).update(state=Job.State.FAILED, error=error, finished=now)
+        requeue(silent)
+    for job in Job.objects.filter(state=Job.State.QUEUED, heartbeat__lte=timezone.now() - STALE):
+        if Job.objects.filter(pk=job.pk, state=Job.State.QUEUED).update(heartbeat=now):
+            send(job)

@@ -1,0 +1,47 @@
+"""The Celery side: one task, and a worker's sign of life."""
+
+import os
+from contextlib import ExitStack, suppress
+from typing import Any
+
+from celery import shared_task, signals
+from django.db import DatabaseError
+from django.utils import timezone
+from kombu.transport import sqlalchemy
+
+from annotator.jobs.models import Worker
+from annotator.jobs.running import beating, run_job, shutting_down
+
+_alive = ExitStack()
+# A second by default. As a transport option it would be passed on to SQLAlchemy, which refuses it.
+sqlalchemy.Transport.polling_interval = 0.2
+
+
+@shared_task(name="look_at")
+def look_at(job_id: int) -> None:
+    run_job(job_id)
+
+
+@signals.worker_ready.connect
+def _announce(sender: Any, **details: Any) -> None:
+    name = f"{sender.hostname}:{os.getpid()}"
+
+    def beat() -> None:
+        Worker.objects.update_or_create(
+            name=name, defaults={"queue": name.partition("@")[0], "seen": timezone.now()}
+        )
+
+    _alive.callback(Worker.objects.filter(name=name).delete)
+    _alive.enter_context(beating(beat))
+    beat()
+
+
+@signals.worker_shutting_down.connect
+def _interrupt(**details: Any) -> None:
+    shutting_down.set()
+
+
+@signals.worker_shutdown.connect
+def _leave(**details: Any) -> None:
+    with suppress(DatabaseError):  # its row then simply goes stale
+        _alive.close()

@@ -1,0 +1,23 @@
+from typing import Any
+
+from django import template
+
+from annotator.jobs.models import Job
+from annotator.jobs.registry import KINDS
+from annotator.jobs.selectors import show_job
+from annotator.projects.models import Member
+
+register = template.Library()
+
+
+@register.filter
+def job_title(job: Job) -> str:
+    return str(KINDS[job.kind].title)
+
+
+@register.inclusion_tag("jobs/panel.html")
+def job_panel(job: Job, member: Member) -> dict[str, Any]:
+    """A job's progress and result. It refreshes itself until the job ends."""
+    kind = KINDS[job.kind]
+    context = {"job": job, "member": member, "kind": kind, "shown": show_job(job)}
+    return context | {"stage": kind.stages.get(job.stage, ""), "may_cancel": member.may(kind.permission)}

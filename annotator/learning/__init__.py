@@ -1,0 +1,1 @@
+"""Retrains, model versions, feedback and predict."""

@@ -1,0 +1,56 @@
+"""`python -m extraction train` as a subprocess: it can be killed, and it gives its memory back."""
+
+import json
+import os
+import queue
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Generator, Sequence
+from typing import IO, Any
+
+from django.utils.translation import gettext_noop as _
+
+from extraction.errors import Refused
+
+LOW_PRIORITY = 10  # people who are labelling come first
+
+
+def _forward(stream: IO[bytes], lines: "queue.Queue[bytes]") -> None:
+    for line in stream:
+        lines.put(line)
+    lines.put(b"")
+
+
+def training_events(arguments: Sequence[str]) -> Generator[dict[str, Any], None, None]:
+    """The trainer's events, and an empty one in each silent second. Closing the iterator kills it."""
+    command = [sys.executable, "-m", "extraction", "train", *arguments, "--events"]
+    with (
+        tempfile.TemporaryFile() as log,
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, start_new_session=True) as trainer,
+    ):
+        try:
+            os.setpriority(os.PRIO_PROCESS, trainer.pid, max(LOW_PRIORITY, os.nice(0)))
+            lines: queue.Queue[bytes] = queue.Queue()
+            threading.Thread(target=_forward, args=(trainer.stdout, lines), daemon=True).start()
+            while True:
+                try:
+                    line = lines.get(timeout=1)
+                except queue.Empty:
+                    line = b"{}"
+                if not line:
+                    break
+                event = json.loads(line)
+                if "error" in event:
+                    raise Refused.from_json(event["error"])
+                yield event
+            if status := trainer.wait():
+                log.seek(0)
+                last = log.read().decode(errors="replace").strip().rpartition("\n")[2][:300]
+                message = _(
+                    "Training stopped with status %(status)s; -9 often means too little memory. %(last)s"
+                )
+                raise Refused("trainer_died", message, status=status, last=last)
+        finally:
+            trainer.kill()

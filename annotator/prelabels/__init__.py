@@ -1,0 +1,1 @@
+"""Dictionaries and patterns, and stored suggestions."""

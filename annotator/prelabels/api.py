@@ -1,0 +1,106 @@
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from rest_framework import serializers
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotator.accounts.authentication import caller
+from annotator.prelabels.models import Rule
+from annotator.prelabels.rules import delete_rule, fill_rule, save_rule, terms_in
+from annotator.prelabels.trials import rule_records, try_rule
+from annotator.projects.access import member_for
+from annotator.projects.labels import label_set
+from annotator.web.api import Input, listed
+from extraction.records import dump_record
+from extraction.rules.ready_made import READY_MADE
+
+
+class Labelled(Input):
+    def get_fields(self) -> dict[str, Any]:
+        # Declared here because every DRF field has an attribute of this name.
+        return {"label": serializers.CharField(required=False)} | super().get_fields()
+
+
+class RuleChange(Labelled):
+    name = serializers.CharField(required=False)
+    terms = serializers.ListField(child=serializers.CharField(allow_blank=True), required=False)
+    pattern = serializers.CharField(required=False, trim_whitespace=False)
+    fold = serializers.BooleanField(required=False)
+    enabled = serializers.BooleanField(required=False)
+
+    def get_fields(self) -> dict[str, Any]:
+        words = serializers.ListField(child=serializers.CharField())
+        return super().get_fields() | {"context": serializers.DictField(child=words, required=False)}
+
+
+class RuleInput(RuleChange):
+    kind = serializers.ChoiceField(Rule.Kind.values, default="pattern")
+    ready_made = serializers.ChoiceField(list(READY_MADE), required=False)
+
+
+class DictionaryInput(Labelled):
+    file = serializers.FileField()
+    fold = serializers.BooleanField(default=False)
+    encoding = serializers.CharField(default="")
+
+
+def show_rule(rule: Rule) -> dict[str, Any]:
+    shown = {
+        name: getattr(rule, name) for name in ("id", "kind", "name", "size", "fold", "context", "enabled")
+    }
+    return shown | {"label": label_set(rule.project).names.get(rule.label_id or 0)}
+
+
+def _new_rule(request: Request, project_id: int) -> Rule:
+    project = member_for(caller(request), project_id, "lead").project
+    data = RuleInput.read(request.data)
+    if key := data.pop("ready_made", None):
+        data = {"name": key} | data | {"pattern": READY_MADE[key].pattern, "fold": True}
+    return fill_rule(Rule(project=project), **data)
+
+
+@api_view(["GET", "POST"])
+def rules(request: Request, project_id: int) -> Response:
+    if request.method == "POST":
+        return Response(show_rule(save_rule(_new_rule(request, project_id))), 201)
+    project = member_for(caller(request), project_id, "lead").project
+    records = rule_records(project)
+    return listed(
+        [
+            show_rule(each) | {count: records[each.source][count] for count in ("hits", "offered", "kept")}
+            for each in project.rules.defer("body").order_by("id")
+        ]
+    )
+
+
+@api_view(["POST"])
+def trial(request: Request, project_id: int) -> Response:
+    found = try_rule(_new_rule(request, project_id))
+    return Response(
+        {"texts": found.texts, "hits": found.hits, "examples": [dump_record(e) for e in found.examples]}
+    )
+
+
+@api_view(["GET", "PATCH", "DELETE"])
+def rule(request: Request, project_id: int, rule_id: int) -> Response:
+    found = get_object_or_404(member_for(caller(request), project_id, "lead").project.rules, pk=rule_id)
+    if request.method == "DELETE":
+        delete_rule(found)
+        return Response(status=204)
+    if request.method == "PATCH":
+        save_rule(fill_rule(found, **RuleChange.read(request.data, partial=True)))
+    body = {"pattern": found.body} if found.kind == Rule.Kind.PATTERN else {"terms": found.body.split("\n")}
+    return Response(show_rule(found) | body)
+
+
+@api_view(["POST"])
+def dictionaries(request: Request, project_id: int) -> Response:
+    project = member_for(caller(request), project_id, "lead").project
+    data = DictionaryInput.read(request.data)
+    upload = data.pop("file")
+    new = Rule(project=project, kind=Rule.Kind.DICTIONARY, name=upload.name)
+    return Response(
+        show_rule(save_rule(fill_rule(new, terms=terms_in(upload, data.pop("encoding")), **data))), 201
+    )

@@ -1,0 +1,76 @@
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from annotator.prelabels.models import Rule
+from annotator.prelabels.rules import CONTEXT_FIELDS, terms_in
+from annotator.projects.forms import NamesField
+from annotator.projects.labels import label_set
+from annotator.web.forms import Form
+from extraction.rules.ready_made import READY_MADE
+
+EDITABLE_TERMS = 5000  # a longer list is replaced by a file, not edited in the page
+
+
+class RuleForm(Form):
+    label = forms.ChoiceField(label=_("Label"))
+    file = forms.FileField(
+        label=_("Term list"), required=False, help_text=_("A text file with one term a line.")
+    )
+    terms = forms.CharField(
+        label=_("Or type the terms, one a line"), required=False, widget=forms.Textarea({"rows": 6})
+    )
+    ready_made = forms.ChoiceField(label=_("Ready-made pattern"), required=False)
+    pattern = forms.CharField(
+        label=_("Or a regular expression"),
+        required=False,
+        strip=False,
+        help_text=_("RE2 syntax. If it has a group named entity, only that group is suggested."),
+    )
+    fold = forms.BooleanField(label=_("Ignore case and character width"), required=False)
+    name = forms.CharField(label=_("Name"), max_length=100, required=False)
+    enabled = forms.BooleanField(label=_("In use"), required=False)
+    require_before = NamesField(label=_("Only after"), required=False, help_text=_("Separated by commas."))
+    require_after = NamesField(label=_("Only before"), required=False)
+    forbid_before = NamesField(label=_("Never after"), required=False)
+    forbid_after = NamesField(label=_("Never before"), required=False)
+    weaken_before = NamesField(label=_("Less sure after"), required=False)
+    weaken_after = NamesField(label=_("Less sure before"), required=False)
+
+    advanced = ("name", "enabled", *CONTEXT_FIELDS)
+
+    def __init__(self, *args: Any, rule: Rule, **options: Any) -> None:
+        labels = label_set(rule.project)
+        initial = {
+            "name": rule.name,
+            "fold": rule.fold,
+            "enabled": rule.enabled,
+            "pattern": rule.body,
+            "terms": rule.body,
+        }
+        initial |= {name: ", ".join(words) for name, words in rule.context.items()}
+        initial["label"] = labels.names.get(rule.label_id or 0)
+        super().__init__(*args, **options)
+        self.initial = initial
+        self.set_choices("label", [(label.name, label.name) for label in labels.entities])
+        self.set_choices(
+            "ready_made", [("", "—"), *((key, gettext(made.title)) for key, made in READY_MADE.items())]
+        )
+        unused = ["file", "terms"] if rule.kind == Rule.Kind.PATTERN else ["ready_made", "pattern"]
+        unused += ["label"] * (rule.kind == Rule.Kind.STOP) + ["terms"] * (rule.size > EDITABLE_TERMS)
+        for name in unused:
+            del self.fields[name]
+
+    def changes(self) -> dict[str, Any]:
+        """As `fill_rule` takes them."""
+        values = dict(self.cleaned_data)
+        values["context"] = {name: values.pop(name) for name in CONTEXT_FIELDS}
+        if "terms" in values:
+            values["terms"] = values["terms"].splitlines()
+        if upload := values.pop("file", None):
+            values |= {"terms": terms_in(upload), "name": values["name"] or upload.name}
+        if made := READY_MADE.get(values.pop("ready_made", "")):
+            values |= {"pattern": made.pattern, "fold": True, "name": values["name"] or gettext(made.title)}
+        return values

@@ -1,0 +1,76 @@
+"""Changing rules."""
+
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from typing import Any
+
+from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+from django.utils.translation import gettext_noop as _
+
+from annotator.prelabels.models import Rule
+from annotator.projects.labels import label_set
+from annotator.web.files import local_path, store
+from extraction.errors import Refused
+from extraction.formats import Source
+from extraction.rules.matcher import Context, compile_pattern
+from extraction.rules.terms import read_terms
+
+CONTEXT_FIELDS = [field.name for field in fields(Context)]
+
+
+def terms_in(upload: "UploadedFile[Any]", encoding: str = "") -> list[str]:
+    name = store("uploads", upload)
+    try:
+        return read_terms(Source(local_path(name), upload.name or "", encoding).lines())
+    finally:
+        default_storage.delete(name)
+
+
+def fill_rule(
+    rule: Rule,
+    *,
+    label: str | None = None,
+    terms: Sequence[str] | None = None,
+    pattern: str | None = None,
+    context: Mapping[str, Sequence[str]] | None = None,
+    **plain: Any,
+) -> Rule:
+    """Check and apply changes without saving them, so that a rule can be tried first."""
+    for name, value in plain.items():
+        setattr(rule, name, value)
+    if rule.kind != Rule.Kind.STOP and (label is not None or rule.label_id is None):
+        rule.label_id = label_set(rule.project).id_of(label or "")
+    if rule.kind == Rule.Kind.PATTERN:
+        rule.body = rule.body if pattern is None else pattern
+        if not rule.body:
+            raise Refused("no_pattern", _("Write a pattern, or pick a ready-made one.")).at(field="pattern")
+        compile_pattern(rule.body)
+    elif terms is not None or not rule.body:
+        kept = read_terms(enumerate("\n".join(terms or ()).split("\n"), 1))
+        rule.body, rule.size = "\n".join(kept), len(kept)
+    if context is not None:
+        if unknown := context.keys() - set(CONTEXT_FIELDS):
+            message = _("There is no context field “%(name)s”. Choose from: %(known)s.")
+            raise Refused("unknown_context", message, name=min(unknown), known=", ".join(CONTEXT_FIELDS)).at(
+                field="context"
+            )
+        rule.context = {name: list(words) for name, words in context.items() if words}
+    rule.name = (rule.name or rule.body[:30].replace("\n", ", "))[:100]
+    return rule
+
+
+@transaction.atomic
+def save_rule(rule: Rule) -> Rule:
+    rule.stamp = uuid.uuid4()
+    rule.save()
+    rule.project.restamp()
+    return rule
+
+
+@transaction.atomic
+def delete_rule(rule: Rule) -> None:
+    rule.delete()
+    rule.project.restamp()

@@ -1,0 +1,55 @@
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from annotator.accounts.models import SignedIn
+from annotator.prelabels import trials
+from annotator.prelabels.forms import RuleForm
+from annotator.prelabels.models import Rule
+from annotator.prelabels.rules import delete_rule, fill_rule, save_rule
+from annotator.projects.access import member_for
+from annotator.projects.labels import label_set
+from annotator.projects.models import Member
+
+
+def rules(request: SignedIn, project_id: int) -> HttpResponse:
+    member = member_for(request.user, project_id, "lead")
+    labels, records = label_set(member.project), trials.rule_records(member.project)
+    rows = [
+        (rule, labels.names.get(rule.label_id or 0), records[rule.source])
+        for rule in member.project.rules.defer("body").order_by("id")
+    ]
+    context = {"member": member, "rows": rows, "has_labels": bool(labels.entities), "bounds": trials}
+    return render(request, "prelabels/rules.html", context)
+
+
+def _edit(request: SignedIn, member: Member, rule: Rule) -> HttpResponse:
+    form, trial = RuleForm.of(request, rule=rule), None
+    if form.is_valid():
+        with form.showing_refusals():
+            fill_rule(rule, **form.changes())
+            if "try" not in request.POST:
+                save_rule(rule)
+                return redirect("rules", member.project_id)
+            trial = trials.try_rule(rule)
+    return render(
+        request, "prelabels/rule.html", {"member": member, "rule": rule, "form": form, "trial": trial}
+    )
+
+
+def new_rule(request: SignedIn, project_id: int, kind: str) -> HttpResponse:
+    member = member_for(request.user, project_id, "lead")
+    if kind not in Rule.Kind.values:
+        raise Http404
+    return _edit(request, member, Rule(project=member.project, kind=kind))
+
+
+def edit_rule(request: SignedIn, project_id: int, rule_id: int) -> HttpResponse:
+    member = member_for(request.user, project_id, "lead")
+    return _edit(request, member, get_object_or_404(member.project.rules, pk=rule_id))
+
+
+@require_POST
+def remove_rule(request: SignedIn, project_id: int, rule_id: int) -> HttpResponse:
+    delete_rule(get_object_or_404(member_for(request.user, project_id, "lead").project.rules, pk=rule_id))
+    return redirect("rules", project_id)

@@ -1,0 +1,1 @@
+"""Projects, members and permissions, labels and the audit log."""

@@ -1,0 +1,42 @@
+"""Who may do what. Every view of a project starts here: 404 for an outsider, 403 for a lower role."""
+
+from django.core.exceptions import PermissionDenied
+from django.http import Http404
+from django.utils.translation import gettext as _
+
+from annotator.accounts.models import User
+from annotator.projects.models import Member, Permission, Project
+
+
+def _as_site_admin(user: User, project: Project) -> Member:
+    # Not saved: a site admin can open any project, but batches do not count on their work.
+    return Member(project=project, user=user, role=Member.Role.ADMIN)
+
+
+def require(member: Member, permission: Permission) -> Member:
+    if not member.may(permission):
+        raise PermissionDenied(_("Your role in this project does not allow this. Ask one of its admins."))
+    return member
+
+
+def member_for(user: User, project_id: int, permission: Permission) -> Member:
+    try:
+        member = Member.objects.select_related("project").get(project=project_id, user=user)
+        member.user = user
+    except Member.DoesNotExist:
+        if not user.is_superuser or not (project := Project.objects.filter(pk=project_id).first()):
+            raise Http404 from None
+        member = _as_site_admin(user, project)
+    return require(member, permission)
+
+
+def memberships(user: User) -> list[Member]:
+    members = list(user.memberships.select_related("project"))
+    if user.is_superuser:
+        members += [_as_site_admin(user, project) for project in Project.objects.exclude(members__user=user)]
+    return sorted(members, key=lambda member: -member.project_id)
+
+
+def staff(project: Project) -> list[Member]:
+    """The people who can be counted on for work."""
+    return list(project.members.filter(user__is_active=True).select_related("user").order_by("id"))

@@ -1,0 +1,126 @@
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from rest_framework import serializers
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotator.accounts.authentication import caller
+from annotator.accounts.services import user_named
+from annotator.accounts.views import require_site_admin
+from annotator.corpus.label_use import delete_label
+from annotator.projects import services
+from annotator.projects.access import member_for, memberships, require
+from annotator.projects.labels import add_label, label_set, save_label
+from annotator.projects.models import Label, Member, Project
+from annotator.projects.views import dismiss, label_for
+from annotator.web.api import Input, listed
+
+
+class ProjectChange(Input):
+    name = serializers.CharField()
+    description = serializers.CharField(required=False, allow_blank=True)
+    settings = serializers.DictField(required=False)
+
+
+class ProjectInput(ProjectChange):
+    mode = serializers.ChoiceField(Project.Mode.values, default="solo")
+    labels = serializers.ListField(child=serializers.CharField(), default=list)
+
+
+class MemberInput(Input):
+    username = serializers.CharField()
+    role = serializers.ChoiceField(Member.Role.values, default="annotator")
+
+
+class LabelChange(Input):
+    name = serializers.CharField()
+    key = serializers.CharField(required=False, allow_blank=True)
+    color = serializers.CharField(required=False)
+    description = serializers.CharField(required=False, allow_blank=True)
+
+
+class LabelInput(LabelChange):
+    kind = serializers.ChoiceField(Label.Kind.values, default="entity")
+
+
+class LabelRemoval(Input):
+    confirm = serializers.BooleanField(default=False)
+    merge_into = serializers.IntegerField(required=False)
+
+
+def show_project(member: Member) -> dict[str, Any]:
+    project = member.project
+    shown = {"id": project.pk, "name": project.name, "description": project.description, "mode": project.mode}
+    return shown | {"role": member.role, "settings": vars(project.options)}
+
+
+def show_member(member: Member) -> dict[str, Any]:
+    return {"id": member.pk, "username": member.user.username, "role": member.role}
+
+
+def show_label(label: Label) -> dict[str, Any]:
+    return {name: getattr(label, name) for name in ("id", "name", "kind", "key", "color", "description")}
+
+
+@api_view(["GET", "POST"])
+def projects(request: Request) -> Response:
+    user = caller(request)
+    if request.method == "GET":
+        return listed([show_project(member) for member in memberships(user)])
+    require_site_admin(user)
+    created = services.create_project(creator=user, **ProjectInput.read(request.data))
+    return Response(show_project(member_for(user, created.pk, "admin")), 201)
+
+
+@api_view(["GET", "PATCH"])
+def project(request: Request, project_id: int) -> Response:
+    member = member_for(caller(request), project_id, "label")
+    if request.method == "PATCH":
+        require(member, "lead")
+        changes = ProjectChange.read(request.data, partial=True)
+        services.update_project(project=member.project, actor=member.user, **changes)
+    return Response(show_project(member))
+
+
+@api_view(["GET", "POST"])
+def members(request: Request, project_id: int) -> Response:
+    member = member_for(caller(request), project_id, "lead")
+    if request.method == "GET":
+        return listed(
+            [show_member(each) for each in member.project.members.select_related("user").order_by("id")]
+        )
+    require(member, "admin")
+    data = MemberInput.read(request.data)
+    added = services.set_member(
+        project=member.project, user=user_named(data["username"]), role=data["role"], actor=member.user
+    )
+    return Response(show_member(added), 201)
+
+
+@api_view(["DELETE"])
+def member(request: Request, project_id: int, member_id: int) -> Response:
+    dismiss(caller(request), project_id, member_id)
+    return Response(status=204)
+
+
+@api_view(["GET", "POST"])
+def labels(request: Request, project_id: int) -> Response:
+    member = member_for(caller(request), project_id, "label")
+    if request.method == "GET":
+        known = label_set(member.project)
+        return listed([show_label(each) for each in known.entities + known.relations])
+    require(member, "lead")
+    return Response(show_label(add_label(project=member.project, **LabelInput.read(request.data))), 201)
+
+
+@api_view(["PATCH", "DELETE"])
+def label(request: Request, project_id: int, label_id: int) -> Response:
+    member, found = label_for(caller(request), project_id, label_id)
+    if request.method == "PATCH":
+        return Response(show_label(save_label(found, **LabelChange.read(request.data, partial=True))))
+    data = LabelRemoval.read(request.query_params.dict() or request.data)
+    heir = get_object_or_404(member.project.labels, pk=data["merge_into"]) if "merge_into" in data else None
+    delete_label(found, actor=member.user, confirm=data["confirm"], merge_into=heir)
+    return Response(status=204)

@@ -1,0 +1,71 @@
+import re
+from dataclasses import Field, fields
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from annotator.projects.models import Label, Member, Project
+from annotator.projects.options import QUALITY, Options
+from annotator.web.forms import Form
+
+
+class NamesField(forms.CharField):
+    """Several names in one box."""
+
+    def clean(self, value: Any) -> list[str]:
+        names = (name.strip() for name in re.split("[,，、;；\n]", super().clean(value)))
+        return list(dict.fromkeys(name for name in names if name))
+
+
+class ProjectForm(Form):
+    name = forms.CharField(label=_("Name"), max_length=100)
+    labels = NamesField(
+        label=_("Labels"),
+        required=False,
+        help_text=_("Separated by commas. An import adds the labels that it finds."),
+    )
+    mode = forms.ChoiceField(
+        label=_("Mode"), choices=Project.Mode.choices, initial="solo", widget=forms.RadioSelect
+    )
+
+
+def _option_field(option: "Field[Any]") -> forms.Field:
+    about = option.metadata
+    if isinstance(option.default, bool):
+        return forms.BooleanField(label=gettext(about["title"]), required=False)
+    kind = forms.FloatField if isinstance(option.default, float) else forms.IntegerField
+    return kind(label=gettext(about["title"]), min_value=about["low"], max_value=about["high"])
+
+
+class SettingsForm(Form):
+    name = forms.CharField(label=_("Name"), max_length=100)
+    description = forms.CharField(label=_("Description"), required=False, widget=forms.Textarea({"rows": 2}))
+
+    def __init__(self, *args: Any, project: Project, **options: Any) -> None:
+        initial = {"name": project.name, "description": project.description} | vars(project.options)
+        super().__init__(*args, **options)
+        self.initial = initial
+        shown = [
+            option for option in fields(Options) if not (project.solo and option.metadata["group"] == QUALITY)
+        ]
+        self.fields.update({option.name: _option_field(option) for option in shown})
+        self.advanced = tuple(option.name for option in shown)
+
+
+class NewLabelsForm(Form):
+    names = NamesField(label=_("New labels"), help_text=_("Separated by commas."))
+    kind = forms.ChoiceField(label=_("Kind"), choices=Label.Kind.choices)
+
+
+class LabelForm(Form):
+    name = forms.CharField(label=_("Name"), max_length=100)
+    key = forms.CharField(label=_("Key"), max_length=1, required=False)
+    color = forms.CharField(label=_("Colour"), widget=forms.ColorInput)
+    description = forms.CharField(label=_("Definition"), required=False, widget=forms.Textarea({"rows": 3}))
+
+
+class MemberForm(Form):
+    username = forms.CharField(label=_("User name"), max_length=150)
+    role = forms.ChoiceField(label=_("Role"), choices=Member.Role.choices)

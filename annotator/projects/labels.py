@@ -1,0 +1,169 @@
+"""A project's labels: changing them, and going between their names and the ids that rows hold."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.utils.translation import gettext_noop as _
+
+from annotator.projects.models import Label, Project
+from extraction.errors import Refused
+from extraction.records import check_name, dump_answer
+from extraction.spans import Answer, Relation, Span
+
+Rows = list[dict[str, Any]]  # entities or relations as stored: as in a record, but with label ids
+
+MAX_LABELS = 2000
+DEFAULT_KEYS = "123456789"
+COMMAND_KEYS = "s?"  # the editor's own; frontend/src/editor/keys.ts has the same list
+# Far apart in hue, and dark enough to carry white text.
+COLORS = [
+    "#1f6fb2",
+    "#c2410c",
+    "#15803d",
+    "#7e3fb8",
+    "#b4236b",
+    "#0f766e",
+    "#8a6100",
+    "#4f46e5",
+    "#b91c1c",
+    "#52606d",
+]
+
+
+class LabelSet:
+    def __init__(self, labels: Sequence[Label]) -> None:
+        self.entities = [label for label in labels if label.active and label.kind == Label.Kind.ENTITY]
+        self.relations = [label for label in labels if label.active and label.kind == Label.Kind.RELATION]
+        self.ids = {(label.kind, label.name): label.pk for label in labels if label.active}
+        by_id = {label.pk: label for label in labels}
+        self.names: dict[int, str] = {}  # a merged label has its heir's name, a deleted one none
+        for label in labels:
+            heir = label
+            while heir.merged_into_id:
+                heir = by_id[heir.merged_into_id]
+            if heir.active:
+                self.names[label.pk] = heir.name
+
+    def id_of(self, name: str, kind: str = Label.Kind.ENTITY) -> int:
+        if (kind, name) not in self.ids:
+            known = ", ".join([known for of, known in self.ids if of == kind][:30])
+            message = _("This project has no label “%(name)s”. Its labels are: %(known)s.")
+            raise Refused("unknown_label", message, name=name, known=known).at(field="label")
+        return self.ids[kind, name]
+
+    def pack(self, answer: Answer) -> tuple[Rows, Rows]:
+        record = dump_answer(answer)
+        for kind, rows in (
+            (Label.Kind.ENTITY, record["entities"]),
+            (Label.Kind.RELATION, record["relations"]),
+        ):
+            for row in rows:
+                row["label"] = self.id_of(row["label"], kind)
+        return record["entities"], record["relations"]
+
+    def unpack(self, entities: Rows, relations: Rows, author: str = "") -> Answer:
+        """Leaves out what has a deleted label, and relations to it."""
+        spans: dict[Span, int] = {}
+        places = {}
+        for index, row in enumerate(entities):
+            if name := self.names.get(row["label"]):
+                span = Span(
+                    row["start"],
+                    row["end"],
+                    name,
+                    row.get("confidence"),
+                    row.get("source", ""),
+                    row.get("attributes", {}),
+                )
+                places[index] = spans.setdefault(span, len(spans))
+        links = [
+            Relation(
+                places[row["head"]], places[row["tail"]], self.names[row["label"]], row.get("confidence")
+            )
+            for row in relations
+            if row["label"] in self.names and row["head"] in places and row["tail"] in places
+        ]
+        return Answer(list(spans), list(dict.fromkeys(links)), author)
+
+    def covered(self, unknown: Iterable[str] = ()) -> list[int]:
+        """The labels that an annotation made now has looked for."""
+        return [pk for (_kind, name), pk in self.ids.items() if name not in unknown]
+
+    def unknown(self, covered: Iterable[int]) -> frozenset[str]:
+        """The labels that an annotation has not looked for."""
+        return frozenset(name for _kind, name in self.ids).difference(map(self.names.get, covered))
+
+
+@lru_cache(maxsize=64)
+def _label_set(project_id: int, stamp: UUID) -> LabelSet:
+    return LabelSet(list(Label.objects.filter(project=project_id).order_by("id")))
+
+
+def label_set(project: Project) -> LabelSet:
+    return _label_set(project.pk, project.stamp)
+
+
+def _check(label: Label) -> None:
+    others = Label.objects.filter(project=label.project, active=True).exclude(pk=label.pk)
+    check_name(label.name, "name")
+    if others.filter(kind=label.kind, name=label.name).exists():
+        raise Refused("name_taken", _("There is already a label named %(name)s."), name=label.name).at(
+            field="name"
+        )
+    if not re.fullmatch("#[0-9a-fA-F]{6}", label.color):
+        raise Refused("bad_color", _("Write a colour like #1f6fb2.")).at(field="color")
+    if not label.key:
+        return
+    if label.key in COMMAND_KEYS:
+        raise Refused("key_taken", _("The key %(key)s is a command of the editor."), key=label.key).at(
+            field="key"
+        )
+    if not re.fullmatch("[0-9a-z]", label.key):
+        raise Refused("bad_key", _("A key is one digit or one letter from a to z.")).at(field="key")
+    if holder := others.filter(key=label.key).first():
+        message = _("The key %(key)s belongs to the label %(name)s.")
+        raise Refused("key_taken", message, key=label.key, name=holder.name).at(field="key")
+
+
+def check_room(count: int) -> None:
+    if count > MAX_LABELS:
+        raise Refused("too_many_labels", _("A project may have %(limit)s labels."), limit=MAX_LABELS)
+
+
+@transaction.atomic
+def save_label(label: Label, **changes: Any) -> Label:
+    """Make or change a label. One that becomes active gets the next colour and key unless given others."""
+    label.project.lock()
+    if label.pk is None or not label.active:
+        keys = list(label.project.labels.filter(active=True).values_list("key", flat=True))
+        check_room(len(keys) + 1)
+        label.active, label.color = True, COLORS[len(keys) % len(COLORS)]
+        if label.kind == Label.Kind.ENTITY:
+            label.key = next((key for key in DEFAULT_KEYS if key not in keys), "")
+    for name, value in changes.items():
+        setattr(label, name, value.lower() if name == "key" else value)
+    _check(label)
+    label.save()
+    label.project.restamp()
+    return label
+
+
+def add_label(*, project: Project, name: str, kind: str = Label.Kind.ENTITY, **details: Any) -> Label:
+    return save_label(Label(project=project, kind=kind, name=name), **details)
+
+
+@transaction.atomic
+def retire_label(label: Label, *, merge_into: Label | None = None) -> None:
+    """Delete or merge a label. Callers first show what uses it."""
+    label.project.lock()
+    if merge_into:
+        merge_into.refresh_from_db()
+        if merge_into == label or not merge_into.active or merge_into.kind != label.kind:
+            raise Refused("bad_merge", _("Merge into another label of the same kind.")).at(field="merge_into")
+    label.active, label.merged_into = False, merge_into
+    label.save(update_fields=["active", "merged_into"])
+    label.project.restamp()

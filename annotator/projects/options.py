@@ -1,0 +1,63 @@
+"""A project's settings. Each is declared once, here; the form and the API are made from this list."""
+
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+from django.utils.translation import gettext_noop as _
+
+from extraction.errors import Refused
+
+GENERAL, QUALITY, LEARNING = _("General"), _("Quality"), _("Learning")
+
+
+def _option(default: Any, group: str, title: str, low: float = 0, high: float = 1) -> Any:
+    return field(default=default, metadata={"group": group, "title": title, "low": low, "high": high})
+
+
+@dataclass(frozen=True)
+class Options:
+    allow_overlaps: bool = _option(True, GENERAL, _("Allow nested and overlapping entities"))
+    lease_minutes: int = _option(30, GENERAL, _("Minutes that an idle person holds a task"), 1, 1440)
+
+    pilot_required: bool = _option(True, QUALITY, _("Regular batches need a passed pilot"))
+    pilot_agreement: float = _option(0.90, QUALITY, _("Agreement that passes a pilot"))
+    second_opinion_share: float = _option(
+        0.10, QUALITY, _("Share of a batch that gets a second opinion"), 0, 0.5
+    )
+    min_agreement: float = _option(0.85, QUALITY, _("Lowest agreement of an accepted batch"))
+    spot_check_share: float = _option(0.15, QUALITY, _("Share of a batch that is spot-checked"))
+    spot_check_min: int = _option(20, QUALITY, _("Fewest documents in a spot check"), 1, 10_000)
+    max_error_rate: float = _option(0.05, QUALITY, _("Highest error rate of an accepted batch"))
+
+    dev_size: int = _option(500, LEARNING, _("Documents in the dev set"), 0, 100_000)
+    band_low: float = _option(0.4, LEARNING, _("The band starts at this confidence"))
+    band_high: float = _option(0.7, LEARNING, _("The band ends at this confidence"))
+    feedback_doubtful: int = _option(200, LEARNING, _("Doubtful documents in a feedback batch"), 0, 10_000)
+    feedback_random: int = _option(100, LEARNING, _("Random documents in a feedback batch"), 0, 10_000)
+    feedback_scored: int = _option(
+        10_000, LEARNING, _("Documents scored for one feedback batch"), 1, 1_000_000
+    )
+
+    def changed(self, changes: dict[str, Any]) -> "Options":
+        known = {option.name: option for option in fields(self)}
+        for name, value in changes.items():
+            if name not in known:
+                message = _("There is no setting “%(name)s”. Choose from: %(known)s.")
+                raise Refused("unknown_setting", message, name=name, known=", ".join(known)).at(
+                    field="settings"
+                )
+            kind, about = type(known[name].default), known[name].metadata
+            if kind is bool and type(value) is not bool:
+                raise Refused("bad_setting", _("“%(name)s” must be true or false."), name=name).at(field=name)
+            if (
+                type(value) not in ((int, float) if kind is float else (kind,))
+                or not about["low"] <= value <= about["high"]
+            ):
+                message = _("“%(name)s” must be a number from %(low)s to %(high)s.")
+                raise Refused("bad_setting", message, name=name, low=about["low"], high=about["high"]).at(
+                    field=name
+                )
+        options = replace(self, **changes)
+        if options.band_low > options.band_high:
+            raise Refused("bad_setting", _("The band cannot end before it starts.")).at(field="band_high")
+        return options

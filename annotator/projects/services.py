@@ -1,0 +1,100 @@
+"""Making projects and changing their settings and members."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import transaction
+from django.utils.translation import gettext_noop as _
+
+from annotator.accounts.models import User
+from annotator.projects import audit
+from annotator.projects.labels import add_label
+from annotator.projects.models import Member, Project
+from annotator.web.errors import Conflict
+from extraction.errors import Refused
+from extraction.records import check_name
+
+
+def _rename(project: Project, name: str) -> None:
+    project.name = check_name(name.strip(), "name")
+    if Project.objects.filter(name=project.name).exclude(pk=project.pk).exists():
+        raise Refused("name_taken", _("There is already a project named %(name)s."), name=name).at(
+            field="name"
+        )
+
+
+def _configure(project: Project, settings: dict[str, Any]) -> None:
+    project.options.changed(settings)
+    project.settings |= settings
+
+
+@transaction.atomic
+def create_project(
+    *,
+    name: str,
+    mode: str,
+    creator: User | None,
+    labels: Sequence[str] = (),
+    settings: dict[str, Any] | None = None,
+    description: str = "",
+) -> Project:
+    project = Project(mode=mode, description=description)
+    _rename(project, name)
+    _configure(project, settings or {})
+    project.save()
+    if creator:
+        Member.objects.create(project=project, user=creator, role=Member.Role.ADMIN)
+    for label in labels:
+        add_label(project=project, name=label)
+    audit.record(project, creator, "project.created", name=project.name, mode=mode)
+    return project
+
+
+@transaction.atomic
+def update_project(
+    *,
+    project: Project,
+    actor: User,
+    name: str | None = None,
+    description: str | None = None,
+    settings: dict[str, Any] | None = None,
+) -> None:
+    project.lock()
+    project.refresh_from_db()
+    changes = {
+        key: value for key, value in (settings or {}).items() if getattr(project.options, key, ...) != value
+    }
+    _configure(project, changes)
+    if name is not None:
+        _rename(project, name)
+    if description is not None:
+        project.description = description
+    project.save(update_fields=["name", "description", "settings"])
+    audit.record(project, actor, "project.changed", name=project.name, settings=changes)
+
+
+def _keep_an_admin(project: Project, leaving: User) -> None:
+    project.lock()
+    admins = set(project.members.filter(role=Member.Role.ADMIN).values_list("user", flat=True))
+    if admins == {leaving.pk}:
+        raise Conflict("last_admin", _("A project needs an admin. Make someone else one first.")).at(
+            field="role"
+        )
+
+
+@transaction.atomic
+def set_member(*, project: Project, user: User, role: str, actor: User) -> Member:
+    """Add a person, or change their role."""
+    if role != Member.Role.ADMIN:
+        _keep_an_admin(project, user)
+    member, _new = Member.objects.update_or_create(project=project, user=user, defaults={"role": role})
+    audit.record(project, actor, "member.set", user=user.username, role=role)
+    return member
+
+
+@transaction.atomic
+def remove_member(*, member: Member, actor: User) -> None:
+    """Their annotations stay."""
+    _keep_an_admin(member.project, member.user)
+    member.delete()
+    audit.record(member.project, actor, "member.removed", user=member.user.username)

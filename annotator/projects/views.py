@@ -1,0 +1,124 @@
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from annotator.accounts.models import SignedIn, User
+from annotator.accounts.services import add_user, password_path, user_named
+from annotator.accounts.views import require_site_admin
+from annotator.corpus.label_use import delete_label, label_use
+from annotator.projects import services
+from annotator.projects.access import member_for
+from annotator.projects.forms import LabelForm, MemberForm, NewLabelsForm, ProjectForm, SettingsForm
+from annotator.projects.labels import add_label, label_set, save_label
+from annotator.projects.models import Label, Member
+from annotator.workflow.staffing import release_tasks
+
+
+def new_project(request: SignedIn) -> HttpResponse:
+    require_site_admin(request.user)
+    form = ProjectForm.of(request)
+    if form.is_valid():
+        with form.showing_refusals():
+            return redirect("overview", services.create_project(creator=request.user, **form.cleaned_data).pk)
+    return render(request, "projects/new.html", {"form": form})
+
+
+def settings(request: SignedIn, project_id: int) -> HttpResponse:
+    member = member_for(request.user, project_id, "lead")
+    form = SettingsForm.of(request, project=member.project)
+    if form.is_valid():
+        values = dict(form.cleaned_data)
+        name, description = values.pop("name"), values.pop("description")
+        with form.showing_refusals():
+            services.update_project(
+                project=member.project,
+                actor=request.user,
+                name=name,
+                description=description,
+                settings=values,
+            )
+            messages.success(request, _("Saved."))
+            return redirect("settings", project_id)
+    labels = label_set(member.project)
+    context = {
+        "member": member,
+        "form": form,
+        "labels": labels.entities + labels.relations,
+        "new": NewLabelsForm(),
+    }
+    return render(request, "projects/settings.html", context)
+
+
+@require_POST
+def add_labels(request: SignedIn, project_id: int) -> HttpResponse:
+    project = member_for(request.user, project_id, "lead").project
+    if (form := NewLabelsForm.of(request)).is_valid():
+        with transaction.atomic():
+            for name in form.cleaned_data["names"]:
+                add_label(project=project, name=name, kind=form.cleaned_data["kind"])
+    return redirect("settings", project_id)
+
+
+def label_for(user: User, project_id: int, label_id: int) -> tuple[Member, Label]:
+    member = member_for(user, project_id, "lead")
+    return member, get_object_or_404(member.project.labels, pk=label_id, active=True)
+
+
+def edit_label(request: SignedIn, project_id: int, label_id: int) -> HttpResponse:
+    member, label = label_for(request.user, project_id, label_id)
+    form = LabelForm.of(request, initial=dict(vars(label)))
+    if form.is_valid():
+        with form.showing_refusals():
+            save_label(label, **form.cleaned_data)
+            return redirect("settings", project_id)
+    return render(request, "projects/label.html", {"member": member, "label": label, "form": form})
+
+
+def remove_label(request: SignedIn, project_id: int, label_id: int) -> HttpResponse:
+    member, label = label_for(request.user, project_id, label_id)
+    others = member.project.labels.filter(active=True, kind=label.kind).exclude(pk=label.pk)
+    if request.method == "POST":
+        heir = {str(other.pk): other for other in others}.get(request.POST.get("merge_into", ""))
+        delete_label(label, actor=request.user, confirm="merge_into" not in request.POST, merge_into=heir)
+        return redirect("settings", project_id)
+    context = {"member": member, "label": label, "others": others, "uses": label_use(label)}
+    return render(request, "projects/remove_label.html", context)
+
+
+def members(request: SignedIn, project_id: int) -> HttpResponse:
+    member = member_for(request.user, project_id, "admin")
+    form, invited = MemberForm.of(request), None
+    if form.is_valid():
+        name, role = form.cleaned_data["username"], form.cleaned_data["role"]
+        with form.showing_refusals():
+            if request.user.is_superuser and not User.objects.filter(username=name).exists():
+                invited = add_user(username=name)
+            services.set_member(project=member.project, user=user_named(name), role=role, actor=request.user)
+            if not invited:
+                return redirect("members", project_id)
+            form = MemberForm()
+    context = {
+        "member": member,
+        "form": form,
+        "members": member.project.members.select_related("user").order_by("id"),
+        "roles": Member.Role.choices,
+        "invited": invited,
+        "link": invited and request.build_absolute_uri(password_path(invited)),
+    }
+    return render(request, "projects/members.html", context)
+
+
+@transaction.atomic
+def dismiss(user: User, project_id: int, member_id: int) -> None:
+    leaving = get_object_or_404(member_for(user, project_id, "admin").project.members, pk=member_id)
+    services.remove_member(member=leaving, actor=user)
+    release_tasks(project=leaving.project, user=leaving.user)
+
+
+@require_POST
+def remove_member(request: SignedIn, project_id: int, member_id: int) -> HttpResponse:
+    dismiss(request.user, project_id, member_id)
+    return redirect("members", project_id)

@@ -1,0 +1,12 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+from django.utils.module_loading import autodiscover_modules
+
+
+class SiteConfig(AppConfig):
+    name = "annotator.site"
+
+    def ready(self) -> None:
+        import_module("annotator.site.celery")
+        autodiscover_modules("handlers")  # each app's kinds of job

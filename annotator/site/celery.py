@@ -1,0 +1,14 @@
+"""The Celery app. Its one task is annotator.jobs.tasks.look_at."""
+
+import os
+import warnings
+
+from celery import Celery
+from celery.exceptions import SecurityWarning
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "annotator.site.settings")
+# Celery warns root about pickle, which it does not accept here.
+warnings.filterwarnings("ignore", category=SecurityWarning)
+app = Celery("quandian", include=["annotator.jobs.tasks"])
+app.config_from_object("django.conf:settings", namespace="CELERY")
+app.set_default()

@@ -1,0 +1,27 @@
+"""`quandian`, which is manage.py installed."""
+
+import os
+import sys
+
+USAGE = """\
+usage: quandian COMMAND [OPTIONS]
+
+  serve     run the web server, the workers and the tick
+  worker    run workers alone, on another machine
+  adduser   make an account and print a link to set its password
+  token     print a new API token
+  import    import files into a project
+  export    write a project's dataset
+
+`quandian COMMAND --help` lists a command's options. Django's own commands work too."""
+
+
+def main() -> None:
+    if sys.argv[1:] in ([], ["-h"], ["--help"]):
+        print(USAGE)
+        return
+    os.environ["DJANGO_SETTINGS_MODULE"] = "annotator.site.settings"
+
+    from django.core.management import execute_from_command_line
+
+    execute_from_command_line(["quandian", *sys.argv[1:]])

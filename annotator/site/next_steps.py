@@ -1,0 +1,82 @@
+"""What a member should do next, most pressing first. There is always at least one step."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from annotator.corpus.models import Document
+from annotator.corpus.selectors import unlabelled, visible
+from annotator.learning.selectors import newly_accepted
+from annotator.prelabels.models import Rule
+from annotator.projects.labels import label_set
+from annotator.projects.models import Member
+from annotator.workflow.batches import pilot_needed
+from annotator.workflow.models import Batch
+from annotator.workflow.queue import has_work, why_empty
+from annotator.workflow.staffing import missing_people
+
+WORTH_A_RETRAIN = 50  # newly accepted documents
+
+
+@dataclass(frozen=True)
+class Step:
+    text: str
+    action: str = ""
+    url: str = ""
+
+
+def _lead_steps(member: Member) -> Iterator[Step]:
+    project = member.project
+
+    def link(name: str) -> str:
+        return reverse(name, args=[project.pk])
+
+    if not visible(project).exists():
+        yield Step(_("Bring in the texts to label."), _("Import texts"), link("import"))
+    if not label_set(project).entities:
+        yield Step(_("Say what to look for in the texts."), _("Add labels"), link("settings"))
+    if not project.solo:
+        open_batches = Batch.objects.filter(project=project, state__in=Batch.OPEN)
+        if project.members.count() < 2 and member.may("admin"):
+            yield Step(_("A team project needs two people or more."), _("Add members"), link("members"))
+        elif not open_batches and unlabelled(project).exists():
+            if pilot_needed(project):
+                yield Step(
+                    _("Find out whether people agree before the bulk of the work."),
+                    _("Start a pilot"),
+                    link("batches"),
+                )
+            else:
+                yield Step(_("No batch is open, so nobody has work."), _("Make a batch"), link("batches"))
+        for batch in open_batches:
+            for need in missing_people(batch):
+                yield Step(need, str(batch), reverse("batch", args=[batch.pk]))
+    if member.may("admin") and (count := newly_accepted(project)) >= WORTH_A_RETRAIN:
+        text = _("%(count)s accepted documents are waiting for a model to learn from them.") % {
+            "count": count
+        }
+        yield Step(text, _("Retrain"), link("models"))
+    if unlabelled(project).exists() and not Rule.objects.filter(project=project).exists():
+        yield Step(_("A term list or a pattern saves the annotators typing."), _("Add a rule"), link("rules"))
+    if visible(project).filter(status=Document.Status.ACCEPTED).exists():
+        yield Step(_("Accepted work is ready to use."), _("Export"), link("documents"))
+
+
+def next_steps(member: Member) -> Iterator[Step]:
+    steps = []
+    if label_set(member.project).entities and has_work(member):
+        steps.append(
+            Step(
+                _("There is work for you."),
+                _("Start annotating"),
+                reverse("annotate", args=[member.project_id]),
+            )
+        )
+        yield steps[0]
+    for step in _lead_steps(member) if member.may("lead") else ():
+        steps.append(step)
+        yield step
+    if not steps:
+        yield Step(why_empty(member).message)

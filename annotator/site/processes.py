@@ -1,0 +1,77 @@
+"""Starting the site's processes, and stopping them together."""
+
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Sequence
+from types import FrameType
+
+from django.core.management import CommandError
+
+from annotator.jobs.registry import DEFAULT_QUEUE, TRAINING_QUEUE
+
+THREADS = {DEFAULT_QUEUE: 4, TRAINING_QUEUE: 1}
+GRACE_SECONDS = 15
+
+
+def worker_command(queue: str) -> list[str]:
+    # Threads, not forks: torch can hang after a fork, and training is a subprocess anyway.
+    return [
+        *(sys.executable, "-m", "celery", "--quiet", "--app", "annotator.site.celery", "worker"),
+        *(
+            "--queues",
+            queue,
+            "--hostname",
+            f"{queue}@%h",
+            "--pool",
+            "threads",
+            "--concurrency",
+            str(THREADS[queue]),
+        ),
+        *("--without-gossip", "--without-mingle", "--without-heartbeat"),
+    ]
+
+
+def web_command(address: str, processes: int) -> list[str]:
+    return [
+        *(sys.executable, "-m", "gunicorn", "annotator.site.wsgi", "--bind", address, "--preload"),
+        *("--workers", str(processes), "--threads", "4", "--graceful-timeout", "5"),
+        *("--log-level", "warning", "--no-control-socket"),
+    ]
+
+
+def supervise(
+    commands: Sequence[list[str]], *, every: float = 5, meanwhile: Callable[[], None] = lambda: None
+) -> None:
+    """Run until told to stop. A process that dies is started again, unless it never got going."""
+    stop = threading.Event()
+
+    def on_signal(number: int, frame: FrameType | None) -> None:
+        stop.set()
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, on_signal)
+    children = [subprocess.Popen(command) for command in commands]
+    try:
+        while not stop.wait(every):
+            for index, child in enumerate(children):
+                if (status := child.poll()) is not None and status > 0:
+                    raise CommandError(f"{commands[index][2]} stopped with status {status}; see above.")
+                if status is not None:
+                    children[index] = subprocess.Popen(commands[index])
+            meanwhile()
+    finally:
+        _stop(children)
+
+
+def _stop(children: Sequence[subprocess.Popen[bytes]]) -> None:
+    for child in children:
+        child.terminate()
+    deadline = time.monotonic() + GRACE_SECONDS
+    for child in children:
+        try:
+            child.wait(max(deadline - time.monotonic(), 0))
+        except subprocess.TimeoutExpired:
+            child.kill()

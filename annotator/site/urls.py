@@ -1,0 +1,21 @@
+from importlib import import_module
+
+from django.contrib.auth.decorators import login_not_required
+from django.urls import URLPattern, URLResolver, include, path, re_path
+from django.views.i18n import set_language
+
+from annotator.site import views
+from annotator.web.api import no_such_route
+
+APPS = ["accounts", "projects", "jobs", "corpus", "prelabels", "workflow", "learning", "exchange"]
+_modules = [import_module(f"annotator.{app}.urls") for app in APPS]
+_api = [route for module in _modules for route in module.api_routes]
+
+urlpatterns: list[URLPattern | URLResolver] = [
+    path("api/v1/", include(([*_api, path("health/", views.health), re_path("", no_such_route)], "api"))),
+    path("", views.home, name="home"),
+    path("health/", views.health, name="health"),
+    path("language/", login_not_required(set_language), name="set-language"),
+    path("projects/<int:project_id>/", views.overview, name="overview"),
+    *(route for module in _modules for route in module.page_routes),
+]

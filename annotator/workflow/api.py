@@ -1,0 +1,66 @@
+from django.shortcuts import get_object_or_404
+from rest_framework import serializers
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotator.accounts.authentication import caller
+from annotator.projects.access import member_for
+from annotator.web.api import Input, paged
+from annotator.workflow import submitting, transitions
+from annotator.workflow.batches import MAX_SIZE, create_batch
+from annotator.workflow.queue import has_work, next_task, why_empty
+from annotator.workflow.reports import agreement_report, show_batch
+from annotator.workflow.staffing import missing_people
+
+
+class BatchInput(Input):
+    size = serializers.IntegerField(min_value=1, max_value=MAX_SIZE, default=200)
+    kind = serializers.ChoiceField(["regular", "pilot", "gold"], default="regular")
+
+
+@api_view(["POST"])
+def next_(request: Request, project_id: int) -> Response:
+    start = next_task(member_for(caller(request), project_id, "label"))
+    return Response(start.to_json()) if start else Response(status=204)
+
+
+@api_view(["POST"])
+def submit(request: Request, task_id: int) -> Response:
+    member, turn = submitting.turn_for(caller(request), task_id)
+    submitting.submit(member, turn, request.data)
+    start = next_task(member)
+    return Response({"next": start and start.to_json()})
+
+
+@api_view(["GET"])
+def queue(request: Request, project_id: int) -> Response:
+    member = member_for(caller(request), project_id, "label")
+    return Response({"empty": None if has_work(member) else vars(why_empty(member))})
+
+
+@api_view(["GET", "POST"])
+def batches(request: Request, project_id: int) -> Response:
+    member = member_for(caller(request), project_id, "lead")
+    if request.method == "GET":
+        return paged(request, member.project.batches.prefetch_related("verdicts"), show_batch)
+    return Response(show_batch(create_batch(member, **BatchInput.read(request.data))), 201)
+
+
+@api_view(["GET"])
+def batch(request: Request, project_id: int, batch_id: int) -> Response:
+    found = get_object_or_404(member_for(caller(request), project_id, "lead").project.batches, pk=batch_id)
+    return Response(show_batch(found) | {"needs": missing_people(found)})
+
+
+@api_view(["POST"])
+def cancel_batch(request: Request, project_id: int, batch_id: int) -> Response:
+    member = member_for(caller(request), project_id, "lead")
+    return Response(
+        show_batch(transitions.cancel(get_object_or_404(member.project.batches, pk=batch_id), member=member))
+    )
+
+
+@api_view(["GET"])
+def agreement(request: Request, project_id: int) -> Response:
+    return Response(agreement_report(member_for(caller(request), project_id, "lead").project))

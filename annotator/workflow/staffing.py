@@ -1,0 +1,84 @@
+"""Who may take which task."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.utils.translation import gettext as _
+
+from annotator.accounts.models import User
+from annotator.corpus.models import Document
+from annotator.projects.access import staff
+from annotator.projects.models import Member, Project
+from annotator.workflow.models import Batch, Task
+
+Purpose = Task.Purpose
+
+
+def _is_only_checker(member: Member) -> bool:
+    others = member.project.members.exclude(user=member.user_id).exclude(role=Member.Role.ANNOTATOR)
+    return not others.filter(user__is_active=True).exists()
+
+
+def eligible(member: Member) -> QuerySet[Task]:
+    """The open tasks that this member may do, whether or not someone holds them now."""
+    user = member.user_id
+    theirs = Task.objects.filter(document=OuterRef("document"), batch=OuterRef("batch"), holder=user)
+    uninvolved = ~Exists(theirs.exclude(pk=OuterRef("pk")))
+    labelling = Q(uninvolved, purpose__in=[Purpose.LABEL, Purpose.REWORK])
+    if not member.may("check"):
+        allowed = labelling
+    else:
+        if not member.project.solo and _is_only_checker(member):
+            labelling &= Q(second=True) | Q(batch__kind__in=Batch.DOUBLED)  # nobody could spot-check the rest
+        # A lead may settle a dispute that they took part in, or two people could not run a project.
+        adjudicating = Q(purpose=Purpose.ADJUDICATE) & (Q() if member.may("lead") else Q(uninvolved))
+        allowed = labelling | adjudicating | (Q(purpose=Purpose.CHECK) & ~Q(based_on__author=user))
+    tasks = Task.objects.filter(project=member.project_id, state=Task.State.OPEN)
+    return tasks.filter(Q(assignee=user) | Q(allowed, assignee=None)).exclude(
+        document__split=Document.Split.HELD
+    )
+
+
+@dataclass(frozen=True)
+class Waiting:
+    purpose: Purpose
+    tasks: int
+    people: list[str]
+    stuck: int  # tasks that no member may do
+
+
+def waiting(batch: Batch) -> list[Waiting]:
+    """A batch's open tasks by purpose, and who can do them."""
+    open_tasks = batch.tasks.filter(state=Task.State.OPEN)
+    people: dict[str, list[str]] = {purpose: [] for purpose in Purpose.values}
+    stuck = open_tasks
+    for member in staff(batch.project):
+        theirs = eligible(member).filter(batch=batch)
+        stuck = stuck.exclude(pk__in=theirs.values("pk"))
+        for purpose in theirs.values_list("purpose", flat=True).distinct():
+            people[purpose].append(member.user.username)
+    unserved = Counter(stuck.values_list("purpose", flat=True))
+    counts = open_tasks.values_list("purpose").annotate(count=Count("id")).order_by("purpose")
+    return [Waiting(Purpose(purpose), count, people[purpose], unserved[purpose]) for purpose, count in counts]
+
+
+def missing_people(batch: Batch) -> list[str]:
+    """Who must be added before the batch can finish."""
+    needs = {
+        Purpose.CHECK: _("%(count)s spot checks need a checker who did not label those documents."),
+        Purpose.ADJUDICATE: _("%(count)s disputes need a lead."),
+    }
+    annotator = _("%(count)s tasks need one more annotator.")
+    return [
+        needs.get(group.purpose, annotator) % {"count": group.stuck}
+        for group in waiting(batch)
+        if group.stuck
+    ]
+
+
+def release_tasks(*, project: Project, user: User) -> None:
+    """Let others have what was held by or kept for someone who has left."""
+    open_tasks = project.tasks.filter(state=Task.State.OPEN)
+    open_tasks.filter(holder=user).update(holder=None, lease_ends=None)
+    open_tasks.filter(assignee=user).update(assignee=None)

@@ -1,0 +1,135 @@
+"""A submit: one new revision, stored once however often it is sent."""
+
+from dataclasses import replace
+from typing import Any
+
+from django.db import transaction
+from django.shortcuts import get_object_or_404
+from django.utils import timezone
+from django.utils.translation import gettext_noop as _
+
+from annotator.accounts.models import User
+from annotator.corpus.models import Annotation, Document
+from annotator.projects.access import member_for, require
+from annotator.projects.labels import label_set
+from annotator.projects.models import Member
+from annotator.web.errors import Conflict
+from annotator.workflow import transitions
+from annotator.workflow.models import Batch, Task, Turn
+from annotator.workflow.staffing import eligible
+from annotator.workflow.starting import plain_source
+from extraction.errors import Refused
+from extraction.quality.agreement import agree
+from extraction.records import expect, parse_answer
+from extraction.spans import Answer, Span
+
+Purpose = Task.Purpose
+
+
+def turn_for(user: User, task_id: int) -> tuple[Member, Turn]:
+    """A person reaches only the tasks that were handed to them."""
+    turn = get_object_or_404(
+        Turn.objects.select_related("task__document", "task__batch"), task=task_id, user=user
+    )
+    member = member_for(user, turn.task.project_id, "label")
+    turn.task.project = member.project
+    if turn.task.purpose in (Purpose.CHECK, Purpose.ADJUDICATE):
+        require(member, "check")
+    return member, turn
+
+
+def _check_overlaps(entities: list[Span], offered: dict[Span, str]) -> None:
+    """Overlaps that came with an import may stay; no new one may be drawn."""
+    reach: dict[bool, Span] = {}  # of new and of offered spans so far, the one that ends last
+    for span in sorted(entities):
+        new = span not in offered
+        if any(span.overlaps(other) for other_is_new, other in reach.items() if new or other_is_new):
+            message = _("The entity %(start)s–%(end)s overlaps another, which this project does not allow.")
+            raise Refused("overlap", message, start=span.start, end=span.end).at(field="entities")
+        reach[new] = max(span, reach.get(new, span), key=lambda each: each.end)
+
+
+def _read_answer(turn: Turn, data: Any) -> Answer:
+    """The server says where each entity came from, whatever the client claims."""
+    project = turn.task.project
+    expect(expect(data, dict, "body").get("entities"), list, "entities")  # an empty body is no "nothing here"
+    sent = parse_answer(turn.task.document.text, data)
+    offered = {span: span.source for span in label_set(project).unpack(turn.offered, []).entities}
+    entities = [
+        replace(s, confidence=None, source=plain_source(offered.get(s) or "person")) for s in sent.entities
+    ]
+    if not project.options.allow_overlaps:
+        _check_overlaps(entities, offered)
+    return Answer(entities, [replace(relation, confidence=None) for relation in sent.relations]).in_order()
+
+
+def _may_revise(task: Task) -> bool:
+    """Until the sample is drawn. In a solo project, always."""
+    if task.batch_id is None or task.project.solo:
+        return True
+    batch = transitions.locked(task.batch_id)
+    return batch.state in (Batch.State.LABELLING, Batch.State.RETURNED) and batch.round == task.round
+
+
+def _store(turn: Turn, answer: Answer) -> None:
+    task, labels, now = turn.task, label_set(turn.task.project), timezone.now()
+    entities, relations = labels.pack(answer)
+    annotation = Annotation.objects.create(
+        document_id=task.document_id,
+        author_id=turn.user_id,
+        purpose=task.purpose,
+        entities=entities,
+        relations=relations,
+        covered=labels.covered(),
+        suggested=turn.offered,
+        seconds=(now - turn.started).total_seconds() if task.state == Task.State.OPEN else None,
+    )
+    Task.objects.filter(pk=task.pk).update(
+        state=Task.State.DONE, holder=turn.user_id, lease_ends=None, annotation=annotation
+    )
+    if not task.second:
+        solo = task.project.solo
+        status = Document.Status.ACCEPTED if solo else Document.Status.SUBMITTED
+        Document.objects.filter(pk=task.document_id).update(
+            final=annotation, status=status, review=Document.Review.NONE if solo else ""
+        )
+
+
+def _obstacle(member: Member, task: Task) -> Conflict | None:
+    """Why a new revision cannot count, if it cannot."""
+    theirs = task.holder_id == member.user_id
+    if task.state == Task.State.CANCELLED:
+        return Conflict("task_cancelled", _("This task was withdrawn. Your work is kept as a draft."))
+    if task.state == Task.State.DONE and theirs:
+        if _may_revise(task):
+            return None
+        return Conflict("task_locked", _("This work is being checked and can no longer be changed."))
+    # After their lease has ended it still counts, unless they have since given the document's other opinion.
+    if task.state == Task.State.OPEN and (theirs or eligible(member).filter(pk=task.pk).exists()):
+        return None
+    return Conflict("task_taken", _("Someone else has this task now. Your work is kept as a draft."))
+
+
+def submit(member: Member, turn: Turn, data: Any) -> None:
+    task, labels = turn.task, label_set(member.project)
+    answer = _read_answer(turn, data)
+    entities, relations = labels.pack(answer)
+    with transaction.atomic():
+        current = (
+            Task.objects.select_for_update().values_list("state", "holder", "annotation").get(pk=task.pk)
+        )
+        task.state, task.holder_id, task.annotation_id = current
+        if (
+            task.holder_id == member.user_id
+            and task.annotation
+            and agree(task.annotation.answer(labels), answer)
+        ):
+            obstacle = None  # sent twice
+        elif obstacle := _obstacle(member, task):
+            Turn.objects.filter(pk=turn.pk).update(draft={"entities": entities, "relations": relations})
+        else:
+            _store(turn, answer)
+    if obstacle:
+        raise obstacle
+    if task.batch_id:
+        transitions.advance(task.batch_id)

@@ -1,0 +1,12 @@
+"""Puts the built frontend and translations in the wheel, so that an installed copy needs no Node."""
+
+import runpy
+from pathlib import Path
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+
+class AssetsHook(BuildHookInterface):  # type: ignore[misc]  # hatchling is there only at build time
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        runpy.run_path(str(Path(self.root, "tools", "assets.py")), run_name="__main__")

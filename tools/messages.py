@@ -1,0 +1,66 @@
+"""`python -m tools.messages` brings each Chinese catalogue in line with the code, and lists what lacks a translation.
+
+Each package folder has its own catalogue. A message that another one has translated is copied from there.
+"""
+
+import io
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import django
+from babel.messages import Catalog
+from babel.messages.extract import DEFAULT_KEYWORDS, extract
+from babel.messages.pofile import read_po, write_po
+from django.conf import settings
+from django.utils.translation.template import templatize
+
+ROOT = Path(__file__).resolve().parent.parent
+FOLDERS = [ROOT / "extraction", *sorted(path.parent for path in ROOT.glob("annotator/*/__init__.py"))]
+_KEYWORDS = DEFAULT_KEYWORDS | {"gettext_lazy": None, "gettext_noop": None}
+
+
+def catalogue_path(folder: Path) -> Path:
+    return folder / "locale/zh_Hans/LC_MESSAGES/django.po"
+
+
+def messages_in(folder: Path) -> Iterator[str]:
+    for path in sorted([*folder.rglob("*.py"), *folder.rglob("*.html")]):
+        code = path.read_text(encoding="utf-8")
+        if path.suffix == ".html":
+            code = "\n".join(line.strip() for line in templatize(code).splitlines())
+        for found in extract("python", io.BytesIO(code.encode()), _KEYWORDS):
+            yield str(found[1])
+
+
+def translations(folder: Path) -> dict[str, str]:
+    if not catalogue_path(folder).exists():
+        return {}
+    with catalogue_path(folder).open("rb") as file:
+        return {str(entry.id): str(entry.string) for entry in read_po(file) if entry.id and entry.string}
+
+
+def update(folder: Path, known: dict[str, str]) -> list[str]:
+    """Returns the messages that still lack a translation."""
+    catalogue = Catalog(locale="zh_Hans", fuzzy=False)
+    for message in sorted(set(messages_in(folder))):
+        catalogue.add(message, known.get(message, ""))
+    entries = io.BytesIO()
+    write_po(entries, catalogue, width=0, omit_header=True)
+    header = b'msgid ""\nmsgstr ""\n"Content-Type: text/plain; charset=UTF-8\\n"\n"Language: zh_Hans\\n"\n\n'
+    catalogue_path(folder).parent.mkdir(parents=True, exist_ok=True)
+    catalogue_path(folder).write_bytes(header + entries.getvalue().rstrip() + b"\n")
+    return [str(entry.id) for entry in catalogue if entry.id and not entry.string]
+
+
+def main() -> None:
+    settings.configure()
+    django.setup()
+    known = {message: text for folder in FOLDERS for message, text in translations(folder).items()}
+    for folder in [Path(name).resolve() for name in sys.argv[1:]] or FOLDERS:
+        for message in update(folder, known | translations(folder)):
+            print(f"{folder.name}: {message}")
+
+
+if __name__ == "__main__":
+    main()
