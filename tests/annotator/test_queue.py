@@ -1,0 +1,107 @@
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.utils import timezone
+
+from annotator.corpus.models import Annotation
+from annotator.workflow.models import Task, Turn
+from tests.cast import RIGHT, WRONG, Person, bare, records
+
+
+def start_batch(team, size, **settings):
+    team.lead.call("patch", "", {"settings": settings})
+    team.lead.upload(records(size, entities=RIGHT))
+    return team.lead.post("batches/", {"size": size})
+
+
+def expire_leases():
+    Task.objects.filter(state="open").update(lease_ends=timezone.now() - timedelta(seconds=1))
+
+
+def test_a_lease_survives_a_reload_and_then_expires(team):
+    start_batch(team, 1, second_opinion_share=0)
+    task = team.a.next()
+    assert team.a.next() == task
+    assert (team.b.next(), team.b.get("queue/")["empty"]["code"]) == (None, "held_by_others")
+    expire_leases()
+    assert team.b.next()["id"] == task["id"]
+
+
+def test_a_late_submit_counts_and_the_other_is_kept_as_a_draft(team):
+    start_batch(team, 1, second_opinion_share=0)
+    task = team.a.next()
+    expire_leases()
+    team.b.next()
+    team.a.submit(task)
+    assert team.b.submit(task, WRONG, status=409)["code"] == "task_taken"
+    assert Annotation.objects.get().author == team.a.user
+    assert len(Turn.objects.get(user=team.b.user).draft["entities"]) == 1
+
+
+def test_a_second_opinion_is_blind_and_goes_to_someone_else(team):
+    start_batch(team, 1)
+    first = team.a.next()
+    assert (bare(first["entities"]), team.a.submit(first)["next"]) == (RIGHT, None)
+    second = team.b.next()
+    assert (second["document"], second["purpose"], second["entities"]) == (first["document"], "label", [])
+    team.b.submit(first, status=404)
+
+
+def test_a_submit_sent_twice_is_stored_once(solo):
+    solo.upload(records(3))
+    task = solo.next()
+    assert solo.submit(task) == solo.submit(task)
+    assert Annotation.objects.count() == 1
+
+
+def test_an_author_may_revise_until_the_sample_is_drawn(team):
+    start_batch(team, 2, second_opinion_share=0)
+    first = team.a.next()
+    last = team.a.submit(first, WRONG)["next"]
+    team.a.submit(first, RIGHT)
+    team.a.submit(last)
+    assert team.a.submit(first, WRONG, status=409)["code"] == "task_locked"
+    assert [bare(task["entities"]) for task in team.lead.work()] == [RIGHT, RIGHT]
+
+
+@pytest.mark.parametrize(
+    ("entities", "code"),
+    [
+        (None, "wrong_type"),
+        ([{"start": 0, "end": 99, "label": "ORG"}], "span_outside_text"),
+        ([{"start": 0, "end": 1, "label": "NOPE"}], "unknown_label"),
+        ([RIGHT[0], {"start": 1, "end": 3, "label": "LOC"}], "overlap"),
+    ],
+)
+def test_a_bad_answer_is_refused_and_the_task_stays(solo, entities, code):
+    solo.call("patch", "", {"settings": {"allow_overlaps": False}})
+    solo.upload(records(1))
+    task = solo.next()
+    assert solo.submit(task, entities, status=400)["code"] == code
+    assert solo.next() == task
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("mode", ["team", "solo"])
+def test_people_at_once_never_share_a_task(team, mode):
+    type(team.project).objects.update(mode=mode)
+    people = [team.a, team.b, Person("c"), Person("d")]
+    for person in people[2:]:
+        person.project = team.project
+        team.admin.post("members/", {"username": person.user.username})
+    team.lead.upload(records(60))
+    if mode == "team":
+        team.lead.post("batches/", {"size": 60})
+
+    def work(person):
+        try:
+            return [task["id"] for task in person.work()]
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(4) as pool:
+        ids = [task for done in pool.map(work, people) for task in done]
+    assert len(ids) == len(set(ids)) == Annotation.objects.count() >= 60
+    assert len([record for record in team.lead.export("all") if record["entities"]]) == 60

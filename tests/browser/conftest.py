@@ -1,0 +1,40 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+expect.set_options(timeout=20_000)
+
+
+@pytest.fixture(scope="package")
+def browser():
+    installed = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=os.environ.get("CHROMIUM") or next(installed, None), args=FLAGS
+        )
+
+
+@pytest.fixture
+def new_page(browser):
+    """Opens a page with cookies of its own. A script error or a breach of the content policy fails the test."""
+    contexts, problems = [], []
+
+    def new_page(**options):
+        contexts.append(
+            browser.new_context(viewport={"width": 1366, "height": 768}, **{"locale": "en-US"} | options)
+        )
+        page = contexts[-1].new_page()
+        page.on("pageerror", lambda error: problems.append(str(error)))
+        page.on(
+            "console", lambda entry: problems.extend([entry.text] * ("Content Security Policy" in entry.text))
+        )
+        return page
+
+    yield new_page
+    for context in contexts:
+        context.close()
+    assert problems == []

@@ -1,0 +1,131 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from extraction.errors import Refused
+from extraction.formats import Source
+from extraction.rules.matcher import Context, Matcher, Rule
+from extraction.rules.ready_made import READY_MADE
+from extraction.rules.terms import read_terms
+from extraction.spans import Span
+from extraction.text import fold
+
+
+def wordings(rules, text):
+    return [text[span.start : span.end] for span in Matcher(rules).find(text)]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_longest_term_wins_in_any_order(order):
+    rules = [Rule("LOC", ["苏州"]), Rule("ORG", ["苏州大学"])][::order]
+    assert Matcher(rules).find("苏州大学在苏州") == [Span(0, 4, "ORG"), Span(5, 7, "LOC")]
+
+
+def test_latin_terms_match_whole_words():
+    assert Matcher([Rule("LOC", ["Rome"])]).find("Rome ships Romex wire，去Rome了") == [
+        Span(0, 4, "LOC"),
+        Span(23, 27, "LOC"),
+    ]
+
+
+def test_folding_keeps_offsets():
+    assert Matcher([Rule("LOC", ["Rome"], fold=True)]).find("İzmir to ＲOME") == [Span(9, 13, "LOC")]
+    assert wordings([Rule("LOC", ["Rome"])], "to ROME") == []
+
+
+def test_folding_keeps_the_length_of_every_character():
+    everything = "".join(map(chr, range(0x110000)))
+    assert len(fold(everything)) == len(everything)
+
+
+@given(st.lists(st.text("北京大𠮷", min_size=1, max_size=4), max_size=6), st.text("北京大𠮷", max_size=25))
+def test_matches_equal_a_plain_leftmost_longest_scan(terms, text):
+    expected, at = [], 0
+    while at < len(text):
+        longest = max((len(term) for term in terms if text.startswith(term, at)), default=0)
+        expected += [Span(at, at + longest, "X")] * bool(longest)
+        at += longest or 1
+    assert Matcher([Rule("X", terms)]).find(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("context", "confidences"),
+    [
+        (Context(require_before=("未见",)), [0.9]),
+        (Context(require_after=("影",)), [0.9]),
+        (Context(forbid_before=("未见",), forbid_after=("影",)), []),
+        (Context(weaken_before=("未见",)), [0.5, 0.9]),
+        (Context(weaken_after=("影",)), [0.9, 0.5]),
+    ],
+)
+def test_context(context, confidences):
+    found = Matcher([Rule("X", ["结节"], context=context)]).find("未见结节，右肺结节影")
+    assert [span.confidence for span in found] == confidences
+
+
+def test_a_context_word_is_a_whole_word():
+    assert wordings([Rule("X", ["pain"], context=Context(forbid_before=("no",)))], "no pain, piano pain") == [
+        "pain"
+    ]
+
+
+def test_a_stop_list_hides_what_is_inside_it():
+    assert wordings(
+        [Rule("LOC", ["北京", "南京"]), Rule("", ["北京烤鸭", "南京"])], "在北京吃北京烤鸭，去南京"
+    ) == ["北京"]
+
+
+def test_a_pattern_counts_code_points_and_may_name_its_entity():
+    assert Matcher([Rule("X", pattern=r"故障码 ?(?P<entity>E\d+)")]).find("😀故障码 E05。") == [
+        Span(5, 8, "X")
+    ]
+
+
+def test_a_pattern_that_would_backtrack_for_ever_ends():
+    assert wordings([Rule("X", pattern="(a+)+$")], "a" * 5000 + "!") == []
+
+
+@pytest.mark.parametrize("pattern", ["(", r"(a)\1", "(?<=a)b"])
+def test_unusable_patterns_are_refused(pattern):
+    with pytest.raises(Refused, match="cannot be used"):
+        Matcher([Rule("X", pattern=pattern)])
+
+
+@pytest.mark.parametrize(
+    ("key", "expected"),
+    [
+        (
+            "date",
+            [
+                "2024年3月15日",
+                "二〇二五年十二月",
+                "１２月３１日",
+                "2025-07-01",
+                "31/12/2024",
+                "March 5, 2021",
+                "5 May 2020",
+                "June 2019",
+            ],
+        ),
+        (
+            "amount",
+            ["3.5亿元", "人民币壹万贰仟元整", "30多万元", "¥1,200.50", "$3 million", "USD 40", "12 euros"],
+        ),
+        ("id", ["11010519491231002X", "91350100M000100Y43", "078-05-1120"]),
+        ("phone", ["138 0013 8000", "010-12345678", "(212) 555-0100"]),
+        ("code", ["E05", "ＲＴＸ４０９０", "KFR-35GW/BP3"]),
+    ],
+)
+def test_ready_made_patterns(key, expected):
+    assert (
+        wordings([Rule("X", pattern=READY_MADE[key].pattern, fold=True)], "；有".join(expected)) == expected
+    )
+
+
+def test_all_of_thuocl_loads_and_matches(real_data):
+    lists = {
+        path.stem: read_terms(Source(path).lines()) for path in sorted((real_data / "thuocl").glob("*.txt"))
+    }
+    assert len(set().union(*lists.values())) == 156_289
+    matcher = Matcher([Rule(name, terms) for name, terms in lists.items()])
+    assert all(matcher.find(terms[0])[0].end == len(terms[0]) for terms in lists.values())
