@@ -19,7 +19,7 @@ _ESCAPED_NUL = re.compile(rb"(?<!\\)(?:\\\\)*\\u0000")
 _FIELDS = {"text", "id", "meta", "entities", "relations", "annotations", "unknown_labels"}
 _STATE_FIELDS = {
     "status": ("unlabelled", "submitted", "accepted"),
-    "split": ("pool", "dev", "gold"),
+    "split": ("pool", "dev", "gold", "near_gold"),
     "review": ("none", "batch", "override", "imported"),
 }
 

@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import requests
 
 T = TypeVar("T")
+ROOT = Path(__file__).resolve().parent.parent
 QUANDIAN = str(Path(sys.executable).with_name("quandian"))
 
 
@@ -90,7 +91,7 @@ def serving(home: Path, environment: Mapping[str, str] = {}, options: Sequence[s
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     inherited = {name: value for name, value in os.environ.items() if name != "DJANGO_SETTINGS_MODULE"}
-    settings = inherited | {"QUANDIAN_HOME": str(home)} | dict(environment)
+    settings = inherited | {"QUANDIAN_HOME": str(home), "PYTHONPATH": str(ROOT)} | dict(environment)
     home.mkdir(parents=True, exist_ok=True)
     with (log := home / "serve.log").open("wb") as output:
         process = subprocess.Popen(

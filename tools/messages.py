@@ -1,6 +1,7 @@
 """`python -m tools.messages` brings each Chinese catalogue in line with the code, and lists what lacks a translation.
 
-Each package folder has its own catalogue. A message that another one has translated is copied from there.
+A file's catalogue is in the nearest `locale` folder above it. A message that another one has
+translated is copied from there. Name folders to update only those.
 """
 
 import io
@@ -16,7 +17,7 @@ from django.conf import settings
 from django.utils.translation.template import templatize
 
 ROOT = Path(__file__).resolve().parent.parent
-FOLDERS = [ROOT / "extraction", *sorted(path.parent for path in ROOT.glob("annotator/*/__init__.py"))]
+FOLDERS = sorted(path.parent for top in ("annotator", "extraction") for path in (ROOT / top).rglob("locale"))
 _KEYWORDS = DEFAULT_KEYWORDS | {"gettext_lazy": None, "gettext_noop": None}
 
 
@@ -26,6 +27,8 @@ def catalogue_path(folder: Path) -> Path:
 
 def messages_in(folder: Path) -> Iterator[str]:
     for path in sorted([*folder.rglob("*.py"), *folder.rglob("*.html")]):
+        if next(parent for parent in path.parents if parent in FOLDERS) != folder:
+            continue
         code = path.read_text(encoding="utf-8")
         if path.suffix == ".html":
             code = "\n".join(line.strip() for line in templatize(code).splitlines())

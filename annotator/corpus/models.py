@@ -28,12 +28,17 @@ class Document(models.Model):
         DEV = "dev", _("Dev set")
         GOLD = "gold", _("Gold set")
         HELD = "held", _("Copy of a gold document")
+        NEAR_GOLD = (
+            "near_gold",
+            _("Close to the gold set"),
+        )  # held, but let through to people; never to a learner
 
     class Status(models.TextChoices):
         UNLABELLED = "unlabelled", _("Unlabelled")
         QUEUED = "queued", _("In the queue")  # unlabelled, and it has a task
         SUBMITTED = "submitted", _("Submitted")
         ACCEPTED = "accepted", _("Accepted")
+        EXCLUDED = "excluded", _("Excluded")  # by a lead, as not fit to label
 
     class Review(models.TextChoices):
         """How it came to be accepted."""
@@ -50,9 +55,12 @@ class Document(models.Model):
     # Gold files have ids of their own, or a gold text that is already in the pool would be skipped and stay there.
     came_as_gold = models.BooleanField(default=False)
     text = models.TextField()
+    # A passage is a document with a parent, and `offset` is where it starts in the parent's text.
+    parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="passages")
+    offset = models.PositiveIntegerField(default=0)
     fingerprint = models.BigIntegerField()  # shared by copies
     meta = models.JSONField(default=dict)
-    split = models.CharField(max_length=8, choices=Split, default=Split.POOL)
+    split = models.CharField(max_length=10, choices=Split, default=Split.POOL)
     status = models.CharField(max_length=10, choices=Status, default=Status.UNLABELLED)
     review = models.CharField(max_length=8, choices=Review, blank=True)
     final = models.ForeignKey("Annotation", models.SET_NULL, null=True, related_name="+")
@@ -73,6 +81,7 @@ class Annotation(models.Model):
 
     document = models.ForeignKey(Document, models.CASCADE, related_name="annotations")
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # none: imported
+    author_name = models.CharField(max_length=100, blank=True)  # who an imported file says made it
     purpose = models.CharField(max_length=12)  # its task's, or "import"
     entities = models.JSONField(default=list)
     relations = models.JSONField(default=list)
@@ -80,11 +89,26 @@ class Annotation(models.Model):
         default=list
     )  # ids of the labels looked for; others are unknown here, not absent
     suggested = models.JSONField(default=list)  # the entities that the editor started from
+    guideline_version = models.PositiveIntegerField(default=0)  # 0: there was none
     seconds = models.FloatField(null=True)
     created = models.DateTimeField(auto_now_add=True)
 
     def answer(self, labels: LabelSet, author: str = "") -> Answer:
         return labels.unpack(self.entities, self.relations, author)
+
+
+class SpanAnswer(models.Model):
+    """What one person said about one stretch of a document. It never changes the document's status."""
+
+    document = models.ForeignKey(Document, models.CASCADE, related_name="span_answers")
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    asked = models.JSONField()  # the span in question: start, end and label id
+    entities = models.JSONField()  # that span for a yes, none for a no, others for a fix
+    is_check = models.BooleanField(
+        default=False
+    )  # a checker's answer to a question that someone had answered
+    seconds = models.FloatField(null=True)
+    created = models.DateTimeField(auto_now_add=True)
 
 
 class Snapshot(models.Model):

@@ -9,6 +9,7 @@ from annotator.corpus.models import Document
 from annotator.projects.models import Project
 
 Split, Status = Document.Split, Document.Status
+OPEN_SPLITS = (Split.POOL, Split.DEV, Split.NEAR_GOLD)
 
 
 def published(project: Project) -> QuerySet[Document]:
@@ -17,7 +18,7 @@ def published(project: Project) -> QuerySet[Document]:
 
 
 def visible(project: Project) -> QuerySet[Document]:
-    return published(project).filter(split__in=[Split.POOL, Split.DEV])
+    return published(project).filter(split__in=OPEN_SPLITS)
 
 
 def unlabelled(project: Project) -> QuerySet[Document]:
@@ -42,7 +43,7 @@ def count_by_status(project: Project) -> dict[str, int]:
     counts = dict.fromkeys(["total", *Status.values, *Split.values], 0)
     for status, split, count in published(project).values_list("status", "split").annotate(count=Count("id")):
         counts[split] += count
-        if split in (Split.POOL, Split.DEV):
+        if split in OPEN_SPLITS:
             counts["total"] += count
             counts[Status.UNLABELLED if status == Status.QUEUED else status] += count
     return counts

@@ -1,4 +1,4 @@
-"""The kinds of job. An app declares its own in its `handlers` module."""
+"""The kinds of job, and the tick's steps. An app declares its own in its `handlers` module."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -26,3 +26,5 @@ class Kind:
 
 
 KINDS: dict[str, Kind] = {}
+# What the tick calls every few seconds. Each looks at the state, and must be quick when nothing is due.
+PERIODIC: list[Callable[[], None]] = []

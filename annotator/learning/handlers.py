@@ -1,9 +1,9 @@
 from django.utils.translation import gettext_lazy as _
 
-from annotator.jobs.registry import KINDS, TRAINING_QUEUE, Kind
+from annotator.jobs.registry import KINDS, PERIODIC, TRAINING_QUEUE, Kind
 from annotator.learning.feedback import feed_back
 from annotator.learning.retraining import retrain
-from annotator.learning.suggesting import suggest
+from annotator.learning.suggesting import suggest, suggest_where_due
 
 _SCORING = {"scoring": _("Scoring documents")}
 _TRAINING = {
@@ -19,3 +19,4 @@ KINDS["retrain"] = Kind(
 )
 KINDS["feedback"] = Kind(_("Feedback"), feed_back, _SCORING, "learning/feedback_result.html")
 KINDS["suggest"] = Kind(_("Suggestions"), suggest, _SCORING, "learning/suggest_result.html")
+PERIODIC.append(suggest_where_due)

@@ -35,6 +35,8 @@ def _option_field(option: "Field[Any]") -> forms.Field:
     about = option.metadata
     if isinstance(option.default, bool):
         return forms.BooleanField(label=gettext(about["title"]), required=False)
+    if isinstance(option.default, str):
+        return forms.CharField(label=gettext(about["title"]), required=False)
     kind = forms.FloatField if isinstance(option.default, float) else forms.IntegerField
     return kind(label=gettext(about["title"]), min_value=about["low"], max_value=about["high"])
 

@@ -64,7 +64,7 @@ def update_project(
     changes = {
         key: value for key, value in (settings or {}).items() if getattr(project.options, key, ...) != value
     }
-    _configure(project, changes)
+    _configure(project, settings or {})
     if name is not None:
         _rename(project, name)
     if description is not None:

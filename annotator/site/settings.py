@@ -43,8 +43,11 @@ INSTALLED_APPS = [
     "annotator.jobs",
     "annotator.corpus",
     "annotator.prelabels",
+    "annotator.guidelines",
     "annotator.workflow",
+    "annotator.editor",
     "annotator.learning",
+    "annotator.quality",
     "annotator.exchange",
     "annotator.site",
 ]
@@ -115,7 +118,8 @@ LOGIN_REDIRECT_URL = "home"
 LANGUAGE_CODE = "en"
 LANGUAGES = [("zh-hans", "简体中文"), ("en", "English")]
 LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
-LOCALE_PATHS = [PACKAGE / "web" / "locale", PACKAGE.parent / "extraction" / "locale"]
+# Listed, though Django finds the apps' own, so that ours come before its libraries'.
+LOCALE_PATHS = sorted([*PACKAGE.rglob("locale"), *(PACKAGE.parent / "extraction").rglob("locale")])
 TIME_ZONE = os.environ.get("QUANDIAN_TIME_ZONE", "UTC")
 
 REST_FRAMEWORK = {

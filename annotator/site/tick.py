@@ -4,19 +4,15 @@ import logging
 
 from django.db import close_old_connections
 
-from annotator.exchange.importing import clear_abandoned_imports
-from annotator.jobs.services import sweep
-from annotator.learning.suggesting import suggest_where_due
-from annotator.workflow.transitions import advance_idle_batches
+from annotator.jobs.registry import PERIODIC
 
 SECONDS = 5
-STEPS = [sweep, advance_idle_batches, clear_abandoned_imports, suggest_where_due]
 
 log = logging.getLogger(__name__)
 
 
 def tick() -> None:
-    for step in STEPS:
+    for step in PERIODIC:
         try:
             step()
         except Exception:  # one failing step must not stop the others, nor the server

@@ -1,5 +1,6 @@
 from importlib import import_module
 
+from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.urls import URLPattern, URLResolver, include, path, re_path
 from django.views.i18n import set_language
@@ -7,8 +8,8 @@ from django.views.i18n import set_language
 from annotator.site import views
 from annotator.web.api import no_such_route
 
-APPS = ["accounts", "projects", "jobs", "corpus", "prelabels", "workflow", "learning", "exchange"]
-_modules = [import_module(f"annotator.{app}.urls") for app in APPS]
+_apps = [app for app in settings.INSTALLED_APPS if app.startswith("annotator.") and app != __package__]
+_modules = [import_module(f"{app}.urls") for app in _apps]
 _api = [route for module in _modules for route in module.api_routes]
 
 urlpatterns: list[URLPattern | URLResolver] = [

@@ -7,9 +7,8 @@ from rest_framework.response import Response
 from annotator.accounts.authentication import caller
 from annotator.projects.access import member_for
 from annotator.web.api import Input, paged
-from annotator.workflow import submitting, transitions
+from annotator.workflow import transitions
 from annotator.workflow.batches import MAX_SIZE, create_batch
-from annotator.workflow.queue import has_work, next_task, why_empty
 from annotator.workflow.reports import agreement_report, show_batch
 from annotator.workflow.staffing import missing_people
 
@@ -17,26 +16,6 @@ from annotator.workflow.staffing import missing_people
 class BatchInput(Input):
     size = serializers.IntegerField(min_value=1, max_value=MAX_SIZE, default=200)
     kind = serializers.ChoiceField(["regular", "pilot", "gold"], default="regular")
-
-
-@api_view(["POST"])
-def next_(request: Request, project_id: int) -> Response:
-    start = next_task(member_for(caller(request), project_id, "label"))
-    return Response(start.to_json()) if start else Response(status=204)
-
-
-@api_view(["POST"])
-def submit(request: Request, task_id: int) -> Response:
-    member, turn = submitting.turn_for(caller(request), task_id)
-    submitting.submit(member, turn, request.data)
-    start = next_task(member)
-    return Response({"next": start and start.to_json()})
-
-
-@api_view(["GET"])
-def queue(request: Request, project_id: int) -> Response:
-    member = member_for(caller(request), project_id, "label")
-    return Response({"empty": None if has_work(member) else vars(why_empty(member))})
 
 
 @api_view(["GET", "POST"])

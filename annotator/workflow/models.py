@@ -1,3 +1,5 @@
+from datetime import datetime
+
 from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext
@@ -75,11 +77,16 @@ class Task(models.Model):
         REWORK = "rework", _("Rework")
         CHECK = "check", _("Spot check")
         ADJUDICATE = "adjudicate", _("Adjudication")
+        VERIFY = "verify", _("One-span question")
+        BACKFILL = "backfill", _("Backfill")
 
     class State(models.TextChoices):
         OPEN = "open"
+        PARKED = "parked"  # waits for a lead: it has a question, or was skipped twice
         DONE = "done"
         CANCELLED = "cancelled"
+
+    UNFINISHED = (State.OPEN, State.PARKED)
 
     class Priority(models.IntegerChoices):
         """Lower goes first."""
@@ -95,6 +102,7 @@ class Task(models.Model):
     purpose = models.CharField(max_length=12, choices=Purpose, default=Purpose.LABEL)
     second = models.BooleanField(default=False)  # a second opinion, which never becomes the final revision
     reason = models.CharField(max_length=12, blank=True)  # why its document was picked: random or doubtful
+    focus = models.JSONField(null=True)  # the entities that a verify or backfill task asks about
     priority = models.PositiveSmallIntegerField(choices=Priority, default=Priority.FIRST_OPINION)
     based_on = models.ForeignKey(
         Annotation, models.CASCADE, null=True, related_name="+"
@@ -132,7 +140,17 @@ class Turn(models.Model):
     user = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
     started = models.DateTimeField()
     offered = models.JSONField(default=list)  # the entities that the editor started from
-    draft = models.JSONField(null=True)
+    draft = models.JSONField(null=True)  # {entities, relations}, as an annotation holds them
+    draft_version = models.PositiveIntegerField(
+        default=0
+    )  # so that a second tab cannot overwrite it unnoticed
+    # Time at work up to the last sign of it. `started` is that sign: the hand-out, or the latest draft.
+    seconds = models.FloatField(default=0)
+    skipped = models.BooleanField(default=False)  # the task never comes to this person again
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=["task", "user"], name="one_turn_a_person"),)
+
+    def seconds_until(self, now: datetime, idle_seconds: int) -> float:
+        """Time at work. A pause counts only up to the idle limit."""
+        return self.seconds + min((now - self.started).total_seconds(), idle_seconds)

@@ -7,10 +7,10 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from annotator.accounts.models import User
-from annotator.corpus.models import Document
+from annotator.corpus.models import Document, SpanAnswer
 from annotator.projects.access import staff
 from annotator.projects.models import Member, Project
-from annotator.workflow.models import Batch, Task
+from annotator.workflow.models import Batch, Task, Turn
 
 Purpose = Task.Purpose
 
@@ -26,15 +26,20 @@ def eligible(member: Member) -> QuerySet[Task]:
     theirs = Task.objects.filter(document=OuterRef("document"), batch=OuterRef("batch"), holder=user)
     uninvolved = ~Exists(theirs.exclude(pk=OuterRef("pk")))
     labelling = Q(uninvolved, purpose__in=[Purpose.LABEL, Purpose.REWORK])
+    anyones = Q(purpose__in=[Purpose.VERIFY, Purpose.BACKFILL], second=False)
     if not member.may("check"):
-        allowed = labelling
+        allowed = labelling | anyones
     else:
         if not member.project.solo and _is_only_checker(member):
             labelling &= Q(second=True) | Q(batch__kind__in=Batch.DOUBLED)  # nobody could spot-check the rest
         # A lead may settle a dispute that they took part in, or two people could not run a project.
         adjudicating = Q(purpose=Purpose.ADJUDICATE) & (Q() if member.may("lead") else Q(uninvolved))
-        allowed = labelling | adjudicating | (Q(purpose=Purpose.CHECK) & ~Q(based_on__author=user))
-    tasks = Task.objects.filter(project=member.project_id, state=Task.State.OPEN)
+        checking = Q(purpose=Purpose.CHECK) & ~Q(based_on__author=user)
+        answered = SpanAnswer.objects.filter(document=OuterRef("document"), author=user)
+        checking |= Q(~Exists(answered), purpose=Purpose.VERIFY, second=True)
+        allowed = labelling | anyones | adjudicating | checking
+    skipped = Turn.objects.filter(task=OuterRef("pk"), user=user, skipped=True)
+    tasks = Task.objects.filter(~Exists(skipped), project=member.project_id, state=Task.State.OPEN)
     return tasks.filter(Q(assignee=user) | Q(allowed, assignee=None)).exclude(
         document__split=Document.Split.HELD
     )

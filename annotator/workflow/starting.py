@@ -45,6 +45,11 @@ def start_of(task: Task) -> Start:
     if task.purpose == Task.Purpose.ADJUDICATE:
         opinions = [Answer(opinion.entities, opinion.relations) for opinion in opinions_on(task)]
         return Start(task, common_ground(opinions), opinions)
+    if task.focus is not None:
+        labels = label_set(task.project)
+        final = task.document.final if task.purpose == Task.Purpose.BACKFILL else None
+        entities, relations = (final.entities, final.relations) if final else ([], [])
+        return Start(task, labels.unpack(entities + task.focus, relations))
     if task.based_on:
         return Start(task, task.based_on.answer(label_set(task.project)))
     return Start(task, Answer() if task.blind else suggest(task.project, task.document))

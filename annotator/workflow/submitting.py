@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import User
-from annotator.corpus.models import Annotation, Document
+from annotator.corpus.models import Annotation, Document, SpanAnswer
 from annotator.projects.access import member_for, require
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member
@@ -66,13 +66,17 @@ def _read_answer(turn: Turn, data: Any) -> Answer:
 def _may_revise(task: Task) -> bool:
     """Until the sample is drawn. In a solo project, always."""
     if task.batch_id is None or task.project.solo:
-        return True
+        return (
+            task.project.solo
+            or task.annotation_id == task.document.final_id
+            or task.purpose == Purpose.VERIFY
+        )
     batch = transitions.locked(task.batch_id)
     return batch.state in (Batch.State.LABELLING, Batch.State.RETURNED) and batch.round == task.round
 
 
-def _store(turn: Turn, answer: Answer) -> None:
-    task, labels, now = turn.task, label_set(turn.task.project), timezone.now()
+def _store_revision(turn: Turn, answer: Answer, seconds: float | None) -> Annotation:
+    task, labels = turn.task, label_set(turn.task.project)
     entities, relations = labels.pack(answer)
     annotation = Annotation.objects.create(
         document_id=task.document_id,
@@ -82,17 +86,53 @@ def _store(turn: Turn, answer: Answer) -> None:
         relations=relations,
         covered=labels.covered(),
         suggested=turn.offered,
-        seconds=(now - turn.started).total_seconds() if task.state == Task.State.OPEN else None,
+        seconds=seconds,
     )
+    document = Document.objects.filter(pk=task.document_id)
+    if task.purpose == Purpose.BACKFILL:
+        document.update(final=annotation)
+    elif task.project.solo:
+        document.update(final=annotation, status=Document.Status.ACCEPTED, review=Document.Review.NONE)
+    elif not task.second:
+        document.update(final=annotation, status=Document.Status.SUBMITTED)
+    return annotation
+
+
+def _store_span_answer(turn: Turn, answer: Answer, seconds: float | None) -> None:
+    task = turn.task
+    SpanAnswer.objects.create(
+        document_id=task.document_id,
+        author_id=turn.user_id,
+        asked=(task.focus or [])[0],
+        entities=label_set(task.project).pack(answer)[0],
+        is_check=task.second,
+        seconds=seconds,
+    )
+
+
+def _store(turn: Turn, answer: Answer) -> None:
+    task, annotation = turn.task, None
+    first_time = task.state != Task.State.DONE
+    seconds = turn.seconds_until(timezone.now(), task.project.options.idle_seconds) if first_time else None
+    if task.purpose == Purpose.VERIFY:
+        _store_span_answer(turn, answer, seconds)
+    else:
+        annotation = _store_revision(turn, answer, seconds)
     Task.objects.filter(pk=task.pk).update(
         state=Task.State.DONE, holder=turn.user_id, lease_ends=None, annotation=annotation
     )
-    if not task.second:
-        solo = task.project.solo
-        status = Document.Status.ACCEPTED if solo else Document.Status.SUBMITTED
-        Document.objects.filter(pk=task.document_id).update(
-            final=annotation, status=status, review=Document.Review.NONE if solo else ""
-        )
+
+
+def _sent_before(task: Task, answer: Answer) -> bool:
+    labels = label_set(task.project)
+    if task.purpose != Purpose.VERIFY:
+        return task.annotation is not None and agree(task.annotation.answer(labels), answer)
+    said = (
+        task.document.span_answers.filter(author=task.holder_id, asked=(task.focus or [])[0])
+        .order_by("id")
+        .last()
+    )
+    return said is not None and agree(labels.unpack(said.entities, []), answer)
 
 
 def _obstacle(member: Member, task: Task) -> Conflict | None:
@@ -119,11 +159,7 @@ def submit(member: Member, turn: Turn, data: Any) -> None:
             Task.objects.select_for_update().values_list("state", "holder", "annotation").get(pk=task.pk)
         )
         task.state, task.holder_id, task.annotation_id = current
-        if (
-            task.holder_id == member.user_id
-            and task.annotation
-            and agree(task.annotation.answer(labels), answer)
-        ):
+        if task.state == Task.State.DONE and task.holder_id == member.user_id and _sent_before(task, answer):
             obstacle = None  # sent twice
         elif obstacle := _obstacle(member, task):
             Turn.objects.filter(pk=turn.pk).update(draft={"entities": entities, "relations": relations})

@@ -152,7 +152,7 @@ def locked(batch_id: int) -> Batch:
 
 
 def _busy(batch_id: int) -> bool:
-    return Task.objects.filter(batch=batch_id, state=Task.State.OPEN).exists()
+    return Task.objects.filter(batch=batch_id, state__in=Task.UNFINISHED).exists()
 
 
 def advance(batch_id: int) -> None:
@@ -167,13 +167,13 @@ def advance(batch_id: int) -> None:
 
 def advance_idle_batches() -> None:
     """For a server that died between a batch's last submit and its move."""
-    busy = Task.objects.filter(batch=OuterRef("pk"), state=Task.State.OPEN)
+    busy = Task.objects.filter(batch=OuterRef("pk"), state__in=Task.UNFINISHED)
     for batch_id in Batch.objects.filter(~Exists(busy), state__in=Batch.OPEN).values_list("pk", flat=True):
         advance(batch_id)
 
 
 def _cancel_tasks(tasks: QuerySet[Task]) -> None:
-    tasks.filter(state=Task.State.OPEN).update(state=Task.State.CANCELLED, holder=None, lease_ends=None)
+    tasks.filter(state__in=Task.UNFINISHED).update(state=Task.State.CANCELLED, holder=None, lease_ends=None)
 
 
 @transaction.atomic

@@ -2,16 +2,12 @@ from typing import Any
 
 from django import forms
 from django.http import HttpResponse
-from django.middleware.csrf import get_token
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from annotator.accounts.models import SignedIn, User
 from annotator.projects.access import member_for
-from annotator.projects.api import show_label
-from annotator.projects.labels import label_set
 from annotator.projects.models import Member
 from annotator.web.forms import Form
 from annotator.workflow import transitions
@@ -33,18 +29,6 @@ class BatchForm(Form):
             + [Batch.Kind.GOLD] * member.may("admin")
         )
         self.set_choices("kind", [(kind.value, kind.label) for kind in kinds])
-
-
-def annotate(request: SignedIn, project_id: int) -> HttpResponse:
-    member = member_for(request.user, project_id, "label")
-    config = {
-        "api": reverse("home") + "api/v1/",
-        "project": project_id,
-        "csrf": get_token(request),
-        "labels": [show_label(label) for label in label_set(member.project).entities],
-        "allowOverlaps": member.project.options.allow_overlaps,
-    }
-    return render(request, "workflow/annotate.html", {"member": member, "config": config})
 
 
 def batches(request: SignedIn, project_id: int) -> HttpResponse:

@@ -44,7 +44,7 @@ def _train(args: Namespace) -> None:
         raise Refused("folder_not_empty", "%(out)s is not empty. Name a new folder.", out=str(args.out))
     examples = load(args.train)
     dev = load(args.dev) if args.dev else [example for example in examples if example.split == "dev"]
-    examples = [example for example in examples if example.split not in ("dev", "gold")]
+    examples = [example for example in examples if example.split in ("", "pool")]
     recipe = replace(recipe_named(args.recipe), encoder=args.encoder, seed=args.seed)
 
     from extraction.models.training import train

@@ -1,0 +1,1 @@
+"""The annotation page, and what it calls: tasks, drafts, skips and questions."""

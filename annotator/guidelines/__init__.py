@@ -1,0 +1,1 @@
+"""The guideline, its versions and its hard cases."""

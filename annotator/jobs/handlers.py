@@ -1,0 +1,4 @@
+from annotator.jobs.registry import PERIODIC
+from annotator.jobs.services import sweep
+
+PERIODIC.append(sweep)
