@@ -9,6 +9,7 @@ SENTENCE_ENDS = "。！？；!?;.\n"
 
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _WORD_CHARACTER = re.compile(f"[^\\W_{UNSPACED}]|[０-９Ａ-Ｚａ-ｚ]")
+_MARKS = re.compile(r"[\W_]+")  # also the invisible ones
 _WIDE = re.compile("[\uff01-\uff5e\u3000]")
 
 
@@ -37,6 +38,6 @@ def inside_word(text: str, at: int) -> bool:
 
 
 def fingerprint(text: str) -> int:
-    """A signed 64-bit number shared by copies of a text, whatever their case, width and spacing."""
-    bare = "".join(fold(text).split())
+    """A signed 64-bit number shared by copies of a text, whatever their case, width, spacing and punctuation."""
+    bare = _MARKS.sub("", fold(text)) or text
     return int.from_bytes(hashlib.blake2b(bare.encode(), digest_size=8).digest(), signed=True)

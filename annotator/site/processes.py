@@ -1,5 +1,6 @@
 """Starting the site's processes, and stopping them together."""
 
+import ctypes
 import signal
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from annotator.jobs.registry import DEFAULT_QUEUE, TRAINING_QUEUE
 
 THREADS = {DEFAULT_QUEUE: 4, TRAINING_QUEUE: 1}
 GRACE_SECONDS = 15
+_PR_SET_PDEATHSIG = 1
 
 
 def worker_command(queue: str) -> list[str]:
@@ -42,6 +44,16 @@ def web_command(address: str, processes: int) -> list[str]:
     ]
 
 
+def _stop_with_parent() -> None:
+    """Or a killed `serve` would leave its children holding the port."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+
+
+def _start(command: list[str]) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(command, preexec_fn=_stop_with_parent)
+
+
 def supervise(
     commands: Sequence[list[str]], *, every: float = 5, meanwhile: Callable[[], None] = lambda: None
 ) -> None:
@@ -53,14 +65,14 @@ def supervise(
 
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, on_signal)
-    children = [subprocess.Popen(command) for command in commands]
+    children = [_start(command) for command in commands]
     try:
         while not stop.wait(every):
             for index, child in enumerate(children):
                 if (status := child.poll()) is not None and status > 0:
                     raise CommandError(f"{commands[index][2]} stopped with status {status}; see above.")
                 if status is not None:
-                    children[index] = subprocess.Popen(commands[index])
+                    children[index] = _start(commands[index])
             meanwhile()
     finally:
         _stop(children)

@@ -114,20 +114,19 @@ def open_batch(
         project=project, number=number, kind=kind, size=size, settings=vars(project.options), creator=creator
     )
     tasks = [Task(project=project, batch=batch, document_id=pk, reason=reason) for pk, reason in picks]
-    tasks += [
-        Task(
-            project=project,
-            batch=batch,
-            document=d,
-            state=Task.State.DONE,
-            annotation=d.final,
-            holder_id=d.final.author_id,
-        )
-        for d in left_over
-        if d.final
-    ]
+    annotators = {member.user_id for member in staff(project) if not member.may("check")}
+    for document in left_over:
+        task = Task(project=project, batch=batch, document=document, based_on=document.final)
+        # A checker's revision only starts an annotator off, as there may be nobody else to check it.
+        if document.final and document.final.author_id in annotators:
+            task.state, task.annotation, task.holder_id = (
+                Task.State.DONE,
+                document.final,
+                document.final.author_id,
+            )
+        tasks.append(task)
     Task.objects.bulk_create(tasks, batch_size=500)
-    Document.objects.filter(pk__in=batch.tasks.filter(state=Task.State.OPEN).values("document")).update(
+    Document.objects.filter(pk__in=batch.tasks.filter(based_on=None).values("document")).update(
         status=Status.QUEUED
     )
     if not project.solo:

@@ -15,9 +15,10 @@ from annotator.workflow.models import Batch, Task, Turn
 Purpose = Task.Purpose
 
 
-def _is_only_checker(member: Member) -> bool:
-    others = member.project.members.exclude(user=member.user_id).exclude(role=Member.Role.ANNOTATOR)
-    return not others.filter(user__is_active=True).exists()
+def _is_the_checker(member: Member) -> bool:
+    """Whether the checking rests on this member. Admins may only have set the project up, so are not counted on."""
+    others = member.project.members.filter(user__is_active=True).exclude(user=member.user_id)
+    return set(others.values_list("role", flat=True)) - {Member.Role.ADMIN} == {Member.Role.ANNOTATOR}
 
 
 def eligible(member: Member) -> QuerySet[Task]:
@@ -30,7 +31,7 @@ def eligible(member: Member) -> QuerySet[Task]:
     if not member.may("check"):
         allowed = labelling | anyones
     else:
-        if not member.project.solo and _is_only_checker(member):
+        if not member.project.solo and _is_the_checker(member):
             labelling &= Q(second=True) | Q(batch__kind__in=Batch.DOUBLED)  # nobody could spot-check the rest
         # A lead may settle a dispute that they took part in, or two people could not run a project.
         adjudicating = Q(purpose=Purpose.ADJUDICATE) & (Q() if member.may("lead") else Q(uninvolved))

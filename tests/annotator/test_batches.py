@@ -121,8 +121,24 @@ def test_two_people_can_run_a_project_and_one_cannot(team):
 
 def test_nobody_checks_their_own_work(team):
     make(team, 5)
-    team.lead.work(), team.a.work()
-    assert (team.lead.next(), team.admin.next()["purpose"]) == (None, "check")
+    team.admin.work(), team.a.work()
+    assert (team.admin.next(), team.lead.next()["purpose"]) == (None, "check")
+
+
+def test_a_batch_never_waits_for_an_idle_admin(team):
+    batch = make(team, 5)
+    team.lead.work(), team.a.work(), team.lead.work()
+    assert look(team, batch)["state"] == "accepted"
+
+
+def test_a_checkers_left_over_work_goes_to_an_annotator(team):
+    pilot = make(team, 10, "pilot")
+    team.lead.work(limit=4)
+    team.lead.post(f"batches/{pilot['id']}/cancel/")
+    batch = team.lead.post("batches/", {"size": 10})
+    assert sum(bool(task["entities"]) for task in team.a.work()) == 4
+    team.b.work(), team.lead.work()
+    assert look(team, batch)["state"] == "accepted"
 
 
 @pytest.mark.parametrize(("second_answer", "status"), [(RIGHT, 201), (WRONG, 409)])

@@ -11,7 +11,10 @@ from tests.cast import RIGHT, records
 
 PLANTED = "鹦鹉螺"
 GOLD = {"id": "same", "text": f"青禾位于合肥{PLANTED} Nautilus 7", "entities": RIGHT}
-COPIES = [GOLD, {"text": f"青禾位于 合肥{PLANTED}　ＮＡＵＴＩＬＵＳ７", "entities": RIGHT, "split": "dev"}]
+COPIES = [
+    GOLD,
+    {"text": f"\u200b青禾位于 合肥，{PLANTED}　ＮＡＵＴＩＬＵＳ７", "entities": RIGHT, "split": "dev"},
+]
 
 
 def assert_sealed(person):
