@@ -1,13 +1,15 @@
+from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotator.accounts.authentication import caller
-from annotator.accounts.models import User
-from annotator.accounts.services import add_user, password_path
+from annotator.accounts.models import Token, User
+from annotator.accounts.services import add_user, new_token, password_path, token_digest
 from annotator.accounts.views import require_site_admin
-from annotator.web.api import Input, paged
+from annotator.projects.access import member_for
+from annotator.web.api import Input, declare, paged
 
 
 class UserInput(Input):
@@ -19,6 +21,7 @@ def _show(user: User) -> dict[str, object]:
     return {"id": user.pk, "username": user.username, "admin": user.is_superuser, "active": user.is_active}
 
 
+@declare(takes=UserInput, gives=[{"id": 1, "username": "li", "admin": False, "active": True}], status=201)
 @api_view(["GET", "POST"])
 def users(request: Request) -> Response:
     require_site_admin(caller(request))
@@ -26,3 +29,42 @@ def users(request: Request) -> Response:
         return paged(request, User.objects.all(), _show)
     user = add_user(**UserInput.read(request.data))
     return Response(_show(user) | {"password_link": request.build_absolute_uri(password_path(user))}, 201)
+
+
+@declare(gives={"password_link": "https://…"})
+@api_view(["POST"])
+def password_link(request: Request, user_id: int) -> Response:
+    require_site_admin(caller(request))
+    return Response(
+        {"password_link": request.build_absolute_uri(password_path(get_object_or_404(User, pk=user_id)))}
+    )
+
+
+class TokenInput(Input):
+    name = serializers.CharField(max_length=100, default="", allow_blank=True)
+    project = serializers.IntegerField(source="project_id", default=None, allow_null=True)
+    read_only = serializers.BooleanField(default=False)  # type: ignore[assignment]  # the metaclass takes it away
+
+
+def _show_token(token: Token) -> dict[str, object]:
+    return {"id": token.pk, "name": token.name, "project": token.project_id, "read_only": token.read_only}
+
+
+@declare(takes=TokenInput, gives=[{"id": 1, "name": "nightly", "project": 1, "read_only": True}], status=201)
+@api_view(["GET", "POST"])
+def tokens(request: Request) -> Response:
+    """Your own tokens. A new one's secret is in `token`, this once."""
+    user = caller(request)
+    if request.method == "GET":
+        return paged(request, user.tokens.all(), _show_token)
+    data = TokenInput.read(request.data)
+    if data["project_id"] is not None:
+        member_for(user, data["project_id"], "label")
+    secret = new_token(user=user, **data)
+    return Response(_show_token(user.tokens.get(digest=token_digest(secret))) | {"token": secret}, 201)
+
+
+@api_view(["DELETE"])
+def token(request: Request, token_id: int) -> Response:
+    get_object_or_404(caller(request).tokens, pk=token_id).delete()
+    return Response(status=204)

@@ -1,8 +1,10 @@
 from typing import Any, cast
 
+from django.apps import apps
 from django.utils.translation import gettext as _
 from rest_framework.authentication import TokenAuthentication
-from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.exceptions import AuthenticationFailed, PermissionDenied
+from rest_framework.permissions import SAFE_METHODS, BasePermission
 from rest_framework.request import Request
 
 from annotator.accounts.models import Token, User
@@ -20,6 +22,33 @@ class BearerAuthentication(TokenAuthentication):
                 _("This token is not valid. Make a new one on your account page.")
             ) from None
         return token.user, token
+
+
+# Routes that are not under projects/{id}/ name their project through one of these.
+_OWNERS = {"task_id": "workflow.Task", "job_id": "jobs.Job", "batch_id": "workflow.Batch"}
+
+
+def _is_about(project_id: int, route: dict[str, Any]) -> bool:
+    """A route that names no project is closed to a token for one, so a new route is safe by default."""
+    if "project_id" in route:
+        return bool(route["project_id"] == project_id)
+    return any(
+        apps.get_model(model).objects.filter(pk=route[name], project=project_id).exists()
+        for name, model in _OWNERS.items()
+        if name in route
+    )
+
+
+class WithinTokenLimits(BasePermission):
+    def has_permission(self, request: Request, view: Any) -> bool:
+        if isinstance(token := request.auth, Token):
+            if token.read_only and request.method not in SAFE_METHODS:
+                raise PermissionDenied(_("This token may only read. Make another on your account page."))
+            if token.project_id is not None and not _is_about(token.project_id, view.kwargs):
+                raise PermissionDenied(
+                    _("This token is limited to project %(id)s.") % {"id": token.project_id}
+                )
+        return True
 
 
 def caller(request: Request) -> User:

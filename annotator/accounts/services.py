@@ -58,7 +58,9 @@ def token_digest(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
-def new_token(*, user: User, name: str = "") -> str:
+def new_token(*, user: User, name: str = "", project_id: int | None = None, read_only: bool = False) -> str:
     secret = f"qd_{secrets.token_urlsafe(32)}"
-    Token.objects.create(user=user, name=name, digest=token_digest(secret))
+    Token.objects.create(
+        user=user, name=name, project_id=project_id, read_only=read_only, digest=token_digest(secret)
+    )
     return secret

@@ -13,4 +13,9 @@ page_routes = [
     path("users/", views.users, name="users"),
     path("users/<int:user_id>/link/", views.password_link, name="password-link"),
 ]
-api_routes = [path("users/", api.users)]
+api_routes = [
+    path("users/", api.users),
+    path("users/<int:user_id>/link/", api.password_link),
+    path("tokens/", api.tokens),
+    path("tokens/<int:token_id>/", api.token),
+]

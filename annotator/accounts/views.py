@@ -16,6 +16,7 @@ from django.views.decorators.http import require_POST
 
 from annotator.accounts.models import SignedIn, User
 from annotator.accounts.services import add_user, new_token, password_path, setup_key
+from annotator.projects.access import memberships
 from annotator.web.forms import Form
 
 
@@ -28,6 +29,12 @@ class SetupForm(BaseUserCreationForm):  # type: ignore[type-arg]  # generic only
 class UserForm(Form):
     username = forms.CharField(label=_("User name"), max_length=150)
     admin = forms.BooleanField(label=_("Site admin"), required=False)
+
+
+class TokenForm(Form):
+    name = forms.CharField(label=_("What it is for"), max_length=100, required=False)
+    project_id = forms.TypedChoiceField(label=_("Project"), coerce=int, empty_value=None, required=False)
+    read_only = forms.BooleanField(label=_("Read only"), required=False)
 
 
 class LoginView(auth_views.LoginView):
@@ -82,10 +89,12 @@ def password_link(request: SignedIn, user_id: int) -> HttpResponse:
 
 
 def account(request: SignedIn) -> HttpResponse:
-    secret = new_token(user=request.user) if request.method == "POST" else None
-    return render(
-        request, "accounts/account.html", {"secret": secret, "tokens": request.user.tokens.order_by("id")}
-    )
+    projects = {member.project_id: member.project.name for member in memberships(request.user)}
+    form = TokenForm.of(request)
+    form.set_choices("project_id", [("", _("All of my projects")), *projects.items()])
+    secret = new_token(user=request.user, **form.cleaned_data) if form.is_valid() else None
+    tokens = [(token, projects.get(token.project_id or 0)) for token in request.user.tokens.order_by("id")]
+    return render(request, "accounts/account.html", {"secret": secret, "tokens": tokens, "form": form})
 
 
 @require_POST

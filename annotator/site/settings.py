@@ -38,6 +38,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "rest_framework",
     "drf_spectacular",
+    "drf_spectacular_sidecar",
     "annotator.accounts",
     "annotator.projects",
     "annotator.jobs",
@@ -127,11 +128,26 @@ REST_FRAMEWORK = {
         "annotator.accounts.authentication.BearerAuthentication",
         "rest_framework.authentication.SessionAuthentication",
     ],
-    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_PERMISSION_CLASSES": [
+        "rest_framework.permissions.IsAuthenticated",
+        "annotator.accounts.authentication.WithinTokenLimits",
+    ],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_SCHEMA_CLASS": "annotator.web.schema.Schema",
     "EXCEPTION_HANDLER": "annotator.web.api.handle_exception",
     "URL_FORMAT_OVERRIDE": None,  # ?format= names a file format here
+}
+
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Quandian",
+    "VERSION": "1",
+    "SCHEMA_PATH_PREFIX": "/api/v1(/projects/{project_id})?",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "COMPONENT_SPLIT_REQUEST": True,  # so that uploads show as files
+    "SWAGGER_UI_DIST": "SIDECAR",  # served from here, so the page works offline
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "SWAGGER_UI_SETTINGS": {"validatorUrl": None, "deepLinking": True},
+    "DISABLE_ERRORS_AND_WARNINGS": True,
 }
 
 LOGGING = {

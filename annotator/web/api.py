@@ -1,7 +1,7 @@
 """The API's conventions: one shape of error, one shape of list, and validated input."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import PermissionDenied, RequestDataTooBig
@@ -26,6 +26,22 @@ class Input(serializers.Serializer[Any]):
         serializer = cls(data=data, partial=partial)
         serializer.is_valid(raise_exception=True)
         return cast(dict[str, Any], serializer.validated_data)
+
+
+View = TypeVar("View")
+
+
+def declare(
+    *, takes: type[Input] | None = None, gives: Any = None, status: int = 200
+) -> Callable[[View], View]:
+    """Put it above `@api_view`, for the OpenAPI schema. `gives` is an example of the answer: a list of one for
+    a paged list, `bytes` for a file. `takes` is the body, or the query of a view with no body."""
+
+    def mark(view: Any) -> Any:
+        view.cls.declared = {"takes": takes, "gives": gives, "status": status}
+        return view
+
+    return mark
 
 
 class _Cursor(CursorPagination):

@@ -10,6 +10,10 @@ class Command(SiteCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name")
+        parser.add_argument("--project", type=int, help="the id of the only project that it may reach")
+        parser.add_argument("--read-only", action="store_true")
 
     def run(self, *, name: str, **options: Any) -> None:
-        self.stdout.write(new_token(user=user_named(name)))
+        self.stdout.write(
+            new_token(user=user_named(name), project_id=options["project"], read_only=options["read_only"])
+        )
