@@ -12,7 +12,7 @@ from annotator.accounts.views import require_site_admin
 from annotator.corpus.label_use import delete_label
 from annotator.projects import services
 from annotator.projects.access import member_for, memberships, require
-from annotator.projects.labels import add_label, label_set, save_label
+from annotator.projects.labels import LabelSet, add_label, label_set, save_label
 from annotator.projects.models import Label, Member, Project
 from annotator.projects.views import dismiss, label_for
 from annotator.web.api import Input, listed
@@ -34,11 +34,23 @@ class MemberInput(Input):
     role = serializers.ChoiceField(Member.Role.values, default="annotator")
 
 
+class AttributeInput(Input):
+    name = serializers.CharField()
+    choices = serializers.ListField(child=serializers.CharField())
+    default = serializers.CharField(required=False, allow_blank=True)  # type: ignore[assignment]  # DRF's too
+    key = serializers.CharField(required=False, allow_blank=True)
+
+
 class LabelChange(Input):
     name = serializers.CharField()
     key = serializers.CharField(required=False, allow_blank=True)
     color = serializers.CharField(required=False)
     description = serializers.CharField(required=False, allow_blank=True)
+    group = serializers.CharField(required=False, allow_blank=True)
+    examples = serializers.CharField(required=False, allow_blank=True)
+    attributes = serializers.ListField(child=AttributeInput(), required=False)
+    heads = serializers.ListField(child=serializers.CharField(), required=False)
+    tails = serializers.ListField(child=serializers.CharField(), required=False)
 
 
 class LabelInput(LabelChange):
@@ -60,8 +72,11 @@ def show_member(member: Member) -> dict[str, Any]:
     return {"id": member.pk, "username": member.user.username, "role": member.role}
 
 
-def show_label(label: Label) -> dict[str, Any]:
-    return {name: getattr(label, name) for name in ("id", "name", "kind", "key", "color", "description")}
+def show_label(label: Label, known: LabelSet | None = None) -> dict[str, Any]:
+    known = known or label_set(label.project)
+    plain = ("id", "name", "kind", "key", "color", "description", "group", "examples", "attributes")
+    ends = {"heads": known.names_of(label.heads), "tails": known.names_of(label.tails)}
+    return {name: getattr(label, name) for name in plain} | ends
 
 
 @api_view(["GET", "POST"])
@@ -110,7 +125,7 @@ def labels(request: Request, project_id: int) -> Response:
     member = member_for(caller(request), project_id, "label")
     if request.method == "GET":
         known = label_set(member.project)
-        return listed([show_label(each) for each in known.entities + known.relations])
+        return listed([show_label(each, known) for each in known.entities + known.relations])
     require(member, "lead")
     return Response(show_label(add_label(project=member.project, **LabelInput.read(request.data))), 201)
 

@@ -3,9 +3,11 @@ from dataclasses import Field, fields
 from typing import Any
 
 from django import forms
+from django.http import HttpRequest
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from annotator.projects.labels import label_set
 from annotator.projects.models import Label, Member, Project
 from annotator.projects.options import QUALITY, Options
 from annotator.web.forms import Form
@@ -66,6 +68,41 @@ class LabelForm(Form):
     key = forms.CharField(label=_("Key"), max_length=1, required=False)
     color = forms.CharField(label=_("Colour"), widget=forms.ColorInput)
     description = forms.CharField(label=_("Definition"), required=False, widget=forms.Textarea({"rows": 3}))
+    examples = forms.CharField(
+        label=_("Examples"), required=False, widget=forms.Textarea({"rows": 3}), help_text=_("One a line.")
+    )
+    group = forms.CharField(label=_("Group"), max_length=100, required=False)
+
+    def __init__(self, *args: Any, label: Label, **options: Any) -> None:
+        super().__init__(*args, **options)
+        known = label_set(label.project)
+        self.initial = vars(label) | {
+            "heads": known.names_of(label.heads),
+            "tails": known.names_of(label.tails),
+        }
+        if label.kind == Label.Kind.RELATION:
+            for name, title in (("heads", _("From these labels")), ("tails", _("To these labels"))):
+                self.fields[name] = forms.MultipleChoiceField(
+                    label=title,
+                    required=False,
+                    choices=[(each.name, each.name) for each in known.entities],
+                    widget=forms.CheckboxSelectMultiple,
+                    help_text=_("With none ticked, any label fits."),
+                )
+
+
+class AttributeForm(Form):
+    name = forms.CharField(label=_("Attribute"), max_length=100, required=False)
+    choices = NamesField(label=_("Choices"), required=False)
+    default = forms.CharField(label=_("Default"), max_length=100, required=False)
+    key = forms.CharField(label=_("Key"), max_length=1, required=False)
+
+
+def attribute_forms(request: HttpRequest, label: Label) -> list[AttributeForm]:
+    """One for each attribute of an entity label, and an empty one to add another."""
+    rows = [each | {"choices": ", ".join(each["choices"])} for each in label.attributes] + [{}]
+    shown = rows if label.kind == Label.Kind.ENTITY else []
+    return [AttributeForm.of(request, prefix=f"attribute{at}", initial=row) for at, row in enumerate(shown)]
 
 
 class MemberForm(Form):

@@ -9,6 +9,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils.translation import gettext_noop as _
 
+from annotator.projects.attributes import checked_attributes
 from annotator.projects.models import Label, Project
 from extraction.errors import Refused
 from extraction.records import check_name, dump_answer
@@ -18,7 +19,7 @@ Rows = list[dict[str, Any]]  # entities or relations as stored: as in a record, 
 
 MAX_LABELS = 2000
 DEFAULT_KEYS = "123456789"
-COMMAND_KEYS = "s?"  # the editor's own; frontend/src/editor/keys.ts has the same list
+COMMAND_KEYS = "abghnqrsy?/[]"  # the editor's own; frontend/src/editor/keys.ts has the same list
 # Far apart in hue, and dark enough to carry white text.
 COLORS = [
     "#1f6fb2",
@@ -39,7 +40,7 @@ class LabelSet:
         self.entities = [label for label in labels if label.active and label.kind == Label.Kind.ENTITY]
         self.relations = [label for label in labels if label.active and label.kind == Label.Kind.RELATION]
         self.ids = {(label.kind, label.name): label.pk for label in labels if label.active}
-        by_id = {label.pk: label for label in labels}
+        self.by_id = by_id = {label.pk: label for label in labels}
         self.names: dict[int, str] = {}  # a merged label has its heir's name, a deleted one none
         for label in labels:
             heir = label
@@ -54,6 +55,12 @@ class LabelSet:
             message = _("This project has no label “%(name)s”. Its labels are: %(known)s.")
             raise Refused("unknown_label", message, name=name, known=known).at(field="label")
         return self.ids[kind, name]
+
+    def named(self, name: str, kind: str = Label.Kind.ENTITY) -> Label:
+        return self.by_id[self.id_of(name, kind)]
+
+    def names_of(self, ids: Iterable[int]) -> list[str]:
+        return list(dict.fromkeys(self.names[pk] for pk in ids if pk in self.names))
 
     def pack(self, answer: Answer) -> tuple[Rows, Rows]:
         record = dump_answer(answer)
@@ -116,17 +123,30 @@ def _check(label: Label) -> None:
         )
     if not re.fullmatch("#[0-9a-fA-F]{6}", label.color):
         raise Refused("bad_color", _("Write a colour like #1f6fb2.")).at(field="color")
-    if not label.key:
+    if label.group:
+        check_name(label.group, "group")
+    label.attributes = checked_attributes(label.attributes)
+    own = [attribute["key"] for attribute in label.attributes if attribute["key"]]
+    if not (label.key or own):
         return
-    if label.key in COMMAND_KEYS:
-        raise Refused("key_taken", _("The key %(key)s is a command of the editor."), key=label.key).at(
-            field="key"
-        )
-    if not re.fullmatch("[0-9a-z]", label.key):
-        raise Refused("bad_key", _("A key is one digit or one letter from a to z.")).at(field="key")
-    if holder := others.filter(key=label.key).first():
+    rows = list(others.values_list("name", "key", "attributes"))
+    holders = {key: name for name, key, _attributes in rows}
+    # Labels may share an attribute's key, since it acts on one entity at a time.
+    for key in own:
+        _check_key(key, holders | {label.key: label.name}, "attributes")
+    if label.key:
+        shared = {each["key"]: name for name, _key, attributes in rows for each in attributes}
+        _check_key(label.key, holders | shared, "key")
+
+
+def _check_key(key: str, holders: dict[str, str], field: str) -> None:
+    if key in COMMAND_KEYS:
+        raise Refused("key_taken", _("The key %(key)s is a command of the editor."), key=key).at(field=field)
+    if not re.fullmatch("[0-9a-z]", key):
+        raise Refused("bad_key", _("A key is one digit or one letter from a to z.")).at(field=field)
+    if key in holders:
         message = _("The key %(key)s belongs to the label %(name)s.")
-        raise Refused("key_taken", message, key=label.key, name=holder.name).at(field="key")
+        raise Refused("key_taken", message, key=key, name=holders[key]).at(field=field)
 
 
 def check_room(count: int) -> None:
@@ -136,15 +156,21 @@ def check_room(count: int) -> None:
 
 @transaction.atomic
 def save_label(label: Label, **changes: Any) -> Label:
-    """Make or change a label. One that becomes active gets the next colour and key unless given others."""
+    """Make or change a label. One that becomes active gets the next colour and key unless given others.
+
+    `heads` and `tails` are given as names.
+    """
     label.project.lock()
     if label.pk is None or not label.active:
-        keys = list(label.project.labels.filter(active=True).values_list("key", flat=True))
-        check_room(len(keys) + 1)
-        label.active, label.color = True, COLORS[len(keys) % len(COLORS)]
+        rows = list(label.project.labels.filter(active=True).values_list("key", "attributes"))
+        keys = {key for key, _attributes in rows} | {each["key"] for _key, some in rows for each in some}
+        check_room(len(rows) + 1)
+        label.active, label.color = True, COLORS[len(rows) % len(COLORS)]
         if label.kind == Label.Kind.ENTITY:
             label.key = next((key for key in DEFAULT_KEYS if key not in keys), "")
     for name, value in changes.items():
+        if name in ("heads", "tails"):
+            value = [label_set(label.project).id_of(each) for each in value]
         setattr(label, name, value.lower() if name == "key" else value)
     _check(label)
     label.save()

@@ -82,6 +82,12 @@ class Label(models.Model):
     description = models.TextField(blank=True)
     color = models.CharField(max_length=7)
     key = models.CharField(max_length=1, blank=True)
+    group = models.CharField(max_length=MAX_LABEL, blank=True)
+    examples = models.TextField(blank=True)  # one a line
+    attributes = models.JSONField(default=list)  # of attributes.Attribute
+    # For a relation: the ids of the labels that each end may have. None listed: any.
+    heads = models.JSONField(default=list)
+    tails = models.JSONField(default=list)
     active = models.BooleanField(default=True)
     merged_into = models.ForeignKey("self", models.RESTRICT, null=True, related_name="+")
 

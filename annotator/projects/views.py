@@ -11,7 +11,14 @@ from annotator.accounts.views import require_site_admin
 from annotator.corpus.label_use import delete_label, label_use
 from annotator.projects import services
 from annotator.projects.access import member_for
-from annotator.projects.forms import LabelForm, MemberForm, NewLabelsForm, ProjectForm, SettingsForm
+from annotator.projects.forms import (
+    LabelForm,
+    MemberForm,
+    NewLabelsForm,
+    ProjectForm,
+    SettingsForm,
+    attribute_forms,
+)
 from annotator.projects.labels import add_label, label_set, save_label
 from annotator.projects.models import Label, Member
 from annotator.workflow.staffing import release_tasks
@@ -69,12 +76,14 @@ def label_for(user: User, project_id: int, label_id: int) -> tuple[Member, Label
 
 def edit_label(request: SignedIn, project_id: int, label_id: int) -> HttpResponse:
     member, label = label_for(request.user, project_id, label_id)
-    form = LabelForm.of(request, initial=dict(vars(label)))
-    if form.is_valid():
+    form, rows = LabelForm.of(request, label=label), attribute_forms(request, label)
+    if form.is_valid() and all(row.is_valid() for row in rows):
+        attributes = [row.cleaned_data for row in rows if row.cleaned_data["name"]]
         with form.showing_refusals():
-            save_label(label, **form.cleaned_data)
+            save_label(label, attributes=attributes, **form.cleaned_data)
             return redirect("settings", project_id)
-    return render(request, "projects/label.html", {"member": member, "label": label, "form": form})
+    context = {"member": member, "label": label, "form": form, "attributes": rows}
+    return render(request, "projects/label.html", context)
 
 
 def remove_label(request: SignedIn, project_id: int, label_id: int) -> HttpResponse:
