@@ -1,28 +1,192 @@
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from rest_framework import serializers
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
 
 from annotator.accounts.authentication import caller
+from annotator.editor import answers, context, drafts, own_work, parking
 from annotator.projects.access import member_for
+from annotator.projects.models import Member
+from annotator.web.api import Input, declare, listed, paged
 from annotator.workflow import submitting
+from annotator.workflow.models import Task
 from annotator.workflow.queue import has_work, next_task, why_empty
+from annotator.workflow.starting import start_of
+from extraction.records import check_meta, dump_answer
+
+_ANSWER = {"entities": [{"start": 0, "end": 2, "label": "ORG"}], "relations": []}
+_TASK = {"id": 1, "purpose": "label", "document": {"id": 1, "text": "青禾位于合肥"}, "version": 0} | _ANSWER
+_EXTRAS = ("wordings", "notes", "hard_case")
 
 
+class Wording(Input):
+    text = serializers.CharField(trim_whitespace=False)
+    label = serializers.CharField(trim_whitespace=False)  # type: ignore[assignment]  # DRF's too
+
+
+class Save(Input):
+    """Beside `entities` and `relations`."""
+
+    version = serializers.IntegerField(required=False)
+    writer = serializers.CharField(default="", max_length=40)
+    wordings = serializers.ListField(child=Wording(), default=list, max_length=1000)
+
+
+class DraftSave(Save):
+    version = serializers.IntegerField()
+
+
+class QuestionInput(Input):
+    text = serializers.CharField(max_length=2000)
+    start = serializers.IntegerField(default=0)
+    end = serializers.IntegerField(default=0)
+
+
+class Settlement(Input):
+    action = serializers.ChoiceField(parking.ACTIONS, default="answer")
+    answer = serializers.CharField(default="", allow_blank=True, max_length=2000)
+
+
+class WorkQuery(Input):
+    q = serializers.CharField(default="", allow_blank=True)
+    corrected = serializers.BooleanField(default=False)
+    before = serializers.IntegerField(default=0, min_value=0, max_value=2**62)
+
+
+class WordingQuery(Input):
+    q = serializers.CharField(max_length=answers.MAX_WORDING)
+
+
+def _next(member: Member, after: Task | None = None) -> dict[str, Any] | None:
+    handed = next_task(member, after)
+    return context.show_task(*handed) if handed else None
+
+
+@declare(gives=_TASK)
 @api_view(["POST"])
 def next_(request: Request, project_id: int) -> Response:
-    start = next_task(member_for(caller(request), project_id, "label"))
-    return Response(start.to_json()) if start else Response(status=204)
+    """The task that you hold, or else a new one; 204 when there is none."""
+    shown = _next(member_for(caller(request), project_id, "label"))
+    return Response(shown) if shown else Response(status=204)
 
 
+@declare(gives={"next": _TASK})
 @api_view(["POST"])
 def submit(request: Request, task_id: int) -> Response:
+    """Takes `entities` and `relations`. With the task's `version`, it is refused if another tab has saved since."""
     member, turn = submitting.turn_for(caller(request), task_id)
-    submitting.submit(member, turn, request.data)
-    start = next_task(member)
-    return Response({"next": start and start.to_json()})
+    answer, sent = answers.read_answer(turn.task, request.data), Save.read(request.data)
+    writer = drafts.Writer(sent["version"], sent["writer"]) if "version" in sent else None
+    if writer:
+        drafts.check_current(turn, writer)
+    result = submitting.submit(member, turn, {**request.data, **dump_answer(answer)})
+    drafts.close_draft(turn, writer)
+    answers.share_wordings(turn.task, answer, sent["wordings"])
+    return Response({"next": _next(member, turn.task)} | (result or {}))
 
 
+@declare(gives=_TASK)
+@api_view(["GET"])
+def task(request: Request, task_id: int) -> Response:
+    """A task that was handed to you: with your answer, once you have submitted it."""
+    member, turn = submitting.turn_for(caller(request), task_id)
+    if turn.task.state != Task.State.DONE:
+        get_object_or_404(member.project.tasks, pk=task_id, holder=member.user_id)
+        return Response(context.show_task(start_of(turn.task), turn))
+    get_object_or_404(own_work.submitted(member), pk=task_id)
+    return Response(context.show_task(start_of(turn.task), turn) | own_work.reopened(member, turn.task))
+
+
+@declare(takes=DraftSave, gives={"version": 1})
+@api_view(["PUT"])
+def draft(request: Request, task_id: int) -> Response:
+    """Saves `entities` and `relations` without submitting them, and renews the lease."""
+    _member, turn = submitting.turn_for(caller(request), task_id)
+    answer, sent = answers.read_answer(turn.task, request.data), DraftSave.read(request.data)
+    extras = check_meta({name: request.data[name] for name in _EXTRAS if name in request.data})
+    writer = drafts.Writer(sent["version"], sent["writer"])
+    return Response({"version": drafts.save_draft(turn, drafts.Draft(answer, extras), writer)})
+
+
+@declare(gives={"next": _TASK})
+@api_view(["POST"])
+def skip(request: Request, task_id: int) -> Response:
+    """Leaves the task to others."""
+    member, turn = submitting.turn_for(caller(request), task_id)
+    parking.skip(turn)
+    return Response({"next": _next(member, turn.task)})
+
+
+@declare(takes=QuestionInput, gives={"next": _TASK})
+@api_view(["POST"])
+def question(request: Request, task_id: int) -> Response:
+    """Parks the task until a lead answers."""
+    member, turn = submitting.turn_for(caller(request), task_id)
+    parking.ask(turn, **QuestionInput.read(request.data))
+    return Response({"next": _next(member, turn.task)})
+
+
+@declare(
+    takes=WordingQuery, gives={"hidden": False, "labels": [{"label": "ORG", "count": 3}], "unlabelled": 1}
+)
+@api_view(["GET"])
+def wording(request: Request, task_id: int) -> Response:
+    """How accepted work labels this wording. Hidden in a blind task."""
+    _member, turn = submitting.turn_for(caller(request), task_id)
+    return Response(context.precedents(turn.task, WordingQuery.read(request.query_params)["q"]))
+
+
+@declare(
+    gives={"empty": {"code": "finished", "message": "…"}, "done": 9, "left": 0, "corrected": 1, "parked": 0}
+)
 @api_view(["GET"])
 def queue(request: Request, project_id: int) -> Response:
+    """Your progress, and why there is no task for you if there is none."""
     member = member_for(caller(request), project_id, "label")
-    return Response({"empty": None if has_work(member) else vars(why_empty(member))})
+    return Response(
+        {"empty": None if has_work(member) else vars(why_empty(member))} | own_work.progress(member)
+    )
+
+
+@declare(takes=WorkQuery, gives=[{"id": 1, "purpose": "label", "text": "青禾位于合肥", "corrected": False}])
+@api_view(["GET"])
+def work(request: Request, project_id: int) -> Response:
+    """The tasks that you have submitted, latest first."""
+    member = member_for(caller(request), project_id, "label")
+    rows = own_work.find(member, **WorkQuery.read(request.query_params.dict()))
+    reply = listed(rows)
+    if len(rows) == own_work.PAGE:
+        reply.data["next"] = replace_query_param(request.build_absolute_uri(), "before", rows[-1]["id"])
+    return reply
+
+
+def _show_parked(parked: Task) -> dict[str, Any]:
+    asked = [
+        {"asker": each.asker.username, "start": each.start, "end": each.end, "text": each.text}
+        for each in parked.questions.all()
+        if each.answerer_id is None
+    ]
+    text = parked.document.text if parking.shows_text(parked) else None
+    return {"id": parked.pk, "document": {"id": parked.document_id, "text": text}, "questions": asked}
+
+
+@declare(gives=[{"id": 1, "document": {"id": 1, "text": "青禾位于合肥"}, "questions": []}])
+@api_view(["GET"])
+def questions(request: Request, project_id: int) -> Response:
+    """The tasks that wait for a lead: with a question, or skipped."""
+    return paged(request, parking.parked(member_for(caller(request), project_id, "lead")), _show_parked)
+
+
+@declare(takes=Settlement, status=204)
+@api_view(["POST"])
+def settle(request: Request, project_id: int, task_id: int) -> Response:
+    """Answers a parked task, makes it your own next task, or excludes its document."""
+    member = member_for(caller(request), project_id, "lead")
+    parking.settle(
+        get_object_or_404(member.project.tasks, pk=task_id), member, **Settlement.read(request.data)
+    )
+    return Response(status=204)

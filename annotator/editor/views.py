@@ -1,21 +1,74 @@
+from functools import lru_cache
+from typing import Any
+
+from django.conf import settings
 from django.http import HttpResponse
 from django.middleware.csrf import get_token
-from django.shortcuts import render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.views.decorators.http import require_POST
 
 from annotator.accounts.models import SignedIn
+from annotator.editor import parking
+from annotator.editor.forms import SettlementForm
 from annotator.projects.access import member_for
 from annotator.projects.api import show_label
 from annotator.projects.labels import label_set
+from annotator.workflow.models import Task
+
+SHOWN = 100  # parked tasks on a page
+AROUND = 120  # characters on each side of a question's span
+
+
+@lru_cache(maxsize=4096)
+def _initials(name: str) -> str:
+    """For the palette: 机构 is found by jg."""
+    if name.isascii():
+        return ""
+    from pypinyin import Style, lazy_pinyin  # its tables are slow to load
+
+    return "".join(lazy_pinyin(name, style=Style.FIRST_LETTER)).lower()
 
 
 def annotate(request: SignedIn, project_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "label")
+    known, options = label_set(member.project), member.project.options
+    entities, relations = (
+        [show_label(label, known) | {"initials": _initials(label.name)} for label in labels]
+        for labels in (known.entities, known.relations)
+    )
     config = {
         "api": reverse("home") + "api/v1/",
         "project": project_id,
+        "user": request.user.pk,
         "csrf": get_token(request),
-        "labels": [show_label(label) for label in label_set(member.project).entities],
-        "allowOverlaps": member.project.options.allow_overlaps,
+        "csrfCookie": settings.CSRF_COOKIE_NAME,
+        "login": reverse("login"),
+        "questions": reverse("questions", args=[project_id]),
+        "labels": entities,
+        "relations": relations,
+        "allowOverlaps": options.allow_overlaps,
+        "band": [options.band_low, options.band_high],
     }
     return render(request, "editor/annotate.html", {"member": member, "config": config})
+
+
+def _parked_row(task: Task) -> dict[str, Any]:
+    asked = next((each for each in task.questions.all() if each.answerer_id is None), None)
+    start, end, text = asked.start if asked else 0, asked.end if asked else 0, task.document.text
+    around = [text[max(start - AROUND, 0) : start], text[start:end], text[end : end + 2 * AROUND]]
+    return {"task": task, "question": asked, "around": around if parking.shows_text(task) else None}
+
+
+def questions(request: SignedIn, project_id: int) -> HttpResponse:
+    member = member_for(request.user, project_id, "lead")
+    rows = [_parked_row(task) for task in parking.parked(member)[:SHOWN]]
+    return render(request, "editor/questions.html", {"member": member, "rows": rows})
+
+
+@require_POST
+def settle(request: SignedIn, project_id: int, task_id: int) -> HttpResponse:
+    member = member_for(request.user, project_id, "lead")
+    if (form := SettlementForm.of(request)).is_valid():
+        parking.settle(get_object_or_404(member.project.tasks, pk=task_id), member, **form.cleaned_data)
+    return redirect("annotate" if form.cleaned_data.get("action") == "label" else "questions", project_id)

@@ -24,6 +24,7 @@ class Rule(models.Model):
     fold = models.BooleanField(default=False)
     context = models.JSONField(default=dict)  # the fields of extraction.rules.matcher.Context
     enabled = models.BooleanField(default=True)
+    shared = models.BooleanField(default=False)  # the editor adds the wordings that annotators share to it
     stamp = models.UUIDField(default=uuid.uuid4)  # changes with every save
 
     @property
@@ -37,6 +38,7 @@ class Suggestion(models.Model):
     class Source(models.TextChoices):
         IMPORT = "import"
         MODEL = "model"
+        LLM = "llm"
 
     document = models.ForeignKey(Document, models.CASCADE, related_name="suggestions", db_index=False)
     source = models.CharField(max_length=10, choices=Source)

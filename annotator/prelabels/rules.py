@@ -8,10 +8,12 @@ from typing import Any
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
+from django.utils.translation import gettext
 from django.utils.translation import gettext_noop as _
 
 from annotator.prelabels.models import Rule
 from annotator.projects.labels import label_set
+from annotator.projects.models import Project
 from annotator.web.files import local_path, store
 from extraction.errors import Refused
 from extraction.formats import Source
@@ -68,6 +70,17 @@ def save_rule(rule: Rule) -> Rule:
     rule.save()
     rule.project.restamp()
     return rule
+
+
+@transaction.atomic
+def share_wording(project: Project, wording: str, label: str) -> None:
+    """Suggest it everywhere. It joins a dictionary like any other, which a lead can edit or turn off."""
+    project.lock()
+    known = {"kind": Rule.Kind.DICTIONARY, "label_id": label_set(project).id_of(label), "shared": True}
+    name = gettext("Shared from the editor")
+    rule = project.rules.filter(**known).first() or Rule(project=project, name=name, **known)
+    if wording not in (terms := rule.body.split("\n")):
+        save_rule(fill_rule(rule, terms=[*terms, wording]))
 
 
 @transaction.atomic

@@ -16,7 +16,8 @@ def suggest(project: Project, document: Document) -> Answer:
         answer = labels.unpack(entities, relations)
         stored[source] = Answer([replace(span, source=source) for span in answer.entities], answer.relations)
     if document.split != Document.Split.POOL:
-        stored.pop(Suggestion.Source.MODEL, None)  # dev must not inherit the model's mistakes
+        for source in (Suggestion.Source.MODEL, Suggestion.Source.LLM):
+            stored.pop(source, None)  # dev must not inherit a model's mistakes
     # An import is shown whole, nested entities and relations too. The others fill what it leaves, surest first.
     imported = stored.pop(Suggestion.Source.IMPORT, Answer())
     guesses = [span for answer in stored.values() for span in answer.entities] + matcher_for(project).find(

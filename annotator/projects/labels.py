@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import product
 from typing import Any
 from uuid import UUID
 
@@ -112,6 +113,19 @@ def _label_set(project_id: int, stamp: UUID) -> LabelSet:
 
 def label_set(project: Project) -> LabelSet:
     return _label_set(project.pk, project.stamp)
+
+
+def allowed_pairs(project: Project) -> dict[str, list[tuple[str, str]]]:
+    """For each relation label that limits its ends: the labels of head and tail that it allows."""
+    labels = label_set(project)
+    every = [label.name for label in labels.entities]
+    return {
+        label.name: list(
+            product(labels.names_of(label.heads) or every, labels.names_of(label.tails) or every)
+        )
+        for label in labels.relations
+        if label.heads or label.tails
+    }
 
 
 def _check(label: Label) -> None:

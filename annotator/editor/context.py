@@ -1,0 +1,56 @@
+"""What the editor shows around a task: its draft, metadata, neighbours, answers and precedents."""
+
+import re
+from collections import Counter
+from typing import Any
+
+from django.db.models.functions import Left, Right
+
+from annotator.corpus.models import Document
+from annotator.corpus.selectors import visible
+from annotator.editor.answers import stands_alone
+from annotator.editor.drafts import show_draft
+from annotator.projects.labels import label_set
+from annotator.workflow.models import Task, Turn
+from annotator.workflow.starting import Start
+
+NEIGHBOUR = 150  # characters
+PRECEDENTS = 300  # documents
+
+
+def _neighbours(document: Document) -> dict[str, str | None]:
+    # Passages share a split, unless one turned out to be a copy of a gold text; that one stays unseen.
+    siblings = Document.objects.filter(parent=document.parent_id, split=document.split).order_by("offset")
+    before = siblings.filter(offset__lt=document.offset).values_list(Right("text", NEIGHBOUR), flat=True)
+    after = siblings.filter(offset__gt=document.offset).values_list(Left("text", NEIGHBOUR), flat=True)
+    return {"before": before.last(), "after": after.first()}
+
+
+def show_task(start: Start, turn: Turn) -> dict[str, Any]:
+    """It makes a query only for a passage, or a task that a lead has sent back."""
+    task, shown = start.task, start.to_json()
+    document = task.document
+    names = (name.strip() for name in re.split("[,，、]", task.project.options.shown_meta))
+    shown["document"]["meta"] = {name: document.meta[name] for name in names if name in document.meta}
+    if document.parent_id:
+        shown["document"] |= _neighbours(document)
+    if task.assignee_id:
+        shown["questions"] = list(task.questions.order_by("id").values("start", "end", "text", "answer"))
+    return shown | {"blind": stands_alone(task), "draft": show_draft(turn), "version": turn.draft_version}
+
+
+def precedents(task: Task, wording: str) -> dict[str, Any]:
+    """How the latest accepted documents that contain this wording label it."""
+    if stands_alone(task):
+        return {"hidden": True, "labels": [], "unlabelled": 0}
+    names = label_set(task.project).names
+    accepted = visible(task.project).filter(status=Document.Status.ACCEPTED, text__contains=wording)
+    rows = accepted.exclude(pk=task.document_id).order_by("-id").values_list("text", "final__entities")
+    counts: Counter[str] = Counter()
+    unlabelled = 0
+    for text, entities in rows[:PRECEDENTS]:
+        found = [e for e in entities or [] if text[e["start"] : e["end"]] == wording and e["label"] in names]
+        counts.update(names[entity["label"]] for entity in found)
+        unlabelled += max(text.count(wording) - len(found), 0)
+    labels = [{"label": label, "count": count} for label, count in counts.most_common()]
+    return {"hidden": False, "labels": labels, "unlabelled": unlabelled}

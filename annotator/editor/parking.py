@@ -1,0 +1,129 @@
+"""Skips and questions, and what a lead does with the tasks that they park."""
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils.translation import gettext_noop as _
+
+from annotator.corpus.models import Document
+from annotator.corpus.selectors import OPEN_SPLITS
+from annotator.editor.models import Question
+from annotator.projects import audit
+from annotator.projects.access import staff
+from annotator.projects.models import Member
+from annotator.web.errors import Conflict
+from annotator.workflow import transitions
+from annotator.workflow.models import Task, Turn
+from annotator.workflow.queue import lease_end
+from annotator.workflow.staffing import eligible
+from extraction.errors import Refused
+
+State, Purpose = Task.State, Task.Purpose
+SKIPS_THAT_PARK = 2
+ACTIONS = ("answer", "label", "exclude")
+# Their documents have been accepted or are not at stake, so only the task is given up.
+_SIDE_TASKS = ("verify", "backfill", "review")
+
+
+def _change(task: Task, **values: object) -> None:
+    Task.objects.filter(pk=task.pk).update(**values)
+
+
+def _leave(turn: Turn) -> bool:
+    """Takes the task out of its holder's hands. False if there is nothing more to do with it."""
+    task = turn.task
+    if task.purpose == "qualify":
+        raise Conflict("cannot_skip", _("A qualification task cannot be put off. Give your best answer."))
+    held = Task.objects.filter(pk=task.pk, holder=turn.user_id, state=State.OPEN)
+    if task.purpose == "known":
+        held.update(state=State.CANCELLED, holder=None, lease_ends=None)
+        return False
+    return bool(held.update(holder=None, lease_ends=None, assignee=None))
+
+
+@transaction.atomic
+def skip(turn: Turn) -> None:
+    """Others get the task. It is parked at the second skip, or at once if nobody else could take it."""
+    task = turn.task
+    if not _leave(turn):
+        return
+    Turn.objects.filter(pk=turn.pk).update(skipped=True)
+    takers = (eligible(member).filter(pk=task.pk).exists() for member in staff(task.project))
+    if task.turns.filter(skipped=True).count() >= SKIPS_THAT_PARK or not any(takers):
+        _change(task, state=State.PARKED)
+
+
+@transaction.atomic
+def ask(turn: Turn, *, text: str, start: int = 0, end: int = 0) -> None:
+    task = turn.task
+    if not 0 <= start <= end <= len(task.document.text):
+        raise Refused("span_outside_text", _("The question's span is not inside the text.")).at(field="end")
+    if _leave(turn):
+        # They stay its holder, or they could be handed the document's other opinion meanwhile.
+        _change(task, state=State.PARKED, holder=turn.user_id)
+        Question.objects.create(task=task, asker_id=turn.user_id, text=text, start=start, end=end)
+    elif task.purpose != "known" and not task.questions.filter(asker=turn.user_id, text=text).exists():
+        raise Conflict("task_not_held", _("You can ask only about the task that you hold."))
+
+
+def parked(member: Member) -> QuerySet[Task]:
+    tasks = member.project.tasks.filter(state=State.PARKED)
+    return tasks.select_related("document", "batch").prefetch_related("questions__asker").order_by("id")
+
+
+def shows_text(task: Task) -> bool:
+    """A gold text is seen only in a task."""
+    return task.document.split in OPEN_SPLITS
+
+
+def _unpark(task: Task, member: Member, answer: str, **values: object) -> None:
+    if not Task.objects.filter(pk=task.pk, state=State.PARKED).update(**values):
+        raise Conflict("not_parked", _("Someone has already dealt with this task."))
+    task.questions.filter(answerer=None).update(answer=answer, answerer=member.user)
+
+
+@transaction.atomic
+def send_back(task: Task, member: Member, *, answer: str = "") -> None:
+    """To the head of the asker's queue. A skipped task goes to anyone again."""
+    if task.holder_id and not answer:
+        raise Refused("no_answer", _("Write an answer to the question.")).at(field="answer")
+    present = {each.user_id for each in staff(member.project)} | {member.user_id}
+    asker = task.holder_id if task.holder_id in present else None
+    priority = Task.Priority.FINISHING if asker else task.priority
+    _unpark(task, member, answer, state=State.OPEN, holder=None, assignee=asker, priority=priority)
+    if task.holder_id is None:
+        task.turns.update(skipped=False)
+
+
+@transaction.atomic
+def take_over(task: Task, member: Member) -> None:
+    """It becomes the task that the lead holds. The one they held goes back to the queue, with its draft kept."""
+    theirs = Task.objects.filter(holder=member.user_id, project=member.project_id)
+    involved = theirs.filter(document=task.document_id, batch=task.batch_id).exclude(pk=task.pk).exists()
+    if task.batch_id and involved and task.purpose != Purpose.ADJUDICATE:
+        raise Conflict("own_work", _("You have worked on this document, so someone else must do this task."))
+    theirs.filter(state=State.OPEN).update(holder=None, lease_ends=None)
+    user, ends = member.user_id, lease_end(member.project)
+    _unpark(task, member, "", state=State.OPEN, holder=user, assignee=user, lease_ends=ends)
+    task.turns.filter(user=user).update(skipped=False)
+
+
+def exclude(task: Task, member: Member) -> None:
+    """The document is not fit to label."""
+    withdrawn = {"state": State.CANCELLED, "holder": None, "lease_ends": None}
+    with transaction.atomic():
+        _unpark(task, member, "", **withdrawn)
+        if task.purpose not in _SIDE_TASKS:
+            Task.objects.filter(document=task.document_id, state__in=Task.UNFINISHED).update(**withdrawn)
+            Document.objects.filter(pk=task.document_id).update(status=Document.Status.EXCLUDED)
+            audit.record(member.project, member.user, "document.excluded", document=task.document_id)
+    if task.batch_id:
+        transitions.advance(task.batch_id)
+
+
+def settle(task: Task, member: Member, *, action: str, answer: str = "") -> None:
+    if action == "answer":
+        send_back(task, member, answer=answer)
+    elif action == "label":
+        take_over(task, member)
+    else:
+        exclude(task, member)
