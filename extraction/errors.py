@@ -21,6 +21,8 @@ class Refused(Exception):
         self.code, self.template, self.values = code, template, values
         self.line: int | None = None
         self.field: str | None = None
+        self.file = ""  # inside an archive
+        self.in_array = False  # then `line` counts records
         self.causes: list[Refused] = []
 
     def at(self, *, line: int | None = None, field: str | None = None) -> "Refused":
@@ -34,21 +36,26 @@ class Refused(Exception):
     def explain(self, translate: Callable[[str], str] = str) -> str:
         """This error alone, as a sentence."""
         message = translate(self.template) % self.values
-        if self.line is None:
-            return message
-        return translate(gettext_noop("Line %(line)s: %(message)s")) % {"line": self.line, "message": message}
+        if self.line is not None:
+            line, record = (
+                gettext_noop("Line %(line)s: %(message)s"),
+                gettext_noop("Record %(line)s: %(message)s"),
+            )
+            message = translate(record if self.in_array else line) % {"line": self.line, "message": message}
+        return f"{self.file}: {message}" if self.file else message
 
     def report(self, translate: Callable[[str], str] = str) -> str:
         """This error and its causes, one a line."""
         return "\n".join(error.explain(translate) for error in [self, *self.causes])
 
     def to_json(self) -> dict[str, Any]:
-        place = {"line": self.line, "field": self.field}
+        place = {"line": self.line, "field": self.field, "file": self.file, "in_array": self.in_array}
         causes = [cause.to_json() for cause in self.causes]
         return {"code": self.code, "template": self.template, "values": self.values, "causes": causes} | place
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Refused":
         error = cls(stored["code"], stored["template"], **stored["values"])
+        error.file, error.in_array = stored["file"], stored["in_array"]
         causes = [cls.from_json(cause) for cause in stored["causes"]]
         return error.at(line=stored["line"], field=stored["field"]).because(causes)

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from contextlib import suppress
+from typing import Any, cast
 
 import orjson
 
@@ -35,6 +36,14 @@ def expect(value: Any, kind: type, field: str) -> Any:
         dict: _("“%(field)s” must be an object."),
     }
     raise Refused("wrong_type", templates[kind], field=field).at(field=field)
+
+
+def _object(value: Any, field: str) -> dict[str, Any]:
+    """An object, which may come as JSON in a string: snapshots write it so, as Arrow needs one type a column."""
+    if type(value) is str and value.startswith("{"):
+        with suppress(orjson.JSONDecodeError):
+            value = orjson.loads(value)
+    return cast(dict[str, Any], expect(value, dict, field)) if value else {}
 
 
 def check_storable(value: str, field: str) -> str:
@@ -84,7 +93,7 @@ def _confidence(row: dict[str, Any]) -> float | None:
 
 def _span(text: str, row: Any) -> Span:
     expect(row, dict, "entities[]")
-    attributes = expect(row.get("attributes") or {}, dict, "attributes")
+    attributes = _object(row.get("attributes"), "attributes")
     for name, choice in attributes.items():
         check_name(name, "attributes")
         check_name(choice, "attributes")
@@ -117,7 +126,7 @@ def parse_answer(text: str, row: Any) -> Answer:
 
 
 def check_id(value: Any) -> str | int | None:
-    if value is None or type(value) is int:
+    if value is None or (type(value) is int and abs(value) < 2**63):
         return value
     if not 0 < len(expect(value, str, "id")) <= MAX_ID:
         message = _("“%(field)s” must have 1 to %(limit)s characters.")
@@ -140,17 +149,19 @@ def parse_record(row: Any) -> Example:
     state = {name: row[name] for name, known in _STATE_FIELDS.items() if row.get(name) in known}
     extra = {name: value for name, value in row.items() if name not in _FIELDS and name not in state}
     unknown = expect(row.get("unknown_labels") or [], list, "unknown_labels")
+    authors = [parse_answer(text, a) for a in expect(row.get("annotations") or [], list, "annotations")]
+    has_final = row.get("entities") is not None
+    if authors and not has_final:
+        answer = authors[0]
     return Example(
         text,
         answer.entities,
         answer.relations,
         id=check_id(row.get("id")),
-        meta=check_meta(extra | expect(row.get("meta") or {}, dict, "meta")),
-        labelled=row.get("entities") is not None and state.get("status") != "unlabelled",
+        meta=check_meta(extra | _object(row.get("meta"), "meta")),
+        labelled=(has_final or bool(authors)) and state.get("status") != "unlabelled",
         unknown_labels=frozenset(check_name(name) for name in unknown),
-        annotations=tuple(
-            parse_answer(text, a) for a in expect(row.get("annotations") or [], list, "annotations")
-        ),
+        annotations=tuple(authors),
         **state,
     )
 

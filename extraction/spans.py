@@ -43,6 +43,9 @@ class Answer:
         """The relations by their ends, so that they compare whatever the order of the entities."""
         return {(self.entities[r.head], r.label, self.entities[r.tail]) for r in self.relations}
 
+    def same_as(self, other: "Answer") -> bool:
+        return set(self.entities) == set(other.entities) and self.triples() == other.triples()
+
     def in_order(self) -> "Answer":
         """The same, with the entities in text order."""
         entities = sorted(self.entities)
@@ -70,6 +73,8 @@ class Example:
     split: str = ""
     review: str = ""
     line: int | None = field(default=None, compare=False)  # where it stood in its file
+    file: str = field(default="", compare=False)  # inside an archive
+    in_array: bool = field(default=False, compare=False)  # then `line` counts records
 
     @property
     def answer(self) -> Answer:

@@ -37,7 +37,11 @@ def inside_word(text: str, at: int) -> bool:
     return at > 0 and bool(_WORD_CHARACTER.match(text, at) and _WORD_CHARACTER.match(text, at - 1))
 
 
+def bare(text: str) -> str:
+    """Without what tells copies apart: case, width, spacing and punctuation."""
+    return _MARKS.sub("", fold(text)) or text
+
+
 def fingerprint(text: str) -> int:
     """A signed 64-bit number shared by copies of a text, whatever their case, width, spacing and punctuation."""
-    bare = _MARKS.sub("", fold(text)) or text
-    return int.from_bytes(hashlib.blake2b(bare.encode(), digest_size=8).digest(), signed=True)
+    return int.from_bytes(hashlib.blake2b(bare(text).encode(), digest_size=8).digest(), signed=True)

@@ -17,6 +17,9 @@ class Import(models.Model):
     attempt = models.PositiveSmallIntegerField(default=0)
     name = models.CharField(max_length=255)
     published = models.BooleanField(default=False)
+    # The gold set that its documents were searched for near-duplicates of, and the last one searched (splits.py).
+    screened_for = models.CharField(max_length=64, blank=True)
+    screened_to = models.BigIntegerField(default=0)
     created = models.DateTimeField(auto_now_add=True)
 
 
@@ -39,6 +42,7 @@ class Document(models.Model):
         SUBMITTED = "submitted", _("Submitted")
         ACCEPTED = "accepted", _("Accepted")
         EXCLUDED = "excluded", _("Excluded")  # by a lead, as not fit to label
+        DIVIDED = "divided", _("Split into passages")  # they stand in for it everywhere
 
     class Review(models.TextChoices):
         """How it came to be accepted."""
@@ -56,24 +60,37 @@ class Document(models.Model):
     came_as_gold = models.BooleanField(default=False)
     text = models.TextField()
     # A passage is a document with a parent, and `offset` is where it starts in the parent's text.
-    parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="passages")
+    parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="passages", db_index=False)
     offset = models.PositiveIntegerField(default=0)
     fingerprint = models.BigIntegerField()  # shared by copies
     meta = models.JSONField(default=dict)
     split = models.CharField(max_length=10, choices=Split, default=Split.POOL)
     status = models.CharField(max_length=10, choices=Status, default=Status.UNLABELLED)
     review = models.CharField(max_length=8, choices=Review, blank=True)
-    final = models.ForeignKey("Annotation", models.SET_NULL, null=True, related_name="+")
+    final = models.ForeignKey("Annotation", models.SET_NULL, null=True, related_name="+", db_index=False)
 
     class Meta:
         constraints = (
             models.UniqueConstraint(fields=["project", "key", "came_as_gold"], name="one_document_an_id"),
         )
         indexes = (
+            models.Index(fields=["project", "id"]),
             models.Index(fields=["project", "status", "id"]),
             models.Index(fields=["project", "split"]),
             models.Index(fields=["project", "fingerprint"]),
+            # Without the nulls, which most rows have when they are imported.
+            models.Index(fields=["parent"], condition=models.Q(parent__isnull=False), name="passages"),
+            models.Index(fields=["final"], condition=models.Q(final__isnull=False), name="finals"),
         )
+
+
+class SearchBlock(models.Model):
+    """Which short strings may occur in a run of documents. Derived: a search without it is only slower."""
+
+    origin = models.ForeignKey(Import, models.CASCADE, related_name="search_blocks")
+    first = models.BigIntegerField()  # document ids, both included
+    last = models.BigIntegerField()
+    bits = models.BinaryField()
 
 
 class Annotation(models.Model):

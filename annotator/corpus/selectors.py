@@ -13,12 +13,13 @@ OPEN_SPLITS = (Split.POOL, Split.DEV, Split.NEAR_GOLD)
 
 
 def published(project: Project) -> QuerySet[Document]:
-    """Everything, gold included, but for imports that have not finished."""
-    return Document.objects.filter(project=project, origin__published=True)
+    """Everything, gold included, but for imports that have not finished and documents split into passages."""
+    return Document.objects.filter(project=project, origin__published=True).exclude(status=Status.DIVIDED)
 
 
 def visible(project: Project) -> QuerySet[Document]:
-    return published(project).filter(split__in=OPEN_SPLITS)
+    # Said the other way round, SQLite would pick the index on splits, and sort every row for one page.
+    return published(project).exclude(split__in=[split for split in Split.values if split not in OPEN_SPLITS])
 
 
 def unlabelled(project: Project) -> QuerySet[Document]:

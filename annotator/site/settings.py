@@ -27,6 +27,7 @@ if _site.hostname:
     CSRF_TRUSTED_ORIGINS = [f"{_site.scheme}://{_site.netloc}"]
 
 ENCODER = os.environ.get("QUANDIAN_ENCODER", "")  # for every project; by default chosen by language
+QUICK_LEARNER = os.environ.get("QUANDIAN_QUICK_LEARNER") != "off"
 MAX_UPLOAD = 2**30
 DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 2**20  # JSON bodies and forms
 

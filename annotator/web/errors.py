@@ -22,6 +22,7 @@ def error_body(error: Refused) -> dict[str, Any]:
         "message": error.explain(gettext),
         "field": error.field,
         "line": error.line,
+        "file": error.file,
     }
     body |= {"causes": [error_body(cause) for cause in error.causes]}
     return {name: value for name, value in body.items() if value}

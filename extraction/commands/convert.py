@@ -1,27 +1,55 @@
 """Convert a file to another format, on standard output."""
 
+import shutil
 import sys
+import tempfile
 from argparse import ArgumentParser, Namespace
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import fields
 from pathlib import Path
 
-from extraction.formats import FORMATS, WRITERS, load, writer_for
+from extraction.formats import FORMATS, WRITERS, BadLines, Hints, Source, read, writer_for
+from extraction.formats.losses import describe
 from extraction.spans import Example
 
 
+def add_reading_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--encoding", default="", help="recognised by default")
+    parser.add_argument("--column", default="", help="the text's column or field, by name or by number")
+    parser.add_argument("--headerless", action="store_true", help="a table's first row is data")
+    parser.add_argument("--whole", action="store_true", help="a text file is one document, not one a line")
+    parser.add_argument("--code-points", action="store_true", help="doccano's offsets are not UTF-16 units")
+    parser.add_argument("--tags", default="", help="the names of numbered tags, such as O,B-PER,I-PER")
+    parser.add_argument("--skip-bad", action="store_true", help="take the good lines of a file with bad ones")
+
+
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("file", type=Path)
+    parser.add_argument("file", type=Path, help="a file, a ZIP or a folder")
     parser.add_argument("--from", dest="source", choices=FORMATS, default="", help="recognised by default")
     parser.add_argument("--to", choices=WRITERS, default="jsonl")
+    add_reading_arguments(parser)
+
+
+def print_notes(notes: Mapping[str, int]) -> None:
+    for note in describe(notes):
+        print(f"{note['what']}: {note['count']}", file=sys.stderr)
 
 
 def print_examples(examples: Iterable[Example], format_name: str = "jsonl") -> None:
     lost: Counter[str] = Counter()
     sys.stdout.buffer.writelines(writer_for(format_name)(examples, lost))
-    for what, count in lost.items():
-        print(f"Left out, as {format_name} cannot hold them: {what} ({count})", file=sys.stderr)
+    print_notes(lost)
 
 
 def run(args: Namespace) -> None:
-    print_examples(load(args.file, args.source), args.to)
+    hints = Hints(**{field.name: getattr(args, field.name) for field in fields(Hints)})
+    source, bad = Source(args.file, encoding=args.encoding, hints=hints), BadLines()
+    with tempfile.TemporaryFile() as out:  # so that a file with a bad line prints nothing
+        out.writelines(writer_for(args.to)(bad.sift(read(source, args.source)), source.notes))
+        bad.check(source.name, allowed=args.skip_bad)
+        out.seek(0)
+        shutil.copyfileobj(out, sys.stdout.buffer)
+    print_notes(source.notes)
+    for error in bad.listed:
+        print(f"Skipped. {error.explain()}", file=sys.stderr)

@@ -1,23 +1,54 @@
-"""File formats, each a module with one `FORMAT`."""
+"""File formats, each a small module with a `Format`."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TypeVar, cast
 
 from extraction.errors import Refused, gettext_noop
-from extraction.formats import cluener, conll, jsonl, text
-from extraction.formats.base import Format, Row, Source, Writer
+from extraction.formats import (
+    archive,
+    brat,
+    cluener,
+    cmeee,
+    conll,
+    doccano,
+    entity_table,
+    huggingface,
+    jsonl,
+    label_studio,
+    office,
+    prodigy,
+    spacy,
+    spert,
+    spo,
+    table,
+    text,
+    uie,
+)
+from extraction.formats.base import Format, Row, Writer
+from extraction.formats.source import Hints, Source
+from extraction.formats.zips import is_zip
 from extraction.spans import Example
 
-__all__ = ["FORMATS", "WRITERS", "Format", "Row", "Source", "good_rows", "load", "reader_for", "writer_for"]
+__all__ = [
+    "FORMATS",
+    "WRITERS",
+    "BadLines",
+    "Format",
+    "Hints",
+    "Row",
+    "Source",
+    "good_rows",
+    "load",
+    "read",
+    "reader_for",
+    "writer_for",
+]
 
 _ = gettext_noop
 T = TypeVar("T")
 MAX_LISTED = 1000  # bad lines listed in one error
-
-# In the order in which they are tried: the particular before the general.
-FORMATS = {module.FORMAT.name: module.FORMAT for module in (cluener, jsonl, conll, text)}
-WRITERS = {name: found for name, found in FORMATS.items() if found.write}
 
 
 def _named(name: str, known: dict[str, Format]) -> Format:
@@ -27,31 +58,98 @@ def _named(name: str, known: dict[str, Format]) -> Format:
     return known[name]
 
 
+def _refuse_impostors(source: Source) -> None:
+    if source.start.startswith(b"\xd0\xcf\x11\xe0"):
+        message = _("%(name)s is an old Office file, or has a password. Save it as XLSX or DOCX without one.")
+        raise Refused("not_text", message, name=source.name)
+    if source.suffix in (".csv", ".tsv", ".txt") and is_zip(source):
+        message = _(
+            "%(name)s is not a text file, but a workbook or an archive. Give it back its own extension."
+        )
+        raise Refused("not_text", message, name=source.name)
+
+
 def reader_for(source: Source, name: str = "") -> Format:
-    return _named(name, FORMATS) if name else next(f for f in FORMATS.values() if f.recognise(source))
+    """A name given for an archive is meant for its members."""
+    _refuse_impostors(source)
+    found = next((f for f in _BY_BYTES if f.recognise and f.recognise(source)), None)
+    if name and name != _ZIP.name:
+        named = _named(name, FORMATS)
+        return (
+            Format(_ZIP.name, _ZIP.title, read=partial(archive.read, lambda member: named))
+            if found is _ZIP
+            else named
+        )
+    return found or next(f for f in _BY_TEXT if f.recognise and f.recognise(source))
+
+
+_ZIP = Format("zip", "ZIP", archive.recognise, partial(archive.read, reader_for))
+# In the order in which they are tried: the particular before the general.
+_BY_BYTES = [table.XLSX, office.DOCX, office.PDF, _ZIP]
+_JSON = [spacy, label_studio, spo, uie, prodigy, huggingface, spert, cmeee, doccano, cluener, jsonl]
+_BY_TEXT = [*(module.FORMAT for module in [*_JSON, brat, conll, entity_table]), table.CSV, text.FORMAT]
+FORMATS = {found.name: found for found in sorted([*_BY_BYTES, *_BY_TEXT], key=lambda found: found.name)}
+WRITERS = {
+    found.name: found
+    for found in (
+        jsonl.FORMAT,
+        conll.FORMAT,
+        conll.BIOES,
+        doccano.FORMAT,
+        doccano.CODE_POINTS,
+        label_studio.FORMAT,
+        label_studio.TASKS,
+        brat.FORMAT,
+        spacy.FORMAT,
+        huggingface.FORMAT,
+        spo.FORMAT,
+        entity_table.FORMAT,
+    )
+}
 
 
 def writer_for(name: str) -> Writer:
     return cast(Writer, _named(name, WRITERS).write)
 
 
+def read(source: Source, name: str = "") -> Iterator[Row]:
+    """Every row of the file. Afterwards `source.seen` and `source.notes` say how it was read."""
+    found = reader_for(source, name)
+    source.seen["format"] = found.name
+    return found.read(source) if found.read else iter(())
+
+
+class BadLines:
+    """Takes the bad rows out of a stream, and keeps the first of them."""
+
+    def __init__(self) -> None:
+        self.listed: list[Refused] = []
+        self.count = self.good = 0
+
+    def sift(self, rows: Iterable[T | Refused]) -> Iterator[T]:
+        for row in rows:
+            if isinstance(row, Refused):
+                self.count += 1
+                self.listed += [row] * (self.count <= MAX_LISTED)
+            else:
+                self.good += 1
+                yield row
+
+    def check(self, name: str, *, allowed: bool = False) -> None:
+        if self.count and not (allowed and self.good):
+            message = _("Nothing was taken from %(name)s. Bad lines: %(count)s. Fix them and try again.")
+            raise Refused("bad_lines", message, name=name, count=self.count).because(self.listed)
+        if not self.good:
+            raise Refused("empty_file", _("%(name)s holds no text."), name=name)
+
+
 def good_rows(rows: Iterable[T | Refused], name: str) -> Iterator[T]:
     """The good rows; at the end, one error that lists the bad lines, if there were any."""
-    listed: list[Refused] = []
-    good = bad = 0
-    for row in rows:
-        if not isinstance(row, Refused):
-            good += 1
-            yield row
-        elif (bad := bad + 1) <= MAX_LISTED:
-            listed.append(row)
-    if bad:
-        message = _("Nothing was taken from %(name)s. Bad lines: %(count)s. Fix them and try again.")
-        raise Refused("bad_lines", message, name=name, count=bad).because(listed)
-    if not good:
-        raise Refused("empty_file", _("%(name)s holds no text."), name=name)
+    bad = BadLines()
+    yield from bad.sift(rows)
+    bad.check(name)
 
 
 def load(path: Path, format_name: str = "") -> list[Example]:
     source = Source(path)
-    return list(good_rows(reader_for(source, format_name).read(source), source.name))
+    return list(good_rows(read(source, format_name), source.name))

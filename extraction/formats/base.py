@@ -1,88 +1,36 @@
 """What every format is made of."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from io import TextIOWrapper
-from itertools import islice
-from pathlib import Path
 from typing import Any
 
-import chardet
 import orjson
 
 from extraction.errors import Refused, gettext_noop
-from extraction.spans import Example
+from extraction.formats.scratch import grouped
+from extraction.formats.source import Source
+from extraction.records import expect
+from extraction.spans import Answer, Example
 
 _ = gettext_noop
 Row = Example | Refused  # a reader yields a bad line and goes on, so that all are listed at once
 # A writer counts what its format cannot hold in the second argument.
 Writer = Callable[[Iterable[Example], Counter[str]], Iterator[bytes]]
-
-_SAMPLE_BYTES = 200_000
-_SAMPLE_LINES = 200
-
-
-class Source:
-    """A file to read, as often as needed and never whole."""
-
-    def __init__(self, path: Path, name: str = "", encoding: str = "") -> None:
-        self.path, self.name = path, name or path.name
-        self.progress = 0.0  # how far the latest reading has come
-        if encoding:
-            self.encoding = encoding
-
-    @cached_property
-    def encoding(self) -> str:
-        with self.path.open("rb") as file:
-            found = chardet.detect(file.read(_SAMPLE_BYTES) or b" ")["encoding"]
-        if found is None:
-            message = _("%(name)s is not a text file. Save it as UTF-8 text and try again.")
-            raise Refused("not_text", message, name=self.name)
-        return "utf-8" if found == "ascii" else found  # the rest of the file may go beyond ASCII
-
-    def lines(self) -> Iterator[tuple[int, str]]:
-        """Each line with its number, without its line break."""
-        size = self.path.stat().st_size
-        try:
-            with self.path.open("rb") as raw, TextIOWrapper(raw, self.encoding) as file:
-                for number, line in enumerate(file, 1):
-                    if number % 500 == 0:
-                        self.progress = raw.tell() / size
-                    yield number, line.removesuffix("\n").removeprefix("\ufeff")
-        except (UnicodeError, LookupError) as error:
-            message = _("%(name)s cannot be read as %(encoding)s. Save it as UTF-8, or name its encoding.")
-            raise Refused("bad_encoding", message, name=self.name, encoding=self.encoding) from error
-
-    @cached_property
-    def head(self) -> list[str]:
-        """The first lines that are not blank, for telling formats apart."""
-        return list(islice((line for _number, line in self.lines() if line.strip()), _SAMPLE_LINES))
-
-    @cached_property
-    def head_records(self) -> list[dict[str, Any]]:
-        """Those of the first lines that are JSON objects."""
-        records = []
-        for line in self.head:
-            try:
-                records.append(orjson.loads(line))
-            except orjson.JSONDecodeError:
-                continue
-        return [record for record in records if isinstance(record, dict)]
+Record = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Format:
     name: str
     title: str
-    recognise: Callable[[Source], bool]
-    read: Callable[[Source], Iterator[Row]]
+    recognise: Callable[[Source], bool] | None = None
+    read: Callable[[Source], Iterator[Row]] | None = None
     write: Writer | None = None
     extension: str = "txt"
 
 
-def attempt(line: int, parse: Callable[[Any], Example], raw: Any) -> Row:
+def attempt(line: int | None, parse: Callable[[Any], Example], raw: Any) -> Row:
     try:
         example = parse(raw)
     except Refused as error:
@@ -91,12 +39,72 @@ def attempt(line: int, parse: Callable[[Any], Example], raw: Any) -> Row:
     return example
 
 
-def read_json_lines(source: Source, parse: Callable[[Any], Example]) -> Iterator[Row]:
-    def parse_line(line: str) -> Example:
-        try:
-            return parse(orjson.loads(line))
-        except orjson.JSONDecodeError as error:
-            message = _("This is not valid JSON at column %(column)s (%(cause)s). Write one record a line.")
-            raise Refused("bad_json", message, column=error.colno, cause=error.msg) from error
+def located(error: Refused, example: Example) -> Refused:
+    """The error, at the place in the file where the example stood."""
+    error.line, error.file, error.in_array = example.line, example.file, example.in_array
+    return error
 
-    return (attempt(number, parse_line, line) for number, line in source.lines() if line.strip())
+
+def read_json(source: Source, parse: Callable[[Any], Example]) -> Iterator[Row]:
+    in_array = source.in_array
+    for number, record in source.records():
+        row = record.at(line=number) if isinstance(record, Refused) else attempt(number, parse, record)
+        row.in_array = in_array
+        yield row
+
+
+def json_lines(records: Iterable[Any]) -> Iterator[bytes]:
+    return (orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE) for record in records)
+
+
+def objects(value: Any, field: str) -> list[Record]:
+    """A list of objects, which may be missing."""
+    return [expect(item, dict, f"{field}[]") for item in expect(value or [], list, field)]
+
+
+def offsets(row: Record, start: str = "start", end: str = "end") -> tuple[int, int]:
+    return expect(row.get(start), int, start), expect(row.get(end), int, end)
+
+
+def check_mention(text: str, start: int, end: int, mention: Any) -> None:
+    """Where a file repeats an entity's wording, it must be what the offsets say."""
+    if mention is not None and text[start:end] != mention:
+        message = _(
+            "“%(mention)s” is not at %(start)s–%(end)s, where the text has “%(found)s”. Check the offsets."
+        )
+        values = {"mention": str(mention)[:80], "found": text[start:end][:80], "start": start, "end": end}
+        raise Refused("mention_mismatch", message, **values)
+
+
+def position(places: Mapping[str, int], entity_id: Any) -> int:
+    """For formats whose relations name their ends by id."""
+    if str(entity_id) not in places:
+        message = _("A relation names the entity %(id)s, which is not in this document.")
+        raise Refused("relation_without_entity", message, id=str(entity_id)[:80]).at(field="relations")
+    return places[str(entity_id)]
+
+
+def signed(example: Example, author: Any) -> Example:
+    """The example, with its answer marked as this author's."""
+    if author not in (None, "") and example.labelled:
+        example.annotations = (Answer(example.entities, example.relations, str(author)[:100]),)
+    return example
+
+
+def _pool(group: Sequence[Example]) -> Example:
+    first = next((example for example in group if example.labelled), group[0])
+    if answers := {answer.author: answer for example in group for answer in example.annotations}:
+        first.annotations = tuple(answers.values())
+        first.entities, first.relations = first.annotations[0].entities, first.annotations[0].relations
+    return first
+
+
+def merged(
+    rows: Iterable[Row],
+    key: Callable[[Example], str | None],
+    merge: Callable[[list[Example]], Example] = _pool,
+) -> Iterator[Row]:
+    """For files that repeat a text, by default once an author: one example a key. No key: it stands alone."""
+    for group in grouped(rows, lambda row: None if isinstance(row, Refused) else key(row)):
+        examples = [row for row in group if isinstance(row, Example)]
+        yield merge(examples) if examples else group[0]

@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
+import orjson
+
 from extraction.errors import Refused, gettext_noop
-from extraction.formats.base import Format, Row, Source, read_json_lines
+from extraction.formats.base import Format, Row, read_json
+from extraction.formats.source import Source
 from extraction.records import expect, parse_record
 from extraction.spans import Example
 
@@ -23,9 +26,14 @@ def _entities(text: str, labels: Any) -> Iterator[dict[str, Any]]:
                 match place:
                     case [int(first), int(last)] if text[first : last + 1] == mention:
                         yield {"start": first, "end": last + 1, "label": label}
-                    case _:
+                    case [int(), int()]:
                         message = _("“%(mention)s” is not at %(place)s. CLUENER includes both ends.")
                         raise Refused("mention_mismatch", message, mention=mention, place=str(place))
+                    case _:
+                        message = _("The place of “%(mention)s” must be two whole numbers, but is %(place)s.")
+                        raise Refused(
+                            "wrong_type", message, mention=mention, place=orjson.dumps(place).decode()[:80]
+                        )
 
 
 def _parse(row: Any) -> Example:
@@ -36,7 +44,7 @@ def _parse(row: Any) -> Example:
 
 
 def read(source: Source) -> Iterator[Row]:
-    return read_json_lines(source, _parse)
+    return read_json(source, _parse)
 
 
 FORMAT = Format("cluener", "CLUENER", recognise, read)

@@ -1,22 +1,26 @@
 """The CoNLL family: a token and its tag a line, and a blank line after each sentence."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain, pairwise
+from itertools import chain
 
 from extraction.errors import Refused, gettext_noop
-from extraction.formats.base import Format, Row, Source, attempt
-from extraction.records import check_span, check_text
-from extraction.spans import Example, Span
-from extraction.tags import tags_to_spans
-from extraction.text import UNSPACED, is_unspaced
+from extraction.formats.base import Format, Row, attempt
+from extraction.formats.losses import holding
+from extraction.formats.source import Source
+from extraction.formats.tokens import TAG, join_tokens, locate_tokens, tagged_spans, tokens_and_tags
+from extraction.records import MAX_TEXT, check_text
+from extraction.spans import Answer, Example
+from extraction.tags import Scheme
+from extraction.text import UNSPACED
 
 _ = gettext_noop
-_TAG = re.compile(r"O|[BIESMLU]-\S.*")
 _COMMENT = re.compile(r"# *[\w. ]+ = |# new(doc|par)\b")
 _WITH_POSITION = re.compile(r"(\ufffd+|.)\d+")
+_BLANK = re.compile(r"\s")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
@@ -33,6 +37,7 @@ class _Layout:
     tag: int = -1
     positions: bool = False  # Weibo appends to each character its position in the word
     characters: bool = False  # one character a line, blanks included, so nothing stands between tokens
+    crowd: bool = False  # a column an annotator, with ? from those who did not label the sentence
 
 
 def _columns(line: str) -> list[str]:
@@ -50,7 +55,11 @@ def _is_token_line(line: str) -> bool:
 
 
 def _tagged(rows: Sequence[list[str]], column: int) -> int:
-    return sum(len(row) > max(column, 1) and bool(_TAG.fullmatch(row[column])) for row in rows)
+    return sum(len(row) > max(column, 1) and bool(TAG.fullmatch(row[column])) for row in rows)
+
+
+def _is_crowd_row(row: list[str]) -> bool:
+    return len(row) > 2 and all(tag == "?" or TAG.fullmatch(tag) for tag in row[1:])
 
 
 def _layout(source: Source) -> _Layout:
@@ -60,13 +69,16 @@ def _layout(source: Source) -> _Layout:
     tokens = [row[0] for row in rows]
     chinese = bool(_UNSPACED.search("".join(tokens)))
     positions = chinese and all(_WITH_POSITION.fullmatch(token) for token in tokens)
-    return _Layout(positions=positions, characters=positions or all(len(token) == 1 for token in tokens))
+    crowd = any("?" in row[1:] for row in rows) and sum(map(_is_crowd_row, rows)) > len(rows) / 2
+    characters = positions or (chinese and all(len(token) == 1 for token in tokens))
+    return _Layout(positions=positions, characters=characters, crowd=crowd)
 
 
 def recognise(source: Source) -> bool:
     rows = [_columns(line) for line in source.head if _is_token_line(line)]
     named = source.name.lower().endswith((".conll", ".bio", ".bmes", ".bioes", ".iob", ".iob2"))
-    return named or _tagged(rows, _layout(source).tag) > len(rows) / 2
+    layout = _layout(source)
+    return named or layout.crowd or _tagged(rows, layout.tag) > len(rows) / 2
 
 
 def _sentences(source: Source) -> Iterator[_Sentence]:
@@ -75,6 +87,9 @@ def _sentences(source: Source) -> Iterator[_Sentence]:
         if _is_token_line(line):
             sentence.line = sentence.line or number
             sentence.rows.append((number, _columns(line)))
+            if len(sentence.rows) > MAX_TEXT:
+                message = _("A sentence may have %(limit)s tokens. Put a blank line after each sentence.")
+                raise Refused("text_too_long", message, limit=MAX_TEXT).at(line=sentence.line)
         elif line.startswith("# text = "):
             sentence.text = line.removeprefix("# text = ")
         elif sentence.rows and not _COMMENT.match(line):
@@ -82,49 +97,53 @@ def _sentences(source: Source) -> Iterator[_Sentence]:
             sentence = _Sentence()
 
 
-def join_tokens(tokens: Sequence[str]) -> str:
-    """Chinese with nothing between the tokens, spaced scripts with a blank."""
-    if not is_unspaced("".join(tokens)):
-        return " ".join(tokens)
-    parts = list(tokens[:1])
-    for before, after in pairwise(tokens):
-        two_words = all(t.isascii() and t.isalpha() and len(t) > 1 for t in (before, after))
-        parts.append(" " + after if two_words else after)
-    return "".join(parts)
-
-
-def locate_tokens(text: str, tokens: Sequence[str]) -> list[tuple[int, int]]:
-    places, at = [], 0
-    for token in tokens:
-        if (start := text.find(token, at)) < 0:
-            message = _("The token “%(token)s” is not in the sentence's text.")
-            raise Refused("token_not_in_text", message, token=token)
-        at = start + len(token)
-        places.append((start, at))
-    return places
-
-
-def _parse(layout: _Layout, sentence: _Sentence) -> Example:
-    tokens = [row[layout.token] for _number, row in sentence.rows]
+def _parse(layout: _Layout, notes: Counter[str], sentence: _Sentence) -> Example:
+    rows = [row for _number, row in sentence.rows]
+    tokens = [row[layout.token] for row in rows]
     if layout.positions:
         tokens = [found[1] if (found := _WITH_POSITION.fullmatch(token)) else token for token in tokens]
-    text = check_text(sentence.text or ("".join(tokens) if layout.characters else join_tokens(tokens)))
+    characters = layout.positions or (layout.characters and all(len(token) == 1 for token in tokens))
+    text = check_text(sentence.text or ("".join(tokens) if characters else join_tokens(tokens)))
     places = locate_tokens(text, tokens)
-    spans = tags_to_spans([row[layout.tag] for _number, row in sentence.rows])
-    return Example(
-        text, [check_span(text, Span(places[s.start][0], places[s.end - 1][1], s.label)) for s in spans]
+    if not layout.crowd:
+        return Example(text, tagged_spans(text, places, [row[layout.tag] for row in rows], notes))
+    answers = tuple(
+        Answer(
+            tagged_spans(text, places, ["O" if tag == "?" else tag for tag in tags], notes),
+            (),
+            f"column-{number}",
+        )
+        for number, tags in enumerate(zip(*rows, strict=True))
+        if number and set(tags) != {"?"}
     )
+    return Example(text, answers[0].entities if answers else (), labelled=bool(answers), annotations=answers)
 
 
 def read(source: Source) -> Iterator[Row]:
     layout = _layout(source)
     message = _("Expected a token and a tag such as O or B-PER, but found “%(found)s”.")
     for sentence in _sentences(source):
-        bad = [(number, row) for number, row in sentence.rows if not _tagged([row], layout.tag)]
+        width = len(sentence.rows[0][1])
+        bad = [
+            (number, row)
+            for number, row in sentence.rows
+            if not (_is_crowd_row(row) and len(row) == width if layout.crowd else _tagged([row], layout.tag))
+        ]
         for number, row in bad:
             yield Refused("bad_tag", message, found=" ".join(row)[:80]).at(line=number)
         if not bad:
-            yield attempt(sentence.line, partial(_parse, layout), sentence)
+            yield attempt(sentence.line, partial(_parse, layout, source.notes), sentence)
 
 
-FORMAT = Format("conll", "CoNLL (BIO, BIOES, BMES)", recognise, read)
+def write(scheme: Scheme, examples: Iterable[Example], lost: Counter[str]) -> Iterator[bytes]:
+    for example in holding(examples, lost):
+        tokens, tags = tokens_and_tags(example, scheme, lost)
+        lost[_("Documents whose blanks or line breaks are not kept")] += join_tokens(tokens) != example.text
+        if spaced := sum(bool(_BLANK.search(span.label)) for span in example.entities):
+            lost[_("Entities whose label has _ in place of a blank")] += spaced
+            tags = [_BLANK.sub("_", tag) for tag in tags]
+        yield "".join([*(f"{token} {tag}\n" for token, tag in zip(tokens, tags, strict=True)), "\n"]).encode()
+
+
+FORMAT = Format("conll", "CoNLL (BIO)", recognise, read, partial(write, "BIO"), "conll")
+BIOES = Format("conll-bioes", "CoNLL (BIOES)", write=partial(write, "BIOES"), extension="conll")

@@ -1,0 +1,137 @@
+"""A ZIP or a folder of files in any of the formats, brat's pairs and doccano's file for each member too."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+from zipfile import ZipInfo
+
+from extraction.errors import Refused, gettext_noop
+from extraction.formats import brat, doccano
+from extraction.formats.base import Format, Row, merged, signed
+from extraction.formats.losses import detailed
+from extraction.formats.source import Source
+from extraction.formats.zips import is_zip, open_zip
+from extraction.spans import Example
+
+_ = gettext_noop
+Openers = dict[str, Callable[[], IO[bytes]]]
+# Found beside data, and not data: a tool's config, a licence, a snapshot's card.
+_BESIDE = {
+    "readme",
+    "license",
+    "licence",
+    "source.md",
+    "sha256sums",
+    "card.json",
+    "config.xml",
+    brat.NAMES_FILE,
+}
+_JUNK = {"__macosx", "thumbs.db", "desktop.ini"}
+
+
+def recognise(source: Source) -> bool:
+    return source.path.is_dir() or is_zip(source)
+
+
+def _name_of(member: ZipInfo) -> str:
+    """Windows writes names in its own code page, and does not say which."""
+    if not member.flag_bits & 0x800:
+        for encoding in ("utf-8", "gb18030"):
+            with suppress(UnicodeError):
+                return member.filename.encode("cp437").decode(encoding)
+    return member.filename
+
+
+@contextmanager
+def _members(source: Source) -> Iterator[Openers]:
+    if source.path.is_dir():
+        paths = [path for path in sorted(source.path.rglob("*")) if path.is_file()]
+        yield {path.relative_to(source.path).as_posix(): partial(path.open, "rb") for path in paths}
+    else:
+        with open_zip(source) as archive:
+            yield {_name_of(m): partial(archive.open, m) for m in archive.infolist() if not m.is_dir()}
+
+
+def _data_files(source: Source, members: Openers) -> Iterator[str]:
+    for name in members:
+        path = PurePosixPath(name.lower())
+        if any(part in _JUNK or (part.startswith((".", "~$")) and part != "..") for part in path.parts):
+            continue
+        paired = path.suffix == ".txt" and f"{name[:-4]}.ann" in members
+        if path.suffix == ".ann" or not (
+            path.suffix == ".conf" or {path.name, path.stem} & _BESIDE or paired
+        ):
+            yield name
+        elif not paired:
+            source.notes[detailed(_("Files that hold no documents, passed over"), path.name)] += 1
+
+
+class _Archive:
+    def __init__(
+        self, source: Source, members: Openers, folder: Path, choose: Callable[[Source], Format]
+    ) -> None:
+        self.source, self.members, self.folder, self.choose = source, members, folder, choose
+        self.names = list(_data_files(source, members))
+        self.brat_names = {}
+        if found := next((name for name in members if PurePosixPath(name).name == brat.NAMES_FILE), None):
+            self.brat_names = brat.read_names(self._unpack(found))
+
+    def _unpack(self, name: str, slot: str = "member") -> Source:
+        """Under a name of our own, so that a member's name never reaches the file system."""
+        with self.members[name]() as packed, (self.folder / slot).open("wb") as file:
+            shutil.copyfileobj(packed, file)
+        member = Source(self.folder / slot, name, self.source.named_encoding, self.source.hints)
+        member.notes = self.source.notes
+        return member
+
+    def _read(self, name: str) -> Iterator[Row]:
+        member = self._unpack(name)
+        if member.suffix == ".ann" and (text := f"{name[:-4]}.txt") in self.members:
+            yield from brat.read_pair(self._unpack(text, "text"), member, self.brat_names)
+            return
+        found = self.choose(member)
+        if found.name == "zip" or not found.read:
+            raise Refused("nested_archive", _("An archive inside an archive is not read. Unpack it first."))
+        for row in found.read(member):
+            self.source.seen |= member.seen
+            yield row
+
+    def by_member(self) -> bool:
+        """Whether this is doccano's export, with every text once for each member of the project."""
+        if not all(name.endswith(".jsonl") and name != "all.jsonl" for name in self.names):
+            return False
+        firsts = []
+        with suppress(Refused):
+            for name in self.names:
+                if not doccano.recognise(member := self._unpack(name)):
+                    return False
+                firsts.append(member.head_records[0])
+        identities = {repr([first.get(key) for key in ("id", "text", "data")]) for first in firsts}
+        return len(identities) == 1 and (len(firsts) > 1 or "Comments" in firsts[0])
+
+    def rows(self, by_member: bool) -> Iterator[Row]:
+        for number, name in enumerate(self.names):
+            self.source.progress = number / len(self.names)
+            try:
+                for row in self._read(name):
+                    row.file = name
+                    # A member's file also lists the texts that they never opened.
+                    if by_member and isinstance(row, Example) and row.entities:
+                        signed(row, PurePosixPath(name).stem)
+                    yield row
+            except Refused as error:
+                error.file = name
+                yield error
+
+
+def read(choose: Callable[[Source], Format], source: Source) -> Iterator[Row]:
+    with _members(source) as members, tempfile.TemporaryDirectory() as folder:
+        archive = _Archive(source, members, Path(folder), choose)
+        if archive.by_member():
+            yield from merged(archive.rows(True), lambda example: f"{example.id}\t{example.text}")
+        else:
+            yield from archive.rows(False)

@@ -1,0 +1,112 @@
+"""brat standoff: a .txt and an .ann for each document."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+from pathlib import PurePosixPath
+
+from extraction.errors import Refused, gettext_noop
+from extraction.formats.base import Format, Record, Row, attempt, check_mention, position
+from extraction.formats.brat_export import NAMES_FILE, write
+from extraction.formats.source import Source
+from extraction.formats.text import whole_text
+from extraction.records import MAX_ID, parse_record
+
+__all__ = ["FORMAT", "NAMES_FILE", "read_names", "read_pair"]
+
+_ = gettext_noop
+_ENTITY = re.compile(r"(T\w+)\t(\S+) (\d{1,9} \d{1,9}(?:;\d{1,9} \d{1,9})*)(?:\t(.*))?")
+_RELATION = re.compile(r"R\w+\t(\S+) ([^\s:]+):(\w+) ([^\s:]+):(\w+)\s*")
+_ATTRIBUTE = re.compile(r"[AM]\w+\t(\S+) (\w+)(?: (\S+))?\s*")
+_ON_OTHERS = _("Attributes and relations of events or of entities with gaps, left out")
+_UNHELD = {
+    "E": _("Events left out; their triggers are kept as entities"),
+    "N": _("Links to a knowledge base, left out"),
+    "*": _("Equivalences left out"),
+    "#": _("Notes left out"),
+}
+
+
+def recognise(source: Source) -> bool:
+    return source.suffix == ".ann" or any(_ENTITY.fullmatch(line) for line in source.head[:1])
+
+
+def read_names(source: Source) -> dict[str, str]:
+    """Our export's names for the types that brat cannot spell."""
+    return {key: name for record in source.head_records for key, name in record.items()}
+
+
+class _Document:
+    def __init__(self, text: str, names: Mapping[str, str], notes: Counter[str]) -> None:
+        self.text, self.notes = text, notes
+        self.name = lambda written: names.get(written, written)
+        self.entities: list[Record] = []
+        self.relations: list[Record] = []
+        self.places: dict[str, int] = {}
+        self.unheld: set[str] = set()  # the ids of what was left out
+
+    def _entity(self, key: str, label: str, where: str, mention: str | None) -> None:
+        pieces = sorted((int(start), int(end)) for start, end in map(str.split, where.split(";")))
+        start, end = pieces[0][0], pieces[-1][1]
+        if any(self.text[before[1] : after[0]].strip() for before, after in pairwise(pieces)):
+            self.notes[_("Entities with a gap, left out")] += 1
+            self.unheld.add(key)
+            return
+        if mention is not None and "".join(mention.split()) != "".join(self.text[start:end].split()):
+            check_mention(self.text, start, end, mention)
+        self.places[key] = len(self.entities)
+        self.entities.append({"start": start, "end": end, "label": self.name(label), "attributes": {}})
+
+    def take(self, line: str) -> None:
+        if found := _ENTITY.fullmatch(line):
+            self._entity(*found.groups())
+        elif line[0] in _UNHELD:
+            self.notes[_UNHELD[line[0]]] += 1
+            self.unheld.add(line.partition("\t")[0])
+        elif found := _RELATION.fullmatch(line):
+            ends = (found[5], found[3]) if (found[2], found[4]) == ("Arg2", "Arg1") else (found[3], found[5])
+            if self.unheld.isdisjoint(ends):
+                head, tail = (position(self.places, end) for end in ends)
+                self.relations.append({"head": head, "tail": tail, "label": self.name(found[1])})
+            else:
+                self.notes[_ON_OTHERS] += 1
+        elif found := _ATTRIBUTE.fullmatch(line):
+            if found[2] in self.places:
+                attributes = self.entities[self.places[found[2]]]["attributes"]
+                attributes[self.name(found[1])] = self.name(found[3] or "true")
+            else:
+                self.notes[_ON_OTHERS] += 1
+        else:
+            raise Refused("bad_line", _("This is not a line of brat's format: “%(found)s”."), found=line[:80])
+
+
+def read_pair(text: Source, marks: Source, names: Mapping[str, str]) -> Iterator[Row]:
+    document, good = _Document(whole_text(text), names, marks.notes), True
+    lines = [(number, line) for number, line in marks.lines() if line.strip()]
+    for number, line in sorted(lines, key=lambda item: item[1][0] in "RAM"):  # these may precede their ends
+        try:
+            document.take(line)
+        except Refused as error:
+            good = False
+            yield error.at(line=number)
+    if good:
+        key = str(PurePosixPath(marks.name).with_suffix(""))[-MAX_ID:]
+        record = {
+            "id": key,
+            "text": document.text,
+            "entities": document.entities,
+            "relations": document.relations,
+        }
+        yield attempt(None, parse_record, record)
+
+
+def read(source: Source) -> Iterator[Row]:
+    beside = source.path.with_suffix(".txt")
+    if source.path.suffix != ".ann" or not beside.exists():
+        message = _("A brat .ann file needs the .txt of the same name. Put both in a ZIP.")
+        raise Refused("brat_without_text", message)
+    return read_pair(Source(beside, encoding=source.named_encoding), source, {})
+
+
+FORMAT = Format("brat", "brat", recognise, read, write, "zip")

@@ -1,0 +1,123 @@
+"""The rows of a CSV, TSV or XLSX file, as strings."""
+
+import csv
+import re
+import warnings
+from collections import Counter, deque
+from collections.abc import Iterator
+from datetime import datetime, time
+from itertools import islice
+from typing import Any
+
+from extraction.errors import Refused, gettext_noop
+from extraction.formats.losses import detailed
+from extraction.formats.source import MAX_LINE, Source
+from extraction.formats.zips import damaged, has_member
+
+_ = gettext_noop
+Cells = tuple[int, list[str]]  # a row that is not blank, with its number
+DELIMITERS = ",\t;|"
+_NO_DELIMITER = "\x1f"
+
+csv.field_size_limit(MAX_LINE)
+
+
+def is_workbook(source: Source) -> bool:
+    return has_member(source, "xl/workbook.xml")
+
+
+def delimiter_of(source: Source) -> str:
+    """The one that cuts most of the first rows into the same number of cells."""
+    if stated := re.match(r'"?sep=(.)"?\n', source.opening):
+        return stated[1]
+    sample = source.opening.splitlines(keepends=True)
+
+    def fit(delimiter: str) -> tuple[bool, int, int]:
+        rows = list(
+            islice(
+                (
+                    row
+                    for row in csv.reader(sample, delimiter=delimiter)
+                    if "".join(row).strip(DELIMITERS + " ")
+                ),
+                50,
+            )
+        )
+        width, count = max(
+            Counter(len(row) for row in rows if len(row) > 1).items(),
+            key=lambda item: item[::-1],
+            default=(1, 0),
+        )
+        # A lone heading above texts that happen to have commas is a table of one column.
+        headed = any(len(row) == width and all(len(cell) < 30 for cell in row) for row in rows[:10])
+        return count * 2 > len(rows) or (headed and count > 1 and len(rows[-1]) == width), count, width
+
+    fits = {delimiter: fit(delimiter) for delimiter in DELIMITERS}
+    best = max(fits, key=fits.__getitem__)
+    return best if fits[best][0] else _NO_DELIMITER
+
+
+def _quoting(source: Source, delimiter: str) -> Any:
+    """Excel quotes cells in a TSV and scripts do not; there, one opening quote would swallow the rows after it."""
+    if delimiter == "\t" or source.suffix == ".tsv":
+        try:
+            deque(csv.reader(source.raw_lines(), delimiter=delimiter, strict=True), 0)
+        except csv.Error:
+            return csv.QUOTE_NONE
+    return csv.QUOTE_MINIMAL
+
+
+def text_rows(source: Source, delimiter: str | None) -> Iterator[Cells]:
+    """With no delimiter, each row is one cell."""
+    delimiter = delimiter or _NO_DELIMITER
+    reader = csv.reader(
+        source.raw_lines(), delimiter=delimiter, quoting=_quoting(source, delimiter), strict=True
+    )
+    line = 1
+    try:
+        for row in reader:
+            if any(cell.strip() for cell in row) and not (line == 1 and row[0].startswith("sep=")):
+                yield line, row
+            line = reader.line_num + 1
+    except csv.Error as error:
+        message = _("A quotation mark is not closed, or stands inside a quoted cell. Write it there as two.")
+        raise Refused("bad_quotes", message).at(line=line) from error
+
+
+def _as_text(value: Any) -> str:
+    from openpyxl.utils.escape import unescape
+
+    if isinstance(value, datetime) and value.time() == time():
+        value = value.date()
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return "" if value is None else unescape(str(value))
+
+
+def _sheet_rows(source: Source, sheet: Any) -> Iterator[Cells]:
+    stated = sheet.max_row or 0
+    sheet.reset_dimensions()  # some programs state a wrong size
+    try:
+        for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
+            source.progress = number / max(stated, number)
+            row = [_as_text(value) for value in values]
+            if any(cell.strip() for cell in row):
+                yield number, row
+    except (SyntaxError, ValueError, IndexError) as error:
+        raise damaged(source) from error
+
+
+def sheets(source: Source) -> Iterator[tuple[str, Iterator[Cells]]]:
+    """Each sheet that is not hidden, with its name."""
+    from openpyxl import load_workbook
+
+    with source.path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        try:
+            workbook = load_workbook(file, read_only=True, data_only=True)
+        except Exception as error:  # openpyxl lets through whatever its parsers raise
+            raise damaged(source) from error
+        for sheet in workbook.worksheets:
+            if sheet.sheet_state == "visible":
+                yield sheet.title, _sheet_rows(source, sheet)
+            else:
+                source.notes[detailed(_("Hidden sheets, passed over"), sheet.title)] = 1

@@ -1,0 +1,157 @@
+"""doccano's JSONL, in every shape that it has had."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from functools import partial
+from typing import Any
+
+from extraction.chunks import chunks
+from extraction.errors import Refused, gettext_noop
+from extraction.formats import jsonl
+from extraction.formats.base import Format, Record, Row, json_lines, objects, offsets, position, read_json
+from extraction.formats.losses import holding
+from extraction.formats.scratch import Spool
+from extraction.formats.source import Source
+from extraction.formats.units import Units
+from extraction.records import expect
+from extraction.spans import Example
+
+_ = gettext_noop
+_KEYS = ("entities", "label", "labels", "annotations")
+
+
+def _is_span(item: Any) -> bool:
+    return "start_offset" in item if type(item) is dict else type(item) is list and len(item) == 3
+
+
+def recognise(source: Source) -> bool:
+    items = source.items_under(*_KEYS)
+    return any(map(_is_span, items)) or any(
+        "Comments" in record
+        or (type(record.get("label")) is dict and type(record["label"].get("entities")) is list)
+        or (not items and record.get("label") == [])
+        for record in source.head_records
+    )
+
+
+def span_of(item: Any) -> Record:
+    """Of `[start, end, label]` or doccano's object."""
+    if type(item) is list and len(item) == 3:
+        return {"start": expect(item[0], int, "start"), "end": expect(item[1], int, "end"), "label": item[2]}
+    if type(item) is not dict:
+        raise Refused("wrong_type", _("An entity must be [start, end, label], or an object."))
+    start, end = offsets(item, "start_offset", "end_offset")
+    label = item.get("label")  # a number in doccano 1.0, whose files do not have the names
+    return {"start": start, "end": end, "label": str(label) if type(label) is int else label}
+
+
+def _take_spans(row: Record) -> list[Any] | None:
+    """A list of strings is a class, and stays as metadata."""
+    lists = [key for key in _KEYS if type(row.get(key)) is list and not any(type(i) is str for i in row[key])]
+    return [item for key in lists for item in row.pop(key)] if lists else None
+
+
+def _from_utf16(text: str, entities: list[Record], notes: Counter[str]) -> None:
+    units = Units(text)
+    edges = [(entity, side) for entity in entities for side in ("start", "end")]
+    moved = [units.from_utf16(entity[side]) for entity, side in edges]
+    if moved == [entity[side] for entity, side in edges]:
+        return
+    if min(moved) < 0:
+        notes[_("Documents with an emoji or a rare character whose offsets only fit as code points")] += 1
+        return
+    notes[
+        _(
+            "Documents with an emoji or a rare character, read in UTF-16 units as doccano's editor counts; check them"
+        )
+    ] += 1
+    for (entity, side), offset in zip(edges, moved, strict=True):
+        entity[side] = offset
+
+
+def _parse(source: Source, row: Any) -> Example:
+    if "text" not in expect(row, dict, "record") and "data" in row:
+        row["text"] = row.pop("data")
+    if source.hints.column in row:
+        row["text"] = row.pop(source.hints.column)
+    if "text" not in row:
+        return jsonl.parse(source, row)  # which says so
+    if type(row.get("label")) is dict:
+        row |= row.pop("label")
+    if comments := row.pop("Comments", None):
+        row["comments"] = comments
+    items, links = _take_spans(row), objects(row.pop("relations", None), "relations")
+    authors = [str(item.get("user", "")) if type(item) is dict else "" for item in items or []]
+    entities = [span_of(item) for item in items or []]
+    if entities and not source.hints.code_points:
+        _from_utf16(expect(row.get("text"), str, "text"), entities, source.notes)
+    places = {str(item.get("id")): n for n, item in enumerate(items or []) if type(item) is dict}
+    row["relations"] = [
+        {
+            "head": position(places, r.get("from_id")),
+            "tail": position(places, r.get("to_id")),
+            "label": r.get("type"),
+        }
+        for r in links
+    ]
+    if any(authors):  # doccano 1.0 lists everyone's spans together
+        row["annotations"] = [
+            {
+                "author": author,
+                "entities": [e for e, by in zip(entities, authors, strict=True) if by == author],
+            }
+            for author in dict.fromkeys(authors)
+        ]
+    elif items is not None:
+        row["entities"] = entities
+    return jsonl.parse(source, row)
+
+
+def read(source: Source) -> Iterator[Row]:
+    return read_json(source, partial(_parse, source))
+
+
+def _record(example: Example, utf16: bool, with_relations: bool, lost: Counter[str]) -> Record:
+    record: Record = {} if example.id is None else {"id": example.id}
+    record["text"] = example.text
+    if example.meta:
+        record["meta"] = example.meta
+    if example.split == "dev":
+        record["split"] = example.split
+    if not example.labelled:
+        lost[_("Suggestions left out")] += len(example.entities)
+        return record
+    count = Units(example.text if utf16 else "").to_utf16
+    spans = [(count(span.start), count(span.end), span.label) for span in example.entities]
+    if not with_relations:
+        return record | {"label": spans}
+    record["entities"] = [
+        {"id": n, "start_offset": start, "end_offset": end, "label": label}
+        for n, (start, end, label) in enumerate(spans, 1)
+    ]
+    record["relations"] = [
+        {"id": n, "from_id": r.head + 1, "to_id": r.tail + 1, "type": r.label}
+        for n, r in enumerate(example.relations, 1)
+    ]
+    return record
+
+
+def write(utf16: bool, examples: Iterable[Example], lost: Counter[str]) -> Iterator[bytes]:
+    """doccano wants one shape in a project with relations and another without, so all is seen first."""
+    with closing(Spool[list[Example]]()) as spool:
+        with_relations = False
+        held = holding(examples, lost, "id", "meta", "relations", "unlabelled", "split")
+        for chunk in chunks(held, 100_000, lambda example: 200 + len(example.text)):
+            with_relations = with_relations or any(example.relations for example in chunk)
+            spool.add(chunk)
+        yield from json_lines(_record(e, utf16, with_relations, lost) for chunk in spool for e in chunk)
+
+
+FORMAT = Format("doccano", "doccano", recognise, read, partial(write, True), "jsonl")
+CODE_POINTS = Format(
+    "doccano-code-points",
+    _("doccano, in code points for scripts such as UIE's"),
+    write=partial(write, False),
+    extension="jsonl",
+)

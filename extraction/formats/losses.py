@@ -1,0 +1,47 @@
+"""Counting what a format cannot hold. A key is a message, and may have a detail after a tab."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from extraction.errors import gettext_noop
+from extraction.spans import Example
+
+_ = gettext_noop
+OVERLAPS = _("Entities left out because they overlap a longer one")
+
+_PARTS: dict[str, tuple[str, Callable[[Example], int]]] = {
+    "id": (_("Ids left out"), lambda e: e.id is not None),
+    "meta": (_("Documents whose metadata is left out"), lambda e: bool(e.meta)),
+    "relations": (_("Relations left out"), lambda e: len(e.relations)),
+    "attributes": (_("Attributes left out"), lambda e: sum(len(span.attributes) for span in e.entities)),
+    "authors": (_("Authors' own answers left out"), lambda e: len(e.annotations)),
+    "unlabelled": (_("Unlabelled documents that will look labelled"), lambda e: not e.labelled),
+    "split": (_("Dev set documents that are not marked as such"), lambda e: e.split == "dev"),
+    "unknown": (
+        _("Documents in which a label was never looked for, and will seem absent"),
+        lambda e: bool(e.unknown_labels),
+    ),
+}
+
+
+def holding(examples: Iterable[Example], lost: Counter[str], *held: str) -> Iterator[Example]:
+    """Passes the examples on, and counts their parts other than those `held`."""
+    dropped = [part for name, part in _PARTS.items() if name not in held]
+    for example in examples:
+        for what, count in dropped:
+            if found := count(example):
+                lost[what] += found
+        yield example
+
+
+def detailed(message: str, detail: str) -> str:
+    return f"{message}\t{detail[:100]}".replace("\x00", "")
+
+
+def describe(notes: Mapping[str, int], translate: Callable[[str], str] = str) -> list[dict[str, Any]]:
+    parts = [(*key.partition("\t")[::2], count) for key, count in notes.items() if count]
+    return [
+        {"what": translate(message) + (f" ({detail})" if detail else ""), "count": count}
+        for message, detail, count in parts
+    ]

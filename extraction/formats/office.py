@@ -1,0 +1,83 @@
+"""DOCX and PDF: a file is one document."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from extraction.errors import Refused, gettext_noop
+from extraction.formats.base import Format, Row
+from extraction.formats.source import Source
+from extraction.formats.text import as_one_document, within_limit
+from extraction.formats.zips import damaged, has_member, open_zip
+from extraction.records import MAX_TEXT
+
+_ = gettext_noop
+MAX_DOCX = 256 * 2**20  # unpacked; its library reads it whole
+
+
+def _joined(source: Source, parts: Iterable[str]) -> str:
+    kept, length = [], 0
+    try:
+        for part in parts:
+            kept.append(part)
+            if (length := length + len(part) + 1) > MAX_TEXT + 1:
+                break
+    except Refused:
+        raise
+    except Exception as error:  # both libraries let through whatever their parsers raise
+        raise damaged(source) from error
+    return within_limit("\n".join(kept))
+
+
+def _blocks(container: Any) -> Iterator[str]:
+    """Paragraphs, and a table's rows with tabs between the cells."""
+    for block in container.iter_inner_content():
+        if hasattr(block, "rows"):
+            for row in block.rows:
+                cells = {cell._tc: cell for cell in row.cells}  # a merged cell is listed once a column
+                yield "\t".join(" ".join(_blocks(cell)) for cell in cells.values())
+        # `block.text` would leave out tracked insertions.
+        elif (
+            text := "".join(
+                run.text for run in block._p.xpath("./w:r | ./*[not(self::w:del or self::w:moveFrom)]/w:r")
+            )
+        ).strip():
+            yield text
+
+
+def _paragraphs(source: Source) -> Iterator[str]:
+    from docx import Document
+
+    with open_zip(source, MAX_DOCX), source.path.open("rb") as file:
+        yield from _blocks(Document(file))
+
+
+def read_docx(source: Source) -> Iterator[Row]:
+    yield as_one_document(source, _joined(source, _paragraphs(source)))
+
+
+def _pages(source: Source) -> Iterator[str]:
+    from pypdf import PdfReader
+
+    logging.getLogger("pypdf").setLevel(logging.ERROR)
+    with source.path.open("rb") as file:
+        reader = PdfReader(file)
+        if reader.is_encrypted and not reader.decrypt(""):
+            raise Refused("encrypted", _("%(name)s has a password. Save it without one."), name=source.name)
+        for number, page in enumerate(reader.pages):
+            source.progress = number / len(reader.pages)
+            if (text := page.extract_text().replace("\x00", "")).strip():
+                yield text
+            else:
+                source.notes[_("Pages with no text layer, passed over")] += 1
+
+
+def read_pdf(source: Source) -> Iterator[Row]:
+    if not (text := _joined(source, _pages(source))):
+        message = _("%(name)s has no text layer, so it is probably a scan. Run OCR on it first.")
+        raise Refused("scanned_pdf", message, name=source.name)
+    yield as_one_document(source, text)
+
+
+DOCX = Format("docx", "Word (DOCX)", lambda source: has_member(source, "word/document.xml"), read_docx)
+PDF = Format("pdf", "PDF", lambda source: source.start.startswith(b"%PDF-"), read_pdf)

@@ -1,0 +1,46 @@
+"""spaCy's training tuples as JSON: [text, {"entities": [[start, end, label]]}]."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from extraction.errors import Refused, gettext_noop
+from extraction.formats.base import Format, Row, json_lines, read_json
+from extraction.formats.doccano import span_of
+from extraction.formats.losses import OVERLAPS, holding
+from extraction.formats.source import Source
+from extraction.records import expect, parse_record
+from extraction.spans import Example, flatten
+
+_ = gettext_noop
+
+
+def _is_pair(row: Any) -> bool:
+    return type(row) is list and [type(part) for part in row] == [str, dict]
+
+
+def recognise(source: Source) -> bool:
+    return any(map(_is_pair, source.samples))
+
+
+def _parse(row: Any) -> Example:
+    if not _is_pair(row):
+        raise Refused("wrong_type", _('A spaCy record is [text, {"entities": […]}].'))
+    text, about = row
+    if "entities" in about:
+        about["entities"] = [span_of(item) for item in expect(about["entities"], list, "entities")]
+    return parse_record(about | {"text": text})
+
+
+def read(source: Source) -> Iterator[Row]:
+    return read_json(source, _parse)
+
+
+def write(examples: Iterable[Example], lost: Counter[str]) -> Iterator[bytes]:
+    for example in holding(examples, lost):
+        spans = flatten(example.entities)
+        lost[OVERLAPS] += len(example.entities) - len(spans)
+        yield from json_lines([[example.text, {"entities": [(s.start, s.end, s.label) for s in spans]}]])
+
+
+FORMAT = Format("spacy", "spaCy", recognise, read, write, "jsonl")
