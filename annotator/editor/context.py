@@ -36,6 +36,7 @@ def show_task(start: Start, turn: Turn) -> dict[str, Any]:
         shown["document"] |= _neighbours(document)
     if task.assignee_id:
         shown["questions"] = list(task.questions.order_by("id").values("start", "end", "text", "answer"))
+    shown["stamp"] = str(task.project.stamp)  # an open page reads the labels again when it changes
     return shown | {"blind": stands_alone(task), "draft": show_draft(turn), "version": turn.draft_version}
 
 

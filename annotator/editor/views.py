@@ -1,4 +1,3 @@
-from functools import lru_cache
 from typing import Any
 
 from django.conf import settings
@@ -20,33 +19,20 @@ SHOWN = 100  # parked tasks on a page
 AROUND = 120  # characters on each side of a question's span
 
 
-@lru_cache(maxsize=4096)
-def _initials(name: str) -> str:
-    """For the palette: 机构 is found by jg."""
-    if name.isascii():
-        return ""
-    from pypinyin import Style, lazy_pinyin  # its tables are slow to load
-
-    return "".join(lazy_pinyin(name, style=Style.FIRST_LETTER)).lower()
-
-
 def annotate(request: SignedIn, project_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "label")
     known, options = label_set(member.project), member.project.options
-    entities, relations = (
-        [show_label(label, known) | {"initials": _initials(label.name)} for label in labels]
-        for labels in (known.entities, known.relations)
-    )
     config = {
         "api": reverse("home") + "api/v1/",
         "project": project_id,
         "user": request.user.pk,
+        "solo": member.project.solo,
         "csrf": get_token(request),
         "csrfCookie": settings.CSRF_COOKIE_NAME,
         "login": reverse("login"),
         "questions": reverse("questions", args=[project_id]),
-        "labels": entities,
-        "relations": relations,
+        "labels": [show_label(label, known) for label in known.entities + known.relations],
+        "stamp": str(member.project.stamp),
         "allowOverlaps": options.allow_overlaps,
         "band": [options.band_low, options.band_high],
     }

@@ -12,7 +12,7 @@ from annotator.accounts.views import require_site_admin
 from annotator.corpus.label_use import delete_label
 from annotator.projects import services
 from annotator.projects.access import member_for, memberships, require
-from annotator.projects.labels import LabelSet, add_label, label_set, save_label
+from annotator.projects.labels import LabelSet, add_label, initials, label_set, save_label
 from annotator.projects.models import Label, Member, Project
 from annotator.projects.views import dismiss, label_for
 from annotator.web.api import Input, listed
@@ -76,7 +76,7 @@ def show_label(label: Label, known: LabelSet | None = None) -> dict[str, Any]:
     known = known or label_set(label.project)
     plain = ("id", "name", "kind", "key", "color", "description", "group", "examples", "attributes")
     ends = {"heads": known.names_of(label.heads), "tails": known.names_of(label.tails)}
-    return {name: getattr(label, name) for name in plain} | ends
+    return {name: getattr(label, name) for name in plain} | ends | {"initials": initials(label.name)}
 
 
 @api_view(["GET", "POST"])

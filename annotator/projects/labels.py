@@ -115,6 +115,16 @@ def label_set(project: Project) -> LabelSet:
     return _label_set(project.pk, project.stamp)
 
 
+@lru_cache(maxsize=4096)
+def initials(name: str) -> str:
+    """For the palette: 机构 is found by jg."""
+    if name.isascii():
+        return ""
+    from pypinyin import Style, lazy_pinyin  # its tables are slow to load
+
+    return "".join(lazy_pinyin(name, style=Style.FIRST_LETTER)).lower()
+
+
 def allowed_pairs(project: Project) -> dict[str, list[tuple[str, str]]]:
     """For each relation label that limits its ends: the labels of head and tail that it allows."""
     labels = label_set(project)

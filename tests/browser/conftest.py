@@ -4,6 +4,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.annotator.conftest import solo, team  # noqa: F401 - fixtures
+
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 expect.set_options(timeout=20_000)
@@ -12,7 +14,8 @@ expect.set_options(timeout=20_000)
 @pytest.fixture(scope="package")
 def browser():
     installed = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
-    with sync_playwright() as playwright:
+    with sync_playwright() as playwright, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")  # Playwright runs an event loop in this thread
         yield playwright.chromium.launch(
             executable_path=os.environ.get("CHROMIUM") or next(installed, None), args=FLAGS
         )
@@ -38,3 +41,20 @@ def new_page(browser):
     for context in contexts:
         context.close()
     assert problems == []
+
+
+@pytest.fixture
+def editor(live_server, transactional_db, new_page):
+    """Opens the editor as one of the cast, after importing any texts or records that are given."""
+
+    def editor(person, *records, page=None, **options):
+        if records:
+            person.upload([{"text": each} if isinstance(each, str) else each for each in records])
+        page = page or new_page(**options)
+        session = {"name": "sessionid", "value": person.client.cookies["sessionid"].value}
+        page.context.add_cookies([session | {"url": live_server.url}])
+        page.goto(f"{live_server.url}/projects/{person.project.pk}/annotate/")
+        page.locator(".editor, #editor .empty").wait_for()
+        return page
+
+    return editor

@@ -4,26 +4,49 @@ from playwright.sync_api import expect
 
 PASSWORD = "a long walk by the lake"
 
-_EDGES = """([start, end]) => {
-    const node = document.querySelector(".words").firstChild;
-    const unit = (point) => [...node.data].slice(0, point).join("").length;
-    const box = (point) => {
-        const range = new Range();
-        range.setStart(node, unit(point));
-        range.setEnd(node, unit(point + 1));
-        return range.getBoundingClientRect();
-    };
-    const [first, last] = [box(start), box(end - 1)];
-    return [first.left + 1, first.top + first.height / 2, last.right - 1, last.top + last.height / 2];
+_BOX = """(point) => {
+    const words = [...document.querySelectorAll(".words")].findLast((each) => each.dataset.start <= point);
+    const unit = (at) => [...words.textContent].slice(0, at - words.dataset.start).join("").length;
+    const range = new Range();
+    range.setStart(words.firstChild, unit(point));
+    range.setEnd(words.firstChild, unit(point + 1));
+    const { top } = range.getBoundingClientRect();
+    if (top < 0 || top > innerHeight - 120) scrollBy(0, top - innerHeight / 2);
+    return range.getBoundingClientRect().toJSON();
 }"""
 
 
-def select(page, start, end):
-    left, top, right, bottom = page.evaluate(_EDGES, [start, end])
-    page.mouse.move(left, top)
+def spot(page, point, side):
+    """On the screen: just inside the left or right side of a character, which is scrolled into view."""
+    box = page.evaluate(_BOX, point)
+    return box[side] + (1 if side == "left" else -1), box["top"] + box["height"] / 2
+
+
+def drag(page, start, end):
+    page.mouse.move(*start)
     page.mouse.down()
-    page.mouse.move(right, bottom)
+    page.mouse.move(*end, steps=2)
     page.mouse.up()
+
+
+def middle(locator):
+    box = locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def select(page, start, end):
+    page.locator(".words").first.wait_for()
+    drag(page, spot(page, start, "left"), spot(page, end - 1, "right"))
+
+
+def mark(page, start, end, key):
+    select(page, start, end)
+    page.keyboard.press(key)
+
+
+def keys(page, *names):
+    for name in names:
+        page.keyboard.press(name)
 
 
 def submit(page):

@@ -18,24 +18,120 @@ export interface Answer {
   relations: Relation[];
 }
 
+/** A checker's words on one correction. */
+export interface Note extends Stretch {
+  relation?: boolean;
+  reason?: string;
+  comment?: string;
+  guideline_fault?: boolean;
+}
+
+/** Everything that a draft holds and a submit sends. */
+export interface Work extends Answer {
+  wordings?: { text: string; label: string }[];
+  notes?: Note[];
+  hard_case?: { note: string };
+}
+
+interface Votes {
+  votes: number;
+  proposed: boolean;
+}
+
+export type Purpose =
+  "label" | "rework" | "check" | "adjudicate" | "verify" | "backfill" | "review" | "qualify";
+
 export interface Task extends Answer {
   id: number;
-  purpose: "label" | "rework" | "check" | "adjudicate";
-  document: { id: number; text: string };
-  opinions?: Answer[];
+  purpose: Purpose;
+  reason: string;
+  document: { id: number; text: string; meta: Record<string, unknown>; before?: string; after?: string };
+  blind: boolean;
+  draft: Work | null;
+  version: number;
+  stamp: string;
+  questions?: (Stretch & { text: string; answer: string })[];
+  done?: boolean;
+  locked?: boolean;
+  correction?: Answer;
+  reasons?: { code: string; title: string }[];
+  disputes?: (Stretch & { options: (Votes & { entities: Entity[] })[] })[];
+  relation_disputes?: (Votes & { head: Entity; tail: Entity; label: string })[];
+  may_be_hard_case?: boolean;
+  doubts?: Entity[];
+  qualification?: { done: number; total: number };
+}
+
+export interface Feedback extends Answer {
+  right: boolean;
+  note: string;
+  passed: boolean | null;
+}
+
+export interface Reply {
+  next: Task | null;
+  feedback?: Feedback;
+}
+
+export interface Attribute {
+  name: string;
+  choices: string[];
+  default: string;
+  key: string;
 }
 
 export interface Label {
+  id: number;
   name: string;
+  kind: "entity" | "relation";
   color: string;
   key: string;
   description: string;
+  examples: string;
+  group: string;
+  initials: string;
+  attributes: Attribute[];
+  heads: string[];
+  tails: string[];
+}
+
+export interface Progress {
+  empty: { message: string } | null;
+  done: number;
+  left: number;
+  corrected: number;
+  parked: number;
+}
+
+export interface Guideline {
+  version: number;
+  html: string;
+  changes_html: string | null;
+  hard_cases: { text: string; entities: Entity[]; note: string }[];
+}
+
+export interface Precedents {
+  labels: { label: string; count: number }[];
+  unlabelled: number;
+}
+
+export interface OwnWork {
+  id: number;
+  text: string;
+  corrected: boolean;
 }
 
 export interface Config {
   api: string;
   project: number;
+  user: number;
+  solo: boolean;
   csrf: string;
+  csrfCookie: string;
+  login: string;
+  questions: string;
   labels: Label[];
+  stamp: string;
   allowOverlaps: boolean;
+  band: [number, number];
 }

@@ -1,119 +1,168 @@
-/** One task: its text, its labels and their keys. */
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { Answer, Config, Entity, Task } from "../api/types";
-import { type Message, t } from "../i18n";
-import { Offsets } from "../text/offsets";
-import { overlaps } from "../text/stretch";
-import { relabelled, same, withEntity, withoutEntity } from "./answers";
-import { Passage, selectionIn } from "./Passage";
+/** One task: its labels, its text, the panel beside it, and the ways out of it. */
+import { t } from "../i18n";
+import { Action } from "./Action";
+import { PURPOSES, REASONS } from "./captions";
+import { applyLabel, judge, openPalette, openQuestion, submit } from "./commands";
+import type { Desk } from "./desk";
+import { Inspector } from "./Inspector";
+import { Corrections, Disputes } from "./Judging";
+import { Passage } from "./Passage";
+import type { Sheet } from "./sheet";
 
-const INSTRUCTIONS: Record<Task["purpose"], Message> = {
-  label: "Select text, then press a label's key.",
-  rework: "Your batch was returned. Go over your answer once more.",
-  check: "Spot check: correct what is wrong. Each change counts as an error.",
-  adjudicate: "Adjudication: what both opinions share is marked. Pick the rest.",
-};
-
-interface Props {
-  task: Task;
-  config: Config;
-  onSubmit: (answer: Answer) => void;
+export interface Props {
+  desk: Desk;
+  sheet: Sheet;
 }
 
-export function Editor({ task, config, onSubmit }: Props) {
-  const text = useMemo(() => new Offsets(task.document.text), [task]);
-  const [answer, setAnswer] = useState<Answer>({ entities: task.entities, relations: task.relations });
-  const [active, setActive] = useState<number | null>(null);
-  const [problem, setProblem] = useState("");
-  const element = useRef<HTMLDivElement>(null);
+const LABELS_IN_BAR = 14;
 
-  function add(entity: Entity) {
-    const clash = !config.allowOverlaps && answer.entities.some((other) => overlaps(other, entity));
-    setProblem(clash ? t("This project does not allow overlapping entities.") : "");
-    if (!clash) setAnswer(withEntity(answer, entity));
-    setActive(null);
-  }
-
-  function remove(index: number | null) {
-    if (index !== null) setAnswer(withoutEntity(answer, index));
-    setActive(null);
-  }
-
-  function apply(label: string) {
-    const selected = element.current && selectionIn(element.current, text);
-    if (selected) add({ ...selected, label });
-    else if (active !== null) setAnswer(relabelled(answer, active, label));
-    getSelection()?.removeAllRanges();
-  }
-
-  useLayoutEffect(() => {
-    function onKey(event: KeyboardEvent) {
-      if (event.isComposing || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-      const label = config.labels.find(({ key }) => key === event.key.toLowerCase());
-      if (label) apply(label.name);
-      else if (event.key === "Delete" || event.key === "Backspace") remove(active);
-      else if (event.key === "Enter" && !(event.target as HTMLElement).closest("header")) onSubmit(answer);
-      else return;
-      event.preventDefault();
-    }
-    addEventListener("keydown", onKey);
-    return () => removeEventListener("keydown", onKey);
-  });
-
-  const place = (entity: Entity) => answer.entities.findIndex((other) => same(other, entity));
-  const disputed = (opinion: Answer) =>
-    opinion.entities.filter((e) => !task.entities.some((agreed) => same(agreed, e)));
+function LabelBar({ desk, sheet }: Props) {
+  const all = desk.labels.entities;
+  const few = all.length <= LABELS_IN_BAR;
+  const shown = all.filter(({ key, name }) => few || key || name === desk.pen || desk.recent.includes(name));
   return (
-    <div class="editor" data-task={task.id} data-purpose={task.purpose}>
-      <div class="labels" role="toolbar" aria-label={t("Labels")}>
-        {config.labels.map((label) => (
-          <button
-            key={label.name}
-            type="button"
-            title={label.description}
-            style={{ "--label": label.color }}
-            onMouseDown={(event) => event.preventDefault() /* keeps the selection */}
-            onClick={() => apply(label.name)}
-          >
-            {label.name} {label.key && <kbd>{label.key}</kbd>}
-          </button>
-        ))}
-      </div>
-      <div class="card">
-        <Passage
-          text={text}
-          element={element}
-          entities={answer.entities}
-          suggested={task.purpose === "label"}
-          labels={config.labels}
-          active={active}
-          onPick={setActive}
-        />
-      </div>
-      {task.opinions?.map((opinion, index) => (
-        <p key={index} class="opinion">
-          {t("Opinion {number}", { number: index + 1 })}
-          {disputed(opinion).map((entity) => (
-            <button
-              key={JSON.stringify(entity)}
-              type="button"
-              aria-pressed={place(entity) >= 0}
-              onClick={() => (place(entity) < 0 ? add(entity) : remove(place(entity)))}
-            >
-              {text.slice(entity.start, entity.end)} · {entity.label}
-            </button>
-          ))}
+    <div class="labels" role="toolbar" aria-label={t("Labels")}>
+      {shown.map(({ name, key, color, description }) => (
+        <Action
+          key={name}
+          desk={desk}
+          does={() => applyLabel(desk, sheet, name)}
+          shortcut={key}
+          title={description}
+          aria-pressed={desk.pen === name}
+          style={{ "--label": color }}
+        >
+          {name}
+        </Action>
+      ))}
+      {all.some(({ key }) => !key) && (
+        <Action desk={desk} does={() => openPalette(desk, sheet)} shortcut="/" class="quiet">
+          {t("Find a label")}
+        </Action>
+      )}
+    </div>
+  );
+}
+
+function instruction({ desk, sheet }: Props): string {
+  const { task } = sheet;
+  if (sheet.linking !== null) return t("Pick the relation's other end: click it, or Tab and Enter.");
+  if (desk.feedback || task.correction) return t("+ is what you missed, and − is what should not be there.");
+  if (task.locked) return t("This work can no longer be changed.");
+  if (task.done) return t("You submitted this earlier. A change counts once you submit again.");
+  if (desk.pen) return t("Whatever you select becomes {label}. Esc stops that.", { label: desk.pen });
+  return t((PURPOSES[task.purpose] ?? PURPOSES.label)[1]);
+}
+
+function Notices({ desk, sheet }: Props) {
+  const { feedback } = desk;
+  return (
+    <>
+      {feedback && (
+        <p class={`notice ${feedback.right ? "success" : "warning"}`} role="status">
+          <strong>{t(feedback.right ? "Right." : "Not quite.")}</strong> {feedback.note}{" "}
+          {feedback.passed !== null &&
+            t(feedback.passed ? "You have qualified." : "You have not qualified yet.")}
+        </p>
+      )}
+      {sheet.task.questions?.map((question) => (
+        <p key={question.text} class="notice success">
+          {question.end > 0 && <mark>{sheet.wording(question)}</mark>} {question.text}
+          {question.answer && (
+            <strong class="answer">{t("The lead's answer: {answer}", { answer: question.answer })}</strong>
+          )}
         </p>
       ))}
-      <div class="heading">
-        <p class={problem ? "problem" : "hint"}>{problem || t(INSTRUCTIONS[task.purpose])}</p>
-        <button type="button" disabled={active === null} onClick={() => remove(active)}>
-          {t("Delete")} <kbd>⌫</kbd>
-        </button>
-        <button type="button" class="primary" onClick={() => onSubmit(answer)}>
-          {t("Submit")} <kbd>↵</kbd>
-        </button>
+    </>
+  );
+}
+
+function Footer({ desk, sheet }: Props) {
+  const { task } = sheet;
+  const viewing = task.locked || desk.feedback;
+  return (
+    <div class="footer">
+      <Action desk={desk} does={() => desk.back()} shortcut="B" class="quiet">
+        {t("Previous")}
+      </Action>
+      <Action desk={desk} does={() => sheet.travel(true)} disabled={!sheet.canTravel(true)} class="quiet">
+        {t("Undo")}
+      </Action>
+      <Action desk={desk} does={() => sheet.travel(false)} disabled={!sheet.canTravel(false)} class="quiet">
+        {t("Redo")}
+      </Action>
+      <p class={sheet.message ? "message" : "hint"} role="status">
+        {sheet.message || instruction({ desk, sheet })}
+      </p>
+      {desk.mayPutOff && (
+        <>
+          <Action desk={desk} does={() => openQuestion(desk, sheet)} shortcut="Q" class="quiet">
+            {t("Ask")}
+          </Action>
+          <Action desk={desk} does={() => desk.skip()} shortcut="S" class="quiet">
+            {t("Skip")}
+          </Action>
+        </>
+      )}
+      {task.done && !viewing && (
+        <Action desk={desk} does={() => desk.resume()} class="quiet">
+          {t("Back to the queue")}
+        </Action>
+      )}
+      {task.purpose === "verify" && !viewing && (
+        <>
+          <Action desk={desk} does={() => judge(desk, sheet, false)} shortcut="N">
+            {t("No")}
+          </Action>
+          <Action desk={desk} does={() => judge(desk, sheet, true)} shortcut="Y">
+            {t("Yes")}
+          </Action>
+        </>
+      )}
+      <Action desk={desk} does={() => submit(desk, sheet)} shortcut="↵" class="primary">
+        {t(viewing ? "Go on" : "Submit")}
+      </Action>
+    </div>
+  );
+}
+
+/** What kind of task it is, why its text was picked, and the metadata that the lead chose to show. */
+function About({ desk, sheet: { task } }: Props) {
+  const inOrder = desk.config.solo && task.purpose === "label" && !task.reason;
+  const reason = inOrder ? "In file order: no model orders the texts yet" : REASONS[task.reason];
+  const { qualification: test } = task;
+  return (
+    <section>
+      <h2>
+        {t((PURPOSES[task.purpose] ?? PURPOSES.label)[0])} {test && `${test.done + 1} / ${test.total}`}
+      </h2>
+      {reason && <p class="hint">{t(reason)}</p>}
+      {Object.entries(task.document.meta).map(([name, value]) => (
+        <dl key={name}>
+          <dt>{name}</dt>
+          <dd>{typeof value === "string" ? value : JSON.stringify(value)}</dd>
+        </dl>
+      ))}
+    </section>
+  );
+}
+
+export function Editor(props: Props) {
+  const { task } = props.sheet;
+  return (
+    <div class="editor" data-task={task.id} data-purpose={task.purpose}>
+      <LabelBar {...props} />
+      <div class="sheet">
+        <Notices {...props} />
+        <Passage {...props} />
       </div>
+      <aside aria-label={t("About this task")}>
+        <About {...props} />
+        {task.purpose === "check" && <Corrections {...props} />}
+        {(props.sheet.disputes.length > 0 || task.may_be_hard_case) && <Disputes {...props} />}
+        <Inspector {...props} />
+      </aside>
+      <Footer {...props} />
     </div>
   );
 }

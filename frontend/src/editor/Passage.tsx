@@ -1,82 +1,128 @@
-/** The text is one untouched node, so that offsets hold. Entities are painted over it. */
-import type { RefObject } from "preact";
-import { useLayoutEffect, useState } from "preact/hooks";
-import type { Entity, Label } from "../api/types";
-import type { Offsets } from "../text/offsets";
-import { type Stretch, trimmed } from "../text/stretch";
+/** The document's text, block by block, with its neighbours and the caret. */
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { t } from "../i18n";
+import { blocks } from "../text/blocks";
+import { placeOf, replaced } from "./answers";
+import { Block } from "./Block";
+import type { Desk } from "./desk";
+import { difference, type Marked } from "./difference";
+import { type Drag, hover, onMouseDown, pickAt } from "./pointer";
+import { caretBox, reveal } from "./selection";
+import type { Sheet } from "./sheet";
 
-export function selectionIn(element: HTMLElement, text: Offsets): Stretch | null {
-  const [selection, node] = [getSelection(), element.firstChild];
-  if (!node || !selection?.rangeCount || !selection.getRangeAt(0).intersectsNode(node)) return null;
-  const range = selection.getRangeAt(0);
-  const start = range.startContainer === node ? text.toPoint(range.startOffset) : 0;
-  const end = range.endContainer === node ? text.toPoint(range.endOffset) : text.length;
-  return trimmed(text, { start, end });
+/** The work, with what is only shown laid over it: a correction, a dispute's options, or an edge being dragged. */
+function toShow(desk: Desk, sheet: Sheet, drag: Drag): Marked {
+  const { work } = sheet;
+  const right = desk.feedback ?? sheet.task.correction;
+  if (right)
+    return difference(work, { ...right, entities: right.entities.map((e) => desk.labels.completed(e)) });
+  const dragged = drag && "index" in drag && work.entities[drag.index];
+  if (dragged) return replaced(work, drag.index, { ...dragged, ...drag.stretch });
+  const options = sheet.disputes[sheet.dispute]?.options.flatMap(({ entities }) => entities) ?? [];
+  const ghosts = options
+    .filter((e) => placeOf(work, e) < 0)
+    .map((e) => ({ ...e, change: "proposed" as const }));
+  return ghosts.length ? { ...work, entities: [...work.entities, ...ghosts] } : work;
 }
 
-function measure(element: HTMLElement, text: Offsets, { start, end }: Stretch): DOMRect[] {
-  const [range, node, origin] = [new Range(), element.firstChild as Node, element.getBoundingClientRect()];
-  range.setStart(node, text.toUnit(start));
-  range.setEnd(node, text.toUnit(end));
-  return [...range.getClientRects()].map(
-    (r) => new DOMRect(r.x - origin.x, r.y - origin.y, r.width, r.height),
-  );
+/** The blocks that are in or near the window, and the passage's width. */
+function useWindow(passage: { current: HTMLElement | null }, count: number) {
+  const [near, setNear] = useState(() => new Set([0]));
+  const [width, setWidth] = useState(0);
+  useEffect(() => {
+    const element = passage.current as HTMLElement;
+    const all = [...element.querySelectorAll(".block")];
+    const seen = new Set<number>();
+    const scrolling = new IntersectionObserver(
+      (entries) => {
+        for (const { target, isIntersecting } of entries)
+          seen[isIntersecting ? "add" : "delete"](all.indexOf(target));
+        setNear(new Set(seen));
+      },
+      { rootMargin: "500px" },
+    );
+    if (count > 1) for (const block of all) scrolling.observe(block);
+    const resizing = new ResizeObserver(() => setWidth(element.clientWidth));
+    resizing.observe(element);
+    return () => {
+      scrolling.disconnect();
+      resizing.disconnect();
+    };
+  }, []);
+  return { near, width };
 }
 
-interface Props {
-  text: Offsets;
-  element: RefObject<HTMLDivElement | null>;
-  entities: Entity[];
-  suggested: boolean;
-  labels: Label[];
-  active: number | null;
-  onPick: (index: number | null) => void;
+/** Browsers draw no caret in text that cannot be typed in. */
+function Caret({ sheet }: { sheet: Sheet }) {
+  const element = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    const caret = element.current as HTMLElement;
+    const box = !sheet.active && getSelection()?.isCollapsed && caretBox();
+    const origin = (caret.parentElement as HTMLElement).getBoundingClientRect();
+    caret.hidden = !box;
+    if (box)
+      caret.style.translate = `${box.left - origin.left}px ${(box.top + box.bottom) / 2 - origin.top}px`;
+  });
+  return <div class="caret" hidden ref={element} />;
 }
 
-export function Passage({ text, element, entities, suggested, labels, active, onPick }: Props) {
-  const [boxes, setBoxes] = useState<DOMRect[][]>([]);
+export function Passage({ desk, sheet }: { desk: Desk; sheet: Sheet }) {
+  const passage = useRef<HTMLDivElement>(null);
+  const all = useMemo(() => blocks(sheet.text), [sheet]);
+  const { near, width } = useWindow(passage, all.length);
+  const [drag, setDrag] = useState<Drag>(null);
+  const shown = useMemo(() => toShow(desk, sheet, drag), [sheet.work, sheet.taken, desk.feedback, drag]);
+  const { before, after } = sheet.task.document;
 
+  useLayoutEffect(() => scrollTo(0, 0), []);
+  const { active, dispute } = sheet;
   useLayoutEffect(() => {
-    const shown = element.current as HTMLElement;
-    const observer = new ResizeObserver(() =>
-      setBoxes(entities.map((entity) => measure(shown, text, entity))),
-    );
-    observer.observe(shown);
-    return () => observer.disconnect();
-  }, [entities, text, element]);
+    const index = active?.kind === "relation" ? sheet.work.relations[active.index]?.head : active?.index;
+    const place = active ? sheet.work.entities[index ?? -1] : sheet.disputes[dispute];
+    // What was just selected or clicked is in view already, even if it starts out of it.
+    if (place && !caretBox()) reveal(sheet.text, place.start);
+  }, [active?.kind, active?.index, dispute]);
 
-  function onPointerUp({ offsetX: x, offsetY: y }: PointerEvent) {
-    const hit = boxes.findLastIndex((rects) =>
-      rects.some((r) => r.left <= x && x <= r.right && r.top <= y && y <= r.bottom),
-    );
-    onPick(hit >= 0 && getSelection()?.isCollapsed ? hit : null);
+  function onContextMenu(event: MouseEvent) {
+    const pick = pickAt(sheet, event);
+    if (!pick) return;
+    event.preventDefault();
+    sheet.remove(pick);
+    desk.redraw();
   }
 
   return (
-    <div class="passage">
-      <div class="words" dir="auto" ref={element} onPointerUp={onPointerUp}>
-        {text.text}
+    <section class="paper" aria-label={t("Document")}>
+      {before && (
+        <p class="neighbour" dir="auto">
+          …{before}
+        </p>
+      )}
+      {/* biome-ignore lint/a11y/noStaticElementInteractions: keys.ts does all of this from the keyboard */}
+      <div
+        class={desk.pen ? "passage with-pen" : "passage"}
+        style={{ "--pen": desk.labels.named(desk.pen)?.color }}
+        ref={passage}
+        onMouseDown={(event) => onMouseDown(desk, sheet, event, setDrag)}
+        onPointerMove={(event) => hover(desk, sheet, event)}
+        onPointerLeave={(event) => hover(desk, sheet, event)}
+        onContextMenu={onContextMenu}
+      >
+        {all.map((block, at) => (
+          <Block key={block.start} {...{ desk, sheet, block, shown, width }} near={near.has(at)} />
+        ))}
+        <Caret sheet={sheet} />
       </div>
-      {entities.map((entity, index) => (
-        <div
-          key={index}
-          class={`entity${suggested && entity.source ? " suggested" : ""}${index === active ? " active" : ""}`}
-          style={{ "--label": labels.find(({ name }) => name === entity.label)?.color }}
-        >
-          {boxes[index]?.map(({ x, y, width, height }, line) => (
-            <span
-              key={line}
-              style={{ left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` }}
-            >
-              {line === 0 && (
-                <button type="button" onClick={() => onPick(index)}>
-                  {entity.label}
-                </button>
-              )}
-            </span>
-          ))}
-        </div>
-      ))}
-    </div>
+      {after && (
+        <p class="neighbour" dir="auto">
+          {after}…
+        </p>
+      )}
+      {drag && "from" in drag && (
+        <svg class="thread" aria-hidden="true">
+          <line x1={drag.from.x} y1={drag.from.y} x2={drag.to.x} y2={drag.to.y} />
+        </svg>
+      )}
+    </section>
   );
 }

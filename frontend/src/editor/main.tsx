@@ -1,5 +1,6 @@
 import { render } from "preact";
-import { Queue } from "./Queue";
+import { Desk } from "./desk";
+import { Page } from "./Page";
 
 const root = document.getElementById("editor");
-if (root?.dataset.config) render(<Queue config={JSON.parse(root.dataset.config)} />, root);
+if (root?.dataset.config) render(<Page desk={new Desk(JSON.parse(root.dataset.config))} />, root);

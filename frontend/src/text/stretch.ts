@@ -17,3 +17,33 @@ export function trimmed(text: Offsets, { start, end }: Stretch): Stretch | null 
   while (start < end && blank(end - 1)) end -= 1;
   return start < end ? { start, end } : null;
 }
+
+// Scripts that put no spaces between words, and Korean, whose particles are written onto the name.
+const UNSPACED =
+  /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\p{sc=Tibetan}]/u;
+
+/** Whether `at` lies between two letters or two digits of one word. The 30 of 30mg is a word. */
+function insideWord(text: Offsets, at: number): boolean {
+  if (at <= 0 || at >= text.length) return false;
+  const pair = text.slice(at - 1, at + 1);
+  return /^([\p{L}\p{M}]{2}|\p{Nd}{2})$/u.test(pair) && !UNSPACED.test(pair);
+}
+
+/** What a selection means: trimmed, and widened to whole words in spaced scripts. */
+export function snapped(text: Offsets, stretch: Stretch): Stretch | null {
+  const core = trimmed(text, stretch);
+  if (!core) return null;
+  while (insideWord(text, core.start)) core.start -= 1;
+  while (insideWord(text, core.end)) core.end += 1;
+  return core;
+}
+
+/** Each place where the wording stands, but not inside a longer word. */
+export function mentions(text: Offsets, wording: string): Stretch[] {
+  const found = [];
+  for (let at = text.text.indexOf(wording); at >= 0; at = text.text.indexOf(wording, at + wording.length)) {
+    const [start, end] = [text.toPoint(at), text.toPoint(at + wording.length)];
+    if (!insideWord(text, start) && !insideWord(text, end)) found.push({ start, end });
+  }
+  return found;
+}

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
+import { blocks } from "./blocks";
 import { Offsets } from "./offsets";
-import { trimmed } from "./stretch";
+import { mentions, snapped, trimmed } from "./stretch";
 
 test.each([
   ["🙂𠀀字碑在洛阳。", "洛阳", 5],
@@ -23,4 +24,26 @@ test("a selection drops the blanks at its edges", () => {
   const text = new Offsets("去\u3000苏州 开会");
   expect(trimmed(text, { start: 1, end: 5 })).toEqual({ start: 2, end: 4 });
   expect(trimmed(text, { start: 1, end: 2 })).toBeNull();
+});
+
+test.each([
+  ["Fly to New York today", 8, 13, "New York"],
+  ["每日30mg口服", 2, 3, "30"],
+  ["青禾公司", 1, 3, "禾公"],
+])("a selection in %j snaps to words only in spaced scripts", (words, start, end, expected) => {
+  const text = new Offsets(words);
+  const found = snapped(text, { start, end });
+  expect(found && text.slice(found.start, found.end)).toBe(expected);
+});
+
+test("a mention is not part of a longer word", () => {
+  expect(mentions(new Offsets("😀Rome, Romex, Rome"), "Rome").map(({ start }) => start)).toEqual([1, 14]);
+});
+
+test.each(["😀", "青禾公司。", "line\r\n", "a word. "])("blocks of %j make up the whole text", (unit) => {
+  const text = new Offsets(unit.repeat(1001));
+  const pieces = blocks(text).map(({ start, end }) => text.slice(start, end));
+  expect(pieces.join("")).toBe(text.text);
+  expect(pieces.length).toBeGreaterThan(1);
+  expect(pieces.every((piece) => piece.endsWith(unit))).toBe(true);
 });

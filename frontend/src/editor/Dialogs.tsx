@@ -1,0 +1,260 @@
+/** What opens over the editor: the palette, a question, one's own work, the guideline and the keys. */
+import type { ComponentChildren } from "preact";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Label, OwnWork } from "../api/types";
+import { t } from "../i18n";
+import type { Stretch } from "../text/stretch";
+import type { Desk, Dialog } from "./desk";
+import { Guide } from "./Guide";
+import { composing, HELP } from "./keys";
+import { search } from "./labels";
+
+const PAUSE_MS = 150;
+
+function close(desk: Desk) {
+  if (desk.dialog?.kind === "guideline" && desk.guideline?.changes_html) desk.acknowledgeGuideline();
+  desk.dialog = null;
+  desk.redraw();
+}
+
+function Modal({ desk, title, children }: { desk: Desk; title: string; children: ComponentChildren }) {
+  const element = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => {
+    element.current?.showModal();
+    element.current?.querySelector<HTMLElement>(".body")?.focus();
+    element.current?.querySelector<HTMLElement>("input[type=text]")?.focus();
+  }, []);
+  return (
+    <dialog
+      ref={element}
+      class={desk.dialog?.kind}
+      aria-label={title}
+      onCancel={() => close(desk)}
+      onMouseDown={(event) => event.target === element.current && close(desk)}
+    >
+      <div class="heading">
+        <h2>{title}</h2>
+        <button type="button" class="quiet" onClick={() => close(desk)}>
+          {t("Close")} <kbd>Esc</kbd>
+        </button>
+      </div>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
+      <div class="body" tabIndex={0}>
+        {children}
+      </div>
+    </dialog>
+  );
+}
+
+interface Choices<T> {
+  name: string;
+  query: string;
+  onQuery: (query: string) => void;
+  rows: T[];
+  show: (row: T, at: number) => ComponentChildren;
+  choose: (row: T) => void;
+  /** Whether a digit takes that row while nothing is typed. */
+  numbered?: boolean;
+}
+
+/** A search box over a list, worked by the arrows and Enter. */
+function Chooser<T>({ name, query, onQuery, rows, show, choose, numbered }: Choices<T>) {
+  const [cursor, setCursor] = useState(0);
+  const at = Math.min(cursor, rows.length - 1);
+  useEffect(() => document.getElementById(`choice-${at}`)?.scrollIntoView({ block: "nearest" }), [at]);
+  function onKeyDown(event: KeyboardEvent) {
+    if (composing(event)) return;
+    const digit = numbered && !query && /^[1-9]$/.test(event.key);
+    const row = digit ? rows[Number(event.key) - 1] : event.key === "Enter" && rows[at];
+    if (row) choose(row);
+    else if (event.key === "ArrowDown") setCursor(at + 1);
+    else if (event.key === "ArrowUp") setCursor(Math.max(at - 1, 0));
+    else return;
+    event.preventDefault();
+  }
+  return (
+    <>
+      <input
+        type="text"
+        role="combobox"
+        aria-expanded="true"
+        aria-controls="choices"
+        aria-activedescendant={rows.length ? `choice-${at}` : undefined}
+        aria-label={name}
+        placeholder={name}
+        autocomplete="off"
+        value={query}
+        onKeyDown={onKeyDown}
+        onInput={(event) => {
+          onQuery(event.currentTarget.value);
+          setCursor(0);
+        }}
+      />
+      <div id="choices" role="listbox" aria-label={name}>
+        {rows.map((row, index) => (
+          // biome-ignore lint/a11y/useKeyWithClickEvents: the box above takes the keys
+          <div
+            key={index}
+            id={`choice-${index}`}
+            role="option"
+            tabIndex={-1}
+            aria-selected={index === at}
+            onClick={() => choose(row)}
+          >
+            {show(row, index)}
+          </div>
+        ))}
+      </div>
+      {!rows.length && <p class="hint">{t("Nothing was found.")}</p>}
+    </>
+  );
+}
+
+function Palette({ desk, labels, choose }: { desk: Desk; labels: Label[]; choose: (label: Label) => void }) {
+  const [query, setQuery] = useState("");
+  const numbered = labels[0]?.kind === "relation";
+  const show = ({ name, group, color, key, description }: Label, at: number) => {
+    const shortcut = numbered ? !query && at < 9 && at + 1 : key.toUpperCase();
+    return (
+      <>
+        <span class="dot" style={{ "--label": color }} />
+        {group && <span class="hint">{group} ›</span>} {name} <span class="hint rest">{description}</span>
+        {shortcut && <kbd>{shortcut}</kbd>}
+      </>
+    );
+  };
+  const take = (label: Label) => {
+    close(desk);
+    choose(label);
+  };
+  const name = t("Name, pinyin initials or group");
+  return (
+    <Chooser
+      {...{ name, query, show, numbered }}
+      onQuery={setQuery}
+      rows={search(labels, query)}
+      choose={take}
+    />
+  );
+}
+
+function Work({ desk }: { desk: Desk }) {
+  const [query, setQuery] = useState("");
+  const [corrected, setCorrected] = useState(
+    !!desk.progress?.corrected && desk.sheet?.task.purpose === "rework",
+  );
+  const [rows, setRows] = useState<OwnWork[]>([]);
+  useEffect(() => {
+    let current = true;
+    const path = `work/?q=${encodeURIComponent(query)}&corrected=${corrected}`;
+    const ask = () =>
+      desk.client.project<{ results: OwnWork[] }>("GET", path).then(
+        ({ results }) => current && setRows(results),
+        () => {},
+      );
+    const timer = setTimeout(ask, query ? PAUSE_MS : 0);
+    return () => {
+      current = false;
+      clearTimeout(timer);
+    };
+  }, [query, corrected]);
+  const show = (row: OwnWork) => (
+    <>
+      <span class="rest">{row.text}</span>{" "}
+      {row.corrected && <span class="badge returned">{t("Corrected")}</span>}
+    </>
+  );
+  const choose = ({ id }: OwnWork) => {
+    close(desk);
+    desk.reopen(id);
+  };
+  return (
+    <>
+      {!!desk.progress?.corrected && (
+        <label class="choice">
+          <input type="checkbox" checked={corrected} onChange={() => setCorrected(!corrected)} />{" "}
+          {t("Only what a checker corrected")}
+        </label>
+      )}
+      <Chooser name={t("Search your work")} onQuery={setQuery} {...{ query, rows, show, choose }} />
+    </>
+  );
+}
+
+function Question({ desk, about }: { desk: Desk; about: Stretch | null }) {
+  function onSubmit(event: SubmitEvent) {
+    event.preventDefault();
+    desk.ask(String(new FormData(event.target as HTMLFormElement).get("text")), about);
+    desk.redraw();
+  }
+  return (
+    <form onSubmit={onSubmit}>
+      {about && <p class="text">{<mark>{desk.sheet?.wording(about)}</mark>}</p>}
+      <input
+        type="text"
+        name="text"
+        aria-label={t("Your question")}
+        autocomplete="off"
+        maxLength={2000}
+        pattern=".*\S.*"
+        required
+      />
+      <p class="hint">{t("The task waits, with your work, and comes back to you with the answer.")}</p>
+      <button type="submit" class="primary">
+        {t("Ask")}
+      </button>
+    </form>
+  );
+}
+
+function Help() {
+  return (
+    <>
+      <table>
+        {HELP.map(([keys, what]) => (
+          <tr key={what}>
+            <td class="nowrap">
+              {keys.map((key) => (
+                <kbd key={key}>{key}</kbd>
+              ))}
+            </td>
+            <td>{t(what)}</td>
+          </tr>
+        ))}
+      </table>
+      <p class="hint">
+        {t(
+          "With the mouse: keys act on the tag under it, a right click deletes, a dot drags an edge, and a tag drags out a relation.",
+        )}
+      </p>
+    </>
+  );
+}
+
+function contents(desk: Desk, dialog: Dialog): [title: string, body: ComponentChildren] {
+  switch (dialog.kind) {
+    case "palette":
+      return [
+        dialog.title,
+        <Palette key="palette" desk={desk} labels={dialog.labels} choose={dialog.choose} />,
+      ];
+    case "question":
+      return [t("Ask a lead"), <Question key="question" desk={desk} about={dialog.about} />];
+    case "work":
+      return [t("My work"), <Work key="work" desk={desk} />];
+    case "guideline":
+      return [t("Guideline"), <Guide key="guideline" desk={desk} />];
+    case "help":
+      return [t("Keys"), <Help key="help" />];
+  }
+}
+
+export function Dialogs({ desk }: { desk: Desk }) {
+  if (!desk.dialog) return null;
+  const [title, body] = contents(desk, desk.dialog);
+  return (
+    <Modal key={desk.dialog.kind} desk={desk} title={title}>
+      {body}
+    </Modal>
+  );
+}

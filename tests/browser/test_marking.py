@@ -1,0 +1,198 @@
+"""Drawing and changing entities and relations, by mouse and by keys."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.annotator.test_editor import NEGATED, change_label
+from tests.browser.gestures import drag, keys, mark, middle, select, spot, submit
+
+
+def spans(record):
+    return [(entity["start"], entity["end"], entity["label"]) for entity in record["entities"]]
+
+
+def entities(*rows):
+    return [{"start": start, "end": end, "label": label} for start, end, label in rows]
+
+
+def expect_tags(page, *names):
+    """What each entity's tag is called for a screen reader, in any order."""
+    expect(page.locator(".entity .tag")).to_have_count(len(names))
+    for name in names:
+        expect(page.get_by_label(name, exact=True)).to_have_count(names.count(name))
+
+
+def reload(page):
+    expect(page.locator("[data-state=saved]")).to_be_visible()
+    page.reload()
+
+
+def test_offsets_count_code_points_and_selections_are_tidied(solo, editor):
+    cases = [
+        ("🙂𠀀字碑在洛阳。", (5, 7), (5, 7)),
+        ("👩\u200d🔬到了南京", (5, 7), (5, 7)),
+        ("通知\r\n地点：\r\n西安", (9, 11), (9, 11)),
+        ("去\u3000苏州 开会", (1, 5), (2, 4)),
+        ("Fly to New York today", (6, 16), (7, 15)),
+        ("Fly to New York now", (8, 13), (7, 15)),
+    ]
+    page = editor(solo, *(text for text, _selected, _saved in cases))
+    for text, selected, (start, end) in cases:
+        if "\u3000" in text:
+            mark(page, 1, 2, "2")
+            expect_tags(page)
+            keys(page, "Escape")
+        mark(page, *selected, "2")
+        if start in (5, 9):
+            reload(page)
+        expect_tags(page, f"{text[start:end]}: LOC")
+        assert page.locator(".tint").bounding_box()["x"] == pytest.approx(spot(page, start, "left")[0], abs=2)
+        submit(page)
+    assert [(r["text"], spans(r)) for r in solo.export()] == [(c[0], [(*c[2], "LOC")]) for c in cases]
+
+
+def test_right_to_left_text_keeps_its_order(solo, editor):
+    page = editor(solo, "زرت دبي في 2031")
+    before = [spot(page, point, "left") for point in (0, 4, 8, 11)]
+    drag(page, spot(page, 4, "right"), spot(page, 6, "left"))
+    keys(page, "2")
+    digits = [spot(page, 11, "left"), spot(page, 14, "right")]
+    drag(page, (digits[0][0] + 12, digits[0][1]), (digits[1][0] - 12, digits[1][1]))
+    keys(page, "1")
+    expect_tags(page, "دبي: LOC", "2031: ORG")
+    assert [spot(page, point, "left") for point in (0, 4, 8, 11)] == before == sorted(before, reverse=True)
+    submit(page)
+    assert spans(solo.export()[0]) == [(4, 7, "LOC"), (11, 15, "ORG")]
+
+
+def test_one_key_labels_the_other_mentions_and_suggests_them_elsewhere(solo, editor):
+    solo.call("patch", "", {"settings": {"dev_size": 0}})
+    page = editor(solo, "青禾公司收购了蓝湾，青禾公司不回应。", "蓝湾大学聘请青禾公司。")
+    mark(page, 0, 4, "1")
+    keys(page, "a")
+    expect_tags(page, "青禾公司: ORG", "青禾公司: ORG")
+    keys(page, "Control+z")
+    expect_tags(page, "青禾公司: ORG")
+    keys(page, "Control+Shift+z")
+    submit(page)
+    expect_tags(page, "青禾公司: ORG · rules")
+    assert [spans(record) for record in solo.export("all")] == [[(0, 4, "ORG"), (10, 14, "ORG")], []]
+
+
+def test_an_edge_moves_and_keeps_the_label_and_relations(solo, editor):
+    relation = {"head": 0, "tail": 1, "label": "位于"}
+    record = {"text": "青禾公司位于合肥", "entities": entities((0, 2, "ORG"), (6, 8, "LOC"))}
+    page = editor(solo, record | {"relations": [relation]})
+    handle = page.locator("[data-entity='0'] [data-edge=end]")
+    drag(page, middle(handle), spot(page, 0, "left"))
+    expect(page.get_by_text("needs at least one character")).to_be_visible()
+    drag(page, middle(handle), spot(page, 2, "right"))
+    keys(page, "Shift+ArrowRight", "]", "[", "Tab", "Shift+ArrowRight")
+    expect(page.get_by_text("cannot leave the text")).to_be_visible()
+    reload(page)
+    expect_tags(page, "青禾公司: ORG", "合肥: LOC · import")
+    submit(page)
+    (saved,) = solo.export()
+    assert (spans(saved), saved["relations"]) == ([(0, 4, "ORG"), (6, 8, "LOC")], [relation])
+
+
+def test_nested_entities_are_each_within_reach(solo, editor):
+    page = editor(solo, "杭州西溪医院开诊")
+    mark(page, 0, 6, "1")
+    mark(page, 0, 2, "2")
+    expect(page.locator(".words")).to_have_text("杭州西溪医院开诊")
+    for point, left in ((1, "杭州西溪医院: ORG"), (4, "杭州: LOC")):
+        page.mouse.click(*spot(page, point, "left"))
+        keys(page, "Delete")
+        expect_tags(page, left)
+        keys(page, "Control+z")
+    mark(page, 6, 8, "1")
+    submit(page)
+    assert spans(solo.export()[0]) == [(0, 2, "LOC"), (0, 6, "ORG"), (6, 8, "ORG")]
+
+
+def test_an_overlap_is_refused_where_the_project_forbids_it(solo, editor):
+    solo.call("patch", "", {"settings": {"allow_overlaps": False}})
+    page = editor(solo, "杭州西溪医院开诊")
+    mark(page, 0, 6, "1")
+    mark(page, 0, 2, "2")
+    expect(page.get_by_text("does not allow overlapping")).to_be_visible()
+    expect_tags(page, "杭州西溪医院: ORG")
+
+
+def test_a_label_is_picked_once_and_tags_take_one_action(solo, editor):
+    page = editor(solo, "青禾和蓝湾都在合肥")
+    keys(page, "1")
+    select(page, 0, 2)
+    select(page, 3, 5)
+    keys(page, "2")
+    select(page, 7, 9)
+    expect_tags(page, "青禾: ORG", "蓝湾: ORG", "合肥: LOC")
+    page.get_by_label("青禾: ORG").hover()
+    keys(page, "2")
+    page.get_by_label("蓝湾: ORG").click(button="right")
+    expect_tags(page, "青禾: LOC", "合肥: LOC")
+
+
+def test_everything_works_without_a_mouse(solo, editor):
+    change_label(solo, "LOC", {"attributes": [NEGATED]})
+    solo.post("labels/", {"name": "位于", "kind": "relation", "heads": ["ORG"], "tails": ["LOC"]})
+    page = editor(solo, "青禾位于合肥")
+    two = ["Shift+ArrowRight"] * 2
+    keys(page, *two, "1", *["ArrowRight"] * 3, *two, "2", "x", "r", "Enter")
+    expect_tags(page, "青禾: ORG", "合肥: LOC 否定:是")
+    keys(page, "?")
+    expect(page.get_by_role("dialog")).to_contain_text("Move the caret")
+    keys(page, "Escape")
+    submit(page)
+    (saved,) = solo.export()
+    assert saved["relations"] == [{"head": 0, "tail": 1, "label": "位于"}]
+    assert saved["entities"][1]["attributes"] == {"否定": "是"}
+
+
+def test_a_dragged_relation_offers_only_the_types_that_fit(solo, editor):
+    for name, tails in (("收购", ["ORG"]), ("位于", ["LOC"]), ("合作", ["ORG"])):
+        solo.post("labels/", {"name": name, "kind": "relation", "heads": ["ORG"], "tails": tails})
+    page = editor(solo, {"text": "青禾与蓝湾合作", "entities": entities((0, 2, "ORG"), (3, 5, "ORG"))})
+    drag(page, middle(page.locator("[data-entity='1'] .tag")), spot(page, 1, "left"))
+    expect(page.get_by_role("option")).to_contain_text(["收购", "合作"])
+    expect(page.get_by_role("option")).to_have_count(2)
+    keys(page, "2")
+    expect(page.locator(".relation")).to_have_text("合作")
+    submit(page)
+    assert solo.export()[0]["relations"] == [{"head": 1, "tail": 0, "label": "合作"}]
+
+
+def test_the_palette_finds_a_label_and_an_input_method_fires_no_key(solo, editor):
+    for name in [*(f"L{n}" for n in range(20)), "合肥机构"]:
+        solo.post("labels/", {"name": name, "group": "其他"})
+    page = editor(solo, "青禾位于合肥")
+    mark(page, 0, 2, "/")
+    keyboard, box = page.context.new_cdp_session(page), page.get_by_role("combobox")
+    for key, code in (("1", 49), ("Enter", 13)):
+        box.fill("")
+        keyboard.send("Input.imeSetComposition", {"text": "hefei", "selectionStart": 5, "selectionEnd": 5})
+        keyboard.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", "key": key, "windowsVirtualKeyCode": code})
+        keyboard.send("Input.insertText", {"text": "合肥"})
+        expect(box).to_have_value("合肥")
+    expect_tags(page)
+    box.fill("hfj")
+    keys(page, "Enter")
+    expect_tags(page, "青禾: 合肥机构")
+    assert solo.export() == []
+
+
+def test_a_long_document_is_painted_only_near_the_window(solo, editor):
+    marked = entities(*((at, at + 4, "ORG") for at in range(0, 20_000, 10)))
+    page = editor(solo, {"text": "青禾公司在合肥设厂。" * 2000, "entities": marked})
+    keys(page, "Control+ArrowRight")
+    page.locator(".words").last.scroll_into_view_if_needed()
+    expect(page.locator("[data-entity='1999']")).to_be_attached()
+    select(page, 19_995, 19_997)
+    place = spot(page, 19_995, "left")
+    keys(page, "2")
+    expect(page.get_by_label("合肥: LOC")).to_be_in_viewport()
+    assert spot(page, 19_995, "left") == place
+    assert page.locator(".entity").count() < 300
+    submit(page)
+    assert spans(solo.export()[0])[-1] == (19_995, 19_997, "LOC")

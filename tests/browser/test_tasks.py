@@ -1,0 +1,100 @@
+"""The editor for each purpose of task, in both languages and themes."""
+
+import pytest
+from playwright.sync_api import expect
+
+from annotator.corpus.models import Document, SpanAnswer
+from annotator.prelabels.models import Suggestion
+from annotator.projects.labels import label_set
+from annotator.workflow.models import Task
+from tests.annotator.test_queue import start_batch
+from tests.browser.gestures import keys, mark, select, submit
+from tests.browser.test_marking import expect_tags, spans
+from tests.cast import RIGHT, WRONG, records
+from tools.assets import FRONTEND
+
+
+def guesses(person, *confidences):
+    """RIGHT as a model would store it."""
+    person.project.refresh_from_db()
+    labels = label_set(person.project)
+    pairs = zip(RIGHT, confidences, strict=False)
+    return [e | {"label": labels.id_of(e["label"]), "confidence": confidence} for e, confidence in pairs]
+
+
+def test_tab_visits_doubtful_suggestions_first(solo, editor):
+    solo.call("patch", "", {"settings": {"dev_size": 0}})
+    solo.upload(records(1))
+    Suggestion.objects.create(document=Document.objects.get(), source="model", entities=guesses(solo, 0.9, 0.5))
+    page = editor(solo)
+    expect_tags(page, "青禾: ORG · model", "合肥: ? LOC · model 50%")
+    keys(page, "Tab", "y", "n")
+    expect_tags(page, "合肥: LOC")
+
+
+def test_a_one_span_question_takes_one_key(solo, editor):
+    solo.upload(records(2))
+    for document in Document.objects.order_by("id"):
+        Task.objects.create(project=solo.project, document=document, purpose="verify", focus=guesses(solo, 0.5))
+    page = editor(solo)
+    keys(page, "y")
+    expect(page.locator(".words")).to_contain_text("第1条")
+    keys(page, "n")
+    expect(page.locator("[data-purpose=label]")).to_be_visible()
+    assert [len(answer.entities) for answer in SpanAnswer.objects.order_by("id")] == [1, 0]
+
+
+def test_a_question_comes_back_with_its_answer(team, editor):
+    start_batch(team, 1, second_opinion_share=0)
+    page = editor(team.a)
+    mark(page, 4, 6, "2")
+    select(page, 0, 2)
+    keys(page, "q")
+    page.get_by_label("Your question").fill("是机构吗")
+    keys(page, "Enter")
+    expect(page.locator(".empty")).to_contain_text("wait for a lead")
+    lead = editor(team.lead)
+    lead.get_by_role("link", name="Waiting for you: 1").click()
+    lead.get_by_label("Your answer").fill("是的")
+    lead.get_by_role("button", name="Answer and send back").click()
+    expect(lead.get_by_text("Nothing waits for you.")).to_be_visible()
+    page.get_by_role("button", name="Look again").click()
+    expect(page.get_by_text("The lead's answer: 是的")).to_be_visible()
+    expect_tags(page, "合肥: LOC")
+
+
+def test_a_checkers_corrections_reach_their_author_as_a_difference(team, editor):
+    start_batch(team, 2, second_opinion_share=0, spot_check_min=1)
+    team.a.work(WRONG)
+    lead = editor(team.lead)
+    keys(lead, "Tab", "1")
+    lead.get_by_label("Comment").fill("1 是机构")
+    lead.get_by_label("The guideline's fault").check()
+    mark(lead, 4, 6, "2")
+    expect(lead.get_by_text("Corrections: 2")).to_be_visible()
+    with lead.expect_request("**/submit/") as sent:
+        submit(lead)
+    note = {"start": 0, "end": 2, "comment": "1 是机构", "guideline_fault": True}
+    assert sent.value.post_data_json["notes"] == [note]
+    page = editor(team.a)
+    page.get_by_role("button", name="1 corrected").click()
+    page.get_by_role("option", name="Corrected").click()
+    expect_tags(page, "青禾: − LOC", "青禾: + ORG", "合肥: + LOC")
+
+
+@pytest.mark.parametrize(("locale", "scheme"), [("zh-CN", "light"), ("en-US", "dark")])
+def test_the_page_is_translated_and_has_no_serious_axe_finding(solo, editor, locale, scheme):
+    relations = [{"head": 0, "tail": 1, "label": "位于"}]
+    page = editor(solo, *records(1, entities=RIGHT, relations=relations), locale=locale, color_scheme=scheme)
+    page.evaluate((FRONTEND / "node_modules/axe-core/axe.min.js").read_text())
+    for key in ("Tab", "?", "/"):
+        keys(page, "Escape", key)
+        found = page.evaluate("axe.run().then((result) => result.violations)")
+        serious = [each for each in found if each["impact"] in ("serious", "critical")]
+        assert [(each["id"], each["nodes"][0]["html"]) for each in serious] == []
+    keys(page, "Escape")
+    expect(page.locator(".footer .primary")).to_contain_text("提交" if locale == "zh-CN" else "Submit")
+    expect(page.locator(".footer")).to_be_in_viewport(ratio=1)
+    submit(page)
+    expect(page.locator(".empty")).to_contain_text("标注" if locale == "zh-CN" else "Every document is labelled")
+    assert spans(solo.export()[0]) == [(0, 2, "ORG"), (4, 6, "LOC")]
