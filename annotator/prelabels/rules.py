@@ -18,6 +18,7 @@ from annotator.web.files import local_path, store
 from extraction.errors import Refused
 from extraction.formats import Source
 from extraction.rules.matcher import Context, compile_pattern
+from extraction.rules.term_files import read_term_file
 from extraction.rules.terms import read_terms
 
 CONTEXT_FIELDS = [field.name for field in fields(Context)]
@@ -26,7 +27,7 @@ CONTEXT_FIELDS = [field.name for field in fields(Context)]
 def terms_in(upload: "UploadedFile[Any]", encoding: str = "") -> list[str]:
     name = store("uploads", upload)
     try:
-        return read_terms(Source(local_path(name), upload.name or "", encoding).lines())
+        return read_term_file(Source(local_path(name), upload.name or "", encoding))
     finally:
         default_storage.delete(name)
 

@@ -172,7 +172,9 @@ def test_the_palette_finds_a_label_and_an_input_method_fires_no_key(solo, editor
     for key, code in (("1", 49), ("Enter", 13)):
         box.fill("")
         keyboard.send("Input.imeSetComposition", {"text": "hefei", "selectionStart": 5, "selectionEnd": 5})
-        keyboard.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", "key": key, "windowsVirtualKeyCode": code})
+        keyboard.send(
+            "Input.dispatchKeyEvent", {"type": "rawKeyDown", "key": key, "windowsVirtualKeyCode": code}
+        )
         keyboard.send("Input.insertText", {"text": "合肥"})
         expect(box).to_have_value("合肥")
     expect_tags(page)

@@ -25,7 +25,9 @@ def guesses(person, *confidences):
 def test_tab_visits_doubtful_suggestions_first(solo, editor):
     solo.call("patch", "", {"settings": {"dev_size": 0}})
     solo.upload(records(1))
-    Suggestion.objects.create(document=Document.objects.get(), source="model", entities=guesses(solo, 0.9, 0.5))
+    Suggestion.objects.create(
+        document=Document.objects.get(), source="model", entities=guesses(solo, 0.9, 0.5)
+    )
     page = editor(solo)
     expect_tags(page, "青禾: ORG · model", "合肥: ? LOC · model 50%")
     keys(page, "Tab", "y", "n")
@@ -35,7 +37,9 @@ def test_tab_visits_doubtful_suggestions_first(solo, editor):
 def test_a_one_span_question_takes_one_key(solo, editor):
     solo.upload(records(2))
     for document in Document.objects.order_by("id"):
-        Task.objects.create(project=solo.project, document=document, purpose="verify", focus=guesses(solo, 0.5))
+        Task.objects.create(
+            project=solo.project, document=document, purpose="verify", focus=guesses(solo, 0.5)
+        )
     page = editor(solo)
     keys(page, "y")
     expect(page.locator(".words")).to_contain_text("第1条")
@@ -96,5 +100,7 @@ def test_the_page_is_translated_and_has_no_serious_axe_finding(solo, editor, loc
     expect(page.locator(".footer .primary")).to_contain_text("提交" if locale == "zh-CN" else "Submit")
     expect(page.locator(".footer")).to_be_in_viewport(ratio=1)
     submit(page)
-    expect(page.locator(".empty")).to_contain_text("标注" if locale == "zh-CN" else "Every document is labelled")
+    expect(page.locator(".empty")).to_contain_text(
+        "标注" if locale == "zh-CN" else "Every document is labelled"
+    )
     assert spans(solo.export()[0]) == [(0, 2, "ORG"), (4, 6, "LOC")]
