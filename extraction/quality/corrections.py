@@ -1,48 +1,66 @@
 """What a checker changed in an answer."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 from extraction.quality.scores import pair_overlapping
-from extraction.spans import Answer
+from extraction.spans import Answer, Span
+
+
+@dataclass(frozen=True)
+class Change:
+    """One error. Another label or edge is one, not a spurious entity and a missed one."""
+
+    kind: str  # boundary, label, attribute, spurious, missed or relation
+    before: Span | None  # for a relation, its head
+    after: Span | None  # and its tail
 
 
 @dataclass(frozen=True)
 class Corrections:
-    right: int = 0
-    wrong: int = 0  # another label, edge or attribute: one error, not a spurious and a missed one
-    spurious: int = 0
-    missed: int = 0
-    relations: int = 0
-    relation_errors: int = 0
+    changes: list[Change]
+    entities: int  # judged: those of either answer, a corrected one counted once
+    relations: int
 
-    def __add__(self, other: "Corrections") -> "Corrections":
-        return Corrections(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
+    @property
+    def relation_errors(self) -> int:
+        return sum(change.kind == "relation" for change in self.changes)
 
     @property
     def errors(self) -> int:
-        return self.wrong + self.spurious + self.missed
+        return len(self.changes) - self.relation_errors
 
-    @property
-    def entities(self) -> int:
-        return self.right + self.errors
+
+def entity_changes(answer: Answer, corrected: Answer) -> list[Change]:
+    before, after = ({span: span for span in each.entities} for each in (answer, corrected))
+    changes = [
+        Change("attribute", span, after[span])
+        for span in before
+        if span in after and span.attributes != after[span].attributes
+    ]
+    removed, added = before.keys() - after.keys(), after.keys() - before.keys()
+    by_edges = {(span.start, span.end): span for span in sorted(added)}
+    for span in sorted(removed):
+        if relabelled := by_edges.pop((span.start, span.end), None):
+            changes.append(Change("label", span, relabelled))
+            removed.remove(span)
+            added.remove(relabelled)
+    moved = dict(pair_overlapping(sorted(removed), sorted(added)))
+    changes += [Change("boundary", old, new) for old, new in moved.items()]
+    changes += [Change("spurious", span, None) for span in sorted(removed - moved.keys())]
+    return changes + [Change("missed", None, span) for span in sorted(added - set(moved.values()))]
 
 
 def corrections(answer: Answer, corrected: Answer) -> Corrections:
-    before = {span: span.attributes for span in answer.entities}
-    after = {span: span.attributes for span in corrected.entities}
-    kept = before.keys() & after.keys()
-    removed, added = before.keys() - kept, after.keys() - kept
-    moved = dict(pair_overlapping(removed, added))
-    right = sum(before[span] == after[span] for span in kept)
+    changes = entity_changes(answer, corrected)
+    moved = {change.before: change.after for change in changes}
     # A relation follows its corrected ends, so that one slip is not counted again for each relation.
-    old = {(moved.get(head, head), label, moved.get(tail, tail)) for head, label, tail in answer.triples()}
+    old = {
+        (moved.get(head) or head, label, moved.get(tail) or tail) for head, label, tail in answer.triples()
+    }
     new = corrected.triples()
-    changed_pairs = {frozenset((head, tail)) for head, _label, tail in old ^ new}
+    changed_pairs = {frozenset((head, tail)): (head, tail) for head, _label, tail in sorted(old ^ new)}
     return Corrections(
-        right=right,
-        wrong=len(moved) + len(kept) - right,
-        spurious=len(removed) - len(moved),
-        missed=len(added) - len(moved),
+        changes=changes + [Change("relation", head, tail) for head, tail in changed_pairs.values()],
+        entities=len(answer.entities) + sum(change.kind == "missed" for change in changes),
         relations=len(old & new) + len(changed_pairs),
-        relation_errors=len(changed_pairs),
     )

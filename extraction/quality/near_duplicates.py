@@ -1,0 +1,121 @@
+"""Finding the texts that give a protected text away: near copies, longer texts that hold it, and pieces of it.
+
+Short runs of characters find the candidates, and an alignment decides. Wording that many texts share is
+boilerplate: a match must also have what is left of the protected text without it.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from statistics import median_low
+
+import ahocorasick
+from rapidfuzz.distance import Levenshtein
+
+from extraction.text import bare, is_unspaced
+
+MANY = 20  # different texts: what more of them share is boilerplate
+MANY_PROTECTED = 2  # the same among the protected texts, which are known to be different documents
+ALMOST_ALL = 0.95  # what a text with little wording of its own must share
+
+
+@dataclass(frozen=True)
+class _Protected:
+    text: str
+    run: int
+    own: frozenset[int]  # the places that no boilerplate covers
+
+    @property
+    def formulaic(self) -> bool:
+        return len(self.own) < 2 * self.run
+
+
+def _run_length(text: str) -> int:
+    return 3 if is_unspaced(text) else 7
+
+
+def _runs(text: str, length: int) -> list[str]:
+    return [text[at : at + length] for at in range(len(text) - length + 1)]
+
+
+def _automaton(values: Iterable[tuple[str, object]]) -> ahocorasick.Automaton:
+    automaton = ahocorasick.Automaton()
+    for word, value in values:
+        automaton.add_word(word, value)
+    automaton.make_automaton()
+    return automaton
+
+
+def _boilerplate(protected: Sequence[str], sample: Iterable[str]) -> set[str]:
+    among = Counter(run for text in protected for run in set(_runs(text, _run_length(text))))
+    known, seen = _automaton((run, run) for run in among), Counter[str]()
+    for text in set(map(bare, sample)) if among else ():
+        seen.update({run for _end, run in known.iter(text)})
+    return {run for run in among if among[run] > MANY_PROTECTED or seen[run] > MANY}
+
+
+class NearDuplicates:
+    """`sample` is a fair sample of the corpus, and `share` how much of a protected text a match must have."""
+
+    def __init__(self, protected: Iterable[str], sample: Iterable[str], share: float) -> None:
+        # A text of a word or two is inside too many others to mean anything. Only its copies count.
+        texts = sorted(text for text in set(map(bare, protected)) if len(text) >= 2 * _run_length(text))
+        common = _boilerplate(texts, sample)
+        self._share, self._protected = share, list[_Protected]()
+        seeds: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
+        for index, text in enumerate(texts):
+            length = _run_length(text)
+            runs = list(enumerate(_runs(text, length)))
+            covered = {at + step for at, run in runs if run in common for step in range(length)}
+            entry = _Protected(text, length, frozenset(range(len(text))) - covered)
+            self._protected.append(entry)
+            if entry.formulaic:  # cut in one more piece than it may have changes, so that one stays whole
+                size = len(text) // (int(len(text) * (1 - ALMOST_ALL)) + 1)
+                runs = [(at, text[at : at + size]) for at in range(0, len(text) - size + 1, size)]
+            for run, at in {run: at for at, run in runs if entry.formulaic or run not in common}.items():
+                seeds[run].append((index, at + len(run) - 1))
+        self._seeds = _automaton(seeds.items())
+
+    def _matches(self, entry: _Protected, text: str, shift: int) -> bool:
+        """`shift` is about where the protected text would start in the other."""
+        whole = len(entry.text)
+        slack = int(whole * (1 - self._share)) + 1
+        window = text[max(shift - slack, 0) : max(shift + whole + slack, 0)]
+        blocks = Levenshtein.opcodes(entry.text, window).as_matching_blocks()
+        kept = {at for block in blocks for at in range(block.a, block.a + block.size)}
+        share = max(self._share, ALMOST_ALL) if entry.formulaic else self._share
+        if len(kept) >= share * whole and len(kept & entry.own) >= self._share * len(entry.own):
+            return True
+        piece = entry.own.intersection(range(-shift, len(text) - shift))
+        is_piece = len(piece) >= 5 * entry.run and len(kept) >= self._share * len(text)
+        return is_piece and len(kept & piece) >= self._share * len(piece)
+
+    def _candidates(self, text: str) -> Iterator[tuple[int, int]]:
+        shifts: defaultdict[int, list[int]] = defaultdict(list)
+        for end, places in self._seeds.iter(text):
+            for index, own_end in places:
+                shifts[index].append(end - own_end)
+        for index, found in shifts.items():
+            entry = self._protected[index]
+            needed = 1 if entry.formulaic else max(min(len(entry.own), len(text)) // (2 * entry.run), 1)
+            if len(found) < needed:
+                continue
+            # Runs met by chance elsewhere in a long text must not pull the window away.
+            stretch, _count = Counter(shift // len(entry.text) for shift in found).most_common(1)[0]
+            near = [shift for shift in found if abs(shift // len(entry.text) - stretch) <= 1]
+            if len(near) >= needed:
+                yield index, median_low(near)
+
+    def among(self, texts: Iterable[tuple[int, str]]) -> set[int]:
+        """The keys of the near-duplicates. A formulaic text that many resemble has none."""
+        found: defaultdict[int, dict[str, list[int]]] = defaultdict(dict)
+        templates: set[int] = set()
+        for key, original in texts:
+            text = bare(original)
+            for index, shift in self._candidates(text) if len(self._seeds) else ():
+                entry = self._protected[index]
+                if index not in templates and self._matches(entry, text, shift):
+                    found[index].setdefault(text, []).append(key)
+                    if entry.formulaic and len(found[index]) > MANY:
+                        templates.add(index)
+        return {key for index in found.keys() - templates for keys in found[index].values() for key in keys}
