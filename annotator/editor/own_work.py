@@ -67,7 +67,7 @@ def reopened(member: Member, task: Task) -> dict[str, Any]:
     # Alone, the final revision is theirs too, and may hold a later backfill.
     revision = task.document.final if member.project.solo and task.annotation else task.annotation
     with transaction.atomic():
-        locked = not submitting._may_revise(task)
+        locked = not submitting.may_revise(task)
     shown: dict[str, Any] = {"done": True, "locked": locked}
     if revision:
         shown |= dump_answer(revision.answer(labels))

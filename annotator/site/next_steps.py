@@ -12,8 +12,11 @@ from annotator.learning.selectors import newly_accepted
 from annotator.prelabels.models import Rule
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member
-from annotator.workflow.batches import pilot_needed
-from annotator.workflow.models import Batch
+from annotator.quality.gold import ready_to_seal
+from annotator.workflow.checks import corrections_for
+from annotator.workflow.imported import imported_disputes
+from annotator.workflow.models import Batch, Correction, Qualification, Task
+from annotator.workflow.pilots import pilot_needed
 from annotator.workflow.queue import has_work, why_empty
 from annotator.workflow.staffing import missing_people
 
@@ -25,6 +28,34 @@ class Step:
     text: str
     action: str = ""
     url: str = ""
+
+
+def _waiting_for_a_lead(member: Member) -> Iterator[Step]:
+    project = member.project
+    for batch in project.batches.filter(state__in=Batch.OPEN):
+        late = [_("This batch is overdue.")] if batch.overdue else []
+        for need in missing_people(batch) + late:
+            yield Step(need, str(batch), reverse("batch", args=[batch.pk]))
+    appeals = corrections_for(member).filter(appeal=Correction.Appeal.OPEN).exclude(author=member.user)
+    failed = project.qualifications.filter(
+        state=Qualification.State.FAILED, user__memberships__project=project
+    )
+    parked = project.tasks.filter(state=Task.State.PARKED)
+    for rows, text, action, page in (
+        (parked, _("%(count)s documents wait for your answer."), _("Questions"), "questions"),
+        (appeals, _("%(count)s appeals wait for your decision."), _("Corrections"), "corrections"),
+        (failed, _("%(count)s newcomers did not qualify."), _("People"), "people"),
+        (
+            imported_disputes(project),
+            _("Imported opinions differ on %(count)s documents."),
+            _("Agreement"),
+            "agreement",
+        ),
+    ):
+        if count := rows.count():
+            yield Step(text % {"count": count}, action, reverse(page, args=[project.pk]))
+    if member.may("admin") and ready_to_seal(project):
+        yield Step(_("The gold set is labelled."), _("Seal it"), reverse("gold", args=[project.pk]))
 
 
 def _lead_steps(member: Member) -> Iterator[Step]:
@@ -50,9 +81,9 @@ def _lead_steps(member: Member) -> Iterator[Step]:
                 )
             else:
                 yield Step(_("No batch is open, so nobody has work."), _("Make a batch"), link("batches"))
-        for batch in open_batches:
-            for need in missing_people(batch):
-                yield Step(need, str(batch), reverse("batch", args=[batch.pk]))
+    yield from _waiting_for_a_lead(member)
+    if not project.solo and not project.guidelines.exists():
+        yield Step(_("People agree better with rules to go by."), _("Write the guideline"), link("guideline"))
     if member.may("admin") and (count := newly_accepted(project)) >= WORTH_A_RETRAIN:
         text = _("%(count)s accepted documents are waiting for a model to learn from them.") % {
             "count": count

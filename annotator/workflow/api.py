@@ -6,40 +6,202 @@ from rest_framework.response import Response
 
 from annotator.accounts.authentication import caller
 from annotator.projects.access import member_for
-from annotator.web.api import Input, paged
-from annotator.workflow import transitions
-from annotator.workflow.batches import MAX_SIZE, create_batch
-from annotator.workflow.reports import agreement_report, show_batch
+from annotator.projects.labels import label_set
+from annotator.projects.models import Member
+from annotator.web.api import Input, declare, paged
+from annotator.workflow import checks, imported, pilots, reports, steering, transitions
+from annotator.workflow.batches import MAX_SIZE, create_batches
+from annotator.workflow.models import Batch, Task
+from annotator.workflow.reports import show_batch
 from annotator.workflow.staffing import missing_people
+from extraction.records import check_meta, dump_answer
+
+_BATCH = {
+    "id": 1,
+    "kind": "regular",
+    "state": "accepted",
+    "size": 200,
+    "agreement": {"f1": 0.93, "documents": 20},
+    "spot_check": {"sample": 30, "checked": 30, "entities": 61, "errors": 2},
+}
+
+
+class SizeInput(Input):
+    size = serializers.IntegerField(min_value=1, max_value=MAX_SIZE, default=200)
 
 
 class BatchInput(Input):
-    size = serializers.IntegerField(min_value=1, max_value=MAX_SIZE, default=200)
+    size = serializers.IntegerField(min_value=1, max_value=MAX_SIZE, required=False)
     kind = serializers.ChoiceField(["regular", "pilot", "gold"], default="regular")
+    people = serializers.ListField(child=serializers.CharField(), default=list, max_length=100)
+    where = serializers.DictField(child=serializers.CharField(trim_whitespace=False), default=dict)
+    due = serializers.DateField(allow_null=True, default=None)
 
 
+class DueInput(Input):
+    due = serializers.DateField(allow_null=True)
+
+
+class ReasonInput(Input):
+    reason = serializers.CharField(max_length=checks.MAX_WORDS)
+
+
+class ReassignInput(Input):
+    to = serializers.CharField(allow_blank=True, default="")
+    away_from = serializers.CharField(allow_blank=True, default="")
+
+
+class ConfineInput(Input):
+    authors = serializers.ListField(child=serializers.CharField(), required=False, max_length=100)
+
+
+class RulingInput(Input):
+    upheld = serializers.BooleanField()
+    ruling = serializers.CharField(max_length=checks.MAX_WORDS, allow_blank=True, default="")
+
+
+def _batch_for(request: Request, project_id: int, batch_id: int) -> tuple[Member, Batch]:
+    member = member_for(caller(request), project_id, "lead")
+    return member, get_object_or_404(member.project.batches, pk=batch_id)
+
+
+def _in_full(found: Batch) -> Response:
+    found.refresh_from_db()
+    more = {"needs": missing_people(found), "self_adjudicated": reports.self_adjudicated(found)}
+    return Response(show_batch(found) | more)
+
+
+@declare(takes=BatchInput, gives=[_BATCH], status=201)
 @api_view(["GET", "POST"])
 def batches(request: Request, project_id: int) -> Response:
+    """Each of `people` gets a regular batch (the first is the answer, the rest are in `also`), or all label one."""
     member = member_for(caller(request), project_id, "lead")
     if request.method == "GET":
         return paged(request, member.project.batches.prefetch_related("verdicts"), show_batch)
-    return Response(show_batch(create_batch(member, **BatchInput.read(request.data))), 201)
+    data = BatchInput.read(request.data)
+    check_meta(data["where"])
+    first, *others = map(show_batch, create_batches(member, **data))
+    return Response(first | {"also": others}, 201)
 
 
-@api_view(["GET"])
+@declare(takes=DueInput, gives=_BATCH)
+@api_view(["GET", "PATCH"])
 def batch(request: Request, project_id: int, batch_id: int) -> Response:
-    found = get_object_or_404(member_for(caller(request), project_id, "lead").project.batches, pk=batch_id)
-    return Response(show_batch(found) | {"needs": missing_people(found)})
+    member, found = _batch_for(request, project_id, batch_id)
+    if request.method == "PATCH":
+        steering.set_due(found, member=member, **DueInput.read(request.data))
+    return _in_full(found)
 
 
+@declare(gives=_BATCH)
 @api_view(["POST"])
 def cancel_batch(request: Request, project_id: int, batch_id: int) -> Response:
+    member, found = _batch_for(request, project_id, batch_id)
+    return _in_full(transitions.cancel(found, member=member))
+
+
+@declare(takes=ReasonInput, gives=_BATCH)
+@api_view(["POST"])
+def override(request: Request, project_id: int, batch_id: int) -> Response:
+    """Accepts a returned batch as it stands."""
+    member, found = _batch_for(request, project_id, batch_id)
+    return _in_full(transitions.override(found, member=member, **ReasonInput.read(request.data)))
+
+
+@declare(takes=ReassignInput, gives=_BATCH)
+@api_view(["POST"])
+def reassign(request: Request, project_id: int, batch_id: int) -> Response:
+    """Moves the tasks kept for `away_from`; without it, those that nobody can do, or else the first opinions."""
+    member, found = _batch_for(request, project_id, batch_id)
+    steering.reassign(found, member=member, **ReassignInput.read(request.data))
+    return _in_full(found)
+
+
+@declare(takes=ConfineInput, gives=_BATCH)
+@api_view(["POST"])
+def confine(request: Request, project_id: int, batch_id: int) -> Response:
+    """Confines the rework to `authors`, by default those whose own error rate was over the bar."""
+    member, found = _batch_for(request, project_id, batch_id)
+    authors = ConfineInput.read(request.data).get("authors") or steering.authors_at_fault(found)
+    steering.confine_rework(found, member=member, authors=authors)
+    return _in_full(found)
+
+
+@declare(
+    gives=[{"author": "li", "document": {"id": 1, "text": "青禾位于合肥"}, "entities": [], "relations": []}]
+)
+@api_view(["GET"])
+def work(request: Request, project_id: int, batch_id: int) -> Response:
+    """What has been submitted in a batch, by everyone or by `?author=`."""
+    member, found = _batch_for(request, project_id, batch_id)
+    labels = label_set(member.project)
+
+    def show(task: Task) -> dict[str, object]:
+        assert task.annotation is not None
+        document = {"id": task.document_id, "text": task.document.text}
+        shown = {"author": task.holder and task.holder.username, "document": document}
+        return shown | dump_answer(task.annotation.answer(labels))
+
+    return paged(request, reports.submitted_work(member, found, request.query_params.get("author", "")), show)
+
+
+@declare(takes=SizeInput, gives={"size": 200, "sample": 30, "chances": [{"error_rate": 0.1, "passes": 0.16}]})
+@api_view(["GET"])
+def odds(request: Request, project_id: int) -> Response:
+    """The chance that a batch of this size passes its spot check, at several true error rates."""
+    project = member_for(caller(request), project_id, "lead").project
+    return Response(reports.odds(project, **SizeInput.read(request.query_params)))
+
+
+@declare(gives={"state": "passed", "f1": 0.92, "reason": "", "rounds": []})
+@api_view(["GET"])
+def pilot(request: Request, project_id: int) -> Response:
+    return Response(pilots.pilot_standing(member_for(caller(request), project_id, "lead").project))
+
+
+@declare(takes=ReasonInput, gives={"state": "waived", "reason": "…"})
+@api_view(["POST"])
+def waive_pilot(request: Request, project_id: int) -> Response:
     member = member_for(caller(request), project_id, "lead")
-    return Response(
-        show_batch(transitions.cancel(get_object_or_404(member.project.batches, pk=batch_id), member=member))
+    pilots.waive_pilot(member, **ReasonInput.read(request.data))
+    return Response(pilots.pilot_standing(member.project))
+
+
+@declare(takes=SizeInput, gives=_BATCH, status=201)
+@api_view(["POST"])
+def adjudicate_imported(request: Request, project_id: int) -> Response:
+    """Makes a batch of the documents on which imported opinions differ."""
+    member = member_for(caller(request), project_id, "lead")
+    return Response(show_batch(imported.adjudicate_imported(member, **SizeInput.read(request.data))), 201)
+
+
+@declare(gives=[{"id": 1, "kind": "missed", "reason": "slip", "comment": "", "appeal": ""}])
+@api_view(["GET"])
+def corrections(request: Request, project_id: int) -> Response:
+    """What spot checks corrected: everyone's work for a lead, your own otherwise."""
+    member = member_for(caller(request), project_id, "label")
+    return paged(
+        request,
+        checks.corrections_for(member),
+        lambda row: checks.show_correction(member.project, row),
+        "-id",
     )
 
 
-@api_view(["GET"])
-def agreement(request: Request, project_id: int) -> Response:
-    return Response(agreement_report(member_for(caller(request), project_id, "lead").project))
+@declare(takes=ReasonInput, status=204)
+@api_view(["POST"])
+def appeal(request: Request, project_id: int, correction_id: int) -> Response:
+    member = member_for(caller(request), project_id, "label")
+    found = get_object_or_404(checks.corrections_for(member), pk=correction_id)
+    checks.appeal(member, found, **ReasonInput.read(request.data))
+    return Response(status=204)
+
+
+@declare(takes=RulingInput, status=204)
+@api_view(["POST"])
+def rule(request: Request, project_id: int, correction_id: int) -> Response:
+    """Decides an appeal."""
+    member = member_for(caller(request), project_id, "lead")
+    found = get_object_or_404(checks.corrections_for(member), pk=correction_id)
+    checks.rule(member, found, **RulingInput.read(request.data))
+    return Response(status=204)

@@ -1,102 +1,95 @@
 """Making batches."""
 
 from collections.abc import Sequence
+from datetime import date
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, Max, OuterRef, QuerySet
+from django.db.models import Max
 from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import User
 from annotator.corpus.models import Document
-from annotator.corpus.selectors import published, unlabelled, visible
-from annotator.corpus.splits import offer_to_dev, settle_copies
+from annotator.corpus.selectors import unlabelled
 from annotator.projects import audit
 from annotator.projects.access import require, staff
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member, Project
 from annotator.web.errors import Conflict
-from annotator.workflow.models import Batch, Task, Verdict
-from annotator.workflow.transitions import advance, draw_second_opinions, withdraw_gold_copies
+from annotator.workflow import picking
+from annotator.workflow.drawing import draw_second_opinions
+from annotator.workflow.models import Batch, Task
+from annotator.workflow.picking import Pick, Where, draw_random, take_free
+from annotator.workflow.pilots import pilot_needed
+from annotator.workflow.screening import screen_soon
+from annotator.workflow.staffing import members_named
+from annotator.workflow.transitions import advance, withdraw_gold_copies
 from extraction.chunks import chunks
 
-Kind, Split, Status = Batch.Kind, Document.Split, Document.Status
+__all__ = ["Pick", "draw_random", "take_free"]  # what callers of `open_batch` choose its documents with
+
+Kind, Status = Batch.Kind, Document.Status
 MAX_SIZE = 20_000
-Pick = tuple[int, str]  # a document's id, and why it was picked
 
 
-def pilot_needed(project: Project) -> bool:
-    if project.solo or not project.options.pilot_required:
-        return False
-    pilots = Verdict.objects.filter(batch__project=project, batch__kind=Kind.PILOT).select_related("batch")
-    return not any((v.counts["agreement"]["f1"] or 0) >= v.batch.options.pilot_agreement for v in pilots)
-
-
-def _check_feasible(project: Project, kind: str) -> None:
+def _check_feasible(project: Project, kind: str, chosen: Sequence[Member]) -> None:
     if not label_set(project).entities:
         raise Conflict("no_labels", _("Add a label before making a batch."))
     if project.solo:
         if kind == Kind.PILOT:
-            raise Conflict("solo_pilot", _("A pilot compares people, so it needs a team project.")).at(
-                field="kind"
-            )
+            message = _("A pilot compares people, so it needs a team project.")
+            raise Conflict("solo_pilot", message).at(field="kind")
         return
     people = staff(project)
     if len(people) < 2 or not any(member.may("lead") for member in people):
-        raise Conflict(
-            "too_few_people",
-            _("Nobody could finish this batch: it needs two members or more, one a lead or an admin."),
-        )
+        message = _("Nobody could finish this batch: it needs two members or more, one a lead or an admin.")
+        raise Conflict("too_few_people", message)
+    if kind in Batch.DOUBLED and len(chosen) == 1:
+        raise Conflict("too_few_people", _("Choose two people or more, or nobody.")).at(field="people")
+    for author in chosen if kind == Kind.REGULAR else ():
+        if not any(member.may("check") and member != author for member in people):
+            message = _("Nobody could check the work of %(name)s. Add a checker, or choose someone else.")
+            raise Conflict("too_few_people", message, name=author.user.username).at(field="people")
     if kind == Kind.REGULAR and pilot_needed(project):
-        message = _(
-            "Regular batches open after a pilot with an agreement of %(bar)s. Run one, or turn that off in the settings."
-        )
+        message = _("Regular batches open after a pilot with an agreement of %(bar)s. Run one, or waive it.")
         raise Conflict("pilot_required", message, bar=project.options.pilot_agreement).at(field="kind")
 
 
-def _at_random(documents: QuerySet[Document], count: int) -> list[tuple[int, int]]:
-    ids = list(documents.order_by("?").values_list("pk", flat=True)[:count])
-    return take_free(ids)
-
-
-def take_free(ids: Sequence[int]) -> list[tuple[int, int]]:
-    """Lock those of these documents that still have no task, and give their ids and fingerprints in this order."""
-    found: dict[int, int] = {}
-    for part in chunks(ids, 500):
-        free = Document.objects.filter(pk__in=part, status=Status.UNLABELLED).exclude(split=Split.HELD)
-        found.update(free.select_for_update().values_list("pk", "fingerprint"))
-    return [(pk, found[pk]) for pk in ids if pk in found]
-
-
-def draw_random(project: Project, count: int) -> list[Pick]:
-    drawn = _at_random(unlabelled(project), count)
-    offer_to_dev(project, [fingerprint for _pk, fingerprint in drawn])
-    return [(pk, "random") for pk, _fingerprint in sorted(drawn)]
-
-
-def _draw_gold(project: Project, count: int) -> list[Pick]:
-    """Gold that came without labels first, then texts of which no copy has been worked on."""
-    waiting = _at_random(published(project).filter(split=Split.GOLD, status=Status.UNLABELLED), count)
-    used = Document.objects.filter(project=project, fingerprint=OuterRef("fingerprint")).exclude(
-        status=Status.UNLABELLED
+def new_batch(project: Project, kind: str, size: int, creator: User | None, **details: Any) -> Batch:
+    """With no tasks yet. Call it in a transaction that holds the project's lock."""
+    number = (project.batches.aggregate(last=Max("number"))["last"] or 0) + 1
+    batch = Batch.objects.create(
+        project=project,
+        number=number,
+        kind=kind,
+        size=size,
+        settings=vars(project.options),
+        creator=creator,
+        **details,
     )
-    fresh = _at_random(unlabelled(project).filter(~Exists(used), split=Split.POOL), count - len(waiting))
-    drawn = list({fingerprint: pk for pk, fingerprint in fresh}.values())
-    for part in chunks(drawn, 500):
-        Document.objects.filter(pk__in=part).update(split=Split.GOLD)
-    settle_copies(project)
-    withdraw_gold_copies(project)
-    return [(pk, "random") for pk in sorted([*dict(waiting), *drawn])]
+    audit.record(project, creator, "batch.created", batch=batch.pk, number=number, kind=kind, size=size)
+    return batch
 
 
-def _left_over(project: Project, kind: str, count: int) -> list[Document]:
-    """Submitted work of cancelled batches. A first opinion is reused only where it was made under the same rules."""
-    if kind == Kind.PILOT:
-        return []
-    documents = published(project).filter(split=Split.GOLD) if kind == Kind.GOLD else visible(project)
-    in_open_batch = Task.objects.filter(document=OuterRef("pk"), batch__state__in=Batch.OPEN)
-    return list(
-        documents.filter(~Exists(in_open_batch), status=Status.SUBMITTED).select_related("final")[:count]
-    )
+def _taken_over(batch: Batch, documents: Sequence[Document], first: int | None) -> list[Task]:
+    """An annotator's revision stands as the first opinion. Others only start someone off.
+
+    So does work whose batch had drawn its sample, or cancelling would be a way to draw again.
+    """
+    annotators = {member.user_id for member in staff(batch.project) if not member.may("check")}
+    sampled = batch.project.tasks.filter(batch__state=Batch.State.CANCELLED, purpose=Task.Purpose.CHECK)
+    tried = batch.project.tasks.filter(batch__in=sampled.values("batch"))
+    judged = set(tried.values_list("document", flat=True)) if documents else set()
+    tasks = []
+    for document in documents:
+        task = Task(project=batch.project, batch=batch, document=document, assignee_id=first)
+        author = document.final.author_id if document.final else None
+        if author in annotators and first in (None, author) and document.pk not in judged:
+            task.state, task.annotation, task.holder_id = Task.State.DONE, document.final, author
+        if batch.kind not in Batch.DOUBLED:  # there, each opinion is blind
+            task.based_on = document.final
+        tasks.append(task)
+    return tasks
 
 
 def open_batch(
@@ -106,46 +99,93 @@ def open_batch(
     *,
     creator: User | None = None,
     left_over: Sequence[Document] = (),
+    people: Sequence[int] = (),
+    **details: Any,
 ) -> Batch:
-    """Call it in a transaction that holds the project's lock."""
-    number = (project.batches.aggregate(last=Max("number"))["last"] or 0) + 1
-    size = len(picks) + len(left_over)
-    batch = Batch.objects.create(
-        project=project, number=number, kind=kind, size=size, settings=vars(project.options), creator=creator
-    )
-    tasks = [Task(project=project, batch=batch, document_id=pk, reason=reason) for pk, reason in picks]
-    annotators = {member.user_id for member in staff(project) if not member.may("check")}
-    for document in left_over:
-        task = Task(project=project, batch=batch, document=document, based_on=document.final)
-        # A checker's revision only starts an annotator off, as there may be nobody else to check it.
-        if document.final and document.final.author_id in annotators:
-            task.state, task.annotation, task.holder_id = (
-                Task.State.DONE,
-                document.final,
-                document.final.author_id,
-            )
-        tasks.append(task)
-    Task.objects.bulk_create(tasks, batch_size=500)
-    Document.objects.filter(pk__in=batch.tasks.filter(based_on=None).values("document")).update(
-        status=Status.QUEUED
-    )
+    """Call it in a transaction that holds the project's lock. The first of `people` gives the first opinions."""
+    details["experts_only"] = kind == Kind.GOLD and bool(people)
+    batch = new_batch(project, kind, len(picks) + len(left_over), creator, **details)
+    first = people[0] if people else None
+    tasks = [
+        Task(project=project, batch=batch, document_id=pk, reason=why, assignee_id=first) for pk, why in picks
+    ]
+    Task.objects.bulk_create(tasks + _taken_over(batch, left_over, first), batch_size=500)
+    documents = Document.objects.filter(pk__in=batch.tasks.values("document"))
+    documents.filter(final=None).update(status=Status.QUEUED)
     if not project.solo:
-        draw_second_opinions(batch)
-    audit.record(project, creator, "batch.created", batch=batch.pk, number=number, kind=kind, size=size)
+        draw_second_opinions(batch, people[1:] or [None])
     return batch
 
 
-def create_batch(member: Member, *, size: int, kind: str = Kind.REGULAR) -> Batch:
-    """Of `size` documents, or as many as are left."""
+def _draw_batch(
+    member: Member, kind: str, size: int, people: list[int], where: Where, due: date | None
+) -> Batch | None:
+    project = member.project
+    left_over = picking.left_over(project, kind, size, where)
+    picks = (picking.draw_gold if kind == Kind.GOLD else draw_random)(project, size - len(left_over), where)
+    if not picks and not left_over:
+        return None
+    return open_batch(
+        project, kind, picks, creator=member.user, left_over=left_over, people=people, where=where, due=due
+    )
+
+
+def create_batches(
+    member: Member,
+    *,
+    size: int | None = None,
+    kind: str = Kind.REGULAR,
+    people: Sequence[str] = (),
+    where: Where | None = None,
+    due: date | None = None,
+) -> list[Batch]:
+    """Of `size` documents, or as many as are left: one regular batch for each of `people`, or one that all label."""
     project = require(member, "admin" if kind == Kind.GOLD else "lead").project
+    size = size or default_size(project, kind)
     with transaction.atomic():
         project.lock()
-        _check_feasible(project, kind)
-        left_over = _left_over(project, kind, size)
-        picks = (_draw_gold if kind == Kind.GOLD else draw_random)(project, size - len(left_over))
-        if not picks and not left_over:
-            raise Conflict("pool_empty", _("No unlabelled document is left. Import more first."))
-        batch = open_batch(project, kind, picks, creator=member.user, left_over=left_over)
-    advance(batch.pk)
-    batch.refresh_from_db()
-    return batch
+        chosen = members_named(project, people, "people")
+        _check_feasible(project, kind, chosen)
+        ids = [each.user_id for each in chosen]
+        teams = [[user] for user in ids] if ids and kind == Kind.REGULAR else [ids]
+        batches = [
+            batch for team in teams if (batch := _draw_batch(member, kind, size, team, where or {}, due))
+        ]
+        if not batches:
+            message = (
+                _("No unlabelled document has that metadata.")
+                if where
+                else _("No unlabelled document is left. Import more first.")
+            )
+            raise Conflict("pool_empty", message)
+        withdraw_gold_copies(project)
+    if kind == Kind.GOLD:
+        screen_soon(project)
+    for batch in batches:
+        advance(batch.pk)
+        batch.refresh_from_db()
+    return batches
+
+
+def default_size(project: Project, kind: str) -> int:
+    options = project.options
+    return picking.proposed_size(project, options.gold_size if kind == Kind.GOLD else options.pilot_size)
+
+
+@transaction.atomic
+def batch_from(member: Member, document_ids: Sequence[int], *, assignee: User | None = None) -> Batch:
+    """A regular batch of those that are still unlabelled. They were chosen, so none goes to dev."""
+    project = require(member, "lead").project
+    project.lock()
+    chosen = members_named(project, [assignee.username] if assignee else [], "assignee")
+    _check_feasible(project, Kind.REGULAR, chosen)
+    parts = chunks(sorted(set(document_ids)), 500)
+    ids = [
+        pk for part in parts for pk in unlabelled(project).filter(pk__in=part).values_list("pk", flat=True)
+    ]
+    picks = [(pk, "") for pk, _fingerprint in take_free(sorted(ids)[:MAX_SIZE])]
+    if not picks:
+        raise Conflict("pool_empty", _("None of these documents is unlabelled. Choose others."))
+    return open_batch(
+        project, Kind.REGULAR, picks, creator=member.user, people=[each.user_id for each in chosen]
+    )

@@ -1,4 +1,14 @@
-from annotator.jobs.registry import PERIODIC
+from django.utils.translation import gettext_lazy as _
+
+from annotator.jobs.registry import KINDS, PERIODIC, Kind
+from annotator.workflow.screening import screen, screen_where_due
 from annotator.workflow.transitions import advance_idle_batches
 
-PERIODIC.append(advance_idle_batches)
+KINDS["screening"] = Kind(
+    _("Near-duplicates of gold"),
+    screen,
+    {"screening": _("Searching the pool")},
+    "workflow/screening_result.html",
+    "admin",
+)
+PERIODIC.extend([screen_where_due, advance_idle_batches])

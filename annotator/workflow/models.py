@@ -2,6 +2,7 @@ from datetime import datetime
 
 from django.db import models
 from django.db.models import Q
+from django.utils import timezone
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -19,6 +20,8 @@ class Batch(models.Model):
         PILOT = "pilot", _("Pilot")
         GOLD = "gold", _("Gold set")
         FEEDBACK = "feedback", _("Feedback")
+        IMPORTED = "imported", _("Imported work")  # labelled elsewhere, and spot-checked here
+        OPINIONS = "opinions", _("Imported opinions")  # labelled elsewhere by several, and adjudicated here
 
     class State(models.TextChoices):
         LABELLING = "labelling", _("Labelling")
@@ -28,7 +31,7 @@ class Batch(models.Model):
         CANCELLED = "cancelled", _("Cancelled")
 
     OPEN = (State.LABELLING, State.CHECKING, State.RETURNED)
-    DOUBLED = (Kind.PILOT, Kind.GOLD)  # labelled twice throughout, and ended by adjudication
+    DOUBLED = (Kind.PILOT, Kind.GOLD, Kind.OPINIONS)  # labelled twice throughout, and ended by adjudication
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="batches")
     number = models.PositiveIntegerField()
@@ -40,6 +43,13 @@ class Batch(models.Model):
     creator = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created = models.DateTimeField(auto_now_add=True)
     closed = models.DateTimeField(null=True)
+    due = models.DateField(null=True)
+    where = models.JSONField(default=dict)  # the metadata that its documents were chosen by
+    experts_only = models.BooleanField(default=False)  # its opinions go only to people chosen by name
+    # Returned with no unchecked document left, so no new round could test it. A lead must decide.
+    exhausted = models.BooleanField(default=False)
+    overrider = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    override_reason = models.TextField(blank=True)
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=["project", "number"], name="one_batch_a_number"),)
@@ -54,6 +64,34 @@ class Batch(models.Model):
     @property
     def is_open(self) -> bool:
         return self.state in self.OPEN
+
+    @property
+    def gated(self) -> bool:
+        """In a solo project a submit is final. Only others' imported work is checked there."""
+        return not self.project.solo or self.kind in (self.Kind.IMPORTED, self.Kind.OPINIONS)
+
+    @property
+    def overdue(self) -> bool:
+        return self.is_open and self.due is not None and self.due < timezone.localdate()
+
+    @property
+    def min_agreement(self) -> float:
+        options = self.options
+        return options.feedback_min_agreement if self.kind == self.Kind.FEEDBACK else options.min_agreement
+
+    @property
+    def max_error_rate(self) -> float:
+        options = self.options
+        return options.feedback_max_error_rate if self.kind == self.Kind.FEEDBACK else options.max_error_rate
+
+
+class Waiver(models.Model):
+    """A lead's decision that regular batches need no pilot."""
+
+    project = models.OneToOneField(Project, models.CASCADE, related_name="waiver")
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    reason = models.TextField()
+    created = models.DateTimeField(auto_now_add=True)
 
 
 class Verdict(models.Model):
@@ -79,6 +117,12 @@ class Task(models.Model):
         ADJUDICATE = "adjudicate", _("Adjudication")
         VERIFY = "verify", _("One-span question")
         BACKFILL = "backfill", _("Backfill")
+        REVIEW = "review", _("Review")  # of accepted work that a model doubts
+        QUALIFY = "qualify", _("Qualification")
+        KNOWN = "known", _("Known answer")  # shown as a label task
+
+    OPINIONS = (Purpose.LABEL, Purpose.REWORK)
+    TRIALS = (Purpose.QUALIFY, Purpose.KNOWN)  # they test the person, and store no annotation
 
     class State(models.TextChoices):
         OPEN = "open"
@@ -103,6 +147,8 @@ class Task(models.Model):
     second = models.BooleanField(default=False)  # a second opinion, which never becomes the final revision
     reason = models.CharField(max_length=12, blank=True)  # why its document was picked: random or doubtful
     focus = models.JSONField(null=True)  # the entities that a verify or backfill task asks about
+    proposal = models.JSONField(null=True)  # entities: the weighted vote on a dispute, or a model's doubts
+    counts = models.JSONField(null=True)  # what a check or a trial found, fixed when it was submitted
     priority = models.PositiveSmallIntegerField(choices=Priority, default=Priority.FIRST_OPINION)
     based_on = models.ForeignKey(
         Annotation, models.CASCADE, null=True, related_name="+"
@@ -154,3 +200,65 @@ class Turn(models.Model):
     def seconds_until(self, now: datetime, idle_seconds: int) -> float:
         """Time at work. A pause counts only up to the idle limit."""
         return self.seconds + min((now - self.started).total_seconds(), idle_seconds)
+
+
+class Correction(models.Model):
+    """One thing that a spot check changed."""
+
+    class Kind(models.TextChoices):
+        BOUNDARY = "boundary", _("Boundary")
+        LABEL = "label", _("Label")
+        ATTRIBUTE = "attribute", _("Attribute")
+        MISSED = "missed", _("Missed")
+        SPURIOUS = "spurious", _("Spurious")
+        RELATION = "relation", _("Relation")
+
+    class Reason(models.TextChoices):
+        SLIP = "slip", _("A slip")
+        GUIDELINE = "guideline", _("Against the guideline")
+        SUGGESTION = "suggestion", _("Trusted a wrong suggestion")
+        KNOWLEDGE = "knowledge", _("Needs knowledge of the field")
+        OTHER = "other", _("Other")
+
+    class Appeal(models.TextChoices):
+        OPEN = "open", _("Appealed")
+        UPHELD = "upheld", _("Appeal upheld")
+        REJECTED = "rejected", _("Appeal rejected")
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="corrections")
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # of the error
+    kind = models.CharField(max_length=10, choices=Kind)
+    before = models.JSONField(default=list)  # one entity or none; for a relation, its head
+    after = models.JSONField(default=list)  # and its tail
+    reason = models.CharField(max_length=10, choices=Reason, blank=True)
+    comment = models.TextField(blank=True)
+    guideline_fault = models.BooleanField(default=False)
+    appeal = models.CharField(max_length=8, choices=Appeal, blank=True)
+    appeal_text = models.TextField(blank=True)
+    judge = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    ruling = models.TextField(blank=True)
+
+    @property
+    def counts_as_error(self) -> bool:
+        return not self.guideline_fault and self.appeal != self.Appeal.UPHELD
+
+
+class Qualification(models.Model):
+    """Where a newcomer stands. Someone with no row has not been offered work yet."""
+
+    class State(models.TextChoices):
+        TESTING = "testing", _("Qualifying")
+        PASSED = "passed", _("Qualified")
+        FAILED = "failed", _("Did not qualify")
+        ADMITTED = "admitted", _("Admitted without a test")
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="qualifications", db_index=False)
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    state = models.CharField(max_length=10, choices=State)
+    attempt = models.PositiveSmallIntegerField(default=1)  # the round of its tasks
+    f1 = models.FloatField(null=True)
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(fields=["project", "user"], name="one_qualification_a_person"),
+        )

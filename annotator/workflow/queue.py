@@ -15,8 +15,9 @@ from annotator.corpus.splits import offer_to_dev
 from annotator.prelabels.matching import matcher_for
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member, Project
+from annotator.workflow import trials
 from annotator.workflow.models import Batch, Task, Turn
-from annotator.workflow.staffing import eligible
+from annotator.workflow.staffing import eligible, project_needs
 from annotator.workflow.starting import Start, start_of
 
 
@@ -79,7 +80,7 @@ def _first_free(member: Member, parent: int | None) -> Task | None:
 def _pick(member: Member, after: Task | None) -> Task | None:
     parent = after.document.parent_id if after else None
     own = _held(member).select_for_update(of=["self"]).select_related("document", "batch")
-    task = own.first() or _first_free(member, parent)
+    task = own.first() or trials.instead_of(member, _first_free(member, parent))
     return task or (_draw_from_pool(member, parent) if member.project.solo else None)
 
 
@@ -129,6 +130,8 @@ class Emptiness:
 
 def why_empty(member: Member) -> Emptiness:
     project = member.project
+    if message := trials.held_back(member):
+        return Emptiness("not_qualified", message)
     if eligible(member).exists() or (project.solo and unlabelled(project).exists()):
         return Emptiness(
             "held_by_others", _("Others hold the remaining tasks. Any that they leave will come to you.")
@@ -137,6 +140,8 @@ def why_empty(member: Member) -> Emptiness:
         return Emptiness(
             "parked", _("The remaining tasks were skipped or have a question, and wait for a lead.")
         )
+    if member.may("lead") and (needs := project_needs(project)):
+        return Emptiness("people_needed", " ".join(needs))
     if project.batches.filter(state__in=Batch.OPEN).exists():
         return Emptiness(
             "waiting_for_others", _("Your part is done for now. The rest of the batch needs other people.")

@@ -10,11 +10,14 @@ from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import User
 from annotator.corpus.models import Annotation, Document, SpanAnswer
+from annotator.guidelines.selectors import version_in_force
+from annotator.guidelines.services import add_hard_case
 from annotator.projects.access import member_for, require
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member
 from annotator.web.errors import Conflict
-from annotator.workflow import transitions
+from annotator.workflow import transitions, trials
+from annotator.workflow.checks import read_words, record_corrections
 from annotator.workflow.models import Batch, Task, Turn
 from annotator.workflow.staffing import eligible
 from annotator.workflow.starting import plain_source
@@ -33,7 +36,10 @@ def turn_for(user: User, task_id: int) -> tuple[Member, Turn]:
     )
     member = member_for(user, turn.task.project_id, "label")
     turn.task.project = member.project
-    if turn.task.purpose in (Purpose.CHECK, Purpose.ADJUDICATE):
+    if turn.task.batch:
+        turn.task.batch.project = member.project
+    checking = turn.task.purpose in (Purpose.CHECK, Purpose.ADJUDICATE, Purpose.REVIEW)
+    if checking and turn.task.assignee_id != user.pk:  # a lead may have given it to them by name
         require(member, "check")
     return member, turn
 
@@ -63,15 +69,16 @@ def _read_answer(turn: Turn, data: Any) -> Answer:
     return Answer(entities, [replace(relation, confidence=None) for relation in sent.relations]).in_order()
 
 
-def _may_revise(task: Task) -> bool:
+def may_revise(task: Task) -> bool:
     """Until the sample is drawn. In a solo project, always."""
-    if task.batch_id is None or task.project.solo:
-        return (
-            task.project.solo
-            or task.annotation_id == task.document.final_id
-            or task.purpose == Purpose.VERIFY
-        )
-    batch = transitions.locked(task.batch_id)
+    if task.batch is None or not task.batch.gated:
+        if task.document.split == Document.Split.GOLD and task.batch and not task.batch.is_open:
+            return False  # it may have been sealed
+        still_final = task.annotation_id == task.document.final_id
+        return task.project.solo or still_final or task.purpose == Purpose.VERIFY
+    batch = transitions.locked(task.batch.pk)
+    if task.purpose not in Task.OPINIONS:
+        return False
     return batch.state in (Batch.State.LABELLING, Batch.State.RETURNED) and batch.round == task.round
 
 
@@ -87,11 +94,12 @@ def _store_revision(turn: Turn, answer: Answer, seconds: float | None) -> Annota
         covered=labels.covered(),
         suggested=turn.offered,
         seconds=seconds,
+        guideline_version=version_in_force(task.project_id),
     )
     document = Document.objects.filter(pk=task.document_id)
-    if task.purpose == Purpose.BACKFILL:
+    if task.purpose in (Purpose.BACKFILL, Purpose.REVIEW):
         document.update(final=annotation)
-    elif task.project.solo:
+    elif task.project.solo and not (task.batch and task.batch.gated):
         document.update(final=annotation, status=Document.Status.ACCEPTED, review=Document.Review.NONE)
     elif not task.second:
         document.update(final=annotation, status=Document.Status.SUBMITTED)
@@ -110,21 +118,34 @@ def _store_span_answer(turn: Turn, answer: Answer, seconds: float | None) -> Non
     )
 
 
-def _store(turn: Turn, answer: Answer) -> None:
+def _store(member: Member, turn: Turn, answer: Answer, data: dict[str, Any]) -> None:
     task, annotation = turn.task, None
     first_time = task.state != Task.State.DONE
     seconds = turn.seconds_until(timezone.now(), task.project.options.idle_seconds) if first_time else None
     if task.purpose == Purpose.VERIFY:
         _store_span_answer(turn, answer, seconds)
+    elif task.purpose in Task.TRIALS:
+        task.counts = trials.grade(task, answer, seconds)
     else:
         annotation = _store_revision(turn, answer, seconds)
+    if task.purpose == Purpose.CHECK:
+        task.counts = record_corrections(task, answer, data.get("notes"))
+    elif task.purpose == Purpose.ADJUDICATE and data.get("hard_case") not in (None, False):
+        add_hard_case(
+            member, task.document, note=read_words(expect(data["hard_case"], dict, "hard_case"), "note")
+        )
+    counts = {} if task.counts is None else {"counts": task.counts}
     Task.objects.filter(pk=task.pk).update(
-        state=Task.State.DONE, holder=turn.user_id, lease_ends=None, annotation=annotation
+        state=Task.State.DONE, holder=turn.user_id, lease_ends=None, annotation=annotation, **counts
     )
+    if task.purpose == Purpose.QUALIFY:
+        trials.conclude(member)
 
 
 def _sent_before(task: Task, answer: Answer) -> bool:
     labels = label_set(task.project)
+    if task.purpose in Task.TRIALS:
+        return True  # only the first answer counts, since the right one may have been shown
     if task.purpose != Purpose.VERIFY:
         return task.annotation is not None and agree(task.annotation.answer(labels), answer)
     said = (
@@ -141,7 +162,7 @@ def _obstacle(member: Member, task: Task) -> Conflict | None:
     if task.state == Task.State.CANCELLED:
         return Conflict("task_cancelled", _("This task was withdrawn. Your work is kept as a draft."))
     if task.state == Task.State.DONE and theirs:
-        if _may_revise(task):
+        if may_revise(task):
             return None
         return Conflict("task_locked", _("This work is being checked and can no longer be changed."))
     # After their lease has ended it still counts, unless they have since given the document's other opinion.
@@ -150,7 +171,8 @@ def _obstacle(member: Member, task: Task) -> Conflict | None:
     return Conflict("task_taken", _("Someone else has this task now. Your work is kept as a draft."))
 
 
-def submit(member: Member, turn: Turn, data: Any) -> None:
+def submit(member: Member, turn: Turn, data: Any) -> dict[str, Any]:
+    """Returns what the response says beside the next task."""
     task, labels = turn.task, label_set(member.project)
     answer = _read_answer(turn, data)
     entities, relations = labels.pack(answer)
@@ -164,8 +186,9 @@ def submit(member: Member, turn: Turn, data: Any) -> None:
         elif obstacle := _obstacle(member, task):
             Turn.objects.filter(pk=turn.pk).update(draft={"entities": entities, "relations": relations})
         else:
-            _store(turn, answer)
+            _store(member, turn, answer, data)
     if obstacle:
         raise obstacle
     if task.batch_id:
         transitions.advance(task.batch_id)
+    return {"feedback": trials.feedback(member, task, answer)} if task.purpose == Purpose.QUALIFY else {}

@@ -1,12 +1,7 @@
 """A batch's state machine: labelling → checking → accepted, or → returned → checking.
 
-A batch moves when it has no open task left. Nothing else changes its state.
+A batch moves when it has no open task left, or when a lead cancels or overrides it. Nothing else changes its state.
 """
-
-import math
-import random
-from collections.abc import Sequence
-from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
@@ -16,9 +11,11 @@ from django.utils.translation import gettext_noop as _
 from annotator.accounts.models import User
 from annotator.corpus.models import Document
 from annotator.projects import audit
-from annotator.projects.access import require, staff
+from annotator.projects.access import require
 from annotator.projects.models import Member, Project
 from annotator.web.errors import Conflict
+from annotator.workflow import drawing
+from annotator.workflow.drawing import documents_of, unchecked
 from annotator.workflow.gates import (
     agreement_counts,
     agreement_too_low,
@@ -27,121 +24,64 @@ from annotator.workflow.gates import (
     round_tasks,
 )
 from annotator.workflow.models import Batch, Task, Verdict
-from annotator.workflow.opinions import opinions
-from extraction.quality.agreement import agree
 
-Purpose, State, Status = Task.Purpose, Batch.State, Document.Status
-
-
-def _share(share: float, size: int) -> int:
-    return math.ceil(round(share * size, 6))  # 0.1 * 30 is a hair over 3
-
-
-def _draw(rows: Sequence[Any], count: int) -> list[Any]:
-    return random.sample(rows, min(count, len(rows)))
-
-
-def _task(batch: Batch, document_id: int, **details: Any) -> Task:
-    details.setdefault("priority", Task.Priority.FINISHING)
-    return Task(
-        project_id=batch.project_id, batch=batch, round=batch.round, document_id=document_id, **details
-    )
-
-
-def _documents(batch: Batch) -> QuerySet[Document]:
-    return Document.objects.filter(pk__in=batch.tasks.values("document")).exclude(split=Document.Split.HELD)
-
-
-def _unchecked(batch: Batch) -> QuerySet[Document]:
-    """A checked document carries its checker's corrections; checking it again would flatter the batch."""
-    checks = batch.tasks.filter(purpose=Purpose.CHECK).values("document")
-    return _documents(batch).exclude(pk__in=checks)
+State, Status = Batch.State, Document.Status
 
 
 def _move(batch: Batch, state: str, actor: User | None = None) -> None:
     batch.state = state
     batch.closed = None if batch.is_open else timezone.now()
-    batch.save(update_fields=["state", "round", "closed"])
+    batch.save()
     audit.record(batch.project, actor, f"batch.{state}", batch=batch.pk, number=batch.number, kind=batch.kind)
 
 
-def draw_second_opinions(batch: Batch) -> None:
-    """From the documents that only their author has worked on, so that anyone else is blind."""
-    seen = batch.tasks.filter(second=True).values("document")
-    fresh = list(_unchecked(batch).exclude(pk__in=seen).order_by("id").values_list("pk", flat=True))
-    count = (
-        batch.size if batch.kind in Batch.DOUBLED else _share(batch.options.second_opinion_share, batch.size)
-    )
-    reasons = dict(
-        batch.tasks.filter(round=1, second=False, purpose=Purpose.LABEL).values_list("document", "reason")
-    )
-    Task.objects.bulk_create(
-        _task(batch, pk, second=True, priority=Task.Priority.SECOND_OPINION, reason=reasons[pk])
-        for pk in sorted(_draw(fresh, count))
-    )
-
-
 def _start_checking(batch: Batch) -> None:
-    """Draws the round's sample, once."""
-    if batch.kind not in Batch.DOUBLED:
-        if agreement_too_low(batch, agreement_counts(batch)):
-            draw_second_opinions(batch)
-        doubled = round_tasks(batch).filter(second=True).values("document")
-        single = list(_unchecked(batch).exclude(pk__in=doubled).order_by("id").values_list("pk", "final"))
-        size = max(_share(batch.options.spot_check_share, batch.size), batch.options.spot_check_min)
-        Task.objects.bulk_create(
-            _task(batch, pk, purpose=Purpose.CHECK, based_on_id=final) for pk, final in _draw(single, size)
-        )
+    if batch.kind not in Batch.DOUBLED and agreement_too_low(batch, agreement_counts(batch)):
+        drawing.draw_second_opinions(batch)
+    drawing.fill_sample(batch)
     _move(batch, State.CHECKING)
 
 
 def _send_back(batch: Batch) -> None:
-    batch.round += 1
-    present = {member.user_id for member in staff(batch.project)}
-    Task.objects.bulk_create(
-        _task(
-            batch,
-            pk,
-            purpose=Purpose.REWORK,
-            based_on_id=final,
-            assignee_id=author if author in present else None,
-        )
-        for pk, final, author in _unchecked(batch).order_by("id").values_list("pk", "final", "final__author")
-    )
-    draw_second_opinions(batch)
+    batch.exhausted = not unchecked(batch).exists()
+    if not batch.exhausted:
+        batch.round += 1
+        drawing.hand_back(batch)
+        drawing.draw_second_opinions(batch)
     _move(batch, State.RETURNED)
 
 
 def _judge(batch: Batch) -> None:
     counts = round_counts(batch)
-    verdict = Verdict.objects.create(
-        batch=batch, round=batch.round, counts=counts, failed=failed_gates(batch, counts)
-    )
-    if verdict.failed:
-        _send_back(batch)
+    if batch.round > 1 and not (counts["spot_check"]["checked"] or counts["agreement"]["documents"]):
+        batch.exhausted = True  # its reworked documents were all withdrawn, and an empty round proves nothing
+        _move(batch, State.RETURNED)
         return
-    shared = opinions(batch.project, round_tasks(batch).exclude(document__split=Document.Split.HELD))
-    disputed = [
-        key[2] for key, (first, *others) in shared.items() if not all(agree(first, other) for other in others)
-    ]
-    Task.objects.bulk_create(_task(batch, pk, purpose=Purpose.ADJUDICATE) for pk in disputed)
+    failed = failed_gates(batch, counts)
+    Verdict.objects.create(batch=batch, round=batch.round, counts=counts, failed=failed)
+    if failed:
+        _send_back(batch)
+    else:
+        drawing.raise_disputes(batch)
 
 
-def _accept(batch: Batch) -> None:
-    if not batch.project.solo:  # there, each submit was final already
-        _documents(batch).update(status=Status.ACCEPTED, review=Document.Review.BATCH)
-    _move(batch, State.ACCEPTED)
+def _accept(batch: Batch, review: str = Document.Review.BATCH, actor: User | None = None) -> None:
+    if batch.gated:  # otherwise each submit was final already
+        documents_of(batch).exclude(final=None).update(status=Status.ACCEPTED, review=review)
+    _move(batch, State.ACCEPTED, actor)
 
 
 def _step(batch: Batch) -> None:
-    if batch.project.solo:
+    if not documents_of(batch).exists():
+        _move(batch, State.CANCELLED)
+    elif not batch.gated:
         _accept(batch)
     elif batch.state != State.CHECKING:
         _start_checking(batch)
-    elif not batch.verdicts.filter(round=batch.round).exists():
-        _judge(batch)
-    else:
+    elif batch.verdicts.filter(round=batch.round).exists():
         _accept(batch)
+    elif not drawing.fill_sample(batch):
+        _judge(batch)
 
 
 def locked(batch_id: int) -> Batch:
@@ -149,6 +89,15 @@ def locked(batch_id: int) -> Batch:
     return (
         Batch.objects.select_for_update(no_key=True, of=["self"]).select_related("project").get(pk=batch_id)
     )
+
+
+def locked_open(batch: Batch, member: Member) -> Batch:
+    """For a lead who steps in."""
+    require(member, "admin" if batch.kind == Batch.Kind.GOLD else "lead")
+    batch = locked(batch.pk)
+    if not batch.is_open:
+        raise Conflict("batch_closed", _("This batch has ended, so it cannot be changed."))
+    return batch
 
 
 def _busy(batch_id: int) -> bool:
@@ -161,34 +110,53 @@ def advance(batch_id: int) -> None:
         return
     with transaction.atomic():
         batch = locked(batch_id)
-        while batch.is_open and not _busy(batch_id):
+        while batch.is_open and not batch.exhausted and not _busy(batch_id):
             _step(batch)
 
 
 def advance_idle_batches() -> None:
     """For a server that died between a batch's last submit and its move."""
     busy = Task.objects.filter(batch=OuterRef("pk"), state__in=Task.UNFINISHED)
-    for batch_id in Batch.objects.filter(~Exists(busy), state__in=Batch.OPEN).values_list("pk", flat=True):
+    idle = Batch.objects.filter(~Exists(busy), state__in=Batch.OPEN, exhausted=False)
+    for batch_id in idle.values_list("pk", flat=True):
         advance(batch_id)
 
 
-def _cancel_tasks(tasks: QuerySet[Task]) -> None:
+def cancel_tasks(tasks: QuerySet[Task]) -> None:
     tasks.filter(state__in=Task.UNFINISHED).update(state=Task.State.CANCELLED, holder=None, lease_ends=None)
 
 
 @transaction.atomic
 def cancel(batch: Batch, *, member: Member) -> Batch:
     """Untouched documents go back to the pool. Submitted work is kept, and the next batch takes it over."""
-    require(member, "admin" if batch.kind == Batch.Kind.GOLD else "lead")
-    batch = locked(batch.pk)
-    if not batch.is_open:
-        raise Conflict("batch_closed", _("This batch has ended, so it cannot be cancelled."))
-    _cancel_tasks(batch.tasks.all())
-    _documents(batch).filter(status=Status.QUEUED).update(status=Status.UNLABELLED)
+    batch = locked_open(batch, member)
+    cancel_tasks(batch.tasks.all())
+    documents_of(batch).filter(status=Status.QUEUED).update(status=Status.UNLABELLED)
     _move(batch, State.CANCELLED, member.user)
     return batch
 
 
+@transaction.atomic
+def override(batch: Batch, *, member: Member, reason: str) -> Batch:
+    """Accept a batch that was returned, as its documents stand. Reports and exports say so."""
+    batch = locked_open(batch, member)
+    if batch.round == 1 and batch.state != State.RETURNED:
+        raise Conflict("not_returned", _("Only a batch that was returned can be accepted by override."))
+    if not reason.strip():
+        raise Conflict("no_reason", _("Give a reason.")).at(field="reason")
+    cancel_tasks(round_tasks(batch))
+    batch.overrider, batch.override_reason = member.user, reason
+    audit.record(batch.project, member.user, "batch.overridden", batch=batch.pk, reason=reason)
+    _accept(batch, Document.Review.OVERRIDE, member.user)
+    return batch
+
+
 def withdraw_gold_copies(project: Project) -> None:
-    """Take out of the queue what has turned out to be a copy of a gold document."""
-    _cancel_tasks(project.tasks.filter(document__split=Document.Split.HELD))
+    """Take out of the queue what has turned out to be close to a gold document."""
+    held = Document.objects.filter(project=project, split=Document.Split.HELD)
+    waiting = project.tasks.filter(state__in=Task.UNFINISHED, document__split=Document.Split.HELD)
+    batches = set(waiting.exclude(batch=None).values_list("batch", flat=True))
+    cancel_tasks(waiting)
+    held.filter(status=Status.QUEUED).update(status=Status.UNLABELLED)
+    for batch_id in sorted(batches):
+        advance(batch_id)

@@ -1,52 +1,67 @@
-from typing import Any
-
-from django import forms
+from django.core.paginator import Paginator
+from django.db.models import Case, When
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from annotator.accounts.models import SignedIn, User
-from annotator.projects.access import member_for
+from annotator.projects.access import member_for, staff
+from annotator.projects.labels import label_set
 from annotator.projects.models import Member
-from annotator.web.forms import Form
-from annotator.workflow import transitions
-from annotator.workflow.batches import MAX_SIZE, create_batch, pilot_needed
-from annotator.workflow.models import Batch
+from annotator.workflow import checks, forms, pilots, reports, steering, transitions
+from annotator.workflow.batches import MAX_SIZE, create_batches, default_size
+from annotator.workflow.excerpts import around
+from annotator.workflow.models import Batch, Correction, Task
 from annotator.workflow.reports import show_batch
 from annotator.workflow.staffing import missing_people, waiting
+from extraction.spans import Example
 
-
-class BatchForm(Form):
-    kind = forms.ChoiceField(label=_("Kind"))
-    size = forms.IntegerField(label=_("Documents"), min_value=1, max_value=MAX_SIZE, initial=200)
-
-    def __init__(self, *args: Any, member: Member, **options: Any) -> None:
-        super().__init__(*args, **options)
-        kinds = (
-            [Batch.Kind.REGULAR]
-            + [Batch.Kind.PILOT] * (not member.project.solo)
-            + [Batch.Kind.GOLD] * member.may("admin")
-        )
-        self.set_choices("kind", [(kind.value, kind.label) for kind in kinds])
+PAGE = 50
 
 
 def batches(request: SignedIn, project_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "lead")
-    needs_pilot = pilot_needed(member.project)
-    form = BatchForm.of(request, member=member, initial={"kind": "pilot" if needs_pilot else "regular"})
+    project = member.project
+    needs_pilot = pilots.pilot_needed(project)
+    kind = request.GET.get("kind") or ("pilot" if needs_pilot else "regular")
+    size = default_size(project, kind)
+    form = forms.BatchForm.of(request, member=member, initial={"kind": kind, "size": size})
     if form.is_valid():
         with form.showing_refusals():
-            return redirect("batch", create_batch(member, **form.cleaned_data).pk)
-    rows = [
-        (each, show_batch(each))
-        for each in member.project.batches.prefetch_related("verdicts").order_by("-id")
-    ]
-    return render(
-        request,
-        "workflow/batches.html",
-        {"member": member, "form": form, "rows": rows, "needs_pilot": needs_pilot},
+            first, *others = create_batches(member, **form.request())
+            return redirect("batches", project_id) if others else redirect("batch", first.pk)
+    page = Paginator(project.batches.prefetch_related("verdicts").order_by("-id"), PAGE).get_page(
+        request.GET.get("page")
     )
+    context = {
+        "member": member,
+        "form": form,
+        "page": page,
+        "rows": [(each, show_batch(each), each.is_open and missing_people(each)) for each in page],
+        "needs_pilot": needs_pilot,
+        "pilot": pilots.pilot_standing(project),
+        "kind": kind,
+        "odds": reports.odds(project, size),
+    }
+    return render(request, "workflow/batches.html", context)
+
+
+def odds(request: SignedIn, project_id: int) -> HttpResponse:
+    """The part of the batches page that follows the form."""
+    member, size = member_for(request.user, project_id, "lead"), request.GET.get("size", "")
+    good = size.isdecimal() and len(size) < 9 and 0 < int(size) <= MAX_SIZE
+    context = {
+        "member": member,
+        "kind": request.GET.get("kind"),
+        "odds": good and reports.odds(member.project, int(size)),
+    }
+    return render(request, "workflow/odds.html", context)
+
+
+@require_POST
+def waive_pilot(request: SignedIn, project_id: int) -> HttpResponse:
+    pilots.waive_pilot(member_for(request.user, project_id, "lead"), **forms.read(forms.ReasonForm, request))
+    return redirect("batches", project_id)
 
 
 def batch_for(user: User, batch_id: int) -> tuple[Member, Batch]:
@@ -58,18 +73,100 @@ def batch_for(user: User, batch_id: int) -> tuple[Member, Batch]:
 
 def batch(request: SignedIn, batch_id: int) -> HttpResponse:
     member, found = batch_for(request.user, batch_id)
+    kept = found.tasks.filter(state=Task.State.OPEN).exclude(assignee=None)
+    rounds = pilots.pilot_rounds(member.project) if found.kind == Batch.Kind.PILOT else []
     context = {
         "member": member,
         "batch": found,
         "shown": show_batch(found),
         "waiting": waiting(found),
         "needs": missing_people(found),
+        "steers": found.is_open and (found.kind != Batch.Kind.GOLD or member.may("admin")),
+        "people": [each.user.username for each in staff(member.project)],
+        "assignees": sorted(set(kept.values_list("assignee__username", flat=True))),
+        "reworkers": sorted(
+            set(kept.filter(purpose=Task.Purpose.REWORK).values_list("assignee__username", flat=True))
+        ),
+        "at_fault": steering.authors_at_fault(found),
+        "pilot_rounds": rounds,
+        "pilot_round": next((each for each in rounds if each["batch"] == found.pk), None),
+        "self_adjudicated": reports.self_adjudicated(found),
+        "kinds": Correction.Kind.choices,
     }
     return render(request, "workflow/batch.html", context)
 
 
 @require_POST
-def cancel_batch(request: SignedIn, batch_id: int) -> HttpResponse:
+def steer(request: SignedIn, batch_id: int, action: str) -> HttpResponse:
     member, found = batch_for(request.user, batch_id)
-    transitions.cancel(found, member=member)
+    match action:
+        case "cancel":
+            transitions.cancel(found, member=member)
+        case "override":
+            transitions.override(found, member=member, **forms.read(forms.ReasonForm, request))
+        case "reassign":
+            steering.reassign(found, member=member, **forms.read(forms.ReassignForm, request))
+        case "due":
+            steering.set_due(found, member=member, **forms.read(forms.DueForm, request))
+        case "confine":
+            steering.confine_rework(found, member=member, authors=request.POST.getlist("authors"))
     return redirect("batch", batch_id)
+
+
+def work(request: SignedIn, batch_id: int) -> HttpResponse:
+    member, found = batch_for(request.user, batch_id)
+    labels, author = label_set(member.project), request.GET.get("author", "")
+    tasks = reports.submitted_work(member, found, author).order_by("-annotation")
+    page = Paginator(tasks, PAGE).get_page(request.GET.get("page"))
+    rows = [
+        (task, Example(task.document.text, task.annotation.answer(labels).entities))
+        for task in page
+        if task.annotation
+    ]
+    authors = sorted(set(found.tasks.exclude(holder=None).values_list("holder__username", flat=True)))
+    context = {
+        "member": member,
+        "batch": found,
+        "page": page,
+        "rows": rows,
+        "authors": authors,
+        "author": author,
+    }
+    return render(request, "workflow/work.html", context)
+
+
+def corrections(request: SignedIn, project_id: int) -> HttpResponse:
+    member = member_for(request.user, project_id, "label")
+    found = checks.corrections_for(member).order_by(Case(When(appeal="open", then=0), default=1), "-id")
+    for name, column in (("batch", "task__batch"), ("round", "task__round")):
+        if (value := request.GET.get(name, "")).isdecimal() and len(value) < 10:
+            found = found.filter(**{column: value})
+    for name, column in (("author", "author__username"), ("kind", "kind")):
+        if value := request.GET.get(name, ""):
+            found = found.filter(**{column: value})
+    if "guideline" in request.GET:
+        found = found.filter(guideline_fault=True)
+    page = Paginator(found, PAGE).get_page(request.GET.get("page"))
+    rows = []
+    for correction in page:
+        spans = [[] if span is None else [span] for span in checks.spans_of(member.project, correction)]
+        place = spans[0] + spans[1]
+        rows.append((correction, *(around(correction.task.document.text, each, place) for each in spans)))
+    context = {"member": member, "page": page, "rows": rows, "leads": member.may("lead")}
+    return render(request, "workflow/corrections.html", context)
+
+
+@require_POST
+def appeal(request: SignedIn, project_id: int, correction_id: int) -> HttpResponse:
+    member = member_for(request.user, project_id, "label")
+    found = get_object_or_404(checks.corrections_for(member), pk=correction_id)
+    checks.appeal(member, found, **forms.read(forms.ReasonForm, request))
+    return redirect("corrections", project_id)
+
+
+@require_POST
+def rule(request: SignedIn, project_id: int, correction_id: int) -> HttpResponse:
+    member = member_for(request.user, project_id, "lead")
+    found = get_object_or_404(checks.corrections_for(member), pk=correction_id)
+    checks.rule(member, found, **forms.read(forms.RulingForm, request))
+    return redirect("corrections", project_id)

@@ -5,6 +5,9 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from annotator.projects.models import Member
+from annotator.workflow.checks import corrections_for
+from annotator.workflow.imported import imported_opinions
+from annotator.workflow.models import Task
 
 register = template.Library()
 
@@ -14,6 +17,8 @@ _SECTION_OF_APP = {
     "exchange": "documents",
     "prelabels": "rules",
     "workflow": "batches",
+    "guidelines": "guideline",
+    "quality": "quality",
     "learning": "models",
     "projects": "settings",
 }
@@ -23,15 +28,43 @@ _SECTION_OF_APP = {
 def sections(context: template.Context, member: Member) -> list[dict[str, Any]]:
     """A project's one navigation: only what this member may open, and no team machinery when alone."""
     titles = {"overview": member.project.name, "annotate": _("Annotate")}
+    project = member.project
+    if member.may("lead") or project.guidelines.exists() or project.hard_cases.exists():
+        titles["guideline"] = _("Guideline")
     if member.may("lead"):
+        if project.tasks.filter(state=Task.State.PARKED).exists():
+            titles["questions"] = _("Questions")
         titles |= {"documents": _("Documents"), "rules": _("Rules")}
         if not member.project.solo:
             titles["batches"] = _("Batches")
-        titles |= {"models": _("Models"), "settings": _("Settings")}
+        titles |= {"quality": _("Quality"), "models": _("Models"), "settings": _("Settings")}
+    elif corrections_for(member).exists():
+        titles["corrections"] = _("Corrections")
     page = context["request"].resolver_match
     current = (
         page.url_name if page.url_name in titles else _SECTION_OF_APP.get(page.func.__module__.split(".")[1])
     )
+    if page.url_name == "corrections" and member.may("lead"):
+        current = "quality"
+    return _links(member, titles, current)
+
+
+@register.simple_tag(takes_context=True)
+def quality_tabs(context: template.Context, member: Member) -> list[dict[str, Any]]:
+    """A solo project has those about people only once it has imported others' work."""
+    project, titles = member.project, {}
+    if not project.solo or imported_opinions().filter(document__project=project).exists():
+        titles["agreement"] = _("Agreement")
+    if not project.solo:
+        titles |= {"corrections": _("Corrections"), "people": _("People")}
+    titles |= {"data-health": _("Health"), "likely-errors": _("Likely errors"), "gold": _("Gold set")}
+    name = context["request"].resolver_match.url_name
+    return _links(
+        member, titles, {"agreement-documents": "agreement", "concordance": "likely-errors"}.get(name, name)
+    )
+
+
+def _links(member: Member, titles: dict[str, str], current: str | None) -> list[dict[str, Any]]:
     return [
         {"title": title, "url": reverse(name, args=[member.project_id]), "current": name == current}
         for name, title in titles.items()

@@ -1,0 +1,109 @@
+from django import forms
+from django.db.models import Exists, OuterRef
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST
+
+from annotator.accounts.models import SignedIn
+from annotator.corpus.examples import examples_by_id
+from annotator.corpus.models import Annotation, Document
+from annotator.corpus.selectors import visible
+from annotator.guidelines import selectors, services
+from annotator.projects.access import member_for
+from annotator.projects.models import Project
+from annotator.web.errors import Conflict
+from annotator.web.forms import Form
+from annotator.workflow.forms import read
+from annotator.workflow.trials import open_hard_cases
+from extraction.spans import Example
+
+CANDIDATES = 20
+
+
+class GuidelineForm(Form):
+    text = forms.CharField(
+        label=_("Guideline, in Markdown"),
+        max_length=services.MAX_TEXT,
+        strip=False,
+        widget=forms.Textarea({"rows": 26}),
+    )
+    summary = forms.CharField(label=_("What changed, in a line"), max_length=300, required=False)
+    based_on = forms.IntegerField(widget=forms.HiddenInput)
+
+
+class NoteForm(Form):
+    note = forms.CharField(max_length=services.MAX_NOTE, required=False)
+
+
+def _candidates(project: Project) -> list[tuple[int, Example]]:
+    """The latest adjudicated documents that could become hard cases."""
+    rulings = Annotation.objects.filter(document=OuterRef("pk"), purpose="adjudicate")
+    worked_on = [Document.Status.SUBMITTED, Document.Status.ACCEPTED]
+    free = visible(project).filter(Exists(rulings), status__in=worked_on, split="pool", hard_case=None)
+    latest = list(free.order_by("-id").values_list("pk", flat=True)[:CANDIDATES])
+    return list(examples_by_id(project, free.filter(pk__in=latest)))
+
+
+def guideline(request: SignedIn, project_id: int) -> HttpResponse:
+    member = member_for(request.user, project_id, "label")
+    project = member.project
+    found = selectors.current(project)
+    changes = selectors.unseen_changes(member, found)
+    html = found and selectors.as_html(found.text)
+    if changes:
+        services.mark_seen(member)
+    context = {
+        "member": member,
+        "guideline": found,
+        "html": html,
+        "changes": changes if changes != html else None,
+        "versions": project.guidelines.select_related("author").defer("text").order_by("-version"),
+        "cases": [(case, selectors.example_of(project, case)) for case in open_hard_cases(member)],
+        "wanted": selectors.HARD_CASES_WANTED,
+        "leads": member.may("lead"),
+        "candidates": _candidates(project) if member.may("lead") else [],
+    }
+    return render(request, "guidelines/guideline.html", context)
+
+
+def version(request: SignedIn, project_id: int, number: int) -> HttpResponse:
+    member = member_for(request.user, project_id, "label")
+    found = get_object_or_404(member.project.guidelines, version=number)
+    before = member.project.guidelines.filter(version=number - 1).first()
+    context = {"member": member, "guideline": found, "html": selectors.as_html(found.text)}
+    context["changes"] = before and selectors.changes_html(before.text, found.text)
+    return render(request, "guidelines/version.html", context)
+
+
+def edit(request: SignedIn, project_id: int) -> HttpResponse:
+    member = member_for(request.user, project_id, "lead")
+    found = selectors.current(member.project)
+    text, number = (found.text, found.version) if found else (selectors.starting_text(member.project), 0)
+    form = GuidelineForm.of(request, initial={"text": text, "based_on": number})
+    if form.is_valid():
+        with form.showing_refusals():
+            try:
+                services.publish(member, **form.cleaned_data)
+            except Conflict:
+                form.data = form.data.dict() | {
+                    "based_on": number
+                }  # they have been told; next time it counts
+                raise
+            return redirect("guideline", project_id)
+    return render(request, "guidelines/edit.html", {"member": member, "form": form})
+
+
+@require_POST
+def add_hard_case(request: SignedIn, project_id: int, document_id: int) -> HttpResponse:
+    member = member_for(request.user, project_id, "lead")
+    document = get_object_or_404(visible(member.project), pk=document_id)
+    services.add_hard_case(member, document, **read(NoteForm, request))
+    return redirect("guideline", project_id)
+
+
+@require_POST
+def remove_hard_case(request: SignedIn, project_id: int, case_id: int) -> HttpResponse:
+    member = member_for(request.user, project_id, "lead")
+    services.remove_hard_case(member, get_object_or_404(member.project.hard_cases, pk=case_id))
+    return redirect("guideline", project_id)

@@ -1,0 +1,175 @@
+"""The agreement report: every document that two people or more labelled blind, here or before an import."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Any
+
+from django.db.models import Count, Min
+from django.utils import timezone
+
+from annotator.corpus.models import Document
+from annotator.corpus.selectors import OPEN_SPLITS
+from annotator.projects.labels import label_set
+from annotator.projects.models import Project
+from annotator.workflow.gates import show_tally
+from annotator.workflow.imported import imported_opinions
+from annotator.workflow.models import Batch, Task
+from annotator.workflow.opinions import opinions
+from extraction.chunks import chunks
+from extraction.quality.agreement import Comparison, Facet, compare, kappa
+from extraction.quality.sampling import f1_interval
+from extraction.quality.scores import LENGTHS, Tally
+from extraction.spans import Answer
+
+MAX_DOCUMENTS = 20_000  # the latest of each source, so that the page's cost has a limit
+WORDINGS = 30
+KINDS = ("boundary", "label", "missed", "attribute")
+IMPORTED = "0"  # in place of a batch's number
+
+
+@dataclass(frozen=True)
+class Shared:
+    document: int
+    text: str | None  # none: it is gold or close to it, so only its counts are shown
+    meta: dict[str, Any]
+    answers: list[Answer]
+    found: Comparison
+
+
+def _from_tasks(project: Project, batch: int | None) -> Iterator[tuple[int, str, date, list[Answer]]]:
+    tasks = (
+        project.tasks.filter(batch=batch) if batch else project.tasks.exclude(batch__kind=Batch.Kind.OPINIONS)
+    )
+    seconds = tasks.filter(second=True, state=Task.State.DONE, purpose=Task.Purpose.LABEL).order_by("-id")
+    rows = seconds.values_list("batch", "round", "document", "batch__number", "annotation__created")
+    known = {row[:3]: row[3:] for row in rows[:MAX_DOCUMENTS]}
+    for key, answers in opinions(
+        project, tasks.filter(document__in=seconds.values("document")[:MAX_DOCUMENTS])
+    ).items():
+        if key in known:
+            number, created = known[key]
+            yield key[2], str(number), timezone.localdate(created), answers
+
+
+def _from_imports(project: Project) -> Iterator[tuple[int, str, date, list[Answer]]]:
+    labels = label_set(project)
+    imported = imported_opinions().filter(document__project=project, document__origin__published=True)
+    shared = imported.values("document").annotate(n=Count("id"), day=Min("created")).filter(n__gt=1)
+    days = {row["document"]: row["day"] for row in shared.order_by("-document")[:MAX_DOCUMENTS]}
+    for part in chunks(days, 500):
+        answers: defaultdict[int, list[Answer]] = defaultdict(list)
+        for revision in imported_opinions().filter(document__in=part).order_by("id"):
+            answers[revision.document_id].append(revision.answer(labels, revision.author_name))
+        yield from ((pk, IMPORTED, timezone.localdate(days[pk]), given) for pk, given in answers.items())
+
+
+def meta_value(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def shared_documents(project: Project, *, batch: int | None = None, meta: str = "") -> list[Shared]:
+    rows = [*_from_tasks(project, batch), *([] if batch else _from_imports(project))]
+    shared = []
+    for part in chunks(rows, 500):
+        documents = Document.objects.only("text", "meta", "split").in_bulk([row[0] for row in part])
+        for pk, number, day, answers in part:
+            document = documents[pk]
+            found, is_open = compare(document.text, answers), document.split in OPEN_SPLITS
+            facets = [("batch", number), ("week", (day - timedelta(day.weekday())).isoformat())]
+            if is_open and meta in document.meta:
+                facets.append(("meta", meta_value(document.meta[meta])))
+            found.tallies.update(dict.fromkeys(facets, found.tallies["strict",]))
+            if not is_open:
+                found.counts = Counter(
+                    {facet: n for facet, n in found.counts.items() if facet[0] != "wording"}
+                )
+            shared.append(
+                Shared(
+                    pk, document.text if is_open else None, document.meta if is_open else {}, answers, found
+                )
+            )
+    return shared
+
+
+def agreement_report(shared: Sequence[Shared]) -> dict[str, Any]:
+    tallies: defaultdict[Facet, list[Tally]] = defaultdict(list)
+    counts: Counter[Facet] = Counter()
+    tags: Counter[tuple[str, str]] = Counter()
+    for each in shared:
+        for facet, tally in each.found.tallies.items():
+            tallies[facet].append(tally)
+        counts.update(each.found.counts)
+        tags.update(each.found.tags)
+
+    def figure(*facet: str) -> dict[str, Any]:
+        found = tallies.get(facet, [])
+        return show_tally(sum(found, Tally())) | {"documents": len(found)}
+
+    def headline(name: str) -> dict[str, Any]:
+        return figure(name) | {"interval": f1_interval(tallies.get((name,), []))}
+
+    def by(name: str, field: str = "") -> list[dict[str, Any]]:
+        return [{field or name: facet[1]} | figure(*facet) for facet in sorted(tallies) if facet[0] == name]
+
+    wordings = sorted((-count, facet[1]) for facet, count in counts.items() if facet[0] == "wording")
+    return headline("strict") | {
+        "boundary": headline("boundary"),
+        "lenient": headline("lenient"),
+        "relations": headline("relations"),
+        "kappa": kappa(tags),
+        "pairs": [{"authors": facet[1:]} | figure(*facet) for facet in sorted(tallies) if facet[0] == "pair"],
+        "labels": by("label"),
+        "relation_labels": by("relation", "label"),
+        "lengths": [{"length": length} | figure("length", length) for length in LENGTHS],
+        "batches": sorted(by("batch"), key=lambda row: int(row["batch"])),
+        "weeks": by("week"),
+        "meta": sorted(by("meta", "value"), key=lambda row: -row["documents"])[:100],
+        "meta_keys": [
+            key for key, _n in Counter(key for each in shared for key in each.meta).most_common(50)
+        ],
+        "kinds": {kind: counts["kind", kind] for kind in KINDS},
+        "confusion": [{"labels": f[1:], "count": counts[f]} for f in sorted(counts) if f[0] == "confusion"],
+        "wordings": [{"wording": wording, "count": -count} for count, wording in wordings[:WORDINGS]],
+    }
+
+
+def behind(shared: Sequence[Shared], facet: Facet) -> list[Shared]:
+    """The documents behind one number, those with the most disagreement first."""
+
+    def unmatched(each: Shared) -> int:
+        tally = each.found.tallies.get(facet)
+        return tally.found + tally.expected - 2 * tally.matched if tally else each.found.counts[facet]
+
+    found = [each for each in shared if facet in each.found.tallies or facet in each.found.counts]
+    return sorted(
+        (each for each in found if each.text is not None), key=lambda each: (-unmatched(each), each.document)
+    )
+
+
+def report_rows(report: dict[str, Any]) -> Iterator[list[Any]]:
+    """The report as one flat table."""
+    yield ["section", "name", "f1", "matched", "first", "second", "documents", "low", "high", "value"]
+
+    def row(section: str, name: str, figure: dict[str, Any]) -> list[Any]:
+        counts = [figure["matched"], *figure["entities"], figure["documents"]]
+        return [section, name, figure["f1"], *counts, *(figure.get("interval") or ())]
+
+    yield row("total", "strict", report)
+    yield from (row("total", name, report[name]) for name in ("boundary", "lenient", "relations"))
+    yield from (row("pair", " / ".join(each["authors"]), each) for each in report["pairs"])
+    for section, field in (
+        ("labels", "label"),
+        ("relation_labels", "label"),
+        ("lengths", "length"),
+        ("batches", "batch"),
+        ("weeks", "week"),
+        ("meta", "value"),
+    ):
+        yield from (row(section, each[field], each) for each in report[section])
+    values = [("total", "kappa", report["kappa"]), *(("kinds", *item) for item in report["kinds"].items())]
+    values += [("confusion", " / ".join(each["labels"]), each["count"]) for each in report["confusion"]]
+    values += [("wordings", each["wording"], each["count"]) for each in report["wordings"]]
+    yield from ([section, name, *[None] * 7, value] for section, name, value in values)

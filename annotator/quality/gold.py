@@ -1,0 +1,92 @@
+"""Sealing the gold set, and what happens to its near-duplicates."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils.translation import gettext_noop as _
+
+from annotator.corpus.models import Document
+from annotator.corpus.selectors import published
+from annotator.corpus.splits import held_counts, unscreened
+from annotator.projects import audit
+from annotator.projects.access import require
+from annotator.projects.models import AuditEntry, Member, Project
+from annotator.quality.models import Seal
+from annotator.web.errors import Conflict
+from annotator.workflow.models import Batch
+from annotator.workflow.screening import screen_soon
+from annotator.workflow.transitions import withdraw_gold_copies
+
+Split, Status = Document.Split, Document.Status
+USES = ("gold.used", "export.gold")  # in the audit log
+
+
+def _finished(project: Project) -> QuerySet[Document]:
+    return published(project).filter(split=Split.GOLD, status=Status.ACCEPTED)
+
+
+def current_seal(project: Project) -> Seal | None:
+    return project.seals.order_by("id").last()
+
+
+def ready_to_seal(project: Project) -> bool:
+    if project.batches.filter(kind=Batch.Kind.GOLD, state__in=Batch.OPEN).exists():
+        return False
+    seal = current_seal(project)
+    return _finished(project).count() > (len(seal.revisions) if seal else 0)
+
+
+def uses(project: Project) -> QuerySet[AuditEntry]:
+    return AuditEntry.objects.filter(project=project, action__in=USES)
+
+
+def gold_standing(project: Project) -> dict[str, Any]:
+    """`held` is the preview: near-duplicates are held from the moment that gold is drawn."""
+    seal = current_seal(project)
+    return held_counts(project) | {
+        "documents": published(project).filter(split=Split.GOLD).exclude(status=Status.EXCLUDED).count(),
+        "labelled": _finished(project).count(),
+        "sealed": len(seal.revisions) if seal else 0,
+        "ready_to_seal": ready_to_seal(project),
+        "searching": unscreened(project),
+        "uses": uses(project).count(),
+    }
+
+
+def seal(member: Member) -> Seal:
+    project = require(member, "admin").project
+    if unscreened(project):
+        screen_soon(project)
+    with transaction.atomic():
+        project.lock()
+        if not ready_to_seal(project):
+            raise Conflict("nothing_to_seal", _("There is no new gold to seal. Finish a gold batch first."))
+        if unscreened(project):
+            raise Conflict(
+                "still_searching", _("The search for near-duplicates has not ended. Try again in a minute.")
+            )
+        revisions = list(_finished(project).order_by("id").values_list("final", flat=True))
+        held = held_counts(project)["held"]
+        audit.record(project, member.user, "gold.sealed", documents=len(revisions), held=held)
+        return project.seals.create(revisions=revisions, held=held, author=member.user)
+
+
+@transaction.atomic
+def let_through(member: Member, *, allowed: bool = True) -> int:
+    """Let what is held now be labelled and delivered, under a split of its own; or hold it again.
+
+    No learner reads it either way, and a text that equals a gold one stays held.
+    """
+    project = require(member, "admin").project
+    project.lock()
+    if allowed:
+        same = Document.objects.filter(
+            project=project, split=Split.GOLD, fingerprint=OuterRef("fingerprint"), text=OuterRef("text")
+        )
+        moved = published(project).filter(~Exists(same), split=Split.HELD).update(split=Split.NEAR_GOLD)
+    else:
+        moved = published(project).filter(split=Split.NEAR_GOLD).update(split=Split.HELD)
+        withdraw_gold_copies(project)
+    audit.record(project, member.user, "gold.near_duplicates", allowed=allowed, documents=moved)
+    return moved

@@ -1,0 +1,75 @@
+"""What the quality pages and their API routes take."""
+
+from typing import Any
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+from rest_framework import serializers
+
+from annotator.quality.wordings import MAX_PLACES
+from annotator.web.api import Input
+from extraction.errors import Refused
+
+_ID = 2**62
+
+
+class AgreementQuery(Input):
+    batch = serializers.IntegerField(min_value=1, max_value=_ID, default=None)
+    meta = serializers.CharField(allow_blank=True, default="", trim_whitespace=False)
+
+
+class Period(Input):
+    since = serializers.DateField(default=None, allow_null=True)
+    until = serializers.DateField(default=None, allow_null=True)
+
+
+class Decision(Input):
+    username = serializers.CharField()
+    admit = serializers.BooleanField(default=False)
+
+
+class WordingQuery(Input):
+    wording = serializers.CharField(max_length=1000, trim_whitespace=False)
+
+
+class Place(Input):
+    document = serializers.IntegerField(min_value=1, max_value=_ID)
+    start = serializers.IntegerField(min_value=0)
+
+
+class FixInput(WordingQuery):
+    label = serializers.CharField(allow_blank=True, trim_whitespace=False)  # type: ignore[assignment]  # DRF's too
+    places = serializers.ListField(child=Place(), max_length=MAX_PLACES)
+
+
+class DoubtInput(Input):
+    size = serializers.IntegerField(min_value=1, max_value=2000, default=100)
+
+
+class LetThrough(Input):
+    allowed = serializers.BooleanField()
+
+
+class FinalInput(Input):
+    version = serializers.IntegerField(min_value=1, max_value=2**31 - 1)  # its number
+    target = serializers.FloatField(min_value=0, max_value=1)
+
+    def validate_target(self, target: float) -> float:
+        if not target > 0:  # NaN too
+            raise serializers.ValidationError(_("State a target above 0."))
+        return target
+
+
+class Offset(Input):
+    offset = serializers.IntegerField(min_value=0, default=0)
+
+
+def read(shape: type[Input], data: Any) -> dict[str, Any]:
+    """For a page, where a refusal becomes a message."""
+    try:
+        return shape.read(data)
+    except serializers.ValidationError as error:
+        field = next(iter(error.detail))
+        raise Refused(
+            "bad_input", gettext_noop("“%(name)s” is missing or not valid."), name=str(field)
+        ) from error

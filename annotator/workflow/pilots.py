@@ -1,0 +1,61 @@
+"""What pilots say about the guideline, and whether regular batches may open."""
+
+from typing import Any
+
+from django.db import transaction
+from django.utils.translation import gettext_noop as _
+
+from annotator.projects import audit
+from annotator.projects.access import require
+from annotator.projects.models import Member, Project
+from annotator.web.errors import Conflict
+from annotator.workflow.models import Batch, Verdict, Waiver
+
+
+def _conclusion(verdict: Verdict) -> str:
+    f1, options = verdict.counts["agreement"]["f1"] or 0, verdict.batch.options
+    if f1 >= options.pilot_agreement:
+        return "passed"
+    return "align" if f1 >= options.pilot_ambiguous else "ambiguous"
+
+
+def pilot_rounds(project: Project) -> list[dict[str, Any]]:
+    """A figure is stable if its whole interval clears the bar, or the pilot before it passed too."""
+    verdicts = Verdict.objects.filter(batch__project=project, batch__kind=Batch.Kind.PILOT)
+    rounds: list[dict[str, Any]] = []
+    for verdict in verdicts.select_related("batch").order_by("id"):
+        agreement, conclusion = verdict.counts["agreement"], _conclusion(verdict)
+        sure = (
+            bool(agreement["interval"]) and agreement["interval"][0] >= verdict.batch.options.pilot_agreement
+        )
+        repeated = bool(rounds) and rounds[-1]["conclusion"] == "passed"
+        shown = {"batch": verdict.batch_id, "number": verdict.batch.number, "conclusion": conclusion}
+        rounds.append(shown | agreement | {"stable": conclusion == "passed" and (sure or repeated)})
+    return rounds
+
+
+def pilot_standing(project: Project) -> dict[str, Any]:
+    rounds = pilot_rounds(project)
+    passed = [each for each in rounds if each["conclusion"] == "passed"]
+    waiver = Waiver.objects.filter(project=project).select_related("author").first()
+    return {
+        "state": "passed" if passed else "waived" if waiver else "none",
+        "f1": (passed or rounds)[-1]["f1"] if rounds else None,
+        "reason": waiver.reason if waiver else "",
+        "waived_by": waiver.author.username if waiver else "",
+        "rounds": rounds,
+    }
+
+
+def pilot_needed(project: Project) -> bool:
+    return not project.solo and project.options.pilot_required and pilot_standing(project)["state"] == "none"
+
+
+@transaction.atomic
+def waive_pilot(member: Member, *, reason: str) -> None:
+    project = require(member, "lead").project
+    project.lock()
+    if not pilot_needed(project):
+        raise Conflict("no_pilot_needed", _("Regular batches are open already."))
+    Waiver.objects.create(project=project, author=member.user, reason=reason)
+    audit.record(project, member.user, "pilot.waived", reason=reason)
