@@ -23,7 +23,8 @@ def run(args: Namespace) -> None:
 
     tagger = Tagger.load(args.model)
     for chunk in chunks(tqdm(examples, disable=None), 40_000, lambda example: len(example.text)):
-        found = tagger.predict([example.text for example in chunk])
+        found = tagger.predict(chunk)
         print_examples(
-            Example(e.text, p.entities, id=e.id, meta=e.meta) for e, p in zip(chunk, found, strict=True)
+            Example(e.text, p.entities, p.relations, id=e.id, meta=e.meta)
+            for e, p in zip(chunk, found, strict=True)
         )

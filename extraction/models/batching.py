@@ -1,7 +1,8 @@
 """Length buckets: sequences of like length go together, so that little is spent on padding."""
 
-import random
 from collections.abc import Sequence
+
+BATCH_TOKENS = 2048
 
 
 def by_budget(lengths: Sequence[int], tokens: int) -> list[list[int]]:
@@ -12,11 +13,3 @@ def by_budget(lengths: Sequence[int], tokens: int) -> list[list[int]]:
             groups.append([])
         groups[-1].append(index)
     return groups
-
-
-def shuffled(lengths: Sequence[int], size: int, rng: random.Random) -> list[list[int]]:
-    """One epoch's batches. A little noise on the lengths gives each epoch other neighbours."""
-    order = sorted(range(len(lengths)), key=lambda index: lengths[index] * rng.uniform(0.9, 1.1))
-    batches = [order[at : at + size] for at in range(0, len(order), size)]
-    rng.shuffle(batches)
-    return batches

@@ -1,11 +1,14 @@
 """quandian.json: what a model folder says about itself."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from extraction.errors import Refused, gettext_noop
+from extraction.models.decision import Decision
 from extraction.models.recipes import Recipe
 
 _ = gettext_noop
@@ -17,21 +20,35 @@ FORMAT = 1
 class Card:
     labels: list[str]
     recipe: Recipe
+    reasons: list[str] = field(default_factory=list)  # for what the data decided; see choosing.REASONS
+    relations: dict[str, list[tuple[str, str]]] = field(
+        default_factory=dict
+    )  # with the labels that each may link
+    pairing: dict[str, Any] = field(default_factory=dict)  # what rule pairing has learned
+    rules: list[dict[str, Any]] = field(default_factory=list)  # those that it reads as features or checks
     temperature: float = 1.0
     calibrated: bool = False
+    decision: Decision = field(default_factory=Decision)
     scores: dict[str, Any] | None = None  # on dev
     counts: dict[str, int] = field(default_factory=dict)
 
+    def summary(self) -> dict[str, Any]:
+        """Everything but the rules, which may be large."""
+        return {name: value for name, value in asdict(replace(self, rules=[])).items() if name != "rules"}
+
     def save(self, folder: Path) -> None:
-        stored = {"format": FORMAT} | asdict(self)
+        stored = {"format": FORMAT} | self.summary() | {"rules": self.rules}
         (folder / FILE).write_text(json.dumps(stored, ensure_ascii=False, indent=1), encoding="utf-8")
 
     @classmethod
     def load(cls, folder: Path) -> "Card":
-        if not (folder / FILE).is_file():
-            message = _("%(folder)s is not a model folder: it has no %(file)s.")
-            raise Refused("not_a_model", message, folder=str(folder), file=FILE)
-        stored = json.loads((folder / FILE).read_bytes())
-        if stored.pop("format") > FORMAT:
-            raise Refused("model_too_new", _("This model was made by a newer Quandian. Upgrade to open it."))
-        return cls(**stored | {"recipe": Recipe(**stored["recipe"])})
+        try:
+            stored = json.loads((folder / FILE).read_bytes())
+            if stored.pop("format") > FORMAT:
+                raise Refused(
+                    "model_too_new", _("This model was made by a newer Quandian. Upgrade to open it.")
+                )
+            return TypeAdapter(cls).validate_python(stored)
+        except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+            message = _("This is not a model folder: it has no readable %(file)s.")
+            raise Refused("not_a_model", message, file=FILE) from error

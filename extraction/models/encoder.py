@@ -1,21 +1,21 @@
-"""The pretrained encoder: fetching it, and token ids in, one vector a token out."""
+"""The pretrained encoder: token ids in, one vector a token out."""
 
-import io
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
 
-import huggingface_hub
 import torch
 import transformers
+from cachetools import LRUCache
 from torch import Tensor, nn
-from tqdm.auto import tqdm
+from torch.nn.utils.rnn import pad_sequence
 
 from extraction.errors import Refused, gettext_noop
+from extraction.models.batching import BATCH_TOKENS, by_budget
+from extraction.models.targets import Row
 
 _ = gettext_noop
-_FILES = ["config.json", "tokenizer*", "special_tokens_map.json", "vocab.*", "merges.txt", "*.model"]
+CACHE_BYTES = 600 * 2**20  # of a frozen encoder's outputs
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
@@ -34,69 +34,85 @@ def has_bf16() -> bool:
     return bool(torch.cpu._is_avx512_bf16_supported())
 
 
-def _has_weights(folder: Path) -> bool:
-    return any(folder.glob("model*.safetensors")) or (folder / "pytorch_model.bin").exists()
-
-
-def fetch(name: str, progress: Callable[[float], None] = lambda share: None) -> Path:
-    """The folder that holds an encoder, downloaded on first use."""
-    if Path(name).is_dir():
-        return Path(name)
-
-    class Bar(tqdm):  # type: ignore[type-arg]  # generic only in its stubs
-        def __init__(self, *args: Any, **options: Any) -> None:
-            options.pop("name", None)
-            options.update(file=io.StringIO(), disable=False)
-            super().__init__(*args, **options)
-
-        def display(self, *args: Any, **options: Any) -> None:
-            if self.unit == "B" and self.total:
-                progress(self.n / self.total)
-
-    try:
-        # Look in the cache first, so that a machine with no way out never waits for the hub.
-        cached = huggingface_hub.try_to_load_from_cache(name, "config.json")
-        if isinstance(cached, str) and _has_weights(Path(cached).parent):
-            return Path(cached).parent
-        for weights in ("model*.safetensors*", "pytorch_model.bin"):
-            folder = Path(
-                huggingface_hub.snapshot_download(name, allow_patterns=[*_FILES, weights], tqdm_class=Bar)
-            )
-            if _has_weights(folder):
-                break
-    except Exception as error:  # the hub's client raises its own, its HTTP library's and the system's
-        message = _(
-            "The encoder %(name)s could not be fetched (%(cause)s). Check the name and the network, or name a folder."
-        )
-        raise Refused("encoder_unavailable", message, name=name, cause=type(error).__name__) from error
-    return folder
+def half_precision() -> torch.autocast:
+    return torch.autocast(device().type, torch.bfloat16, enabled=has_bf16())
 
 
 class Encoder(nn.Module):
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, depths: Sequence[float] = (1.0,)) -> None:
+        """The outputs of the layers at these depths, from 0 to 1, stand side by side."""
         super().__init__()
         try:
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+            # Naming the attention keeps a config file from naming code to fetch for it.
             self.model = transformers.AutoModel.from_pretrained(
-                folder, trust_remote_code=False, dtype=torch.float32
+                folder, trust_remote_code=False, dtype=torch.float32, attn_implementation="sdpa"
             )
         except (OSError, ValueError) as error:
             message = _("%(folder)s does not hold an encoder that can be loaded (%(cause)s).")
             raise Refused("bad_encoder", message, folder=str(folder), cause=str(error)[:200]) from error
         self.model.pooler = None  # only for whole sentences
-        self.width: int = self.model.config.hidden_size
+        config = self.model.config
+        self._layers = sorted({round(depth * config.num_hidden_layers) for depth in depths})
+        self.width: int = config.hidden_size * len(self._layers)
         # Less the two special tokens. RoBERTa claims 514 positions and can use 512.
-        self.window: int = min(self.model.config.max_position_embeddings, 512) - 2
+        self.window: int = min(config.max_position_embeddings, 512) - 2
+        self._remembered: LRUCache[tuple[int, ...], Tensor] | None = None
 
-    def forward(self, rows: Sequence[Sequence[int]]) -> Tensor:
-        tokenizer, longest = self.tokenizer, max(map(len, rows))
+    def freeze(self, layers: int) -> None:
+        """The embeddings and the lowest layers. Frozen whole, it reads each text once and remembers its output."""
+        count = self.model.config.num_hidden_layers
+        stack = next(m for m in self.model.modules() if isinstance(m, nn.ModuleList) and len(m) == count)
+        if layers:
+            self.model.requires_grad_(False)
+            stack[layers:].requires_grad_(True)
+        if layers >= count and self._remembered is None:
+            self._remembered = LRUCache(CACHE_BYTES, lambda hidden: hidden.nbytes)
+            self.for_prediction()
+
+    def for_prediction(self) -> None:
+        """Rounds the weights where that is faster, so it cannot be trained afterwards."""
+        if has_bf16():
+            self.to(torch.bfloat16)
+
+    def _encode(self, rows: Sequence[Row]) -> Tensor:
+        tokenizer = self.tokenizer
         first, last, pad = tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.pad_token_id
-        ids = torch.tensor(
-            [[first, *row, last] + [pad] * (longest - len(row)) for row in rows], device=device()
+        whole = [[first, *row.ids, last, *row.context, *[last] * bool(row.context)] for row in rows]
+        longest = max(map(len, whole))
+        ids = torch.tensor([tokens + [pad] * (longest - len(tokens)) for tokens in whole], device=device())
+        only_top = self._layers == [self.model.config.num_hidden_layers]
+        with half_precision():
+            output = self.model(input_ids=ids, attention_mask=ids != pad, output_hidden_states=not only_top)
+        hidden: Tensor = (
+            output.last_hidden_state
+            if only_top
+            else torch.cat([output.hidden_states[n] for n in self._layers], -1)
         )
-        with torch.autocast(device().type, torch.bfloat16, enabled=has_bf16()):
-            hidden: Tensor = self.model(input_ids=ids, attention_mask=ids != pad).last_hidden_state
-        return hidden[:, 1:-1].float()  # (batch, tokens, width)
+        return hidden[:, 1 : 1 + max(len(row.ids) for row in rows)]  # (batch, tokens, width)
+
+    def remember(self, rows: Sequence[Row]) -> list[Tensor]:
+        """Each row's output, if the encoder is frozen whole. Many rows at once are read faster."""
+        if self._remembered is None:
+            return []
+        self.eval()
+        keys = [(*row.ids, -1, *row.context) for row in rows]
+        known = {key: self._remembered[key] for key in keys if key in self._remembered}
+        new = list({key: row for key, row in zip(keys, rows, strict=True) if key not in known}.items())
+        for group in by_budget([len(key) for key, _row in new], BATCH_TOKENS):
+            with torch.no_grad():
+                hidden = self._encode([new[index][1] for index in group]).to(torch.bfloat16)
+            for (key, row), output in zip((new[index] for index in group), hidden, strict=True):
+                known[key] = self._remembered[key] = output[: len(row.ids)].clone()
+        return [known[key] for key in keys]
+
+    def forget(self) -> None:
+        if self._remembered is not None:
+            self._remembered.clear()
+
+    def forward(self, rows: Sequence[Row]) -> Tensor:
+        remembered = self.remember(rows)
+        return pad_sequence(remembered, batch_first=True) if remembered else self._encode(rows)
 
     def save(self, folder: Path) -> None:
         self.model.save_pretrained(folder)

@@ -1,48 +1,117 @@
 """How a model is trained. No torch here, so that the web process can list and check recipes."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import json
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from annotated_types import Interval, Len
+from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from extraction.errors import Refused, gettext_noop
-from extraction.spans import Example
 from extraction.tags import Scheme
-from extraction.text import is_unspaced
 
 _ = gettext_noop
-CHINESE_ENCODER = "google-bert/bert-base-chinese"
-ENGLISH_ENCODER = "google-bert/bert-base-cased"
+
+Share = Annotated[float, Interval(ge=0, le=1)]
+Rate = Annotated[float, Interval(gt=0, le=1)]
+Count = Annotated[int, Interval(ge=0, le=1_000_000)]
+Size = Annotated[int, Interval(ge=1, le=2048)]
+Width = Annotated[int, Interval(ge=0, le=2048)]
+HeadName = Literal["crf", "softmax", "pointer"]
+ALL_LAYERS = 1000
 
 
 @dataclass(frozen=True)
 class Recipe:
-    encoder: str = ""  # a hub name or a folder; by default chosen by the language of the data
-    by_character: bool | None = None  # one token a character; by default for Chinese
-    scheme: Scheme = "BIOES"
-    epochs: int = 5
-    min_steps: int = 200  # small data gets more epochs
-    batch_size: int = 16
-    encoder_rate: float = 5e-5
-    head_rate: float = 2e-3
-    warm_up: float = 0.1
-    dropout: float = 0.1
-    seed: int = 0
+    """docs/recipes.md says what each option does. None leaves the choice to the data (see choosing.py)."""
 
-    def for_data(self, examples: Sequence[Example]) -> "Recipe":
-        """Fill in what was left for the data to decide."""
-        chinese = is_unspaced("".join(example.text[:200] for example in examples[:1000]))
-        return replace(
-            self,
-            encoder=self.encoder or (CHINESE_ENCODER if chinese else ENGLISH_ENCODER),
-            by_character=chinese if self.by_character is None else self.by_character,
-        )
+    __pydantic_config__ = ConfigDict(extra="forbid")
 
-    def epochs_for(self, steps_per_epoch: int) -> int:
-        return max(self.epochs, math.ceil(self.min_steps / steps_per_epoch))
+    encoder: str = ""  # a hub name or a folder
+    by_character: bool | None = None  # one token a character
+    layers: Annotated[tuple[Share, ...], Len(1, 12)] = (1.0,)  # depths whose outputs the head reads
+    frozen_layers: Count | None = 0
+    context_field: str = ""  # a metadata field that the encoder reads beside the text
+    dictionary: bool = False  # the project's rules, as features beside the encoder
+
+    head: HeadName | None = "crf"
+    scheme: Scheme | None = "BIOES"
+    hidden: Width = 0  # a hidden layer under the head
+    lstm: Width = 0  # a BiLSTM under the head
+    longest_span: Size | None = None  # the pointer head's, in tokens
+    positive_weight: Annotated[float, Interval(ge=1, le=100)] = 1.0
+    relations: Literal["pointer", "rules", "none"] | None = None
+
+    epochs: Size = 5
+    min_steps: Count = 200  # small data gets more epochs
+    batch_size: Size = 16
+    encoder_rate: Rate = 5e-5
+    head_rate: Rate = 2e-3
+    warm_up: Share = 0.1
+    dropout: Annotated[float, Interval(ge=0, lt=1)] = 0.1
+    patience: Count = 0  # stop after this many points of the curve without a better dev F1
+    fgm: Annotated[float, Interval(ge=0, le=10)] = 0.0  # ε of adversarial steps
+    fgm_from: Share = 0.0  # how far into training they start
+    token_loss: Share = 0.0  # weight of an auxiliary loss on single tokens
+    class_weights: bool = False
+    focal: Annotated[float, Interval(ge=0, le=10)] = 0.0  # γ
+    rare_share: Annotated[float, Interval(ge=0, le=0.5)] = 0.0  # of each batch, at least
+    limit_empty: bool = False  # hold texts without entities to 15–25% of an epoch
+    augment: Annotated[float, Interval(ge=0, le=10)] = 0.0  # made-up texts for each real one
+
+    pseudo: Literal["student", "filtered", "ramped", "none"] | None = "none"
+    pseudo_confidence: Share | None = 0.95  # of the filter; None tunes it on dev
+    pool_size: Count = 10_000
+    pretrain_epochs: Count = 0  # masked-language training on the pool
+    keep_head: bool = False  # when starting from another model
+    folds: Annotated[int, Interval(ge=0, le=10)] = 0  # teachers, each trained on all but one fold
+    members: Annotated[tuple[dict[str, Any], ...], Len(0, 10)] = ()  # teachers, each this recipe with changes
+    post_process: bool = False
+    seed: Annotated[int, Interval(ge=0, le=2**31)] = 0
+
+    @property
+    def is_quick(self) -> bool:
+        return self.frozen_layers == ALL_LAYERS
+
+    @property
+    def reads_pool(self) -> bool:
+        return self.pseudo != "none" or bool(self.pretrain_epochs or self.folds or self.members)
+
+    def changed(self, changes: dict[str, Any]) -> "Recipe":
+        """Checks values that come from outside."""
+        try:
+            recipe = _CHECKER.validate_python({f.name: getattr(self, f.name) for f in fields(self)} | changes)
+        except ValidationError as error:
+            first = error.errors()[0]
+            message = _("The recipe's option “%(name)s” cannot be used: %(cause)s.")
+            raise Refused("bad_recipe", message, name=str(first["loc"][0]), cause=first["msg"]).at(
+                field="recipe"
+            ) from error
+        for member in recipe.members:
+            replace(recipe, members=()).changed(member)
+        return recipe
 
 
-RECIPES = {"standard": Recipe()}
-DEFAULT_RECIPE = "standard"
+_CHECKER = TypeAdapter(Recipe)
+_AUTO = Recipe(head=None, scheme=None, pseudo=None, pool_size=4000)
+
+RECIPES = {
+    "auto": _AUTO,
+    "quick": Recipe(
+        frozen_layers=ALL_LAYERS,
+        layers=(0.5, 0.67, 0.83, 1.0),
+        hidden=256,
+        dropout=0.3,
+        epochs=8,
+        min_steps=100,
+        head_rate=3e-3,
+        relations="none",
+    ),
+    "standard": Recipe(),
+    "best": replace(_AUTO, pseudo="student", pool_size=10_000, fgm=0.5, fgm_from=0.5, post_process=True),
+}
+DEFAULT_RECIPE = "auto"
 
 
 def recipe_named(name: str) -> Recipe:
@@ -50,3 +119,24 @@ def recipe_named(name: str) -> Recipe:
         message = _("There is no recipe “%(name)s”. Choose from: %(known)s.")
         raise Refused("unknown_recipe", message, name=name, known=", ".join(RECIPES)).at(field="recipe")
     return RECIPES[name]
+
+
+def parse_recipe(stored: Any) -> Recipe:
+    """A preset's name, or an object of options with the preset to start from under `base`."""
+    if isinstance(stored, str):
+        return recipe_named(stored)
+    if not isinstance(stored, dict):
+        raise Refused("bad_recipe", _("A recipe is a preset's name or an object of options.")).at(
+            field="recipe"
+        )
+    changes = dict(stored)
+    return recipe_named(str(changes.pop("base", DEFAULT_RECIPE))).changed(changes)
+
+
+def read_recipe(name_or_file: str) -> Recipe:
+    if not name_or_file.endswith(".json"):
+        return recipe_named(name_or_file)
+    try:
+        return parse_recipe(json.loads(Path(name_or_file).read_bytes()))
+    except ValueError as error:
+        raise Refused("bad_recipe", _("%(name)s is not valid JSON."), name=name_or_file) from error

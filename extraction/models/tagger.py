@@ -1,7 +1,8 @@
-"""BERT-CRF: an encoder and a CRF head, and the one way from texts to spans."""
+"""A model: an encoder with its heads, and the one way from texts to entities and relations."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,109 +12,176 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from extraction.models.alignment import Aligner, Tokens, windows
-from extraction.models.batching import by_budget
+from extraction.models.batching import BATCH_TOKENS, by_budget
 from extraction.models.card import Card
-from extraction.models.crf import Crf
-from extraction.models.encoder import Encoder, device, has_bf16
-from extraction.spans import Prediction, without_overlaps
+from extraction.models.encoder import Encoder, device
+from extraction.models.heads.base import Found
+from extraction.models.lexicon import Lexicon
+from extraction.models.network import Top
+from extraction.models.pairing import pair
+from extraction.models.prediction import Prediction
+from extraction.models.targets import Row, Target, settled
+from extraction.spans import Example, Relation, Span, flatten
 
-FLOOR = 0.05  # less likely spans are not reported
-# A span raises the expected F1 if its chance is over about half of F1. Of rivals, the best path's wins.
-THRESHOLD = 0.35
-BATCH_TOKENS = 2048
 HEAD_FILE = "head.safetensors"
+CONTEXT_TOKENS = 30
 
 
 @dataclass(frozen=True)
 class Reading:
-    """A text as the encoder saw it; decoding it again, at another temperature say, is cheap."""
+    """A text as the network saw it; decoding it again, at another temperature say, is cheap."""
 
+    text: str
     tokens: Tokens
-    emissions: Tensor  # (tokens, tags)
-
-
-class CrfHead(nn.Module):
-    def __init__(self, width: int, card: Card) -> None:
-        super().__init__()
-        self.crf = Crf(card.labels, card.recipe.scheme)
-        self.dropout = nn.Dropout(card.recipe.dropout)
-        self.emit = nn.Linear(width, len(self.crf.tags))
-
-    def forward(self, hidden: Tensor) -> Tensor:
-        emissions: Tensor = self.emit(self.dropout(hidden))  # (batch, tokens, tags)
-        return emissions
+    scores: Tensor  # (tokens, size)
 
 
 class Tagger(nn.Module):
     def __init__(self, encoder: Encoder, card: Card) -> None:
         super().__init__()
         self.card, self.encoder = card, encoder
-        self.head = CrfHead(encoder.width, card)
+        self.top = Top(encoder.width, card)
         self.aligner = Aligner(encoder.tokenizer, by_character=bool(card.recipe.by_character))
+        self.lexicon = Lexicon(card.rules)
+        card.decision = replace(card.decision, nests=self.top.entities.nests)
         self.to(device())
 
-    def forward(self, rows: Sequence[Sequence[int]]) -> Tensor:
-        emissions: Tensor = self.head(self.encoder(rows))
-        return emissions
+    def forward(self, rows: Sequence[Row]) -> Tensor:
+        scores: Tensor = self.top(self.encoder(rows), rows)
+        return scores
+
+    def _rows(self, example: Example, tokens: Tokens) -> list[tuple[range, Row]]:
+        recipe = self.card.recipe
+        about = example.meta.get(recipe.context_field) if recipe.context_field else None
+        context = self.aligner.tokenize(str(about)[:200]).ids[:CONTEXT_TOKENS] if about is not None else []
+        features = self.lexicon.features(example.text)[tokens.starts] if recipe.dictionary else None
+        cut = windows(example.text, tokens, self.encoder.window - len(context) - bool(context))
+        return [
+            (
+                w,
+                Row(
+                    tokens.ids[w.start : w.stop],
+                    context,
+                    None if features is None else features[w.start : w.stop],
+                ),
+            )
+            for w in cut
+        ]
+
+    def targets(self, example: Example, counts: Counter[str]) -> Iterator[Target]:
+        """One for each window. Entities that the head cannot hold are counted as left out."""
+        kept = sorted(example.entities) if self.top.entities.nests else flatten(example.entities)
+        stretches = settled(example)
+        tokens = self.aligner.tokenize(example.text, kept + (stretches or []))
+        placed = {span: found for span in kept if (found := tokens.to_tokens(span))}
+        counts["entities"] += len(placed)
+        counts["entities_left_out"] += len(example.entities) - len(placed)
+        unknown = torch.full((len(tokens),), stretches is not None)
+        for stretch in filter(None, map(tokens.to_tokens, kept + stretches if stretches else [])):
+            unknown[stretch.start : stretch.end] = False
+        for window, row in self._rows(example, tokens):
+            target, places = (
+                Target(row, [], unknown[window.start : window.stop].clone(), example.unknown_labels),
+                {},
+            )
+            for span, at in placed.items():
+                start, end = at.start - window.start, at.end - window.start
+                if start >= 0 and end <= len(window):
+                    places[span] = len(target.entities)
+                    target.entities.append(Span(start, end, span.label))
+                elif start < len(window) and end > 0:
+                    target.unknown[max(start, 0) : end] = True  # cut by the window's edge
+            links = example.answer.triples()
+            target.relations = [
+                Relation(places[h], places[t], name) for h, name, t in links if h in places and t in places
+            ]
+            if not target.unknown.all():
+                yield target
 
     @torch.no_grad()
-    def read(self, texts: Sequence[str]) -> list[Reading]:
+    def read(self, examples: Sequence[Example]) -> list[Reading]:
         """A long text is encoded window by window and sewn together in the middle of each overlap.
 
-        The CRF then sees it whole, so no entity is cut or found twice at a seam.
+        The head then sees it whole, so no entity is cut or found twice at a seam.
         """
         self.eval()
-        tags = len(self.head.crf.tags)
         readings, jobs = [], []
-        for text in texts:
-            tokens = self.aligner.tokenize(text)
-            readings.append(Reading(tokens, torch.empty(len(tokens), tags, device=device())))
-            cut = windows(text, tokens, self.encoder.window)
-            seams = [0, *((left.stop + right.start) // 2 for left, right in pairwise(cut)), len(tokens)]
-            jobs += [(readings[-1], window, own) for window, own in zip(cut, pairwise(seams), strict=False)]
-        for group in by_budget([len(window) for _reading, window, _own in jobs], BATCH_TOKENS):
-            batch = [jobs[index] for index in group]
-            emissions = self(
-                [reading.tokens.ids[window.start : window.stop] for reading, window, _own in batch]
+        for example in examples:
+            tokens = self.aligner.tokenize(example.text)
+            readings.append(
+                Reading(example.text, tokens, torch.empty(len(tokens), self.top.size, device=device()))
             )
-            for row, (reading, window, (start, end)) in zip(emissions, batch, strict=True):
-                reading.emissions[start:end] = row[start - window.start : end - window.start]
+            rows = self._rows(example, tokens)
+            seams = [
+                0,
+                *((left.stop + right.start) // 2 for (left, _), (right, _) in pairwise(rows)),
+                len(tokens),
+            ]
+            jobs += [
+                (readings[-1], row, window.start, *own)
+                for (window, row), own in zip(rows, pairwise(seams), strict=False)
+            ]
+        for group in by_budget([len(job[1].ids) for job in jobs], BATCH_TOKENS):
+            batch = [jobs[index] for index in group]
+            for scores, (reading, _row, first, start, end) in zip(
+                self([job[1] for job in batch]), batch, strict=True
+            ):
+                reading.scores[start:end] = scores[start - first : end - first]
         return readings
 
-    def _decode(self, readings: Sequence[Reading], temperature: float) -> Iterator[Prediction]:
-        emissions = pad_sequence([reading.emissions for reading in readings], batch_first=True)
-        lengths = torch.tensor([len(reading.tokens) for reading in readings], device=device())
-        best = self.head.crf.best_spans(emissions, lengths)
-        likely = self.head.crf.span_marginals(emissions, lengths, floor=FLOOR, temperature=temperature)
-        for reading, chosen, spans in zip(readings, map(set, best), map(sorted, likely), strict=True):
-            sure = [span for span in spans if (span.confidence or 0) >= THRESHOLD]
-            entities = without_overlaps(sorted(sure, key=lambda s: (s not in chosen, -(s.confidence or 0))))
-            place = reading.tokens.to_characters
-            yield Prediction([place(span) for span in entities], [place(span) for span in spans])
-
-    def decode(self, readings: Sequence[Reading], temperature: float) -> list[Prediction]:
-        found: dict[int, Prediction] = {}
-        for group in by_budget([len(reading.tokens) for reading in readings], 8 * BATCH_TOKENS):
-            found.update(
-                zip(group, self._decode([readings[index] for index in group], temperature), strict=True)
+    @torch.no_grad()
+    def candidates(self, readings: Sequence[Reading], temperature: float) -> list[Found]:
+        """In characters."""
+        found: dict[int, Found] = {}
+        head = self.top.entities
+        for group in by_budget([len(reading.tokens) for reading in readings], 4 * BATCH_TOKENS):
+            group = [index for index in group if len(readings[index].tokens)]
+            if not group:
+                continue
+            scores = pad_sequence(
+                [readings[index].scores[:, : head.size] for index in group], batch_first=True
             )
-        return [found[index] for index in range(len(readings))]
+            lengths = torch.tensor([len(readings[index].tokens) for index in group], device=device())
+            for index, (likely, best) in zip(group, head.find(scores, lengths, temperature), strict=True):
+                place = readings[index].tokens.to_characters
+                found[index] = sorted(map(place, likely)), set(map(place, best))
+        return [found.get(index, ([], set())) for index in range(len(readings))]
 
-    def predict(self, texts: Sequence[str]) -> list[Prediction]:
-        return self.decode(self.read(texts), self.card.temperature)
+    @torch.no_grad()
+    def _relations(self, reading: Reading, entities: list[Span]) -> list[Relation]:
+        if self.top.relations:
+            in_tokens = [span for span in map(reading.tokens.to_tokens, entities) if span]
+            return self.top.relations.find(reading.scores[:, self.top.entities.size :], in_tokens)
+        return (
+            pair(reading.text, entities, self.card.relations, self.card.pairing) if self.card.pairing else []
+        )
+
+    def decode(self, readings: Sequence[Reading]) -> list[Prediction]:
+        predictions, decision = [], self.card.decision
+        for reading, (likely, best) in zip(
+            readings, self.candidates(readings, self.card.temperature), strict=True
+        ):
+            entities = decision.entities(
+                likely, best, self.lexicon.hits(reading.text) if decision.asks_rules else ()
+            )
+            predictions.append(Prediction(entities, likely, self._relations(reading, entities)))
+        return predictions
+
+    def predict(self, texts: Sequence[str | Example]) -> list[Prediction]:
+        """An Example brings its metadata, which a recipe may read."""
+        return self.decode(self.read([Example(text) if isinstance(text, str) else text for text in texts]))
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self.encoder.save(folder)
-        save_file(self.head.state_dict(), folder / HEAD_FILE)
+        save_file(self.top.state_dict(), folder / HEAD_FILE)
         self.card.save(folder)  # last: a folder with a card is whole
 
     @classmethod
     def load(cls, folder: Path) -> "Tagger":
-        """For prediction only: the encoder's weights may be rounded to bf16."""
+        """For prediction only."""
         card = Card.load(folder)
-        tagger = cls(Encoder(folder), card)
-        tagger.head.load_state_dict(load_file(folder / HEAD_FILE))
-        if has_bf16():
-            tagger.encoder.to(torch.bfloat16)
+        tagger = cls(Encoder(folder, card.recipe.layers), card)
+        tagger.top.load_state_dict(load_file(folder / HEAD_FILE))
+        tagger.encoder.for_prediction()
         return tagger.eval()

@@ -1,40 +1,38 @@
-"""Examples as the CRF learns from them: for each token, the tags that it may have."""
+"""Examples as heads learn from them: a window of tokens, with what is known about it."""
 
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
-import torch
 from torch import Tensor
 
-from extraction.models.alignment import windows
-from extraction.models.tagger import Tagger
-from extraction.spans import Example, flatten
-from extraction.tags import spans_to_tags
+from extraction.spans import Example, Relation, Span
+
+SETTLED = "settled"  # in an example's meta: only these stretches were looked at, as by a one-span question
 
 
 @dataclass(frozen=True)
-class Target:
+class Row:
+    """What the model reads: one window."""
+
     ids: list[int]
-    allowed: Tensor  # (tokens, tags)
+    context: Sequence[int] = ()
+    features: Tensor | None = None  # (tokens, dictionary features)
 
 
-def targets(tagger: Tagger, example: Example, counts: Counter[str]) -> Iterator[Target]:
-    """One for each window. Entities that one tag a token cannot hold are counted as left out."""
-    flat = flatten(example.entities)
-    tokens = tagger.aligner.tokenize(example.text, flat)
-    spans = [span for span in map(tokens.to_tokens, flat) if span]
-    counts["entities"] += len(spans)
-    counts["entities_left_out"] += len(example.entities) - len(spans)
-    names = tagger.head.crf.tags
-    number = {name: index for index, name in enumerate(names)}
-    tags = [number[tag] for tag in spans_to_tags(spans, len(tokens), tagger.card.recipe.scheme)]
-    allowed = torch.nn.functional.one_hot(torch.tensor(tags, dtype=torch.long), len(names)).bool()
-    if example.unknown_labels:  # what looks like O may be an entity that nobody looked for
-        allowed |= allowed[:, :1] & torch.tensor([name[2:] in example.unknown_labels for name in names])
-    for window in windows(example.text, tokens, tagger.encoder.window):
-        part = allowed[window.start : window.stop].clone()
-        for span in spans:
-            if span.start < window.start < span.end or span.start < window.stop < span.end:
-                part[max(span.start - window.start, 0) : span.end - window.start] = True  # cut, so unknown
-        yield Target(tokens.ids[window.start : window.stop], part)
+@dataclass
+class Target:
+    row: Row
+    entities: list[Span]  # counted in the window's tokens
+    unknown: Tensor  # (tokens,): where anything may be true
+    unknown_labels: frozenset[str] = frozenset()
+    relations: list[Relation] = field(default_factory=list)
+    pseudo: bool = False  # labelled by a model
+    prepared: Tensor | None = None  # the head's own form of it, made once
+
+    def __len__(self) -> int:
+        return len(self.row.ids)
+
+
+def settled(example: Example) -> list[Span] | None:
+    stretches = example.meta.get(SETTLED) if not example.labelled else None
+    return [Span(start, end, "") for start, end in stretches] if stretches else None

@@ -1,124 +1,205 @@
-"""The training loop."""
+"""From material and a recipe to a model: pretraining, teachers, the student, and tuning on dev."""
 
-import math
-import random
+import tempfile
 from collections import Counter
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 
 import torch
-from torch.nn.utils.rnn import pad_sequence
-from transformers import get_linear_schedule_with_warmup
+from safetensors.torch import load_file
 
+from extraction.chunks import chunks
 from extraction.errors import Refused, gettext_noop
-from extraction.models.batching import by_budget, shuffled
-from extraction.models.calibration import calibrate
+from extraction.models.augmenting import augmented
+from extraction.models.calibration import tune_on_dev
 from extraction.models.card import Card
-from extraction.models.encoder import Encoder, device, fetch
+from extraction.models.choosing import choose, epochs_for
+from extraction.models.encoder import Encoder
+from extraction.models.fitting import CURVE_POINTS, Course, Loss, Report, fit, seeded
+from extraction.models.hub import fetch
+from extraction.models.material import Material
+from extraction.models.pairing import learn_pairing
+from extraction.models.prediction import Prediction
+from extraction.models.pretraining import pretrain
 from extraction.models.recipes import Recipe
-from extraction.models.tagger import BATCH_TOKENS, Tagger
-from extraction.models.targets import Target, targets
-from extraction.quality.scores import score
-from extraction.spans import Example, Prediction
-from extraction.text import fingerprint
+from extraction.models.sampling import epoch
+from extraction.models.tagger import HEAD_FILE, Tagger
+from extraction.models.targets import Target
+from extraction.models.teaching import Opinion, ensemble, pseudo_labelled
+from extraction.models.watching import Watcher
+from extraction.spans import Example
 
 _ = gettext_noop
-# Gets {stage, progress} often, and with them {step, loss, f1, outside} at each point of the curve.
-Report = Callable[[dict[str, Any]], None]
-
-CURVE_POINTS = 10  # at most; each costs a pass over dev
 
 
-def _optimizer(tagger: Tagger) -> torch.optim.Optimizer:
-    recipe = tagger.card.recipe
-    groups = [
-        {
-            "params": [p for p in part.parameters() if (p.ndim > 1) == decays],
-            "lr": rate,
-            "weight_decay": 0.01 * decays,
-        }
-        for part, rate in ((tagger.encoder, recipe.encoder_rate), (tagger.head, recipe.head_rate))
-        for decays in (True, False)
+def _loss(tagger: Tagger, batch: Sequence[Target], progress: float) -> torch.Tensor:
+    losses = tagger.top.loss(tagger([target.row for target in batch]), batch)
+    if (
+        tagger.card.recipe.pseudo == "ramped"
+    ):  # pseudo-labels count for more as the model learns to weigh them
+        losses = losses * losses.new_tensor([progress if target.pseudo else 1.0 for target in batch])
+    return losses
+
+
+def _targets(
+    tagger: Tagger, examples: Sequence[Example], counts: Counter[str], *, pseudo: bool = False
+) -> list[Target]:
+    return [
+        replace(target, pseudo=pseudo) for example in examples for target in tagger.targets(example, counts)
     ]
-    return torch.optim.AdamW(groups, fused=True)
 
 
-def _backward(tagger: Tagger, batch: Sequence[Target]) -> float:
-    """Add up one batch's gradients, in parts where its windows are long, so that memory stays bounded."""
-    total = 0.0
-    for group in by_budget([len(target.ids) for target in batch], BATCH_TOKENS):
-        part = [batch[index] for index in group]
-        lengths = torch.tensor([len(target.ids) for target in part], device=device())
-        allowed = pad_sequence([target.allowed for target in part], batch_first=True).to(device())
-        loss = tagger.head.crf.loss(tagger([target.ids for target in part]), lengths, allowed).sum() / len(
-            batch
+@dataclass
+class _Trainer:
+    material: Material
+    report: Report
+    checkpoints: Path | None
+    shared_encoder: Encoder | None
+    folder: Path | None = None  # of the encoder to start from, if not the recipe's
+    courses: int = 0
+
+    def encoder_folder(self, recipe: Recipe) -> Path:
+        return self.folder or fetch(
+            recipe.encoder, lambda share: self.report({"stage": "downloading", "progress": share})
         )
-        loss.backward()
-        total += loss.item()
-    return total
 
+    def _new_tagger(self, recipe: Recipe) -> Tagger:
+        material = self.material
+        card = Card(
+            material.labels(), recipe, relations=material.relations() if recipe.relations != "none" else {}
+        )
+        card.rules = list(material.rules) if recipe.dictionary or recipe.post_process else []
+        if recipe.relations == "rules":
+            cues = {rule["label"]: list(rule.get("terms", ())) for rule in material.rules}
+            card.pairing = learn_pairing(material.examples, card.relations, cues)
+        encoder = self.shared_encoder or Encoder(self.encoder_folder(recipe), recipe.layers)
+        encoder.freeze(recipe.frozen_layers or 0)
+        tagger = Tagger(encoder, card)
+        if recipe.keep_head and material.start_from:
+            stored = load_file(material.start_from / HEAD_FILE)
+            shapes = [
+                {name: value.shape for name, value in state.items()}
+                for state in (stored, tagger.top.state_dict())
+            ]
+            if Card.load(material.start_from).labels != card.labels or shapes[0] != shapes[1]:
+                raise Refused(
+                    "other_head",
+                    _("The head can be kept only if the labels and the kind of head are the same."),
+                )
+            tagger.top.load_state_dict(stored)
+        return tagger
 
-def _scores(examples: Sequence[Example], predictions: Sequence[Prediction]) -> dict[str, Any]:
-    return score(examples, [Example(e.text, p.entities) for e, p in zip(examples, predictions, strict=True)])
+    def _fit(self, course: Course, recipe: Recipe) -> None:
+        self.courses += 1
+        course.checkpoint = self.checkpoints and self.checkpoints / f"{self.courses}.pt"
+        fit(course, recipe, self.report)
 
+    def model(
+        self,
+        recipe: Recipe,
+        examples: Sequence[Example],
+        pseudo: Sequence[Example] = (),
+        stage: str = "training",
+    ) -> Tagger:
+        rng, material = seeded(recipe.seed), self.material
+        tagger = self._new_tagger(recipe)
+        loss: Loss = partial(_loss, tagger)
+        counts = Counter(
+            documents=len(examples), dev_documents=len(material.dev), answers=len(material.answers)
+        )
+        rows = _targets(tagger, examples, counts)
+        extra = [*material.answers, *augmented(examples, round(recipe.augment * len(examples)), rng)]
+        rows += _targets(tagger, extra, Counter())
+        epochs = epochs_for(recipe, len(rows))
+        guessed = _targets(tagger, pseudo, Counter(), pseudo=True)
+        tagger.card.counts = dict(counts)
+        tagger.top.entities.study(rows)
+        tagger.encoder.remember([target.row for target in rows])
+        if guessed and recipe.pseudo not in ("filtered", "ramped"):  # the pool first, then the real labels
+            self._fit(
+                Course(
+                    tagger.encoder, tagger.top, [(loss, b) for b in epoch(guessed, recipe, rng)], "student"
+                ),
+                recipe,
+            )
+            guessed = []
+        heads, others = torch.nn.ModuleList([tagger.top]), []
+        if material.joint:
+            side = Tagger(
+                tagger.encoder, Card(Material(material.joint).labels(), replace(recipe, dictionary=False))
+            )
+            heads.append(side.top)
+            others = [
+                (partial(_loss, side), b)
+                for b in epoch(_targets(side, material.joint, Counter()), recipe, rng)
+            ]
+        batches: list[tuple[Loss, Sequence[Target]]] = []
+        for number in range(epochs):  # each epoch has every real row, and its share of the rest
+            mixed = [(loss, b) for b in epoch(rows + guessed[number::epochs], recipe, rng)]
+            mixed += rng.sample(others, min(len(others), len(mixed)))
+            batches += rng.sample(mixed, len(mixed))
+        watcher = (
+            Watcher(tagger, examples, material.dev) if stage == "training" and not recipe.is_quick else None
+        )
+        self._fit(Course(tagger.encoder, heads, batches, stage, min(epochs, CURVE_POINTS), watcher), recipe)
+        tune_on_dev(tagger, material.dev)
+        return tagger
 
-def _measure(tagger: Tagger, dev: Sequence[Example], learned: Sequence[Example]) -> dict[str, float | None]:
-    """Dev F1, and the share of characters tagged O, which shows a model that has given up."""
-    examples = dev or learned[:100]
-    predictions = tagger.predict([example.text for example in examples])
-    inside = sum(len(span) for prediction in predictions for span in prediction.entities)
-    return {
-        "f1": _scores(dev, predictions)["strict"]["f1"] if dev else None,
-        "outside": 1 - inside / sum(len(example.text) for example in examples),
-    }
+    def _label(self, teacher: Tagger, pool: Sequence[Example]) -> list[Prediction]:
+        found: list[Prediction] = []
+        for chunk in chunks(pool, 20_000, lambda example: len(example.text)):
+            self.report({"stage": "labelling", "progress": len(found) / len(pool)})
+            found += teacher.predict(chunk)
+        return found
 
-
-def _fit(
-    tagger: Tagger, rows: Sequence[Target], measure: Callable[[], dict[str, Any]], report: Report
-) -> None:
-    """Ends on the last weights: picking an epoch by a small dev set mostly picks noise."""
-    recipe = tagger.card.recipe
-    rng, lengths = random.Random(recipe.seed), [len(row.ids) for row in rows]
-    epochs = recipe.epochs_for(math.ceil(len(rows) / recipe.batch_size))
-    batches = [batch for _epoch in range(epochs) for batch in shuffled(lengths, recipe.batch_size, rng)]
-    optimizer = _optimizer(tagger)
-    schedule = get_linear_schedule_with_warmup(optimizer, int(recipe.warm_up * len(batches)), len(batches))
-    between_points, losses = math.ceil(len(batches) / min(epochs, CURVE_POINTS)), []
-    for step, batch in enumerate(batches, 1):
-        tagger.train()
-        losses.append(_backward(tagger, [rows[index] for index in batch]))
-        torch.nn.utils.clip_grad_norm_(tagger.parameters(), 1.0, foreach=True)
-        optimizer.step()
-        schedule.step()
-        optimizer.zero_grad()
-        event = {"stage": "training", "progress": step / len(batches)}
-        if step % between_points == 0 or step == len(batches):
-            event |= {"step": step, "loss": sum(losses) / len(losses)} | measure()
-            losses = []
-        report(event)
+    def opinions(self, recipe: Recipe, pool: Sequence[Example]) -> Iterator[Opinion]:
+        examples, plain = self.material.examples, replace(recipe, folds=0, members=(), post_process=False)
+        lessons = [(choose(plain.changed(changes), examples, 0)[0], examples) for changes in recipe.members]
+        lessons += [
+            (plain, [e for n, e in enumerate(examples) if n % recipe.folds != fold])
+            for fold in range(recipe.folds)
+        ]
+        for its_recipe, its_examples in lessons or [(plain, examples)]:
+            teacher = self.model(its_recipe, its_examples or examples, stage="teacher")
+            teacher.encoder.for_prediction()
+            yield Opinion(
+                self._label(teacher, pool), teacher.predict(self.material.dev), teacher.card.decision.nests
+            )
 
 
 def train(
-    examples: Sequence[Example], dev: Sequence[Example], recipe: Recipe, report: Report = lambda event: None
+    material: Material,
+    recipe: Recipe,
+    report: Report = lambda event: None,
+    *,
+    checkpoints: Path | None = None,
+    encoder: Encoder | None = None,
 ) -> Tagger:
-    dev = [example for example in dev if example.labelled]
-    held = {fingerprint(example.text) for example in dev}
-    examples = [e for e in examples if e.labelled and fingerprint(e.text) not in held]
-    labels = sorted({span.label for example in examples for span in example.entities})
-    if not labels:
-        raise Refused(
-            "nothing_to_learn", _("There is no entity to learn from outside the dev set. Label some first.")
-        )
-    recipe = recipe.for_data(examples)
-    torch.manual_seed(recipe.seed)
-    folder = fetch(recipe.encoder, lambda share: report({"stage": "downloading", "progress": share}))
-    tagger = Tagger(Encoder(folder), Card(labels, recipe))
-    counts = Counter(documents=len(examples), dev_documents=len(dev))
-    rows = [row for example in examples for row in targets(tagger, example, counts)]
-    tagger.card.counts = dict(counts)
-    _fit(tagger, rows, lambda: _measure(tagger, dev, examples), report)
-    if dev:
-        readings = tagger.read([example.text for example in dev])
-        calibrate(tagger, readings, dev)
-        tagger.card.scores = _scores(dev, tagger.decode(readings, tagger.card.temperature))
-    return tagger.eval()
+    """`encoder` is a loaded one for the quick recipe to share, with the outputs that it remembers."""
+    material = material.cleaned()
+    recipe, reasons = choose(recipe, material.examples, len(material.pool))
+    rng = seeded(recipe.seed)
+    pool = rng.sample(material.pool, min(len(material.pool), recipe.pool_size)) if recipe.reads_pool else []
+    trainer = _Trainer(material, report, checkpoints, encoder, material.start_from)
+    with tempfile.TemporaryDirectory() as scratch:
+        if recipe.pretrain_epochs:
+            pretrain(
+                trainer.encoder_folder(recipe), Path(scratch), [*pool, *material.examples], recipe, report
+            )
+            trainer.folder = Path(scratch)
+        pseudo, is_ensemble = [], bool(recipe.folds or recipe.members)
+        if is_ensemble or (pool and recipe.pseudo != "none"):
+            # With no pool, an ensemble is distilled through made-up texts.
+            texts = pool or augmented(material.examples, 2 * len(material.examples), rng)
+            opinion = ensemble(list(trainer.opinions(recipe, texts)), material.dev)
+            pseudo = pseudo_labelled(texts, opinion, material.dev, recipe)
+        tagger = trainer.model(recipe, material.examples, pseudo)
+    tagger.card.reasons = reasons
+    tagger.card.counts |= {
+        "pool_documents": len(pool),
+        "pseudo_labelled": len(pseudo),
+        "joint_documents": len(material.joint),
+    }
+    return tagger

@@ -10,7 +10,6 @@ from extraction.models.card import Card
 from extraction.models.encoder import Encoder
 from extraction.models.recipes import Recipe
 from extraction.models.tagger import Tagger
-from extraction.models.targets import targets
 from extraction.spans import Example, Span
 from extraction.tags import spans_to_tags, tags_to_spans
 
@@ -56,23 +55,39 @@ def test_windows_end_at_sentences_and_overlap(tagger):
     )
 
 
+def allowed_tags(tagger, example, counts=None):
+    """For each token of the last window."""
+    *_others, last = tagger.targets(example, Counter() if counts is None else counts)
+    head = tagger.top.entities
+    return [[tag for tag, ok in zip(head.tags, row, strict=True) if ok] for row in head.allowed(last)]
+
+
 def test_training_sees_the_tail_of_a_long_text(tagger):
-    *_others, last = targets(tagger, Example("好" * 600 + "去昆明", [Span(601, 603, "LOC")]), Counter())
-    assert [tagger.head.crf.tags[tag] for tag in last.allowed[-3:].int().argmax(1)] == ["O", "B-LOC", "E-LOC"]
+    assert allowed_tags(tagger, Example("好" * 600 + "去昆明", [Span(601, 603, "LOC")]))[-3:] == [
+        ["O"],
+        ["B-LOC"],
+        ["E-LOC"],
+    ]
 
 
 def test_of_nested_entities_the_longer_is_kept_and_the_other_counted(tagger):
-    counts = Counter()
-    (target,) = targets(tagger, Example("杭州西溪医院开诊", [Span(0, 2, "LOC"), Span(0, 6, "ORG")]), counts)
-    assert (tagger.head.crf.tags[target.allowed[0].int().argmax()], counts["entities_left_out"]) == (
-        "B-ORG",
-        1,
+    tags = allowed_tags(
+        tagger, Example("杭州西溪医院开诊", [Span(0, 2, "LOC"), Span(0, 6, "ORG")]), counts := Counter()
     )
+    assert (tags[0], counts["entities_left_out"]) == (["B-ORG"], 1)
 
 
 def test_a_label_that_nobody_looked_for_is_not_taught_as_absent(tagger):
-    (target,) = targets(
-        tagger, Example("好去", [Span(0, 1, "ORG")], unknown_labels=frozenset({"LOC"})), Counter()
-    )
-    names = [[tag for tag, ok in zip(tagger.head.crf.tags, row, strict=True) if ok] for row in target.allowed]
-    assert names == [["S-ORG"], ["O", "B-LOC", "I-LOC", "E-LOC", "S-LOC"]]
+    tags = allowed_tags(tagger, Example("好去", [Span(0, 1, "ORG")], unknown_labels=frozenset({"LOC"})))
+    assert tags == [["S-ORG"], ["O", "B-LOC", "I-LOC", "E-LOC", "S-LOC"]]
+
+
+def test_an_answer_settles_only_its_own_stretch(tagger):
+    answer = Example("好去昆明好", [Span(2, 4, "LOC")], meta={"settled": [[1, 3]]}, labelled=False)
+    assert [tags if len(tags) == 1 else "any" for tags in allowed_tags(tagger, answer)] == [
+        "any",
+        ["O"],
+        ["B-LOC"],
+        ["E-LOC"],
+        "any",
+    ]

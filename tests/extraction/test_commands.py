@@ -62,3 +62,17 @@ def test_prediction_covers_long_and_empty_texts(folder):
 def test_mistakes_end_with_one_message(folder, arguments, message):
     with pytest.raises(SystemExit, match=message):
         main(arguments.format(folder).split())
+
+
+def test_simulate_compares_strategies_and_draws_them(folder, tiny_encoder, capsys):
+    options = f"--sizes 20 40 --limit 120 --encoder {tiny_encoder} --plot {folder}/plot.svg --strategies random spread questions"
+    main(f"simulate {folder}/train --test {folder}/dev {options}".split())
+    rows = [line.split() for line in capsys.readouterr().out.splitlines()[1:]]
+    assert [row[:2] for row in rows[:4]] == [
+        ["random", "20"],
+        ["random", "40"],
+        ["spread", "20"],
+        ["spread", "40"],
+    ]
+    assert int(rows[1][2]) > int(rows[0][2])
+    assert (folder / "plot.svg").read_text().count("<polyline") == 6

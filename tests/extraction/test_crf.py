@@ -6,7 +6,7 @@ from itertools import pairwise, product
 import pytest
 import torch
 
-from extraction.models.crf import Crf
+from extraction.models.heads.crf import Crf
 from extraction.spans import flatten
 from extraction.tags import spans_to_tags, tags_to_spans
 

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from extraction.models.heads.base import real_tokens
 from extraction.spans import Span
 from extraction.tags import Scheme, may_follow, tag_names, tags_to_spans
 
@@ -19,10 +20,6 @@ def _weights(scores: Tensor) -> tuple[Tensor, Tensor]:
     """exp(scores) with each token's best tag at 1, and what was taken off for that."""
     top = scores.detach().amax(-1, keepdim=True)
     return (scores - top).exp(), top.squeeze(-1)
-
-
-def _real(lengths: Tensor, width: int) -> Tensor:
-    return torch.arange(width, device=lengths.device) < lengths[:, None]  # (batch, tokens)
 
 
 class Crf(nn.Module):
@@ -52,7 +49,7 @@ class Crf(nn.Module):
         scores = nn.functional.pad(emissions.double(), (0, 0, 0, 1))  # (batch, tokens + 1, tags)
         only_outside = scores.new_full((len(self.tags),), NEVER)
         only_outside[0] = 0
-        return torch.where(_real(lengths, scores.shape[1])[..., None], scores, only_outside)
+        return torch.where(real_tokens(lengths, scores.shape[1])[..., None], scores, only_outside)
 
     @staticmethod
     def _forward(weights: Tensor, moves: Tensor) -> tuple[Tensor, Tensor]:
@@ -65,10 +62,10 @@ class Crf(nn.Module):
             arriving = alphas[-1] @ moves
         return torch.stack(alphas, 1), torch.cat(scales, 1)
 
-    def log_partition(self, emissions: Tensor, lengths: Tensor) -> Tensor:
+    def log_partition(self, emissions: Tensor, lengths: Tensor, temperature: float = 1.0) -> Tensor:
         weights, taken = _weights(self._closed(emissions, lengths))
-        _alphas, scales = self._forward(weights, self._moves().exp())
-        return ((scales.log() + taken) * _real(lengths + 1, weights.shape[1])).sum(1)  # (batch,)
+        _alphas, scales = self._forward(weights, self._moves(temperature).exp())
+        return ((scales.log() + taken) * real_tokens(lengths + 1, weights.shape[1])).sum(1)  # (batch,)
 
     def loss(self, emissions: Tensor, lengths: Tensor, allowed: Tensor) -> Tensor:
         """-log P(the tagging stays within `allowed`), for each text.

@@ -1,0 +1,1 @@
+"""What stands on the encoder. Every entity head has the interface in `base`."""

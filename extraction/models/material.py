@@ -1,0 +1,65 @@
+"""Everything that a model may be trained on. No torch here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from extraction.errors import Refused, gettext_noop
+from extraction.spans import Example
+from extraction.text import fingerprint
+
+_ = gettext_noop
+
+
+@dataclass(frozen=True)
+class Material:
+    examples: Sequence[Example]
+    dev: Sequence[Example] = ()
+    pool: Sequence[Example] = ()  # only their texts are read
+    answers: Sequence[Example] = ()  # to one-span questions; see targets.SETTLED
+    joint: Sequence[Example] = ()  # another project's, learned by a head of their own on the same encoder
+    rules: Sequence[
+        dict[str, Any]
+    ] = ()  # the fields of rules.matcher.Rule; one labelled as a relation gives its cues
+    allowed: dict[str, list[tuple[str, str]]] = field(default_factory=dict)  # labels that a relation may link
+    start_from: Path | None = None  # a model folder
+
+    def cleaned(self) -> "Material":
+        """Without unlabelled examples, and without anything that dev also has."""
+        dev = [example for example in self.dev if example.labelled]
+        held = {fingerprint(example.text) for example in dev}
+
+        def free(examples: Sequence[Example]) -> list[Example]:
+            return [example for example in examples if fingerprint(example.text) not in held]
+
+        examples = [example for example in free(self.examples) if example.labelled]
+        if not any(example.entities for example in examples):
+            raise Refused(
+                "nothing_to_learn",
+                _("There is no entity to learn from outside the dev set. Label some first."),
+            )
+        answers = [
+            replace(answer, labelled=False) for answer in free(self.answers) if answer.meta.get("settled")
+        ]
+        joint = [example for example in free(self.joint) if example.labelled]
+        return replace(self, examples=examples, dev=dev, pool=free(self.pool), answers=answers, joint=joint)
+
+    def labels(self) -> list[str]:
+        return sorted(
+            {span.label for example in [*self.examples, *self.answers] for span in example.entities}
+        )
+
+    def relations(self) -> dict[str, list[tuple[str, str]]]:
+        """Each relation in the examples, with the labels that it may link: as stated, or else as seen."""
+        seen: dict[str, set[tuple[str, str]]] = {}
+        for example in self.examples:
+            for head, name, tail in example.answer.triples():
+                seen.setdefault(name, set()).add((head.label, tail.label))
+        labels = set(self.labels())
+        return {
+            name: sorted(
+                (head, tail) for head, tail in self.allowed.get(name, pairs) if {head, tail} <= labels
+            )
+            for name, pairs in sorted(seen.items())
+        }
