@@ -88,10 +88,16 @@ class Site:
 
 @contextmanager
 def serving(home: Path, environment: Mapping[str, str] = {}, options: Sequence[str] = ()) -> Iterator[Site]:
+    """The quick learner is off unless `environment` turns it on, as it would fetch a real encoder."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     inherited = {name: value for name, value in os.environ.items() if name != "DJANGO_SETTINGS_MODULE"}
-    settings = inherited | {"QUANDIAN_HOME": str(home), "PYTHONPATH": str(ROOT)} | dict(environment)
+    settings = (
+        {"QUANDIAN_QUICK_LEARNER": "off"}
+        | inherited
+        | {"QUANDIAN_HOME": str(home), "PYTHONPATH": str(ROOT)}
+        | dict(environment)
+    )
     home.mkdir(parents=True, exist_ok=True)
     with (log := home / "serve.log").open("wb") as output:
         process = subprocess.Popen(

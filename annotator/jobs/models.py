@@ -20,6 +20,9 @@ class Job(models.Model):
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="jobs")
     kind = models.CharField(max_length=20)
+    lane = models.PositiveSmallIntegerField(
+        default=0
+    )  # jobs of one kind run side by side only in different lanes
     params = models.JSONField(default=dict)
     creator = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     admins_only = models.BooleanField(default=False)  # its errors or result may quote gold text
@@ -38,7 +41,9 @@ class Job(models.Model):
         constraints = (
             # So two imports into one project never race over the same ids.
             models.UniqueConstraint(
-                fields=["project", "kind"], condition=Q(state="running"), name="one_running_job_a_kind"
+                fields=["project", "kind", "lane"],
+                condition=Q(state="running"),
+                name="one_running_job_a_kind",
             ),
         )
 

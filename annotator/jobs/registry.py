@@ -23,6 +23,7 @@ class Kind:
     result_template: str
     permission: Permission = "lead"  # to cancel it
     queue: str = DEFAULT_QUEUE
+    announced: bool = True  # whether its end goes to the audit log, and so to webhooks
 
 
 KINDS: dict[str, Kind] = {}

@@ -14,7 +14,8 @@ from django.utils.translation import gettext_noop as _
 
 from annotator.jobs.models import Job
 from annotator.jobs.registry import KINDS
-from annotator.jobs.services import cancel, requeue, send, sweep
+from annotator.jobs.services import MAX_ATTEMPTS, cancel, requeue, send, sweep
+from annotator.projects import audit
 from extraction.errors import Refused
 
 HEARTBEAT_SECONDS = 10
@@ -26,6 +27,10 @@ shutting_down = threading.Event()
 
 class Interrupted(Exception):
     """The job was cancelled or given to another worker, or this worker is stopping."""
+
+
+class Crashed(Refused):
+    """Something was killed under the job. Another attempt may do better."""
 
 
 @contextmanager
@@ -75,7 +80,8 @@ class Run:
                 self._watcher(stage, share)
 
     def plot(self, point: dict[str, Any]) -> None:
-        self.job.curve.append(point)
+        """A point replaces any from the same step on, which an earlier attempt may have left."""
+        self.job.curve = [*(old for old in self.job.curve if old["step"] < point["step"]), point]
         self._write(curve=self.job.curve)
 
     @contextmanager
@@ -86,18 +92,23 @@ class Run:
             self._write(state=Job.State.DONE, progress=1, stage="", finished=timezone.now())
             yield result
             Job.objects.filter(pk=self.job.pk).update(result=result)
+            self._announce(Job.State.DONE)
 
     def fail(self, error: Refused) -> None:
-        self.held.update(state=Job.State.FAILED, error=error.to_json(), finished=timezone.now())
+        with transaction.atomic():
+            if self.held.update(state=Job.State.FAILED, error=error.to_json(), finished=timezone.now()):
+                self._announce(Job.State.FAILED)
+
+    def _announce(self, state: str) -> None:
+        if KINDS[self.job.kind].announced:
+            audit.record(self.project, None, "job.finished", job=self.job.pk, kind=self.job.kind, state=state)
 
 
 def _claim(job_id: int) -> Job | None:
     queued = Job.objects.filter(pk=job_id, state=Job.State.QUEUED)
     try:
         with transaction.atomic():
-            if queued.update(
-                state=Job.State.RUNNING, attempt=F("attempt") + 1, heartbeat=timezone.now(), curve=[]
-            ):
+            if queued.update(state=Job.State.RUNNING, attempt=F("attempt") + 1, heartbeat=timezone.now()):
                 return Job.objects.select_related("project", "creator").get(pk=job_id)
     except IntegrityError:
         pass  # another of its kind is running, and sends for this one when it ends
@@ -114,6 +125,11 @@ def run_job(job_id: int, watcher: Callable[[str, float], None] | None = None) ->
             KINDS[job.kind].run(run)
     except Interrupted:
         requeue(run.held, attempt=F("attempt") - 1)  # a clean stop uses up no attempt
+    except Crashed as error:
+        if job.attempt < MAX_ATTEMPTS:
+            requeue(run.held)
+        else:
+            run.fail(error)
     except Refused as error:
         run.fail(error)
     except Exception as error:

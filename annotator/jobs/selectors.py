@@ -27,10 +27,13 @@ def job_for(user: User, job_id: int) -> tuple[Member, Job]:
     return member, get_object_or_404(recent_jobs(member), pk=job_id)
 
 
+def live_workers(queue: str) -> QuerySet[Worker]:
+    return Worker.objects.filter(queue=queue, seen__gt=timezone.now() - WORKER_SILENCE)
+
+
 def lacks_worker(job: Job) -> bool:
-    now = timezone.now()
-    alive = Worker.objects.filter(queue=KINDS[job.kind].queue, seen__gt=now - WORKER_SILENCE)
-    return job.state == Job.State.QUEUED and job.created < now - WORKER_START and not alive.exists()
+    waited = job.state == Job.State.QUEUED and job.created < timezone.now() - WORKER_START
+    return waited and not live_workers(KINDS[job.kind].queue).exists()
 
 
 def show_job(job: Job) -> dict[str, Any]:

@@ -31,7 +31,13 @@ def send(job: Job) -> None:
 
 
 def create(
-    *, project: Project, kind: str, creator: User | None = None, admins_only: bool = False, **params: Any
+    *,
+    project: Project,
+    kind: str,
+    creator: User | None = None,
+    admins_only: bool = False,
+    lane: int = 0,
+    **params: Any,
 ) -> Job:
     """A job that no worker has been told about yet."""
     return Job.objects.create(
@@ -39,6 +45,7 @@ def create(
         kind=kind,
         creator=creator,
         admins_only=admins_only,
+        lane=lane,
         params=params,
         heartbeat=timezone.now(),
     )

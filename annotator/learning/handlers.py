@@ -1,22 +1,45 @@
 from django.utils.translation import gettext_lazy as _
 
 from annotator.jobs.registry import KINDS, PERIODIC, TRAINING_QUEUE, Kind
+from annotator.learning.asking import ask_questions, scan_for_backfill
 from annotator.learning.feedback import feed_back
-from annotator.learning.retraining import retrain
-from annotator.learning.suggesting import suggest, suggest_where_due
+from annotator.learning.llm import suggest_by_llm
+from annotator.learning.monitors import read_monitors
+from annotator.learning.outlook import draw_curve
+from annotator.learning.questions import advance_question_sets
+from annotator.learning.retraining import clear_workrooms, retrain
+from annotator.learning.schedule import Schedule
+from annotator.learning.scoring import score_shard
+from annotator.learning.suggesting import suggest
+from annotator.learning.transfer import take_upload
 
-_SCORING = {"scoring": _("Scoring documents")}
-_TRAINING = {
+STAGES = {
     "snapshot": _("Taking a snapshot"),
     "loading": _("Loading the encoder"),
     "downloading": _("Downloading the encoder"),
+    "pretraining": _("Pretraining on the pool"),
+    "teacher": _("Training a teacher"),
+    "labelling": _("The teacher labels the pool"),
+    "student": _("The student reads the pool"),
     "training": _("Training"),
     "storing": _("Storing the model"),
+    "evaluating": _("Scoring on the dev set"),
+    "scoring": _("Scoring documents"),
+    "scanning": _("Looking for candidates"),
+    "asking": _("Asking the language model"),
 }
 
 KINDS["retrain"] = Kind(
-    _("Retrain"), retrain, _TRAINING, "learning/retrain_result.html", "admin", TRAINING_QUEUE
+    _("Retrain"), retrain, STAGES, "learning/results/version.html", "admin", TRAINING_QUEUE
 )
-KINDS["feedback"] = Kind(_("Feedback"), feed_back, _SCORING, "learning/feedback_result.html")
-KINDS["suggest"] = Kind(_("Suggestions"), suggest, _SCORING, "learning/suggest_result.html")
-PERIODIC.append(suggest_where_due)
+KINDS["upload"] = Kind(_("Model upload"), take_upload, STAGES, "learning/results/version.html", "admin")
+KINDS["feedback"] = Kind(_("Feedback"), feed_back, STAGES, "learning/results/feedback.html")
+KINDS["suggest"] = Kind(_("Suggestions"), suggest, STAGES, "learning/results/scored.html", announced=False)
+KINDS["shard"] = Kind(
+    _("Scoring documents"), score_shard, STAGES, "learning/results/scored.html", announced=False
+)
+KINDS["questions"] = Kind(_("One-span questions"), ask_questions, STAGES, "learning/results/questions.html")
+KINDS["backfill"] = Kind(_("Backfill"), scan_for_backfill, STAGES, "learning/results/backfill.html")
+KINDS["llm"] = Kind(_("LLM suggestions"), suggest_by_llm, STAGES, "learning/results/llm.html")
+KINDS["curve"] = Kind(_("Learning curve"), draw_curve, STAGES, "learning/results/curve.html")
+PERIODIC.extend([Schedule().look, advance_question_sets, read_monitors, clear_workrooms])

@@ -1,9 +1,11 @@
 from django.db import models
 from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
 
-from annotator.corpus.models import Snapshot
+from annotator.corpus.models import Document, Snapshot
 from annotator.jobs.models import Job
-from annotator.projects.models import Project
+from annotator.projects.models import Label, Project
+from annotator.workflow.models import Task
 
 
 class ModelVersion(models.Model):
@@ -11,12 +13,14 @@ class ModelVersion(models.Model):
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="model_versions")
     number = models.PositiveIntegerField()
-    snapshot = models.ForeignKey(Snapshot, models.RESTRICT, related_name="+")
+    snapshot = models.ForeignKey(Snapshot, models.RESTRICT, null=True, related_name="+")  # none: uploaded
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
     folder = models.CharField(max_length=200)
     card = models.JSONField()  # the folder's quandian.json: recipe, seed, scores
-    label_ids = models.JSONField()  # for the names in the folder, so that a rename needs no retrain
+    label_ids = models.JSONField()  # for the entity names in the folder, so that a rename needs no retrain
+    relation_ids = models.JSONField(default=dict)
     serving = models.BooleanField(default=False)
+    served = models.DateTimeField(null=True)  # when it was last promoted
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -24,3 +28,148 @@ class ModelVersion(models.Model):
             models.UniqueConstraint(fields=["project", "number"], name="one_version_a_number"),
             models.UniqueConstraint(fields=["project"], condition=Q(serving=True), name="one_serving_model"),
         )
+
+
+class Evaluation(models.Model):
+    """How a version did on dev. Large, so apart from its row. It holds offsets, never text."""
+
+    version = models.OneToOneField(ModelVersion, models.CASCADE, primary_key=True, related_name="evaluation")
+    report = models.JSONField()  # scores, by metadata too; the rules' score; reliability
+    errors = models.JSONField()
+    outcomes = models.JSONField()  # by label id, for thresholds
+    profile = models.JSONField()  # for the monitors
+
+
+class SavedRecipe(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="recipes")
+    name = models.CharField(max_length=100)
+    options = models.JSONField()  # as extraction.models.recipes.parse_recipe takes them
+    chosen = models.BooleanField(default=False)  # used when a retrain names no recipe
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["project", "name"], name="one_recipe_a_name"),)
+
+
+class LabelAim(models.Model):
+    """What a lead wants of a label's predictions. Its threshold follows from a sweep on dev."""
+
+    class Aim(models.TextChoices):
+        BALANCED = "balanced", _("A miss and a false hit cost the same")
+        RECALL = "recall", _("A miss costs more")
+        PRECISION = "precision", _("A false hit costs more")
+
+    label = models.OneToOneField(Label, models.CASCADE, primary_key=True, related_name="+")
+    aim = models.CharField(max_length=10, choices=Aim)
+    precision = models.FloatField(null=True)  # to hold; it overrides the aim
+
+
+class QuickFit(models.Model):
+    """The latest fit of the quick learner. The head itself lives only in a worker's memory."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="quick_fits")
+    last_annotation = models.BigIntegerField()  # the newest that it could have read
+    documents = models.PositiveIntegerField()
+    f1 = models.FloatField(null=True)
+    calibrated = models.BooleanField(default=False)
+    rival = models.ForeignKey(
+        ModelVersion, models.SET_NULL, null=True, related_name="+"
+    )  # serving at the time
+    rival_f1 = models.FloatField(null=True)  # on the same documents of dev
+    error = models.JSONField(null=True)  # a Refused
+    created = models.DateTimeField(auto_now_add=True)
+
+    @property
+    def wins(self) -> bool:
+        return not self.error and (self.rival_id is None or (self.f1 or 0) > (self.rival_f1 or 0))
+
+
+class Scored(models.Model):
+    """What the latest model to read a document was unsure of."""
+
+    document = models.OneToOneField(Document, models.CASCADE, primary_key=True, related_name="+")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    scorer = models.BigIntegerField()  # Predictor.key
+    doubt = models.FloatField()  # 0 outside the band
+    guesses = models.JSONField()  # [wording, label, chance] of entities and relations
+    in_band = models.JSONField()  # entities, for one-span questions
+
+    class Meta:
+        indexes = (models.Index(fields=["project", "scorer", "doubt"]),)
+
+
+class LiveSample(models.Model):
+    """A feedback batch's random document, and what the model said before anyone had labelled it."""
+
+    task = models.OneToOneField(Task, models.CASCADE, primary_key=True, related_name="+")
+    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="+")
+    entities = models.JSONField()
+
+
+class QuestionSet(models.Model):
+    """One-span questions that are spot-checked, and accepted or returned, together."""
+
+    class State(models.TextChoices):
+        ASKING = "labelling", _("Labelling")
+        CHECKING = "checking", _("Checking")
+        ACCEPTED = "accepted", _("Accepted")
+        CANCELLED = "cancelled", _("Cancelled")
+
+    OPEN = (State.ASKING, State.CHECKING)
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="question_sets")
+    state = models.CharField(max_length=10, choices=State, default=State.ASKING, db_index=True)
+    verdicts = models.JSONField(default=list)  # {checked, errors, passed} of each round
+    created = models.DateTimeField(auto_now_add=True)
+
+
+class SpanQuestion(models.Model):
+    set = models.ForeignKey(QuestionSet, models.CASCADE, related_name="questions")
+    task = models.ForeignKey(Task, models.CASCADE, related_name="+")  # the latest that asked it
+    spot_check = models.ForeignKey(Task, models.SET_NULL, null=True, related_name="+")
+    judged = models.BooleanField(default=False)  # its check has counted in a verdict
+
+
+class LiveText(models.Model):
+    """A text from `predict`, on its way into the pool."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    fingerprint = models.BigIntegerField()
+    text = models.TextField()  # emptied once it has been handed over; the row counts against the cap
+    picked = models.CharField(max_length=10)
+    waiting = models.BooleanField(default=True, db_index=True)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["project", "fingerprint"], name="one_live_text"),)
+
+
+class TrafficCount(models.Model):
+    """The counts of some `predict` calls, until there are enough to judge."""
+
+    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="+")
+    texts = models.PositiveIntegerField()
+    counts = models.JSONField()
+
+
+class MonitorReading(models.Model):
+    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="readings")
+    texts = models.PositiveIntegerField()
+    findings = models.JSONField()  # extraction.drift.Finding, by monitor
+    created = models.DateTimeField(auto_now_add=True)
+
+
+class LlmEndpoint(models.Model):
+    """At most one, which only a site admin sets. With none, no text leaves the site."""
+
+    url = models.CharField(max_length=500)
+    model = models.CharField(max_length=200)
+    key = models.CharField(max_length=500, blank=True)
+    daily_requests = models.PositiveIntegerField(default=1000)  # for each project
+
+
+class LlmRequest(models.Model):
+    """Both the cache and the budget's count."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    digest = models.CharField(max_length=64, db_index=True)
+    reply = models.TextField(null=True)  # none: it failed, or must not be stored
+    created = models.DateTimeField(auto_now_add=True, db_index=True)

@@ -1,88 +1,121 @@
 """A retrain: snapshot in, model version out."""
 
 import json
-import tempfile
+import shutil
+import time
 from contextlib import closing
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Max
 from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import User
-from annotator.corpus.models import Document, Snapshot
 from annotator.corpus.snapshots import take_snapshot
 from annotator.corpus.splits import learnable
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
 from annotator.jobs.running import Run
-from annotator.learning.models import ModelVersion
+from annotator.learning.material import write_material
+from annotator.learning.recipes import Size, check_recipe, options_of
+from annotator.learning.selectors import accepted
 from annotator.learning.trainer import training_events
-from annotator.projects import audit
+from annotator.learning.versions import add_version
+from annotator.projects.access import member_for
+from annotator.projects.labels import label_set
 from annotator.projects.models import Project
 from annotator.web.errors import Conflict
-from annotator.web.files import local_path, store_folder
-from extraction.models import card
-from extraction.models.recipes import DEFAULT_RECIPE, recipe_named
+from annotator.web.files import local_path
+from extraction.models.recipes import parse_recipe
 
 
-@transaction.atomic
-def start_retrain(*, project: Project, creator: User, recipe: str = DEFAULT_RECIPE, seed: int = 0) -> Job:
-    recipe_named(recipe)
-    project.lock()
-    if project.jobs.filter(kind="retrain", state__in=Job.OPEN).exists():
-        raise Conflict("already_training", _("A retrain is already under way. Wait for it, or cancel it."))
-    if not learnable(project).filter(status=Document.Status.ACCEPTED).exists():
-        raise Conflict("nothing_accepted", _("There is no accepted work to learn from yet."))
-    return jobs.enqueue(
-        jobs.create(project=project, kind="retrain", creator=creator, recipe=recipe, seed=seed)
+def start_retrain(
+    *,
+    project: Project,
+    creator: User | None,
+    recipe: Any = None,
+    seed: int | None = None,
+    start_from: int | None = None,
+    joint: int | None = None,
+) -> Job:
+    """`start_from` and `joint` are other projects, whose data the creator must be allowed to export."""
+    options = options_of(project, recipe)
+    chosen = check_recipe(options, creator) if creator and isinstance(recipe, dict) else parse_recipe(options)
+    chosen = chosen.changed(
+        {"encoder": chosen.encoder or settings.ENCODER, "seed": chosen.seed if seed is None else seed}
     )
+    for other in filter(None, (start_from, joint)):
+        assert creator is not None
+        member_for(creator, other, "lead")
+    if not accepted(learnable(project)).exists():
+        raise Conflict("nothing_accepted", _("There is no accepted work to learn from yet."))
+    with transaction.atomic():
+        project.lock()
+        if project.jobs.filter(kind="retrain", state__in=Job.OPEN).exists():
+            raise Conflict(
+                "already_training", _("A retrain is already under way. Wait for it, or cancel it.")
+            )
+        params: dict[str, Any] = {"recipe": asdict(chosen), "start_from": start_from, "joint": joint}
+        return jobs.enqueue(jobs.create(project=project, kind="retrain", creator=creator, **params))
 
 
-def _train(run: Run, snapshot: Snapshot, out: Path) -> None:
-    arguments = [str(local_path(snapshot.file)), f"--out={out}", f"--encoder={settings.ENCODER}"]
-    arguments += [f"--recipe={run.params['recipe']}", f"--seed={run.params['seed']}"]
+def _workroom(job_id: int) -> Path:
+    """Kept between attempts, with the material and the checkpoints, so that a killed run resumes."""
+    return Path(settings.HOME, "training", str(job_id))
+
+
+def _prepare(run: Run, room: Path) -> dict[str, Any]:
+    plan = room / "plan.json"
+    if not plan.exists():
+        project, recipe = run.project, parse_recipe(run.params["recipe"])
+        run.progress("snapshot", 0)
+        room.mkdir(parents=True, exist_ok=True)
+        snapshot = take_snapshot(project)
+        (room / "recipe.json").write_text(json.dumps(run.params["recipe"]))
+        arguments = [
+            str(local_path(snapshot.file)),
+            f"--recipe={room / 'recipe.json'}",
+            f"--checkpoints={room / 'checkpoints'}",
+        ]
+        arguments += write_material(
+            room, project, recipe, start_from=run.params["start_from"], joint=run.params["joint"]
+        )
+        relation_ids = {label.name: label.pk for label in label_set(project).relations}
+        stored = {
+            "snapshot": snapshot.pk,
+            "arguments": arguments,
+            "relation_ids": relation_ids,
+            "work": Size.of(project).work(recipe),
+        }
+        plan.with_suffix(".part").write_text(json.dumps(stored))
+        plan.with_suffix(".part").replace(plan)
+    return dict(json.loads(plan.read_text()))
+
+
+def retrain(run: Run) -> None:
+    room, started = _workroom(run.job.pk), time.monotonic()
+    plan, out = _prepare(run, room), room / "model"
+    shutil.rmtree(out, ignore_errors=True)
     latest: dict[str, Any] = {"stage": "loading", "progress": 0}
-    with closing(training_events(arguments)) as events:
+    with closing(training_events([*plan["arguments"], f"--out={out}"])) as events:
         for event in events:
             latest |= event
             run.progress(latest["stage"], latest["progress"])
             if "loss" in event:
                 run.plot({name: event[name] for name in ("step", "loss", "f1", "outside")})
+    snapshot = run.project.snapshots.get(pk=plan["snapshot"])
+    timing = {"seconds": round(time.monotonic() - started), "work": plan["work"] * (run.job.attempt == 1)}
+    add_version(run, out, snapshot, snapshot.label_ids, plan["relation_ids"], **timing)
+    shutil.rmtree(room, ignore_errors=True)
 
 
-def promote(version: ModelVersion, actor: User | None) -> None:
-    """Make this version serve, and have the pool scored by it. Call it in a transaction."""
-    project = version.project
-    project.lock()
-    project.model_versions.filter(serving=True).update(serving=False)
-    version.serving = True
-    version.save(update_fields=["serving"])
-    audit.record(project, actor, "model.promoted", number=version.number)
-    jobs.enqueue(jobs.create(project=project, kind="feedback", creator=actor))
-
-
-def retrain(run: Run) -> None:
-    project = run.project
-    run.progress("snapshot", 0)
-    snapshot = take_snapshot(project)
-    with tempfile.TemporaryDirectory(dir=settings.HOME, prefix="training-") as out:
-        _train(run, snapshot, Path(out))
-        run.progress("storing", 0)
-        about = json.loads(Path(out, card.FILE).read_bytes())
-        folder = store_folder("models", Path(out))
-    with run.finish() as result:
-        version = ModelVersion.objects.create(
-            project=project,
-            number=(project.model_versions.aggregate(last=Max("number"))["last"] or 0) + 1,
-            snapshot=snapshot,
-            job=run.job,
-            folder=folder,
-            card=about,
-            label_ids=snapshot.label_ids,
-        )
-        promote(version, run.job.creator)
-        f1 = about["scores"] and about["scores"]["strict"]["f1"]
-        result |= {"model": version.number, "f1": f1, "calibrated": about["calibrated"]} | about["counts"]
+def clear_workrooms() -> None:
+    """Those of retrains that failed or were cancelled."""
+    rooms = {int(room.name): room for room in _workroom(0).parent.glob("[0-9]*")}
+    if rooms:
+        for job_id in rooms.keys() - set(
+            Job.objects.filter(pk__in=rooms, state__in=Job.OPEN).values_list("pk", flat=True)
+        ):
+            shutil.rmtree(rooms[job_id], ignore_errors=True)

@@ -1,15 +1,60 @@
+from collections.abc import Iterable
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from annotator.corpus.examples import examples_by_id
 from annotator.corpus.models import Document
-from annotator.corpus.splits import learnable
-from annotator.learning.models import ModelVersion
+from annotator.corpus.splits import dev_set, learnable
+from annotator.learning.models import ModelVersion, QuickFit
 from annotator.projects.models import Project
+from annotator.workflow.models import Batch, Task
+from extraction.spans import Example
+
+Status = Document.Status
 
 
 def serving_model(project: Project) -> ModelVersion | None:
     return project.model_versions.filter(serving=True).first()
 
 
+def latest_fit(project: Project) -> QuickFit | None:
+    return project.quick_fits.order_by("id").last()
+
+
+def accepted(documents: QuerySet[Document]) -> QuerySet[Document]:
+    return documents.filter(status=Status.ACCEPTED)
+
+
+def submitted(documents: QuerySet[Document]) -> QuerySet[Document]:
+    """Accepted or not, but for what a returned batch holds."""
+    returned = Task.objects.filter(document=OuterRef("pk"), batch__state=Batch.State.RETURNED)
+    return documents.filter(~Exists(returned), status__in=[Status.SUBMITTED, Status.ACCEPTED])
+
+
 def newly_accepted(project: Project) -> int:
     """How many more accepted documents a retrain would learn from than the latest one did."""
-    latest = project.model_versions.select_related("snapshot").order_by("-number").first()
-    accepted = learnable(project).filter(status=Document.Status.ACCEPTED).count()
-    return max(accepted - (latest.snapshot.counts.get("pool", 0) if latest else 0), 0)
+    latest = (
+        project.model_versions.filter(snapshot__isnull=False)
+        .order_by("-number")
+        .values_list("snapshot__counts", flat=True)
+    )
+    return max(accepted(learnable(project)).count() - (latest.first() or {}).get("pool", 0), 0)
+
+
+def up_to(rows: Iterable[tuple[int, int]], characters: int) -> list[int]:
+    """The first ids of (id, length) rows whose texts make this much; at least one."""
+    ids = []
+    for pk, length in rows:
+        if ids and length > characters:
+            break
+        ids.append(pk)
+        characters -= length
+    return ids
+
+
+def examples_of(project: Project, ids: list[int]) -> dict[int, Example]:
+    return dict(examples_by_id(project, Document.objects.filter(pk__in=ids)))
+
+
+def accepted_dev(project: Project) -> dict[int, Example]:
+    return dict(examples_by_id(project, accepted(dev_set(project))))

@@ -1,91 +1,100 @@
 """Model suggestions are made in advance, so that an annotator never waits for the model."""
 
-from collections.abc import Sequence
-from datetime import timedelta
+import math
 
-from django.db.models import Exists, OuterRef, Q
-from django.utils import timezone
+from django.db import transaction
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models.functions import Length
 
+from annotator.corpus.models import Document
 from annotator.corpus.selectors import unlabelled
-from annotator.corpus.splits import learnable
-from annotator.jobs import services as jobs
-from annotator.jobs.models import Job
 from annotator.jobs.running import Run
-from annotator.learning.models import ModelVersion
-from annotator.learning.selectors import serving_model
-from annotator.learning.serving import run_model
-from annotator.prelabels.models import Suggestion
-from annotator.projects.labels import label_set
-from extraction.chunks import chunks
-from extraction.selection.doubt import doubt
-from extraction.spans import Answer
+from annotator.learning.quick import best_key, best_predictor, fit_is_due
+from annotator.learning.scoring import in_doubt, most_doubtful, score_documents, unscored
+from annotator.learning.selectors import latest_fit, serving_model, up_to
+from annotator.projects.models import Project
+from annotator.workflow.batches import Pick, draw_random, take_free
+from annotator.workflow.models import Task, Turn
 
-HEAD = 300  # documents kept scored ahead of the annotators
-CHUNK_CHARACTERS = 10_000  # a few seconds' work, between looks at the job row
-AFTER_FAILURE = timedelta(minutes=10)
+HEAD = 600  # documents kept scored ahead of the annotators
+HEAD_CHARACTERS = 25_000
+PLANNED = 10  # tasks that a solo project's queue holds, in the model's order
 
 
-def score_documents(run: Run, version: ModelVersion, ids: Sequence[int]) -> None:
-    project, done = run.project, 0
-    labels, band = label_set(project), (project.options.band_low, project.options.band_high)
-    rows = (
-        row
-        for part in chunks(ids, 500)
-        for row in list(learnable(project).filter(pk__in=part).values_list("pk", "text"))
+def _waiting(project: Project) -> QuerySet[Task]:
+    return project.tasks.filter(state=Task.State.OPEN, purpose=Task.Purpose.LABEL, second=False)
+
+
+def head_of_queue(project: Project) -> list[int]:
+    """The documents that people will get next, or in a solo project may."""
+    rows = list(
+        _waiting(project).order_by("priority", "id").values_list("document", Length("document__text"))[:HEAD]
     )
-    for chunk in chunks(rows, CHUNK_CHARACTERS, lambda row: len(row[1])):
-        run.progress("scoring", done / len(ids))
-        suggestions = [
-            Suggestion(
-                document_id=pk,
-                source=Suggestion.Source.MODEL,
-                version=version.pk,
-                entities=labels.pack(Answer(found.entities))[0],
-                doubt=doubt(found.candidates, band),
-            )
-            for (pk, _text), found in zip(
-                chunk, run_model(version, [text for _pk, text in chunk]), strict=True
-            )
-        ]
-        Suggestion.objects.bulk_create(
-            suggestions,
-            update_conflicts=True,
-            unique_fields=["document", "source"],
-            update_fields=["version", "entities", "doubt"],
-        )
-        done += len(chunk)
-
-
-def scored_by(version: ModelVersion) -> Exists:
-    return Exists(
-        Suggestion.objects.filter(document=OuterRef("pk"), source=Suggestion.Source.MODEL, version=version.pk)
-    )
-
-
-def _unscored_head(version: ModelVersion) -> list[int]:
-    project = version.project
-    waiting = project.tasks.filter(state="open", purpose="label", second=False).order_by("priority", "id")
-    head = list(waiting.values_list("document", flat=True)[:HEAD])
     if project.solo:
-        head += unlabelled(project).order_by("id").values_list("pk", flat=True)[:HEAD]
-    missing = set(learnable(project).filter(~scored_by(version), pk__in=head).values_list("pk", flat=True))
-    return [pk for pk in head if pk in missing]
+        rows += unlabelled(project).order_by("id").values_list("pk", Length("text"))[:HEAD]
+    return up_to(rows[:HEAD], HEAD_CHARACTERS)
+
+
+def _plan(project: Project, picks: list[Pick]) -> None:
+    free = dict(take_free([pk for pk, _reason in picks]))
+    Task.objects.bulk_create(
+        Task(project=project, document_id=pk, reason=reason) for pk, reason in picks if pk in free
+    )
+    Document.objects.filter(pk__in=free).update(status=Document.Status.QUEUED)
+
+
+def order_solo_queue(project: Project, key: int) -> None:
+    """Replaces the doubtful picks that nobody has opened, and keeps random ones at their share, for dev's sake."""
+    options, own = project.options, project.tasks.filter(batch=None, purpose=Task.Purpose.LABEL)
+    with transaction.atomic():
+        project.lock()
+        unopened = own.filter(
+            ~Exists(Turn.objects.filter(task=OuterRef("pk"))),
+            state=Task.State.OPEN,
+            reason__in=["doubtful", "rare"],
+        )
+        stale = dict(unopened.select_for_update(skip_locked=True).values_list("pk", "document"))
+        Task.objects.filter(pk__in=stale).delete()
+        Document.objects.filter(pk__in=stale.values()).update(status=Document.Status.UNLABELLED)
+        # Passages keep the order of their text.
+        _plan(project, most_doubtful(project, in_doubt(project, key).filter(document__parent=None), PLANNED))
+    counts = own.aggregate(
+        random=Count("id", filter=Q(reason="random")),
+        picked=Count("id", filter=Q(reason__in=["doubtful", "rare"])),
+    )
+    lacking = (
+        math.floor(counts["picked"] * options.feedback_random / max(options.feedback_doubtful, 1))
+        - counts["random"]
+    )
+    if lacking > 0:
+        with transaction.atomic():
+            project.lock()
+            _plan(project, draw_random(project, min(lacking, PLANNED)))
+
+
+def _orders_queue(project: Project) -> bool:
+    return project.solo and project.options.order_by_doubt
 
 
 def suggest(run: Run) -> None:
-    version = serving_model(run.project)
-    ids = _unscored_head(version) if version else []
-    if version:
-        score_documents(run, version, ids)
+    project, scored = run.project, 0
+    if predictor := best_predictor(run):
+        for again in (False, True):  # the second time, for what was just drawn at random
+            ids = unscored(project, predictor.key, head_of_queue(project))
+            score_documents(run, predictor, ids)
+            scored += len(ids)
+            if not again and _orders_queue(project):
+                order_solo_queue(project, predictor.key)
     with run.finish() as result:
-        result["scored"] = len(ids)
+        result["scored"] = scored
 
 
-def suggest_where_due() -> None:
-    for version in ModelVersion.objects.filter(serving=True).select_related("project"):
-        resting = Q(
-            state__in=[Job.State.FAILED, Job.State.CANCELLED], finished__gt=timezone.now() - AFTER_FAILURE
-        )
-        busy = version.project.jobs.filter(Q(state__in=Job.OPEN) | resting, kind="suggest")
-        if not busy.exists() and _unscored_head(version):
-            jobs.enqueue(jobs.create(project=version.project, kind="suggest"))
+def suggestions_are_due(project: Project) -> bool:
+    if fit_is_due(project, latest_fit(project), serving_model(project)):
+        return True
+    if (key := best_key(project)) is None:
+        return False
+    running_low = _orders_queue(project) and _waiting(project)[: PLANNED // 2].count() < PLANNED // 2
+    if running_low and in_doubt(project, key).filter(document__parent=None).exists():
+        return True
+    return bool(unscored(project, key, head_of_queue(project)[: HEAD // 2]))

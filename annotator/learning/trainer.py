@@ -12,6 +12,7 @@ from typing import IO, Any
 
 from django.utils.translation import gettext_noop as _
 
+from annotator.jobs.running import Crashed
 from extraction.errors import Refused
 
 LOW_PRIORITY = 10  # people who are labelling come first
@@ -51,6 +52,6 @@ def training_events(arguments: Sequence[str]) -> Generator[dict[str, Any], None,
                 message = _(
                     "Training stopped with status %(status)s; -9 often means too little memory. %(last)s"
                 )
-                raise Refused("trainer_died", message, status=status, last=last)
+                raise (Crashed if status < 0 else Refused)("trainer_died", message, status=status, last=last)
         finally:
             trainer.kill()

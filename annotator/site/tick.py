@@ -16,5 +16,5 @@ def tick() -> None:
         try:
             step()
         except Exception:  # one failing step must not stop the others, nor the server
-            log.exception("The tick's step %s failed", step.__name__)
+            log.exception("The tick's step %s failed", step.__qualname__)
             close_old_connections()

@@ -10,6 +10,7 @@ from annotator.corpus.models import Annotation
 from annotator.corpus.selectors import count_by_status
 from annotator.jobs.models import Job
 from annotator.jobs.selectors import recent_jobs
+from annotator.learning.monitors import alerts
 from annotator.learning.selectors import serving_model
 from annotator.projects.access import member_for, memberships
 from annotator.projects.models import Project
@@ -36,6 +37,7 @@ def overview(request: SignedIn, project_id: int) -> HttpResponse:
     if member.may("lead"):
         context |= {
             "counts": count_by_status(member.project),
+            "alerts": alerts(member.project),
             "model": serving_model(member.project),
             "jobs": recent_jobs(member).exclude(creator=None, state=Job.State.DONE)[:5],
         }

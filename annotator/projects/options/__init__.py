@@ -67,6 +67,18 @@ class Options:
     )
 
     dev_size: int = _option(500, LEARNING, _("Documents in the dev set"), 0, 100_000)
+    quick_learner: bool = _option(True, LEARNING, _("Learn from submitted work as it comes, for suggestions"))
+    order_by_doubt: bool = _option(True, LEARNING, _("In a solo project, ask about doubtful texts first"))
+    retrain_documents: int = _option(
+        0, LEARNING, _("Retrain after this many newly accepted documents (0: never)"), 0, 1_000_000
+    )
+    retrain_days: int = _option(0, LEARNING, _("Retrain every so many days (0: never)"), 0, 365)
+    feedback_days: int = _option(7, LEARNING, _("Run feedback every so many days (0: never)"), 0, 365)
+    live_feedback: bool = _option(
+        True, LEARNING, _("Doubtful and random texts sent to predict go into the pool")
+    )
+    live_random_share: float = _option(0.02, LEARNING, _("Share of those texts that is taken at random"))
+    live_cap: int = _option(10_000, LEARNING, _("Most texts that are kept from predict"), 0, 1_000_000)
     band_low: float = _option(0.4, LEARNING, _("The band starts at this confidence"))
     band_high: float = _option(0.7, LEARNING, _("The band ends at this confidence"))
     feedback_doubtful: int = _option(200, LEARNING, _("Doubtful documents in a feedback batch"), 0, 10_000)

@@ -1,4 +1,4 @@
-/** Line charts: a `[data-points]` element holds the rows, and each figure in it names a column. */
+/** Line charts: a `[data-points]` element holds the rows, and each figure in it names its columns. */
 import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
 
@@ -15,23 +15,32 @@ function draw(figure: HTMLElement, group: HTMLElement): uPlot {
     grid: { stroke: colour("--line"), width: 1 },
     ticks: { show: false },
   };
+  const columns = (figure.dataset.y ?? "").split(" ");
+  const names = figure.dataset.names?.split("|") ?? [figure.textContent ?? ""];
   const share = "share" in figure.dataset;
   return new uPlot(
     {
       width: figure.clientWidth,
       height: 170,
       cursor: { drag: { x: false, y: false } },
-      scales: { x: { time: false }, y: { range: (_chart, _low, high) => [0, share ? 1 : high * 1.05] } },
+      scales: { x: { time: false }, y: { range: (_chart, _low, high) => [0, share ? 1 : high * 1.05 || 1] } },
       axes: [
         { ...axis, size: 28 },
         { ...axis, size: 44 },
       ],
       series: [
         { label: group.dataset.xTitle },
-        { label: figure.textContent ?? "", stroke: colour("--accent"), width: 2, points: { show: true } },
+        ...names.map((label, index) => ({
+          label,
+          stroke: colour(index ? "--link" : "--accent"),
+          dash: index ? [6, 4] : [], // so that the lines differ without colour
+          width: 2,
+          spanGaps: true,
+          points: { show: true },
+        })),
       ],
     },
-    [column(group.dataset.x) as number[], column(figure.dataset.y)],
+    [column(group.dataset.x) as number[], ...columns.map((name) => column(name))],
     figure,
   );
 }

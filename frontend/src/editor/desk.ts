@@ -199,7 +199,6 @@ export class Desk implements Surroundings {
 
   acknowledgeGuideline() {
     if (this.guideline) this.guideline = { ...this.guideline, changes_html: null };
-    const read = { version: this.guideline?.version };
-    this.client.project("POST", "guideline/seen/", read).catch(() => {}); // unrecorded, the changes show again
+    this.client.project("POST", "guideline/seen/").catch(() => {}); // unrecorded, the changes show again
   }
 }

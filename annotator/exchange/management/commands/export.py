@@ -5,11 +5,10 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from annotator.exchange.exporting import SCOPES, Export
+from annotator.exchange.exporting import SCOPES, export
 from annotator.projects.models import Project
 from annotator.web.commands import SiteCommand
 from extraction.formats import WRITERS
-from extraction.formats.losses import describe, note_lines
 
 
 class Command(SiteCommand):
@@ -25,13 +24,9 @@ class Command(SiteCommand):
         if not (found := Project.objects.filter(name=project).first()):
             names = ", ".join(Project.objects.values_list("name", flat=True)) or "none"
             raise CommandError(f"There is no project named {project}. The projects are: {names}.")
-        export = Export(found, scope, format)
-        export.log(None)
-        pieces = export.pieces()
+        pieces = export(project=found, actor=None, scope=scope, format=format)
         if out:
             with out.open("wb") as file:
                 file.writelines(pieces)
         else:
             sys.stdout.buffer.writelines(pieces)
-        for line in note_lines(describe(export.lost)):
-            self.stderr.write(line, str)

@@ -1,0 +1,125 @@
+"""The quick learner: refitted every few documents, and only ever used for suggestions."""
+
+from dataclasses import replace
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from cachetools import LRUCache
+from django.conf import settings
+from django.db.models import Max, QuerySet
+from django.db.models.functions import Length
+from django.utils import timezone
+
+from annotator.corpus.models import Annotation, Document
+from annotator.corpus.splits import dev_set, learnable
+from annotator.jobs.running import Run
+from annotator.learning.evaluation import predict_all
+from annotator.learning.models import ModelVersion, QuickFit
+from annotator.learning.predictors import Predictor, one_at_a_time, predictor_of
+from annotator.learning.questions import span_answers
+from annotator.learning.selectors import examples_of, latest_fit, serving_model, submitted, up_to
+from annotator.projects.labels import label_set
+from annotator.projects.models import Project
+from extraction.errors import Refused
+from extraction.models.material import Material
+from extraction.models.prediction import f1_of
+from extraction.models.recipes import RECIPES
+from extraction.spans import Example
+
+if TYPE_CHECKING:
+    from extraction.models.tagger import Tagger
+
+FIRST_FIT = 20  # submitted documents
+REFIT = 5  # new annotations, or a twentieth of what it has read if that is more
+# The newest work, as much as the encoder's remembered outputs can hold beside the head of the queue.
+TRAINING_CHARACTERS = 40_000
+DEV_CHARACTERS = 10_000
+ANSWERS = 500
+AFTER_FAILURE = timedelta(minutes=10)
+
+_fitted: LRUCache[int, Predictor] = LRUCache(16)  # by the QuickFit's id
+
+
+def newest(project: Project, documents: QuerySet[Document], characters: int) -> list[Example]:
+    rows = submitted(documents).order_by("-final").values_list("pk", Length("text"))[: characters // 10]
+    # One very long text must not turn seconds into an hour.
+    ids = up_to(((pk, length) for pk, length in rows if length <= characters), characters)
+    return list(examples_of(project, ids).values())
+
+
+def fit_head(run: Run, material: Material) -> "Tagger":
+    from extraction.models.quick import fit_quickly
+
+    with one_at_a_time:
+        recipe = replace(RECIPES["quick"], encoder=settings.ENCODER)
+        return fit_quickly(material, recipe, lambda event: run.progress(event["stage"], event["progress"]))
+
+
+def is_on(project: Project) -> bool:
+    return bool(settings.QUICK_LEARNER and project.options.quick_learner)
+
+
+def fit_is_due(project: Project, fit: QuickFit | None, version: ModelVersion | None) -> bool:
+    if not is_on(project):
+        return False
+    if fit is None:
+        documents = project.documents.filter(
+            split__in=[Document.Split.POOL, Document.Split.DEV], origin__published=True
+        )
+        return submitted(documents)[:FIRST_FIT].count() == FIRST_FIT
+    if fit.error and fit.error["code"] != "nothing_to_learn":
+        return fit.created < timezone.now() - AFTER_FAILURE
+    step = max(REFIT, fit.documents // 20) * (1 if fit.wins or fit.error else 4)
+    new = Annotation.objects.filter(id__gt=fit.last_annotation, document__project=project)
+    return fit.rival_id != (version and version.pk) or new[:step].count() == step
+
+
+def _fit(run: Run, version: ModelVersion | None) -> QuickFit:
+    project = run.project
+    fit = QuickFit(
+        project=project,
+        rival=version,
+        last_annotation=Annotation.objects.aggregate(last=Max("id"))["last"] or 0,
+    )
+    examples, dev = (
+        newest(project, learnable(project), TRAINING_CHARACTERS),
+        newest(project, dev_set(project), DEV_CHARACTERS),
+    )
+    fit.documents = len(examples)
+    try:
+        tagger = fit_head(run, Material(examples, dev, answers=span_answers(project)[-ANSWERS:]))
+    except Refused as error:
+        fit.error = error.to_json()
+    else:
+        fit.f1, fit.calibrated = (
+            tagger.card.scores["strict"]["f1"] if tagger.card.scores else None,
+            tagger.card.calibrated,
+        )
+        if version and dev:
+            fit.rival_f1 = f1_of(dev, predict_all(run, predictor_of(version, as_trained=True), dev))
+    fit.save()
+    project.quick_fits.exclude(pk=fit.pk).delete()
+    if not fit.error:
+        label_ids = {label.name: label.pk for label in label_set(project).entities}
+        _fitted[fit.pk] = Predictor(project, -fit.pk, lambda: tagger, label_ids)
+    return fit
+
+
+def best_key(project: Project) -> int | None:
+    """Which model suggestions should come from: whichever was better on dev. See Predictor.key."""
+    fit, version = latest_fit(project), serving_model(project)
+    if fit and is_on(project) and fit.wins and fit.rival_id == (version and version.pk):
+        return -fit.pk
+    return version.pk if version else None
+
+
+def best_predictor(run: Run) -> Predictor | None:
+    """Fits the quick learner if that is due, or if it is the better one and another process fitted it."""
+    project = run.project
+    fit, version, key = latest_fit(project), serving_model(project), best_key(project)
+    if fit_is_due(project, fit, version) or (key and key < 0 and -key not in _fitted):
+        _fit(run, version)
+        key = best_key(project)
+    if key and key < 0:
+        return replace(_fitted[-key], project=project)
+    return predictor_of(version) if version else None

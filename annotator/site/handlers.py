@@ -1,0 +1,44 @@
+"""Live traffic enters the pool as an import, so it passes the same checks and the same gold door."""
+
+from collections import Counter
+
+from django.core.files.base import ContentFile
+from django.db import transaction
+
+from annotator.exchange.importing import create_import
+from annotator.jobs.models import Job
+from annotator.jobs.registry import PERIODIC
+from annotator.jobs.services import enqueue
+from annotator.learning.models import LiveText
+from annotator.projects.models import Project
+from extraction.formats import jsonl
+from extraction.spans import Example
+
+AT_ONCE = 2000
+
+
+def import_live_texts() -> None:
+    waiting = LiveText.objects.filter(waiting=True)
+    for project in Project.objects.filter(pk__in=waiting.values("project")):
+        if project.jobs.filter(kind="import", state__in=Job.OPEN).exists():
+            continue
+        with transaction.atomic():
+            project.lock()
+            rows = list(waiting.filter(project=project).order_by("id")[:AT_ONCE])
+            known = set(
+                project.documents.filter(fingerprint__in=[row.fingerprint for row in rows]).values_list(
+                    "fingerprint", flat=True
+                )
+            )
+            new = [
+                Example(r.text, meta={"source": "predict", "picked": r.picked}, labelled=False)
+                for r in rows
+                if r.fingerprint not in known
+            ]
+            LiveText.objects.filter(pk__in=[row.pk for row in rows]).update(waiting=False, text="")
+            if new:
+                file = ContentFile(b"".join(jsonl.write(new, Counter())), "predict.jsonl")
+                enqueue(create_import(project=project, creator=None, file=file, use="text", encoding="utf-8"))
+
+
+PERIODIC.append(import_live_texts)
