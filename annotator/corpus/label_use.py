@@ -4,6 +4,7 @@ from django.db import transaction
 from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import User
+from annotator.corpus.models import Annotation
 from annotator.corpus.selectors import pages, published
 from annotator.projects import audit
 from annotator.projects.labels import label_set, retire_label
@@ -12,12 +13,20 @@ from annotator.web.errors import Conflict
 
 
 def label_use(label: Label) -> int:
-    """Entities or relations with this label in final revisions."""
-    labels = label_set(label.project)
-    ids = {pk for pk, name in labels.names.items() if name == label.name}
-    column = "final__entities" if label.kind == Label.Kind.ENTITY else "final__relations"
-    finals = published(label.project).filter(final__isnull=False).values_list("id", column)
-    return sum(row["label"] in ids for page in pages(finals, 5000) for _pk, rows in page for row in rows)
+    """Entities or relations with this label in anyone's work. The same one in several revisions counts once."""
+    ids = {pk for pk, name in label_set(label.project).names.items() if name == label.name}
+    column, ends = (
+        ("entities", ("start", "end")) if label.kind == Label.Kind.ENTITY else ("relations", ("head", "tail"))
+    )
+    uses = 0
+    for page in pages(published(label.project).filter(final__isnull=False).values_list("id"), 2000):
+        revisions = Annotation.objects.filter(document__in=[pk for (pk,) in page]).values_list(
+            "document", column
+        )
+        uses += len(
+            {(pk, *map(row.get, ends)) for pk, rows in revisions for row in rows if row["label"] in ids}
+        )
+    return uses
 
 
 def delete_label(

@@ -27,7 +27,7 @@ class _Protected:
 
     @property
     def formulaic(self) -> bool:
-        return len(self.own) < 2 * self.run
+        return len(self.own) < min(4 * self.run, len(self.text) / 2)
 
 
 def _run_length(text: str) -> int:

@@ -1,16 +1,8 @@
 import pytest
 
 from annotator.workflow.models import Task
+from tests.annotator.batching import look, make
 from tests.cast import RIGHT, WRONG, bare, records
-
-
-def make(team, size, kind="regular", pool=None):
-    team.lead.upload(records(pool or size))
-    return team.admin.post("batches/", {"size": size, "kind": kind}, status=201)
-
-
-def look(team, batch):
-    return team.lead.get(f"batches/{batch['id']}/")
 
 
 def correcting(count):
