@@ -3,11 +3,11 @@
 An annotator with a known error rate and a perfect checker work through the real services.
 """
 
-import os
 import random
-import tempfile
 from collections.abc import Callable
 from typing import Any
+
+from benchmarks.database import throw_away_database
 
 Entities = list[dict[str, Any]]
 
@@ -59,14 +59,7 @@ def simulate(*, batches: int, size: int, sample: int, density: int, error_rate: 
 
 
 def main() -> None:
-    import django
-    from django.core.management import call_command
-
-    with tempfile.TemporaryDirectory() as home:
-        os.environ.pop("DATABASE_URL", None)
-        os.environ.update(QUANDIAN_HOME=home, DJANGO_SETTINGS_MODULE="annotator.site.settings")
-        django.setup()
-        call_command("migrate", verbosity=0)
+    with throw_away_database():
         for rate in (0.02, 0.05, 0.10):
             stated, passed = simulate(batches=100, size=10, sample=3, density=10, error_rate=rate)
             print(f"{rate:.0%} wrong: stated {stated:.2f}, passed {passed:.2f} of 100 batches")
