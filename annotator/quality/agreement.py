@@ -15,9 +15,9 @@ from annotator.corpus.selectors import OPEN_SPLITS
 from annotator.projects.labels import label_set
 from annotator.projects.models import Project
 from annotator.workflow.gates import show_tally
-from annotator.workflow.imported import imported_opinions
 from annotator.workflow.models import Batch, Task
 from annotator.workflow.opinions import opinions
+from annotator.workflow.picking import imported_opinions
 from extraction.chunks import chunks
 from extraction.quality.agreement import Comparison, Facet, compare, kappa
 from extraction.quality.sampling import f1_interval

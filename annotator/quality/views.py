@@ -1,3 +1,4 @@
+from collections import Counter
 from urllib.parse import urlencode
 
 from django.contrib import messages
@@ -17,6 +18,7 @@ from annotator.quality.health import health_report
 from annotator.workflow import imported, trials
 from annotator.workflow.excerpts import around
 from annotator.workflow.models import Batch, Qualification
+from annotator.workflow.picking import imported_disputes
 from annotator.workflow.reports import still_to_label
 from annotator.workflow.staffing import members_named
 from extraction.quality.agreement import common_ground
@@ -43,7 +45,7 @@ def agreement(request: SignedIn, project_id: int) -> HttpResponse:
         "query": query,
         "scope": urlencode({name: value for name, value in query.items() if value}),
         "batches": member.project.batches.order_by("-id"),
-        "disputes": imported.imported_disputes(member.project).count(),
+        "disputes": imported_disputes(member.project).count(),
         "adjudicating": member.project.batches.filter(kind=Batch.Kind.OPINIONS, state__in=Batch.OPEN),
     }
     return render(request, "quality/agreement.html", context | charts.layout(report, query["meta"]))
@@ -74,7 +76,7 @@ def agreement_documents(request: SignedIn, project_id: int) -> HttpResponse:
         opinions = [
             (a.author, around(text, a.entities, disputed, 100), _relations(text, a)) for a in each.answers
         ]
-        rows.append(opinions)
+        rows.append((each.document, opinions))
     context = {"member": member, "page": page, "rows": rows, "subject": " · ".join(filter(None, facet[1:]))}
     return render(request, "quality/opinions.html", context)
 
@@ -144,13 +146,17 @@ def concordance(request: SignedIn, project_id: int) -> HttpResponse:
         messages.success(request, _("%(count)s documents were changed.") % {"count": len(fix.revisions)})
         return redirect("likely-errors", project_id)
     found = wordings.concordance(member.project, wording)
-    usual = next((each.label for each in reversed(found) if each.label), "")
+    readings = Counter(each.label for each in found)
+    usual = max(filter(None, readings), key=readings.__getitem__, default="")
+    firm = bool(usual) and readings[usual] == max(
+        readings.values()
+    )  # or a click would make a rare reading the rule
     rows = []
     for each in found:
         place = Span(each.start, each.start + len(wording), "?")
         here = [span for span in each.example.entities if span.overlaps(place)]
         rows.append((each, around(each.example.text, here or [place], [place])))
-    context = {"member": member, "wording": wording, "rows": rows, "usual": usual}
+    context = {"member": member, "wording": wording, "rows": rows, "usual": usual, "firm": firm}
     return render(
         request, "quality/concordance.html", context | {"labels": label_set(member.project).entities}
     )

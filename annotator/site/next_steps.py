@@ -14,8 +14,8 @@ from annotator.projects.labels import label_set
 from annotator.projects.models import Member
 from annotator.quality.gold import ready_to_seal
 from annotator.workflow.checks import corrections_for
-from annotator.workflow.imported import imported_disputes
 from annotator.workflow.models import Batch, Correction, Qualification, Task
+from annotator.workflow.picking import imported_disputes
 from annotator.workflow.pilots import pilot_needed
 from annotator.workflow.queue import has_work, why_empty
 from annotator.workflow.staffing import missing_people

@@ -63,6 +63,8 @@ class BatchForm(Form):
         kinds += [Batch.Kind.GOLD] * member.may("admin")
         self.set_choices("kind", [(kind.value, kind.label) for kind in kinds])
         self.set_choices("people", [(each.user.username,) * 2 for each in staff(member.project)])
+        if member.project.solo:
+            del self.fields["people"]
 
     def request(self) -> dict[str, Any]:
         """As `create_batches` takes it."""

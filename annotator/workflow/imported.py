@@ -1,18 +1,18 @@
 """Batches of work that was labelled elsewhere. Their label tasks are born done, so the usual gates apply."""
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import User
-from annotator.corpus.models import Annotation, Document
-from annotator.corpus.selectors import OPEN_SPLITS, pages, visible
+from annotator.corpus.models import Document
+from annotator.corpus.selectors import OPEN_SPLITS, pages
 from annotator.projects.access import require
 from annotator.projects.models import Member, Project
 from annotator.web.errors import Conflict
 from annotator.workflow.batches import MAX_SIZE, new_batch
 from annotator.workflow.models import Batch, Task
-from annotator.workflow.picking import outside_open_batches
+from annotator.workflow.picking import imported_disputes, imported_opinions
 from annotator.workflow.transitions import advance
 
 Status = Document.Status
@@ -50,17 +50,6 @@ def check_imported(project: Project, documents: QuerySet[Document], *, creator: 
     advance(batch.pk)
     batch.refresh_from_db()
     return batch
-
-
-def imported_opinions() -> QuerySet[Annotation]:
-    return Annotation.objects.filter(purpose="import").exclude(author_name="")
-
-
-def imported_disputes(project: Project) -> QuerySet[Document]:
-    """Documents on which imported opinions differ, and that no batch is adjudicating."""
-    opinions = imported_opinions().filter(document=OuterRef("pk")).exclude(pk=OuterRef("final"))
-    waiting = visible(project).filter(Exists(opinions), status=Status.SUBMITTED, final__purpose="import")
-    return outside_open_batches(waiting)
 
 
 def adjudicate_imported(member: Member, size: int = 200) -> Batch:

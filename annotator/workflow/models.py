@@ -111,7 +111,7 @@ class Task(models.Model):
     """One piece of human work on one document."""
 
     class Purpose(models.TextChoices):
-        LABEL = "label", _("Labelling")
+        LABEL = "label", _("Annotating")
         REWORK = "rework", _("Rework")
         CHECK = "check", _("Spot check")
         ADJUDICATE = "adjudicate", _("Adjudication")

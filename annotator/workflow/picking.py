@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.db.models.fields.json import KeyTransform
 
-from annotator.corpus.models import Document
+from annotator.corpus.models import Annotation, Document
 from annotator.corpus.selectors import published, unlabelled, visible
 from annotator.corpus.splits import groups_of, offer_to_dev, settle_copies
 from annotator.projects.models import Project
@@ -102,15 +102,23 @@ def outside_open_batches(documents: QuerySet[Document]) -> QuerySet[Document]:
     )
 
 
+def imported_opinions() -> QuerySet[Annotation]:
+    return Annotation.objects.filter(purpose="import").exclude(author_name="")
+
+
+def imported_disputes(project: Project) -> QuerySet[Document]:
+    """Documents on which imported opinions differ, and that no batch is adjudicating."""
+    opinions = imported_opinions().filter(document=OuterRef("pk")).exclude(pk=OuterRef("final"))
+    waiting = visible(project).filter(Exists(opinions), status=Status.SUBMITTED, final__purpose="import")
+    return outside_open_batches(waiting)
+
+
 def left_over(project: Project, kind: str, count: int, where: Where) -> list[Document]:
-    """Submitted work of cancelled batches. Imported opinions wait for adjudication instead."""
+    """Submitted work that is in no open batch. Imported opinions wait for adjudication instead."""
     if kind == Batch.Kind.PILOT:
         return []
     documents = published(project).filter(split=Split.GOLD) if kind == Batch.Kind.GOLD else visible(project)
-    cancelled = Task.objects.filter(document=OuterRef("pk"), batch__isnull=False).exclude(
-        batch__kind=Batch.Kind.OPINIONS
+    documents = outside_open_batches(having(documents, where)).filter(status=Status.SUBMITTED)
+    return list(
+        documents.exclude(pk__in=imported_disputes(project).values("pk")).select_related("final")[:count]
     )
-    documents = outside_open_batches(having(documents, where)).filter(
-        Exists(cancelled), status=Status.SUBMITTED
-    )
-    return list(documents.select_related("final")[:count])

@@ -6,6 +6,7 @@ from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
 from annotator.jobs.running import Run
 from annotator.projects.models import Project
+from annotator.workflow.models import Task
 from annotator.workflow.transitions import withdraw_gold_copies
 
 AT_ONCE = 20_000  # documents
@@ -29,7 +30,8 @@ def screen_soon(project: Project) -> None:
 def screen_where_due() -> None:
     """Also withdraws the tasks of documents that the gold door found by itself."""
     for project in Project.objects.all():
+        held = project.documents.filter(split=Document.Split.HELD)
         if unscreened(project):
             screen_soon(project)
-        elif project.documents.filter(split=Document.Split.HELD).exists():
+        elif project.tasks.filter(state__in=Task.UNFINISHED, document__in=held).exists():
             withdraw_gold_copies(project)

@@ -16,7 +16,7 @@ from extraction.text import bare, is_unspaced
 
 MANY = 20  # different texts: what more of them share is boilerplate
 MANY_PROTECTED = 2  # the same among the protected texts, which are known to be different documents
-ALMOST_ALL = 0.95  # what a text with little wording of its own must share
+ALMOST_ALL = 0.9  # what a text with little wording of its own must share
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,8 @@ def _automaton(values: Iterable[tuple[str, object]]) -> ahocorasick.Automaton:
 
 
 def _boilerplate(protected: Sequence[str], sample: Iterable[str]) -> set[str]:
-    among = Counter(run for text in protected for run in set(_runs(text, _run_length(text))))
+    """Phrases of two runs' length: shorter ones are common in any text."""
+    among = Counter(run for text in protected for run in set(_runs(text, 2 * _run_length(text))))
     known, seen = _automaton((run, run) for run in among), Counter[str]()
     for text in set(map(bare, sample)) if among else ():
         seen.update({run for _end, run in known.iter(text)})
@@ -65,14 +66,19 @@ class NearDuplicates:
         seeds: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
         for index, text in enumerate(texts):
             length = _run_length(text)
-            runs = list(enumerate(_runs(text, length)))
-            covered = {at + step for at, run in runs if run in common for step in range(length)}
+            phrases = enumerate(_runs(text, 2 * length))
+            covered = {at + step for at, phrase in phrases if phrase in common for step in range(2 * length)}
             entry = _Protected(text, length, frozenset(range(len(text))) - covered)
             self._protected.append(entry)
+            runs = [
+                (at, run)
+                for at, run in enumerate(_runs(text, length))
+                if not covered >= set(range(at, at + length))
+            ]
             if entry.formulaic:  # cut in one more piece than it may have changes, so that one stays whole
                 size = len(text) // (int(len(text) * (1 - ALMOST_ALL)) + 1)
                 runs = [(at, text[at : at + size]) for at in range(0, len(text) - size + 1, size)]
-            for run, at in {run: at for at, run in runs if entry.formulaic or run not in common}.items():
+            for run, at in {run: at for at, run in runs}.items():
                 seeds[run].append((index, at + len(run) - 1))
         self._seeds = _automaton(seeds.items())
 

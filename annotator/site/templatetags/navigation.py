@@ -6,8 +6,8 @@ from django.utils.translation import gettext as _
 
 from annotator.projects.models import Member
 from annotator.workflow.checks import corrections_for
-from annotator.workflow.imported import imported_opinions
 from annotator.workflow.models import Task
+from annotator.workflow.picking import imported_opinions
 
 register = template.Library()
 

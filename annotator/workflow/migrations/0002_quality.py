@@ -62,7 +62,7 @@ class Migration(migrations.Migration):
         migrations.AlterField(
             model_name='task',
             name='purpose',
-            field=models.CharField(choices=[('label', 'Labelling'), ('rework', 'Rework'), ('check', 'Spot check'), ('adjudicate', 'Adjudication'), ('verify', 'One-span question'), ('backfill', 'Backfill'), ('review', 'Review'), ('qualify', 'Qualification'), ('known', 'Known answer')], default='label', max_length=12),
+            field=models.CharField(choices=[('label', 'Annotating'), ('rework', 'Rework'), ('check', 'Spot check'), ('adjudicate', 'Adjudication'), ('verify', 'One-span question'), ('backfill', 'Backfill'), ('review', 'Review'), ('qualify', 'Qualification'), ('known', 'Known answer')], default='label', max_length=12),
         ),
         migrations.CreateModel(
             name='Correction',
