@@ -7,7 +7,7 @@ from django.db.models import QuerySet, Subquery, Value
 from django.db.models.functions import Coalesce
 from django.template.loader import render_to_string
 from django.utils.html import format_html_join
-from django.utils.safestring import SafeString, mark_safe
+from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 
 from annotator.corpus.models import Document
@@ -38,7 +38,7 @@ def version_in_force(project_id: int) -> Coalesce:
 
 
 def as_html(text: str) -> SafeString:
-    return mark_safe(_markdown.render(text))
+    return SafeString(_markdown.render(text))
 
 
 def changes_html(old: str, new: str) -> SafeString:

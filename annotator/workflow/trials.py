@@ -81,7 +81,7 @@ def _known_answer(member: Member) -> Task | None:
         hard_case=None,
     )
     document = documents.order_by("?").first()
-    return document and _trial(member, Purpose.KNOWN, document)
+    return _trial(member, Purpose.KNOWN, document) if document else None
 
 
 def instead_of(member: Member, task: Task | None) -> Task | None:
@@ -126,7 +126,7 @@ def grade(task: Task, answer: Answer, seconds: float | None) -> dict[str, Any]:
 
 def tally_of(tasks: QuerySet[Task]) -> Tally:
     graded = tasks.filter(state=Task.State.DONE).values_list("counts", flat=True)
-    return sum((Tally(each["matched"], each["found"], each["expected"]) for each in graded), Tally())
+    return sum((Tally(each["matched"], each["found"], each["expected"]) for each in graded if each), Tally())
 
 
 def progress(task: Task) -> dict[str, int]:

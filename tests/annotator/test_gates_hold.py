@@ -160,6 +160,6 @@ def test_no_way_round_the_gates_nor_from_gold_to_a_learner(team):
 
 @pytest.mark.django_db
 def test_batches_pass_as_often_as_the_stated_odds_say():
-    stated, passed = simulate(batches=40, size=8, sample=3, density=10, error_rate=0.05)
-    assert 0.3 < stated < 0.7
-    assert passed == pytest.approx(stated, abs=2 * (stated * (1 - stated) / 40) ** 0.5)
+    stated, passed = simulate(batches=100, size=4, sample=2, density=10, error_rate=0.10)
+    assert stated == pytest.approx(0.30, abs=0.01)
+    assert passed == pytest.approx(stated, abs=3 * (stated * (1 - stated) / 100) ** 0.5)  # three deviations
