@@ -64,7 +64,7 @@ def test_a_question_comes_back_with_its_answer(team, editor):
     expect(lead.get_by_text("Nothing waits for you.")).to_be_visible()
     page.get_by_role("button", name="Look again").click()
     expect(page.get_by_text("The lead's answer: 是的")).to_be_visible()
-    expect_tags(page, "合肥: LOC")
+    expect_tags(page, "青禾: ORG · import", "合肥: LOC")
 
 
 def test_a_checkers_corrections_reach_their_author_as_a_difference(team, editor):

@@ -1,0 +1,215 @@
+"""The editor beside Label Studio and doccano, in one Chromium and on one PostgreSQL.
+
+Run it under tools/with-services. Without --peers it measures Quandian alone.
+"""
+
+import argparse
+import gzip
+import importlib
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psycopg
+import requests
+from playwright.sync_api import Browser, Page, sync_playwright
+
+from benchmarks import DATA
+from tools.live import Site, serving, wait_for
+
+HARNESS = DATA.parent / "peers"
+SENTENCE = "青禾公司在合肥设厂。蓝湾的新产品已经上市"  # 20 characters and one entity
+FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+QUANDIAN_SCREEN = (
+    "/projects/{}/annotate/",
+    "Enter",
+    "document.querySelector('.editor:has(.marks)')?.dataset.task",
+)
+# For each tool: the elements that hold the text, and those of which a new entity adds one.
+SELECTORS = {
+    "quandian": (".words", ".entity"),
+    "label-studio": (".lsf-richtext", ".htx-highlight"),
+    "doccano": ("svg text", "svg circle"),
+}
+
+# Resolves in the first task after the frame in which `shown` has changed, with the time since the last input.
+_WATCH = """(event) => { const shown = () => %s, old = shown(); let start = 0;
+    addEventListener(event, (e) => start = e.timeStamp, true);
+    window.took = new Promise((done) => {
+        const tick = () => (shown() ?? old) !== old
+            ? setTimeout(() => done(performance.now() - start)) : requestAnimationFrame(tick);
+        tick(); setTimeout(done, 60000, null) }) }"""
+_FIND = """([selector, word, skip]) => {
+    for (const root of document.querySelectorAll(selector)) {
+        const nodes = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
+        for (let node; (node = nodes.nextNode());) for (const { index } of node.data.matchAll(word)) {
+            const range = new Range();
+            range.setStart(node, index);
+            range.setEnd(node, index + word.length);
+            const boxes = range.getClientRects();
+            if (boxes.length === 1 && boxes[0].width && !skip--) return boxes[0].toJSON();
+        } } }"""
+
+
+@dataclass
+class Tool:
+    name: str
+    url: str
+    screen: tuple[str, str, str]  # the page, its submit key, and script that names the document once it is drawn
+    cookies: dict[str, str]
+    projects: list[int]  # one for each list of documents
+
+    @contextmanager
+    def page(self, browser: Browser) -> Iterator[Page]:
+        """With an empty cache, and no way out to another host."""
+        with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
+            context.add_cookies([{"name": k, "value": v, "url": self.url} for k, v in self.cookies.items()])
+            yield context.new_page()
+
+
+def submit_to_next(browser: Browser, tool: Tool) -> dict[str, float]:
+    path, key, shown = tool.screen
+    with tool.page(browser) as page:
+        scripts: list[Any] = []
+        page.on("response", lambda reply: scripts.extend([reply] * (reply.request.resource_type == "script")))
+        page.goto(tool.url + path.format(tool.projects[0]))
+        wait_for(lambda: page.evaluate(shown))
+        size, times = sum(len(gzip.compress(reply.body())) for reply in scripts), []
+        for _ in range(17):
+            page.wait_for_timeout(500)
+            page.evaluate(_WATCH % shown, "keydown")
+            page.keyboard.press(key)
+            times.append(page.evaluate("took"))
+    return {"submit_ms": round(statistics.median(times[2:])), "script_gzip_kb": round(size / 1000)}
+
+
+def long_document(browser: Browser, tool: Tool, project: int) -> dict[str, float]:
+    """Opening, from the navigation to the first frame with entities; adding, from the end of the drag."""
+    words, entity = SELECTORS[tool.name]
+    count = f"document.querySelectorAll('{entity}').length"
+    opens, adds = [], []
+    for attempt in range(3):
+        with tool.page(browser) as page:
+            page.add_init_script(f"({_WATCH % f'{count} > 0'})('none')")
+            page.goto(tool.url + tool.screen[0].format(project), wait_until="commit")
+            opens.append(page.evaluate("took"))
+            if attempt < 2:
+                continue
+            for number in range(5):
+                page.wait_for_timeout(1000)
+                if number == 0 or tool.name == "label-studio":  # which puts the label down after each use
+                    page.keyboard.press("Escape") if number else None
+                    page.keyboard.press("0" if tool.name == "doccano" else "1")
+                box = page.evaluate(_FIND, [words, "产品", 4 - number])
+                page.mouse.move(box["left"] + 1, box["top"] + box["height"] / 2)
+                page.mouse.down()
+                page.mouse.move(box["right"] - 1, box["top"] + box["height"] / 2, steps=2)
+                page.evaluate(_WATCH % count, "pointerup")
+                page.mouse.up()
+                adds.append(page.evaluate("took"))
+    return {"open_ms": round(statistics.median(opens)), "add_ms": round(statistics.median(adds))}
+
+
+def labels_of(documents: list[Any]) -> list[str]:
+    return sorted({label for document in documents for _start, _end, label in document.spans})
+
+
+def quandian(site: Site, browser: Browser, corpora: list[list[Any]]) -> Tool:
+    link = site.command("adduser", "admin", "--admin").split()[-1]
+    api, projects = site.api("admin"), []
+    for number, documents in enumerate(corpora):
+        projects.append(api.post("projects/", {"name": str(number), "labels": labels_of(documents)})["id"])
+        fields = ("start", "end", "label")
+        rows = ({"text": d.text, "entities": [dict(zip(fields, s, strict=True)) for s in d.spans]} for d in documents)
+        api.upload(projects[-1], "\n".join(map(json.dumps, rows)).encode())
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(site.url + "/" + link.split("/", 3)[3])
+        for box in page.locator("[type=password]").all():
+            box.fill("a long walk by the lake")
+        page.keyboard.press("Enter")
+        page.locator("[action$='/logout/']").wait_for()
+        cookies = {cookie["name"]: cookie["value"] for cookie in context.cookies()}
+    return Tool("quandian", site.url, QUANDIAN_SCREEN, cookies, projects)
+
+
+def _answers(url: str) -> bool:
+    with suppress(requests.ConnectionError), requests.Session() as http:
+        http.trust_env = False
+        return http.get(url, timeout=120, allow_redirects=False).ok
+    return False
+
+
+@contextmanager
+def peer(harness: Any, name: str, installed: Path, port: int, corpora: list[list[Any]]) -> Iterator[Tool]:
+    server, database = os.environ["DATABASE_URL"].rsplit("/", 1)[0], name.replace("-", "_")
+    with psycopg.connect(os.environ["DATABASE_URL"], autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {database}")
+    with tempfile.TemporaryDirectory() as work:
+        for part in ("venv", "installed"):
+            Path(work, part).symlink_to(installed / name / part)
+        command = [str(HARNESS / "serve.sh"), name, work, f"{server}/{database}", str(port)]
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        try:
+            wait_for(lambda: _answers(f"http://127.0.0.1:{port}/"), 600)
+            owner, projects = harness.ADAPTERS[name](f"http://127.0.0.1:{port}", 0), []
+            for documents in corpora:
+                owner.setup_project(labels_of(documents))
+                owner.import_docs(documents)
+                projects.append(owner.project)
+            analyse(f"{server}/{database}")
+            yield Tool(name, owner.url, owner.screen, owner.http.cookies.get_dict(), projects)
+        finally:
+            process.terminate()
+            process.wait(60)
+
+
+def analyse(url: str) -> None:
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute("VACUUM ANALYZE")
+
+
+def report(browser: Browser, tool: Tool) -> None:
+    figures: dict[str, Any] = {"tool": tool.name} | submit_to_next(browser, tool)
+    for name, project in zip(("20k", "200k"), tool.projects[1:], strict=False):
+        figures[name] = long_document(browser, tool, project)
+    print(json.dumps(figures), flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--peers", type=Path, help="holds label-studio/ and doccano/, as serve.sh installs them")
+    parser.add_argument("--documents", type=int, default=10_000)
+    parser.add_argument("--port", type=int, default=8461, help="for the peer that is being measured")
+    args = parser.parse_args()
+    sys.path.insert(0, str(HARNESS))
+    harness = importlib.import_module("peer_bench")
+    corpora = [harness.load_docs(DATA / "cluener/train.json", args.documents)] + [
+        [harness.Doc(SENTENCE * count, [(20 * at, 20 * at + 4, "ORG") for at in range(count)])]
+        for count in (1000, 10_000)
+    ]
+    # Every other host fails to resolve. Routing requests through Playwright instead would slow each of them.
+    flags = [*FLAGS, "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+        with tempfile.TemporaryDirectory() as home, serving(Path(home)) as site:
+            tool = quandian(site, browser, corpora)
+            if url := os.environ.get("DATABASE_URL"):
+                analyse(url)
+            report(browser, tool)
+        for name in ("doccano", "label-studio") if args.peers else ():
+            with peer(harness, name, args.peers, args.port, corpora[:2]) as tool:
+                report(browser, tool)
+
+
+if __name__ == "__main__":
+    main()
