@@ -38,7 +38,7 @@ QUANDIAN_SCREEN = (
 SELECTORS = {
     "quandian": (".words", ".entity"),
     "label-studio": (".lsf-richtext", ".htx-highlight"),
-    "doccano": ("svg text", "svg circle"),
+    "doccano": ("svg text", "svg g > circle"),
 }
 
 # Resolves in the first task after the frame in which `shown` has changed, with the time since the last input.
@@ -47,7 +47,7 @@ _WATCH = """(event) => { const shown = () => %s, old = shown(); let start = 0;
     window.took = new Promise((done) => {
         const tick = () => (shown() ?? old) !== old
             ? setTimeout(() => done(performance.now() - start)) : requestAnimationFrame(tick);
-        tick(); setTimeout(done, 60000, null) }) }"""
+        tick(); setTimeout(done, 30000, null) }) }"""
 _FIND = """([selector, word, skip]) => {
     for (const root of document.querySelectorAll(selector)) {
         const nodes = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
@@ -107,7 +107,6 @@ def long_document(browser: Browser, tool: Tool, project: int) -> dict[str, float
             for number in range(5):
                 page.wait_for_timeout(1000)
                 if number == 0 or tool.name == "label-studio":  # which puts the label down after each use
-                    page.keyboard.press("Escape") if number else None
                     page.keyboard.press("0" if tool.name == "doccano" else "1")
                 box = page.evaluate(_FIND, [words, "产品", 4 - number])
                 page.mouse.move(box["left"] + 1, box["top"] + box["height"] / 2)
@@ -158,7 +157,7 @@ def peer(harness: Any, name: str, installed: Path, port: int, corpora: list[list
         for part in ("venv", "installed"):
             Path(work, part).symlink_to(installed / name / part)
         command = [str(HARNESS / "serve.sh"), name, work, f"{server}/{database}", str(port)]
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        process = subprocess.Popen(command, stdout=sys.stderr)
         try:
             wait_for(lambda: _answers(f"http://127.0.0.1:{port}/"), 600)
             owner, projects = harness.ADAPTERS[name](f"http://127.0.0.1:{port}", 0), []

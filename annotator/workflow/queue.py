@@ -79,8 +79,13 @@ def _first_free(member: Member, parent: int | None) -> Task | None:
 
 def _pick(member: Member, after: Task | None) -> Task | None:
     parent = after.document.parent_id if after else None
-    own = _held(member).select_for_update(of=["self"]).select_related("document", "batch")
-    task = own.first() or trials.instead_of(member, _first_free(member, parent))
+    if member.project.solo and not member.project.tasks.filter(state=Task.State.OPEN).exists():
+        return _draw_from_pool(member, parent)  # the usual case, and far cheaper than asking who may do what
+    task = None
+    if not (after and after.state == Task.State.OPEN and after.holder_id == member.user_id):
+        # They did not just give up their lease, so they may have one.
+        task = _held(member).select_for_update(of=["self"]).select_related("document", "batch").first()
+    task = task or trials.instead_of(member, _first_free(member, parent))
     return task or (_draw_from_pool(member, parent) if member.project.solo else None)
 
 
@@ -110,7 +115,7 @@ def next_task(member: Member, after: Task | None = None) -> tuple[Start, Turn] |
     try:
         return _lease(member, after)
     except IntegrityError:  # their other tab leased one at the same moment
-        return _lease(member, after)
+        return _lease(member, None)
 
 
 def tasks_left(member: Member) -> int:

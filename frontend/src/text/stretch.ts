@@ -29,10 +29,11 @@ function insideWord(text: Offsets, at: number): boolean {
   return /^([\p{L}\p{M}]{2}|\p{Nd}{2})$/u.test(pair) && !UNSPACED.test(pair);
 }
 
-/** What a selection means: trimmed, and widened to whole words in spaced scripts. */
+/** What a selection means: trimmed, and widened to whole words in spaced scripts.
+ * Letters inside Chinese follow no such rule: in 罗马vsac米兰, ac米兰 is a name. */
 export function snapped(text: Offsets, stretch: Stretch): Stretch | null {
   const core = trimmed(text, stretch);
-  if (!core) return null;
+  if (!core || UNSPACED.test(text.slice(core.start, core.end))) return core;
   while (insideWord(text, core.start)) core.start -= 1;
   while (insideWord(text, core.end)) core.end += 1;
   return core;

@@ -29,6 +29,7 @@ test("a selection drops the blanks at its edges", () => {
 test.each([
   ["Fly to New York today", 8, 13, "New York"],
   ["每日30mg口服", 2, 3, "30"],
+  ["罗马vsac米兰", 4, 8, "ac米兰"],
   ["青禾公司", 1, 3, "禾公"],
 ])("a selection in %j snaps to words only in spaced scripts", (words, start, end, expected) => {
   const text = new Offsets(words);
