@@ -64,7 +64,9 @@ _FIND = """([selector, word, skip]) => {
 class Tool:
     name: str
     url: str
-    screen: tuple[str, str, str]  # the page, its submit key, and script that names the document once it is drawn
+    screen: tuple[
+        str, str, str
+    ]  # the page, its submit key, and script that names the document once it is drawn
     cookies: dict[str, str]
     projects: list[int]  # one for each list of documents
 
@@ -128,7 +130,10 @@ def quandian(site: Site, browser: Browser, corpora: list[list[Any]]) -> Tool:
     for number, documents in enumerate(corpora):
         projects.append(api.post("projects/", {"name": str(number), "labels": labels_of(documents)})["id"])
         fields = ("start", "end", "label")
-        rows = ({"text": d.text, "entities": [dict(zip(fields, s, strict=True)) for s in d.spans]} for d in documents)
+        rows = (
+            {"text": d.text, "entities": [dict(zip(fields, s, strict=True)) for s in d.spans]}
+            for d in documents
+        )
         api.upload(projects[-1], "\n".join(map(json.dumps, rows)).encode())
     with browser.new_context() as context:
         page = context.new_page()
@@ -157,7 +162,8 @@ def peer(harness: Any, name: str, installed: Path, port: int, corpora: list[list
         for part in ("venv", "installed"):
             Path(work, part).symlink_to(installed / name / part)
         command = [str(HARNESS / "serve.sh"), name, work, f"{server}/{database}", str(port)]
-        process = subprocess.Popen(command, stdout=sys.stderr)
+        own = {key: value for key, value in os.environ.items() if key != "BROKER_URL"}  # Celery would read it
+        process = subprocess.Popen(command, stdout=sys.stderr, env=own)
         try:
             wait_for(lambda: _answers(f"http://127.0.0.1:{port}/"), 600)
             owner, projects = harness.ADAPTERS[name](f"http://127.0.0.1:{port}", 0), []
@@ -186,7 +192,9 @@ def report(browser: Browser, tool: Tool) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peers", type=Path, help="holds label-studio/ and doccano/, as serve.sh installs them")
+    parser.add_argument(
+        "--peers", type=Path, help="holds label-studio/ and doccano/, as serve.sh installs them"
+    )
     parser.add_argument("--documents", type=int, default=10_000)
     parser.add_argument("--port", type=int, default=8461, help="for the peer that is being measured")
     args = parser.parse_args()

@@ -27,7 +27,7 @@ def read_answer(task: Task, data: Any) -> Answer:
 
 def stands_alone(task: Task) -> bool:
     """Whether this answer must neither see others' work nor shape it."""
-    return task.blind or task.purpose in ("qualify", "known")
+    return task.blind or task.purpose == Task.Purpose.QUALIFY
 
 
 def share_wordings(task: Task, answer: Answer, wordings: Sequence[dict[str, str]]) -> None:

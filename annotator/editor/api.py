@@ -86,7 +86,7 @@ def submit(request: Request, task_id: int) -> Response:
     result = submitting.submit(member, turn, {**request.data, **dump_answer(answer)})
     drafts.close_draft(turn, writer)
     answers.share_wordings(turn.task, answer, sent["wordings"])
-    return Response({"next": _next(member, turn.task)} | (result or {}))
+    return Response({"next": _next(member, turn.task)} | result)
 
 
 @declare(gives=_TASK)

@@ -22,7 +22,7 @@ def submitted(member: Member) -> QuerySet[Task]:
     """Gold texts are sealed again once their batch has been labelled."""
     readable = Q(document__split__in=OPEN_SPLITS) | Q(batch__state=Batch.State.LABELLING)
     done = member.project.tasks.filter(readable, holder=member.user_id, state=Task.State.DONE)
-    return done.exclude(purpose__in=["qualify", "known"])
+    return done.exclude(purpose__in=[Task.Purpose.QUALIFY, Task.Purpose.KNOWN])
 
 
 def _checks(member: Member) -> QuerySet[Task]:

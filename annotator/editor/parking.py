@@ -21,7 +21,7 @@ State, Purpose = Task.State, Task.Purpose
 SKIPS_THAT_PARK = 2
 ACTIONS = ("answer", "label", "exclude")
 # Their documents have been accepted or are not at stake, so only the task is given up.
-_SIDE_TASKS = ("verify", "backfill", "review")
+_SIDE_TASKS = (Purpose.VERIFY, Purpose.BACKFILL, Purpose.REVIEW)
 
 
 def _change(task: Task, **values: object) -> None:
@@ -31,10 +31,10 @@ def _change(task: Task, **values: object) -> None:
 def _leave(turn: Turn) -> bool:
     """Takes the task out of its holder's hands. False if there is nothing more to do with it."""
     task = turn.task
-    if task.purpose == "qualify":
+    if task.purpose == Purpose.QUALIFY:
         raise Conflict("cannot_skip", _("A qualification task cannot be put off. Give your best answer."))
     held = Task.objects.filter(pk=task.pk, holder=turn.user_id, state=State.OPEN)
-    if task.purpose == "known":
+    if task.purpose == Purpose.KNOWN:
         held.update(state=State.CANCELLED, holder=None, lease_ends=None)
         return False
     return bool(held.update(holder=None, lease_ends=None, assignee=None))
@@ -61,7 +61,7 @@ def ask(turn: Turn, *, text: str, start: int = 0, end: int = 0) -> None:
         # They stay its holder, or they could be handed the document's other opinion meanwhile.
         _change(task, state=State.PARKED, holder=turn.user_id)
         Question.objects.create(task=task, asker_id=turn.user_id, text=text, start=start, end=end)
-    elif task.purpose != "known" and not task.questions.filter(asker=turn.user_id, text=text).exists():
+    elif task.purpose != Purpose.KNOWN and not task.questions.filter(asker=turn.user_id, text=text).exists():
         raise Conflict("task_not_held", _("You can ask only about the task that you hold."))
 
 

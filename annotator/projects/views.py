@@ -21,7 +21,7 @@ from annotator.projects.forms import (
 )
 from annotator.projects.labels import add_label, label_set, save_label
 from annotator.projects.models import Label, Member
-from annotator.workflow.staffing import release_tasks
+from annotator.workflow.staffing import project_needs, release_tasks
 
 
 def new_project(request: SignedIn) -> HttpResponse:
@@ -113,6 +113,7 @@ def members(request: SignedIn, project_id: int) -> HttpResponse:
         "member": member,
         "form": form,
         "members": member.project.members.select_related("user").order_by("id"),
+        "needs": project_needs(member.project),
         "roles": Member.Role.choices,
         "invited": invited,
         "link": invited and request.build_absolute_uri(password_path(invited)),

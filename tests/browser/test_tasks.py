@@ -86,6 +86,45 @@ def test_a_checkers_corrections_reach_their_author_as_a_difference(team, editor)
     expect_tags(page, "青禾: − LOC", "青禾: + ORG", "合肥: + LOC")
 
 
+def test_disputes_take_one_key_each_and_a_hard_case_tests_a_newcomer(team, editor):
+    start_batch(team, 1, second_opinion_share=0.5, min_agreement=0, qualification_cases=1)
+    team.a.work(RIGHT), team.b.work(WRONG)
+    page = editor(team.lead)
+    keys(page, "Enter")
+    expect(page.get_by_text("Some disputes are open")).to_be_visible()
+    for wanted in ("青禾 · ORG", "合肥 · LOC"):
+        keys(page, page.locator(".dispute.current button", has_text=wanted).locator("kbd").text_content())
+    keys(page, "h")
+    page.get_by_label("Why this answer is right").fill("青禾是公司")
+    keys(page, "Enter")
+    submit(page)
+    assert spans(team.lead.export()[0]) == [(0, 2, "ORG"), (4, 6, "LOC")]
+
+    team.admin.post("members/", {"username": "outsider"})
+    team.lead.upload("蓝湾", "more.txt")
+    team.lead.post("batches/", {"size": 1})
+    page = editor(team.outsider)
+    mark(page, 0, 2, "1")
+    keys(page, "Enter")
+    expect(page.get_by_text("青禾是公司").first).to_be_visible()
+    expect_tags(page, "青禾: ORG", "合肥: + LOC")
+    keys(page, "Enter")
+    expect(page.locator(".empty")).to_contain_text("did not pass")
+
+
+def test_a_changed_guideline_is_announced_until_it_is_read(solo, editor):
+    solo.post("guideline/", {"text": "机构含公司。"})
+    solo.post("guideline/seen/")
+    solo.post("guideline/", {"text": "机构含公司。\n\n也含学校。"})
+    page = editor(solo, "青禾")
+    page.get_by_role("button", name="See what is new").click()
+    expect(page.get_by_role("dialog")).to_contain_text("也含学校")
+    with page.expect_response("**/seen/"):
+        keys(page, "Escape")
+    expect(page.get_by_text("The guideline has changed")).to_have_count(0)
+    assert solo.get("guideline/")["changes_html"] is None
+
+
 @pytest.mark.parametrize(("locale", "scheme"), [("zh-CN", "light"), ("en-US", "dark")])
 def test_the_page_is_translated_and_has_no_serious_axe_finding(solo, editor, locale, scheme):
     relations = [{"head": 0, "tail": 1, "label": "位于"}]

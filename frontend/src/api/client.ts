@@ -52,7 +52,7 @@ export class Client {
   }
 
   /** A request under this project's path. */
-  project<T>(method: string, path: string): Promise<T> {
-    return this.call(method, `projects/${this.config.project}/${path}`);
+  project<T>(method: string, path: string, body?: unknown): Promise<T> {
+    return this.call(method, `projects/${this.config.project}/${path}`, body);
   }
 }

@@ -47,7 +47,7 @@ function EntityMark({ desk, sheet, shown, piece, top }: Props & { piece: Piece; 
       }}
     >
       <span class="tint" />
-      <span class="bar" style={{ top: px(bar) }} />
+      <span class="stroke" style={{ top: px(bar) }} />
       {piece.tag !== undefined && (
         <button
           type="button"

@@ -66,4 +66,3 @@ export function Chooser<T>({ name, query, onQuery, rows, show, choose, numbered 
     </>
   );
 }
-

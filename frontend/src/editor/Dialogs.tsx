@@ -4,9 +4,9 @@ import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Label, OwnWork } from "../api/types";
 import { t } from "../i18n";
 import type { Stretch } from "../text/stretch";
+import { Chooser } from "./Chooser";
 import type { Desk, Dialog } from "./desk";
 import { Guide } from "./Guide";
-import { Chooser } from "./Chooser";
 import { HELP } from "./keys";
 import { search } from "./labels";
 

@@ -39,7 +39,6 @@ function Rendered({ html }: { html: string }) {
 export function Guide({ desk }: { desk: Desk }) {
   const { html = "", changes_html: changes, hard_cases: cases = [] } = desk.guideline ?? {};
   const defined = desk.labels.all.filter(({ description, examples }) => description || examples);
-  const testing = desk.sheet?.task.purpose === "qualify"; // its tasks are the hard cases
   return (
     <>
       {changes && (
@@ -56,8 +55,10 @@ export function Guide({ desk }: { desk: Desk }) {
           <p class="hint">{examples}</p>
         </div>
       ))}
-      {cases.length > 0 && !testing && <h3>{t("Hard cases")}</h3>}
-      {!testing && cases.map((each) => <HardCase key={each.text} {...each} />)}
+      {cases.length > 0 && <h3>{t("Hard cases")}</h3>}
+      {cases.map((each) => (
+        <HardCase key={each.text} {...each} />
+      ))}
       {!html && !defined.length && !cases.length && (
         <p class="hint">{t("This project has no guideline yet.")}</p>
       )}

@@ -133,7 +133,7 @@ export function Inspector({ desk, sheet }: Props) {
         <Definition key={each.id} label={each} />
       ))}
       {wording && !sheet.task.blind && <Earlier key={wording} desk={desk} sheet={sheet} wording={wording} />}
-      {cases.length > 0 && sheet.task.purpose !== "qualify" && (
+      {cases.length > 0 && (
         <section>
           <h2>{t("Hard cases")}</h2>
           {cases.slice(0, 3).map((each) => (

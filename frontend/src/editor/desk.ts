@@ -199,6 +199,7 @@ export class Desk implements Surroundings {
 
   acknowledgeGuideline() {
     if (this.guideline) this.guideline = { ...this.guideline, changes_html: null };
-    this.client.project("POST", "guideline/seen/").catch(() => {}); // unrecorded, the changes show again
+    const read = { version: this.guideline?.version };
+    this.client.project("POST", "guideline/seen/", read).catch(() => {}); // unrecorded, the changes show again
   }
 }
