@@ -16,7 +16,7 @@ from annotator.workflow import submitting
 from annotator.workflow.models import Task
 from annotator.workflow.queue import has_work, next_task, why_empty
 from annotator.workflow.starting import start_of
-from extraction.records import check_meta, dump_answer
+from extraction.records import check_meta, dump_answer, expect
 
 _ANSWER = {"entities": [{"start": 0, "end": 2, "label": "ORG"}], "relations": []}
 _TASK = {"id": 1, "purpose": "label", "document": {"id": 1, "text": "青禾位于合肥"}, "version": 0} | _ANSWER
@@ -61,6 +61,12 @@ class WordingQuery(Input):
     q = serializers.CharField(max_length=answers.MAX_WORDING)
 
 
+def _extras(request: Request) -> dict[str, Any]:
+    """What a draft keeps and a submit takes, beside the answer."""
+    body = expect(request.data, dict, "body")
+    return check_meta({name: value for name, value in body.items() if name in _EXTRAS})
+
+
 def _next(member: Member, after: Task | None = None) -> dict[str, Any] | None:
     handed = next_task(member, after)
     return context.show_task(*handed) if handed else None
@@ -83,7 +89,7 @@ def submit(request: Request, task_id: int) -> Response:
     writer = drafts.Writer(sent["version"], sent["writer"]) if "version" in sent else None
     if writer:
         drafts.check_current(turn, writer)
-    result = submitting.submit(member, turn, {**request.data, **dump_answer(answer)})
+    result = submitting.submit(member, turn, dump_answer(answer) | _extras(request))
     drafts.close_draft(turn, writer)
     answers.share_wordings(turn.task, answer, sent["wordings"])
     return Response({"next": _next(member, turn.task)} | result)
@@ -107,9 +113,8 @@ def draft(request: Request, task_id: int) -> Response:
     """Saves `entities` and `relations` without submitting them, and renews the lease."""
     _member, turn = submitting.turn_for(caller(request), task_id)
     answer, sent = answers.read_answer(turn.task, request.data), DraftSave.read(request.data)
-    extras = check_meta({name: request.data[name] for name in _EXTRAS if name in request.data})
     writer = drafts.Writer(sent["version"], sent["writer"])
-    return Response({"version": drafts.save_draft(turn, drafts.Draft(answer, extras), writer)})
+    return Response({"version": drafts.save_draft(turn, drafts.Draft(answer, _extras(request)), writer)})
 
 
 @declare(gives={"next": _TASK})

@@ -66,4 +66,4 @@ def show_draft(turn: Turn) -> dict[str, Any] | None:
     if not turn.draft or "entities" not in turn.draft:
         return None
     answer = label_set(turn.task.project).unpack(turn.draft["entities"], turn.draft["relations"])
-    return turn.draft.get("extras", {}) | dump_answer(answer)
+    return {**turn.draft.get("extras", {}), **dump_answer(answer)}

@@ -37,7 +37,7 @@ class MemberInput(Input):
 class AttributeInput(Input):
     name = serializers.CharField()
     choices = serializers.ListField(child=serializers.CharField())
-    default = serializers.CharField(required=False, allow_blank=True)  # type: ignore[assignment]  # DRF's too
+    default = serializers.CharField(required=False, allow_blank=True)
     key = serializers.CharField(required=False, allow_blank=True)
 
 

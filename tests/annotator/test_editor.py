@@ -166,3 +166,17 @@ def test_passages_go_in_order_to_one_person_with_their_neighbours(team, mode):
     shown = first[1]["document"]
     assert (shown["before"], shown["after"]) == (documents[2].text, documents[6].text)
     assert shown["meta"] == {"来源": "报纸"}
+
+
+def test_the_label_page_sets_attributes_and_a_relations_ends(solo):
+    def post(label, fields):
+        common = {"name": label["name"], "color": label["color"]}
+        path = f"/projects/{solo.project.pk}/labels/{label['id']}/"
+        assert solo.client.post(path, common | fields, format="multipart").status_code == 302
+
+    post(solo.post("labels/", {"name": "位于", "kind": "relation"}), {"heads": ["ORG"]})
+    row = {f"attribute0-{name}": value for name, value in (NEGATED | {"choices": "否，是"}).items()}
+    post(solo.get("labels/")["results"][0], row)
+    first, _second, relation = solo.get("labels/")["results"]
+    assert first["attributes"] == [NEGATED]
+    assert (relation["heads"], relation["tails"], relation["initials"]) == (["ORG"], [], "wy")

@@ -112,17 +112,17 @@ def test_disputes_take_one_key_each_and_a_hard_case_tests_a_newcomer(team, edito
     expect(page.locator(".empty")).to_contain_text("did not pass")
 
 
-def test_a_changed_guideline_is_announced_until_it_is_read(solo, editor):
-    solo.post("guideline/", {"text": "机构含公司。"})
-    solo.post("guideline/seen/")
-    solo.post("guideline/", {"text": "机构含公司。\n\n也含学校。"})
-    page = editor(solo, "青禾")
+def test_a_changed_guideline_is_announced_until_it_is_read(team, editor):
+    team.lead.post("guideline/", {"text": "机构含公司。"})
+    team.a.post("guideline/seen/")
+    team.lead.post("guideline/", {"text": "机构含公司。\n\n也含学校。"})
+    page = editor(team.a)
     page.get_by_role("button", name="See what is new").click()
     expect(page.get_by_role("dialog")).to_contain_text("也含学校")
     with page.expect_response("**/seen/"):
         keys(page, "Escape")
     expect(page.get_by_text("The guideline has changed")).to_have_count(0)
-    assert solo.get("guideline/")["changes_html"] is None
+    assert team.a.get("guideline/")["changes_html"] is None
 
 
 @pytest.mark.parametrize(("locale", "scheme"), [("zh-CN", "light"), ("en-US", "dark")])
