@@ -12,6 +12,7 @@ from annotator.corpus.splits import learnable
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
 from annotator.jobs.running import Run
+from annotator.learning.predictors import one_at_a_time
 from annotator.projects.access import require
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member, Project
@@ -43,8 +44,6 @@ def start_doubting(member: Member, *, size: int = 100) -> Job:
 
 def find_doubts(run: Run) -> None:
     from extraction.models.folds import out_of_fold  # imports torch
-
-    from annotator.learning.predictors import one_at_a_time
 
     project, labels = run.project, label_set(run.project)
     run.progress("training", 0)

@@ -102,7 +102,13 @@ def _sealed_examples(project: Project, seal: Seal) -> list[Example]:
         for revision in Annotation.objects.filter(pk__in=part).select_related("document").order_by("id"):
             answer, unknown = revision.answer(labels), labels.unknown(revision.covered)
             examples.append(
-                Example(revision.document.text, answer.entities, answer.relations, unknown_labels=unknown)
+                Example(
+                    revision.document.text,
+                    answer.entities,
+                    answer.relations,
+                    meta=revision.document.meta,
+                    unknown_labels=unknown,
+                )
             )
     return examples
 
@@ -115,7 +121,9 @@ def final_acceptance(run: Run) -> None:
     guesses: list[Example] = []
     for part in chunks(gold, 200):
         run.progress("scoring", len(guesses) / len(gold))
-        for example, found in zip(part, run_model(trial.version, [each.text for each in part]), strict=True):
+        for example, found in zip(
+            part, run_model(trial.version, [Example(each.text, meta=each.meta) for each in part]), strict=True
+        ):
             guesses.append(Example(example.text, found.entities, found.relations))
     tallies = [
         Tally.of(

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 import ahocorasick
 
-from extraction.spans import Example, Prediction, Span
+from extraction.models.prediction import Prediction
+from extraction.spans import Example, Span
 from extraction.text import inside_word
 
 LEFT_OUT, CUT = "left_out", "cut"

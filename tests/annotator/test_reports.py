@@ -15,7 +15,7 @@ from annotator.projects.models import Project
 from annotator.workflow.imported import check_imported
 from annotator.workflow.models import Turn
 from tests.annotator.batching import configure, look, make, page, press, remove
-from tests.cast import RIGHT, WRONG, bare, records
+from tests.cast import RIGHT, WRONG, bare, records, run_queued_jobs
 
 FORMULA = "=1+1位于合肥"
 
@@ -168,3 +168,21 @@ def test_changing_labels_destroys_nothing(team):
     assert [row["label"] for row in team.lead.get("agreement/")["labels"]] == ["ORG", "地点"]
     team.lead.call("delete", f"labels/{loc}/?merge_into={org}")
     assert team.lead.get("agreement/")["labels"][0]["entities"] == [3, 6]
+
+
+def test_what_a_model_doubts_becomes_a_review_task(team, settings, tiny_encoder):
+    settings.ENCODER = str(tiny_encoder)
+    configure(team, dev_size=0)
+    team.lead.post("quality/doubts/", status=409)
+    team.lead.upload(
+        [*records(50, entities=RIGHT), {"text": "青禾位于合肥，第99条。", "entities": WRONG}],
+        use="annotations",
+    )
+    job = team.lead.post("quality/doubts/", {"size": 1}, status=202)
+    run_queued_jobs()
+    assert team.lead.get(f"/jobs/{job['id']}/")["result"] == {"documents": 51, "tasks": 1}
+    assert team.a.next() is None
+    (review,) = team.lead.work()
+    assert (review["purpose"], bare(review["entities"]), bare(review["doubts"])) == ("review", WRONG, RIGHT)
+    assert [bare(record["entities"]) for record in team.lead.export()] == [RIGHT] * 51
+    assert "1 found an error" in page(team.lead, "quality/errors/")
