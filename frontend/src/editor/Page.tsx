@@ -91,7 +91,6 @@ export function Page({ desk }: { desk: Desk }) {
       "beforeunload",
       (event) => desk.saver?.unsaved && !desk.saver.kept && event.preventDefault(),
     );
-    void desk.next();
   }, []);
   const { sheet, progress } = desk;
   return (

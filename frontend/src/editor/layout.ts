@@ -44,7 +44,8 @@ let ruler: CanvasRenderingContext2D | null = null;
 
 function captionWidth(caption: string): number {
   if (!ruler) {
-    ruler = document.createElement("canvas").getContext("2d") as CanvasRenderingContext2D;
+    const software = { willReadFrequently: true }; // it only measures, so it should not wait for the GPU
+    ruler = document.createElement("canvas").getContext("2d", software) as CanvasRenderingContext2D;
     ruler.font = `12px ${getComputedStyle(document.body).fontFamily}`;
   }
   return Math.ceil(ruler.measureText(caption).width) + 14;
