@@ -1,51 +1,150 @@
-"""Documents as Examples, for exports, snapshots and lists."""
+"""Documents as records or as Examples, for exports, snapshots and lists.
+
+Records come straight from the rows, since building Examples would take most of an export's time.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import lru_cache
+from typing import Any
 
-from django.db.models import QuerySet
+import orjson
+from django.db.models import Q, QuerySet, TextField
+from django.db.models.functions import Cast
 
 from annotator.corpus.models import Annotation, Document
 from annotator.corpus.selectors import pages
-from annotator.projects.labels import LabelSet, label_set
+from annotator.projects.labels import LabelSet, Rows, label_set
 from annotator.projects.models import Project
-from extraction.spans import Answer, Example
+from extraction.records import dump_answer
+from extraction.spans import Answer, Example, Relation, Span
 
-_COLUMNS = ("id", "key", "numeric_key", "text", "meta", "status", "split", "review")
-_FINAL = ("final__entities", "final__relations", "final__covered")
+Record = dict[str, Any]
+_COLUMNS = ("id", "parent_id", "key", "numeric_key", "text", "status", "split", "review")
+_JSON = ("meta", "final__entities", "final__relations", "final__covered")
+_PAGE_CHARACTERS = 500_000
 
 
-def _own_answers(labels: LabelSet, document_ids: Sequence[int]) -> dict[int, dict[str, Answer]]:
+class _Namer:
+    def __init__(self, labels: LabelSet) -> None:
+        self.labels, self.active = labels, {pk: name for (_kind, name), pk in labels.ids.items()}
+
+    def answer(self, entities: Rows, relations: Rows) -> Record:
+        active = self.active
+        try:
+            return {
+                "entities": [
+                    {"start": 0, "end": 0, **row, "label": active[row["label"]]} for row in entities
+                ],
+                "relations": [
+                    {"head": 0, "tail": 0, **row, "label": active[row["label"]]} for row in relations
+                ],
+            }
+        except KeyError:  # a label was merged or deleted, which may take entities out
+            return dump_answer(self.labels.unpack(entities, relations))
+
+
+def _own_answers(namer: _Namer, document_ids: Sequence[int]) -> dict[int, dict[str, Record]]:
     """Each author's latest revision of each document."""
-    answers: dict[int, dict[str, Answer]] = defaultdict(dict)
-    revisions = Annotation.objects.filter(document__in=document_ids, author__isnull=False).order_by("id")
-    for document, author, *rows in revisions.values_list(
-        "document", "author__username", "entities", "relations"
-    ):
-        answers[document][author] = labels.unpack(rows[0], rows[1], author)
+    answers: dict[int, dict[str, Record]] = defaultdict(dict)
+    signed = Annotation.objects.filter(
+        Q(author__isnull=False) | ~Q(author_name=""), document__in=document_ids
+    )
+    columns = ("document", "author__username", "author_name", "entities", "relations")
+    for document, user, name, entities, relations in signed.order_by("id").values_list(*columns):
+        answers[document][user or name] = {"author": user or name} | namer.answer(entities, relations)
     return answers
+
+
+def _pages(documents: QuerySet[Document]) -> Iterator[list[Any]]:
+    """Many short texts a query, or a few long ones."""
+    rows = documents.values_list(*_COLUMNS, *(Cast(column, TextField()) for column in _JSON))
+    size, last = 100, 0
+    while page := next(pages(rows.filter(id__gt=last), size), None):
+        yield page
+        if len(page) < size:
+            return
+        size, last = (
+            max(10, min(2000, _PAGE_CHARACTERS * size // sum(len(row[4]) for row in page))),
+            page[-1][0],
+        )
+
+
+def records(
+    project: Project, documents: QuerySet[Document], *, with_authors: bool = False
+) -> Iterator[tuple[int, int | None, Record]]:
+    """Each one's id, its parent's, and its record: with the final revision, never with suggestions."""
+    namer, loads = _Namer(label_set(project)), orjson.loads
+    unknown = lru_cache(256)(lambda covered: sorted(namer.labels.unknown(loads(covered))))
+    for page in _pages(documents):
+        own = _own_answers(namer, [row[0] for row in page]) if with_authors else {}
+        for pk, parent, key, numeric, text, status, split, review, meta, entities, relations, covered in page:
+            record = {
+                "id": int(key) if numeric else key,
+                "text": text,
+                "meta": loads(meta),
+                "status": status,
+                "split": split,
+            }
+            if review:
+                record["review"] = review
+            if entities is None:
+                record |= {
+                    "status": "excluded" if status == "excluded" else "unlabelled",
+                    "entities": [],
+                    "relations": [],
+                }
+            else:
+                record |= namer.answer(loads(entities), loads(relations))
+                if missing := unknown(covered):
+                    record["unknown_labels"] = missing
+            if pk in own:
+                record["annotations"] = list(own[pk].values())
+            yield pk, parent, record
+
+
+def _as_answer(record: Record) -> Answer:
+    entities = [
+        Span(
+            e["start"],
+            e["end"],
+            e["label"],
+            e.get("confidence"),
+            e.get("source", ""),
+            e.get("attributes", {}),
+        )
+        for e in record["entities"]
+    ]
+    relations = [Relation(r["head"], r["tail"], r["label"], r.get("confidence")) for r in record["relations"]]
+    return Answer(entities, relations, record.get("author", ""))
+
+
+def as_example(record: Record) -> Example:
+    """Of a record of our own, which needs no checking."""
+    final = _as_answer(record)
+    return Example(
+        record["text"],
+        final.entities,
+        final.relations,
+        id=record["id"],
+        meta=record["meta"],
+        labelled=record["status"] not in ("unlabelled", "excluded"),
+        unknown_labels=frozenset(record.get("unknown_labels", ())),
+        annotations=tuple(map(_as_answer, record.get("annotations", ()))),
+        status=record["status"],
+        split=record["split"],
+        review=record.get("review", ""),
+    )
 
 
 def examples_by_id(
     project: Project, documents: QuerySet[Document], *, with_authors: bool = False
 ) -> Iterator[tuple[int, Example]]:
-    """Each with its final revision, never with suggestions; in the order of import."""
-    labels = label_set(project)
-    unknown = cache(labels.unknown)
-    for page in pages(documents.values_list(*_COLUMNS, *_FINAL)):
-        own = _own_answers(labels, [row[0] for row in page]) if with_authors else {}
-        for pk, key, numeric, text, meta, status, split, review, entities, relations, covered in page:
-            example = Example(text, id=int(key) if numeric else key, meta=meta, split=split, review=review)
-            example.labelled = entities is not None
-            example.status = status if example.labelled else Document.Status.UNLABELLED.value
-            if example.labelled:
-                answer = labels.unpack(entities, relations)
-                example.entities, example.relations = answer.entities, answer.relations
-                example.unknown_labels = unknown(tuple(covered))
-            if pk in own:
-                example.annotations = list(own[pk].values())
-            yield pk, example
+    """In the order of import."""
+    return (
+        (pk, as_example(record))
+        for pk, _parent, record in records(project, documents, with_authors=with_authors)
+    )
 
 
 def examples(

@@ -27,18 +27,6 @@ def unlabelled(project: Project) -> QuerySet[Document]:
     return visible(project).filter(status=Status.UNLABELLED)
 
 
-def search(project: Project, *, q: str = "", status: str = "") -> QuerySet[Document]:
-    documents = visible(project)
-    if q:
-        has_case = q.lower() != q.upper()  # ignoring case is much slower, and Chinese has none
-        documents = documents.filter(text__icontains=q) if has_case else documents.filter(text__contains=q)
-    if status:
-        documents = documents.filter(
-            status__in=[status, Status.QUEUED] if status == Status.UNLABELLED else [status]
-        )
-    return documents
-
-
 def count_by_status(project: Project) -> dict[str, int]:
     """Gold documents and their copies are counted under their split instead."""
     counts = dict.fromkeys(["total", *Status.values, *Split.values], 0)

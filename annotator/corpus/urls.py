@@ -2,5 +2,11 @@ from django.urls import path
 
 from annotator.corpus import api, views
 
-page_routes = [path("projects/<int:project_id>/documents/", views.documents, name="documents")]
-api_routes = [path("projects/<int:project_id>/documents/", api.documents)]
+page_routes = [
+    path("projects/<int:project_id>/documents/", views.documents, name="documents"),
+    path("projects/<int:project_id>/documents/<int:document_id>/", views.document, name="document"),
+]
+api_routes = [
+    path("projects/<int:project_id>/documents/", api.documents),
+    path("projects/<int:project_id>/documents/<int:document_id>/", api.document),
+]

@@ -1,9 +1,25 @@
 from django.utils.translation import gettext_lazy as _
 
-from annotator.exchange.importing import clear_abandoned_imports, import_file
+from annotator.exchange.deleting import delete_documents
+from annotator.exchange.exporting import export_file
+from annotator.exchange.freezing import freeze
+from annotator.exchange.importing import import_file
+from annotator.exchange.undoing import clear_abandoned_imports
+from annotator.exchange.webhooks import deliver
 from annotator.jobs.registry import KINDS, PERIODIC, Kind
 
-_STAGES = {"checking": _("Checking every line"), "writing": _("Storing the documents")}
+_IMPORTING = {
+    "checking": _("Checking every line"),
+    "writing": _("Storing the documents"),
+    "screening": _("Looking for near-duplicates of the gold set"),
+    "attaching": _("Adding labels to documents that are already there"),
+}
+_WRITING = {"writing": _("Writing the file")}
 
-KINDS["import"] = Kind(_("Import"), import_file, _STAGES, "exchange/import_result.html")
-PERIODIC.append(clear_abandoned_imports)
+KINDS["import"] = Kind(_("Import"), import_file, _IMPORTING, "exchange/import_result.html")
+KINDS["export"] = Kind(_("Export"), export_file, _WRITING, "exchange/export_result.html")
+KINDS["snapshot"] = Kind(_("Snapshot"), freeze, _WRITING, "exchange/snapshot_result.html")
+KINDS["delete"] = Kind(
+    _("Deletion"), delete_documents, {"deleting": _("Deleting")}, "exchange/delete_result.html"
+)
+PERIODIC.extend([clear_abandoned_imports, deliver])

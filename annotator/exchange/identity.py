@@ -1,18 +1,24 @@
 """Which rows of a file are new. Identity is the user's id, or else the text's hash and occurrence number."""
 
 import hashlib
-from collections import Counter
+import sqlite3
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from django.utils.translation import gettext_noop as _
 
-from annotator.corpus.selectors import published
+from annotator.corpus.models import Document
 from annotator.projects.models import Project
 from extraction.chunks import chunks
 from extraction.errors import Refused
 from extraction.formats import Row
+from extraction.formats.base import located
+from extraction.formats.scratch import scratch_database
 from extraction.spans import Example
+
+CHUNK = (
+    200_000  # characters, with 200 for each row; short, so that a submit never waits long for the database
+)
 
 
 @dataclass(slots=True)
@@ -20,50 +26,58 @@ class Entry:
     example: Example
     key: str
     gold: bool
-    known: bool = False  # the project has it already
+    known: int | None = None  # the document that the project has for it already
 
 
-def _digest(text: str) -> str:
-    return hashlib.blake2b(text.encode(), digest_size=10).hexdigest()
+def _is_new(seen: sqlite3.Connection, key: str) -> bool:
+    return bool(seen.execute("INSERT OR IGNORE INTO seen VALUES (?, 1)", (key,)).rowcount)
+
+
+def _key_of_text(seen: sqlite3.Connection, text: str) -> str:
+    digest = hashlib.blake2b(text.encode(), digest_size=10).hexdigest()
+    key = first = f"{digest}-1"
+    while not _is_new(seen, key):
+        seen.execute("UPDATE seen SET count = count + 1 WHERE key = ?", (first,))
+        key = f"{digest}-{seen.execute('SELECT count FROM seen WHERE key = ?', (first,)).fetchone()[0]}"
+    return key
 
 
 def _keyed(rows: Iterable[Row], split: str) -> Iterator[Entry | Refused]:
-    occurrences: Counter[str] = Counter()
-    keys: set[str] = set()
-    for row in rows:
-        if isinstance(row, Refused):
-            yield row
-            continue
-        if row.id is None:
-            digest = _digest(row.text)
-            occurrences[digest] += 1
-            key = f"{digest}-{occurrences[digest]}"
-        else:
-            key = str(row.id)
-        if key in keys:
-            yield Refused("repeated_id", _("The id %(id)s stands twice in this file."), id=key).at(
-                line=row.line
-            )
-        else:
-            keys.add(key)
-            yield Entry(row, key, "gold" in (split, row.split))
+    with scratch_database() as seen:
+        seen.execute("CREATE TABLE seen (key TEXT PRIMARY KEY, count) WITHOUT ROWID")
+        for row in rows:
+            if isinstance(row, Refused):
+                yield row
+            elif row.id is None or _is_new(seen, str(row.id)):
+                key = _key_of_text(seen, row.text) if row.id is None else str(row.id)
+                yield Entry(row, key, "gold" in (split, row.split))
+            else:
+                yield located(
+                    Refused("repeated_id", _("The id %(id)s stands twice in this file."), id=str(row.id)), row
+                )
+
+
+def _stored(project: Project, keys: list[str]) -> dict[tuple[str, bool], tuple[int, str]]:
+    stored = {}
+    found = Document.objects.filter(project=project, key__in=keys, origin__published=True)
+    for pk, key, came_as_gold, split, text in found.values_list("id", "key", "came_as_gold", "split", "text"):
+        stored[key, came_as_gold] = stored[key, came_as_gold or split == "gold"] = pk, text
+    return stored
 
 
 def identify(project: Project, rows: Iterable[Row], split: str) -> Iterator[Entry | Refused]:
-    for chunk in chunks(_keyed(rows, split), 500):
-        keys = [entry.key for entry in chunk if isinstance(entry, Entry)]
-        stored = {}
-        for key, came_as_gold, its_split, text in (
-            published(project).filter(key__in=keys).values_list("key", "came_as_gold", "split", "text")
-        ):
-            stored[key, came_as_gold] = stored[key, came_as_gold or its_split == "gold"] = text
+    has_documents = project.documents.exists()
+    for chunk in chunks(
+        _keyed(rows, split), CHUNK, lambda e: 200 + (len(e.example.text) if isinstance(e, Entry) else 0)
+    ):
+        stored = _stored(project, [e.key for e in chunk if isinstance(e, Entry)]) if has_documents else {}
         for entry in chunk:
             if isinstance(entry, Entry) and (entry.key, entry.gold) in stored:
-                entry.known = True
-                if stored[entry.key, entry.gold] != entry.example.text:
+                entry.known, text = stored[entry.key, entry.gold]
+                if text != entry.example.text:
                     message = _(
                         "Conflict: the project has the id %(id)s with another text. Give the new text a new id."
                     )
-                    yield Refused("id_conflict", message, id=entry.key).at(line=entry.example.line)
+                    yield located(Refused("id_conflict", message, id=entry.key), entry.example)
                     continue
             yield entry

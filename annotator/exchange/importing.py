@@ -1,154 +1,164 @@
-"""An import reads its file twice: to check every line, then to write chunks that stay hidden until the end."""
+"""An import checks every line, and only then writes chunks, which stay hidden until the end."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from typing import Any
 
 from django.core.files import File
-from django.core.files.storage import default_storage
-from django.db.models import F, QuerySet
+from django.db import transaction
+from django.db.models import QuerySet
 from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import User
 from annotator.corpus.models import Document, Import
-from annotator.corpus.selectors import pages
-from annotator.corpus.splits import settle_copies
-from annotator.exchange.identity import Entry, identify
-from annotator.exchange.writing import Writer
+from annotator.corpus.splits import hold_near_duplicates, settle_copies
+from annotator.exchange.drafting import Addition, Draft, Drafter
+from annotator.exchange.identity import CHUNK, Entry, identify
+from annotator.exchange.models import Upload
+from annotator.exchange.new_labels import activate_labels, add_attributes, reserve_labels
+from annotator.exchange.options import ImportOptions, prepared, source_of
+from annotator.exchange.undoing import clear
+from annotator.exchange.writing import COUNTS, Writer
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
 from annotator.jobs.running import Run
+from annotator.prelabels.models import Rule
+from annotator.prelabels.rules import fill_rule, save_rule
 from annotator.projects import audit
 from annotator.projects.access import member_for
-from annotator.projects.labels import LabelSet, check_room, label_set, save_label
-from annotator.projects.models import Label, Project
-from annotator.web.files import local_path, store
+from annotator.projects.models import Member, Project
+from annotator.web.files import store
 from annotator.workflow.transitions import withdraw_gold_copies
 from extraction.chunks import chunks
 from extraction.errors import Refused
-from extraction.formats import Format, Source, good_rows, reader_for
+from extraction.formats import BadLines, Source
+from extraction.formats.base import located
+from extraction.formats.losses import describe
+from extraction.formats.scratch import Spool
+from extraction.rules.prodigy import is_pattern_file, read_patterns
 
-USES = ("suggestions", "annotations", "text")
-SPLITS = ("pool", "dev", "gold")
-CHUNK = 1000  # documents of sentence length; short, so that a submit never waits long for the database
+Chunk = tuple[list[Draft], list[Addition]]
+
+
+def imports_of(member: Member) -> QuerySet[Import]:
+    done = member.project.imports.filter(published=True).order_by("-id")
+    return done if member.may("admin") else done.exclude(job__admins_only=True)
+
+
+def keep_upload(project: Project, creator: User | None, file: "File[Any]") -> Upload:
+    name = (file.name or "").rpartition("/")[2].replace("\x00", "")[-255:]
+    return Upload.objects.create(project=project, creator=creator, file=store("uploads", file), name=name)
 
 
 def create_import(
-    *,
-    project: Project,
-    creator: User | None,
-    file: "File[Any]",
-    use: str = "suggestions",
-    split: str = "pool",
-    format: str = "",
-    encoding: str = "",
+    *, project: Project, creator: User | None, file: "File[Any] | Upload", **options: Any
 ) -> Job:
-    name = (file.name or "").rpartition("/")[2][:255]
-    params = {
-        "file": store("uploads", file),
-        "name": name,
-        "use": use,
-        "split": split,
-        "format": format,
-        "encoding": encoding,
-    }
-    return jobs.create(project=project, kind="import", creator=creator, admins_only=split == "gold", **params)
+    """`options` are the fields of ImportOptions."""
+    chosen = ImportOptions(**options)
+    upload = file if isinstance(file, Upload) else keep_upload(project, creator, file)
+    params: dict[str, Any] = {"upload": upload.pk, "name": upload.name, "options": vars(chosen)}
+    return jobs.create(
+        project=project, kind="import", creator=creator, admins_only=chosen.split == "gold", **params
+    )
 
 
-def _entries(run: Run, source: Source, found: Format, stage: str) -> Iterator[Entry]:
-    rows = identify(run.project, found.read(source), run.params["split"])
-    for entry in good_rows(rows, source.name):
-        run.progress(stage, source.progress)
+def _entries(run: Run, source: Source, options: ImportOptions, bad: BadLines) -> Iterator[Entry]:
+    creator = run.job.creator
+    may_seal = creator is None or member_for(creator, run.project.pk, "lead").may("admin")
+    for entry in bad.sift(identify(run.project, prepared(source, options), options.split)):
+        if entry.gold and not may_seal:
+            raise located(
+                Refused("gold_needs_admin", _("Only an admin can import gold documents.")), entry.example
+            )
         yield entry
 
 
-def _check(run: Run, entries: Iterator[Entry]) -> list[tuple[str, str]]:
-    """Returns the kind and name of each label that the new documents use."""
-    names: dict[tuple[str, str], None] = {}
-    creator = run.job.creator
-    may_seal = creator is None or member_for(creator, run.project.pk, "lead").may("admin")
-    for entry in entries:
-        if entry.gold and not may_seal:
-            raise Refused("gold_needs_admin", _("Only an admin can import gold documents.")).at(
-                line=entry.example.line
-            )
-        if not entry.known and run.params["use"] != "text":
-            names.update(((Label.Kind.ENTITY.value, span.label), None) for span in entry.example.entities)
-            names.update(((Label.Kind.RELATION.value, link.label), None) for link in entry.example.relations)
-            check_room(len(names))
-    return list(names)
-
-
-def _reserve_labels(project: Project, names: list[tuple[str, str]]) -> tuple[list[Label], LabelSet]:
-    """Rows need label ids, but a failed import must leave no label behind. So new ones start inactive."""
-    project.refresh_from_db()
-    known = label_set(project)
-    missing = [name for name in names if name not in known.ids]
-    check_room(len(known.ids) + len(missing))
-    reserved = [
-        Label.objects.create(project=project, kind=kind, name=name, active=False) for kind, name in missing
-    ]
-    as_if_active = [Label(pk=label.pk, kind=label.kind, name=label.name) for label in reserved]
-    return reserved, LabelSet(known.entities + known.relations + as_if_active)
-
-
-def _activate(project: Project, label: Label) -> None:
-    if made_meanwhile := project.labels.filter(active=True, kind=label.kind, name=label.name).first():
-        label.merged_into = made_meanwhile
-        label.save()
-        project.restamp()
-    else:
-        save_label(label)
-
-
-def import_file(run: Run) -> None:
-    project, params = run.project, run.params
-    _clear(project.imports.filter(published=False))  # only one import runs in a project, so these are dead
-    source = Source(local_path(params["file"]), params["name"], params["encoding"])
-    found = reader_for(source, params["format"])
-    reserved, labels = _reserve_labels(project, _check(run, _entries(run, source, found, "checking")))
-    origin = Import.objects.create(project=project, job=run.job, attempt=run.job.attempt, name=source.name)
-    writer = Writer(origin, labels, use=params["use"], split=params["split"])
-    for chunk in chunks(
-        _entries(run, source, found, "writing"), CHUNK * 200, lambda entry: 200 + len(entry.example.text)
+def _import_documents(run: Run, source: Source, options: ImportOptions, spool: Spool[Chunk]) -> None:
+    project, bad = run.project, BadLines()
+    drafter = Drafter(project, options, source.notes)
+    run.progress("checking", 0)
+    for entries in chunks(
+        _entries(run, source, options, bad), CHUNK, lambda entry: 200 + len(entry.example.text)
     ):
-        writer.write(chunk)
+        run.progress("checking", source.progress)
+        if options.skip_bad or not bad.count:
+            spool.add(drafter.draft(entries))
+    bad.check(source.name, allowed=options.skip_bad)
+    reserved, labels = reserve_labels(project, drafter.labels)
+    origin = Import.objects.create(project=project, job=run.job, attempt=run.job.attempt, name=source.name)
+    writer = Writer(origin, labels, source.notes)
+    for number, (drafts, _additions) in enumerate(spool):
+        run.progress("writing", number / len(spool))
+        if drafts:
+            writer.write(drafts)
+    hold_near_duplicates(project, including=origin, progress=lambda share: run.progress("screening", share))
+    # These show at once, so they come last, and after their labels. Clearing the import takes them back.
+    for number, (_drafts, additions) in enumerate(spool if drafter.known else ()):
+        run.progress("attaching", number / len(spool))
+        for some in chunks(additions, 1000):
+            with transaction.atomic():
+                activate_labels(project, reserved)
+                writer.attach(some)
     with run.finish() as result:
-        project.lock()
-        for label in reserved:
-            _activate(project, label)
+        activate_labels(project, reserved)
+        add_attributes(project, drafter.attributes, source.notes)
         Import.objects.filter(pk=origin.pk).update(published=True)
         settle_copies(project)
         withdraw_gold_copies(project)
-        result |= writer.counts | {"format": found.name, "encoding": source.encoding}
-        result |= {
+        result |= writer.counts | {
+            "import": origin.pk,
+            "skipped": max(drafter.known - writer.counts["updated"], 0),
+            "format": source.seen["format"],
+            "encoding": source.seen.get("encoding", ""),
             "labels_created": [label.name for label in reserved],
-            "held": origin.documents.filter(split=Document.Split.HELD).count(),
+            "held": project.documents.filter(split=Document.Split.HELD, origin=origin).count(),
+            "notes": describe(source.notes),
+            "bad": bad.count,
+            "bad_lines": [error.to_json() | {"message": error.explain()} for error in bad.listed],
         }
-        audit.record(
-            project,
-            run.job.creator,
-            "import.done",
-            name=source.name,
-            use=params["use"],
-            split=params["split"],
-            added=result["added"],
+        details = {"name": source.name, "use": options.use, "split": options.split, "added": result["added"]}
+        audit.record(project, run.job.creator, "import.done", **details)
+
+
+def _import_patterns(run: Run, source: Source, options: ImportOptions) -> None:
+    project, found = run.project, read_patterns(source).items()
+    lists = [
+        (name, folds, terms) for (label, folds), terms in found if (name := options.labels.get(label, label))
+    ]
+    with run.finish() as result:
+        reserved, _labels = reserve_labels(
+            project, {("entity", label): None for label, _folds, _terms in lists}
         )
+        activate_labels(project, reserved)
+        made = 0
+        for label, folds, terms in lists:
+            rule = fill_rule(
+                Rule(project=project, kind="dictionary"),
+                label=label,
+                terms=terms,
+                fold=folds,
+                name=source.name,
+            )
+            if not project.rules.filter(label=rule.label_id, body=rule.body, fold=folds).exists():
+                save_rule(rule)
+                made += 1
+        result |= dict.fromkeys([*COUNTS, "skipped"], 0) | {"format": "prodigy-patterns", "rules": made}
+        result |= {"labels_created": [label.name for label in reserved], "notes": describe(source.notes)}
 
 
-def _clear(imports: QuerySet[Import]) -> None:
-    for origin in imports:
-        for page in pages(origin.documents.values_list("id")):
-            Document.objects.filter(pk__in=[pk for (pk,) in page]).only("pk").delete()
-        origin.delete()
-
-
-def clear_abandoned_imports() -> None:
-    """Remove the hidden rows of imports that failed or were cancelled, and uploads that have served."""
-    _clear(
-        Import.objects.filter(published=False).exclude(
-            job__state=Job.State.RUNNING, job__attempt=F("attempt")
-        )
-    )
-    for job in Job.objects.filter(kind="import", params__has_key="file").exclude(state__in=Job.OPEN):
-        default_storage.delete(job.params.pop("file"))
-        job.save(update_fields=["params"])
+def import_file(run: Run) -> None:
+    options = ImportOptions(**run.params["options"])
+    if not (upload := Upload.objects.filter(pk=run.params["upload"]).first()):
+        raise Refused("upload_gone", _("The uploaded file is no longer kept. Upload it again."))
+    for origin in run.project.imports.filter(
+        published=False
+    ):  # only one import runs in a project, so these are dead
+        for _piece in clear(origin):
+            run.progress("checking", 0)
+    source = source_of(upload, options)
+    if not options.format and is_pattern_file(source):
+        _import_patterns(run, source, options)
+    else:
+        with closing(Spool[Chunk]()) as spool:
+            _import_documents(run, source, options, spool)
+    Upload.objects.filter(pk=upload.pk).update(project=None)  # served; the tick removes it

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.core.files import File
 from django.core.files.storage import default_storage
+from django.http import FileResponse
 
 
 def store(folder: str, file: "File[Any]") -> str:
@@ -19,6 +20,12 @@ def store_folder(folder: str, local: Path) -> str:
         with path.open("rb") as file:
             default_storage.save(f"{name}/{path.name}", File(file))
     return name
+
+
+def download(stored: str, name: str) -> FileResponse:
+    return FileResponse(
+        default_storage.open(stored), as_attachment=True, filename=" ".join(name.replace("/", "-").split())
+    )
 
 
 def local_path(name: str) -> Path:

@@ -12,6 +12,7 @@ from django.utils.safestring import SafeString
 from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 
+from extraction.errors import Refused
 from extraction.spans import Example, flatten
 
 register = template.Library()
@@ -35,6 +36,12 @@ def ago(moment: datetime) -> str:
     if timezone.now() - moment < timedelta(minutes=1):
         return _("just now")
     return _("%(time)s ago") % {"time": timesince(moment, depth=1)}
+
+
+@register.filter
+def refusal(stored: dict[str, Any]) -> str:
+    """One that a job kept in its result, in the reader's language."""
+    return Refused.from_json(stored).explain(_)
 
 
 @register.filter

@@ -65,7 +65,7 @@ class Schema(AutoSchema):
     def get_override_parameters(self) -> list[Any]:
         takes = self._declared["takes"]
         query = [takes] if takes and not self._has_body else []
-        return [*query, Paging] if self._is_paged else query
+        return [Paging, *query] if self._is_paged else query
 
     def get_response_serializers(self) -> Any:
         gives, status = self._declared["gives"], self._declared["status"]
@@ -74,6 +74,8 @@ class Schema(AutoSchema):
             return {204: None} | answers
         if self._is_paged:
             return {200: _shape({"results": gives, "next": None})} | answers
+        if self.method == "GET" and status != 200:  # what is declared is the answer to its POST
+            return {200: _shape({})} | answers
         one = gives[0] if isinstance(gives, list) else gives or {}
         kind = "application/octet-stream" if one is bytes else "application/json"
         return {(status if self.method == "POST" else 200, kind): _shape(one)} | answers

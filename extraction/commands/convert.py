@@ -10,7 +10,7 @@ from dataclasses import fields
 from pathlib import Path
 
 from extraction.formats import FORMATS, WRITERS, BadLines, Hints, Source, read, writer_for
-from extraction.formats.losses import describe
+from extraction.formats.losses import describe, note_lines
 from extraction.spans import Example
 
 
@@ -32,8 +32,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def print_notes(notes: Mapping[str, int]) -> None:
-    for note in describe(notes):
-        print(f"{note['what']}: {note['count']}", file=sys.stderr)
+    for line in note_lines(describe(notes)):
+        print(line, file=sys.stderr)
 
 
 def print_examples(examples: Iterable[Example], format_name: str = "jsonl") -> None:

@@ -86,7 +86,7 @@ def reader_for(source: Source, name: str = "") -> Format:
 _ZIP = Format("zip", "ZIP", archive.recognise, partial(archive.read, reader_for))
 # In the order in which they are tried: the particular before the general.
 _BY_BYTES = [table.XLSX, office.DOCX, office.PDF, _ZIP]
-_JSON = [spacy, label_studio, spo, uie, prodigy, huggingface, spert, cmeee, doccano, cluener, jsonl]
+_JSON = [spacy, spo, uie, label_studio, prodigy, huggingface, spert, cmeee, doccano, cluener, jsonl]
 _BY_TEXT = [*(module.FORMAT for module in [*_JSON, brat, conll, entity_table]), table.CSV, text.FORMAT]
 FORMATS = {found.name: found for found in sorted([*_BY_BYTES, *_BY_TEXT], key=lambda found: found.name)}
 WRITERS = {

@@ -85,7 +85,7 @@ class _Archive:
         with self.members[name]() as packed, (self.folder / slot).open("wb") as file:
             shutil.copyfileobj(packed, file)
         member = Source(self.folder / slot, name, self.source.named_encoding, self.source.hints)
-        member.notes = self.source.notes
+        member.notes, member.limit = self.source.notes, self.source.limit
         return member
 
     def _read(self, name: str) -> Iterator[Row]:

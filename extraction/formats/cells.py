@@ -61,7 +61,7 @@ def _quoting(source: Source, delimiter: str) -> Any:
     """Excel quotes cells in a TSV and scripts do not; there, one opening quote would swallow the rows after it."""
     if delimiter == "\t" or source.suffix == ".tsv":
         try:
-            deque(csv.reader(source.raw_lines(), delimiter=delimiter, strict=True), 0)
+            deque(islice(csv.reader(source.raw_lines(), delimiter=delimiter, strict=True), source.limit), 0)
         except csv.Error:
             return csv.QUOTE_NONE
     return csv.QUOTE_MINIMAL

@@ -1,9 +1,9 @@
-"""The two changes that a user may ask for before a text is stored: cleaning and masking."""
+"""What a user may ask for before a text is stored: cleaning, masking, and other names for labels."""
 
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +11,7 @@ import ahocorasick
 
 from extraction.errors import gettext_noop
 from extraction.records import check_text
-from extraction.spans import Answer, Example, Span
+from extraction.spans import Answer, Example, Relation, Span
 from extraction.text import UNSPACED, fold, inside_word
 
 _ = gettext_noop
@@ -31,6 +31,26 @@ _PRIVATE = re.compile(
     )(?!\d)""",
     re.VERBOSE,
 )
+
+
+def _changed(
+    example: Example, entity: Callable[[Span], Span | None], relation: Callable[[str], str]
+) -> Example:
+    """With every author's answer changed. An entity that goes takes its relations with it."""
+
+    def change(answer: Answer) -> Answer:
+        spans: dict[Span, int] = {}
+        changed = enumerate(map(entity, answer.entities))
+        places = {number: spans.setdefault(span, len(spans)) for number, span in changed if span is not None}
+        links = [
+            Relation(places[link.head], places[link.tail], label, link.confidence)
+            for link in answer.relations
+            if link.head in places and link.tail in places and (label := relation(link.label))
+        ]
+        return Answer(list(spans), list(dict.fromkeys(links)), answer.author)
+
+    final, own = change(example.answer), tuple(map(change, example.annotations))
+    return replace(example, entities=final.entities, relations=final.relations, annotations=own)
 
 
 def _edits(text: str) -> Iterator[tuple[int, int, str]]:
@@ -62,20 +82,29 @@ def clean(example: Example, notes: Counter[str]) -> Example:
         end, place, kept = moves[bisect_right(starts, offset) - 1]
         return place + kept + offset - end if offset > end else place + kept * is_start
 
-    def carried(answer: Answer) -> Answer:
-        spans: dict[Span, int] = {}
-        places = {}
-        for number, span in enumerate(answer.entities):
-            if (start := moved(span.start, True)) < (end := moved(span.end, False)):
-                places[number] = spans.setdefault(replace(span, start=start, end=end), len(spans))
-            else:
-                notes[_("Entities of blanks alone, removed by cleaning with their relations")] += 1
-        kept = [r for r in answer.relations if r.head in places and r.tail in places]
-        links = dict.fromkeys(replace(r, head=places[r.head], tail=places[r.tail]) for r in kept)
-        return Answer(list(spans), list(links), answer.author)
+    def carried(span: Span) -> Span | None:
+        start, end = moved(span.start, True), moved(span.end, False)
+        return replace(span, start=start, end=end) if start < end else None
 
-    final, own = carried(example.answer), tuple(map(carried, example.annotations))
-    return replace(example, text=cleaned, entities=final.entities, relations=final.relations, annotations=own)
+    result = _changed(replace(example, text=cleaned), carried, lambda label: label)
+    notes[_("Entities of blanks alone, removed by cleaning with their relations")] += len(
+        example.entities
+    ) - len(result.entities)
+    return result
+
+
+def relabel(example: Example, names: Mapping[str, str], notes: Counter[str]) -> Example:
+    """Gives labels other names. One named "" is ignored, and so unknown in this text."""
+
+    def renamed(span: Span) -> Span | None:
+        return replace(span, label=name) if (name := names.get(span.label, span.label)) else None
+
+    result = _changed(example, renamed, lambda label: names.get(label, label))
+    ignored = {name for name, new in names.items() if not new}.difference(names.values())
+    result.unknown_labels = frozenset(names.get(name) or name for name in example.unknown_labels) | ignored
+    left_out = len(example.entities) + len(example.relations) - len(result.entities) - len(result.relations)
+    notes[_("Entities and relations left out, as their labels are ignored or merged")] += left_out
+    return result
 
 
 class Masker:

@@ -109,6 +109,7 @@ def _parse(source: Source, row: Any) -> Example:
 
 
 def read(source: Source) -> Iterator[Row]:
+    source.seen["doccano"] = True
     return read_json(source, partial(_parse, source))
 
 

@@ -39,9 +39,14 @@ def detailed(message: str, detail: str) -> str:
     return f"{message}\t{detail[:100]}".replace("\x00", "")
 
 
-def describe(notes: Mapping[str, int], translate: Callable[[str], str] = str) -> list[dict[str, Any]]:
-    parts = [(*key.partition("\t")[::2], count) for key, count in notes.items() if count]
+def describe(notes: Mapping[str, int]) -> list[dict[str, Any]]:
+    """As JSON. `what` stays untranslated, so that a page can show it in its reader's language."""
     return [
-        {"what": translate(message) + (f" ({detail})" if detail else ""), "count": count}
-        for message, detail, count in parts
+        {"what": key.partition("\t")[0], "detail": key.partition("\t")[2], "count": count}
+        for key, count in notes.items()
+        if count
     ]
+
+
+def note_lines(notes: Iterable[Mapping[str, Any]]) -> list[str]:
+    return [f"{n['what']}{' (' + n['detail'] + ')' if n['detail'] else ''}: {n['count']}" for n in notes]

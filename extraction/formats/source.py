@@ -41,6 +41,7 @@ class Source:
         self.path, self.name = path, name or path.name
         self.named_encoding, self.hints = encoding, hints or Hints()
         self.progress = 0.0  # how far the latest reading has come
+        self.limit: int | None = None  # of records, for a preview
         self.notes: Counter[str] = Counter()  # what reading left out or had to decide; see losses.py
         self.seen: dict[str, Any] = {}  # what reading recognised: the encoding, a table's columns
 
@@ -147,7 +148,10 @@ class Source:
 
     def records(self) -> Iterator[tuple[int, Any]]:
         """Each JSON value with its number; a Refused stands for one that is broken."""
-        return self._parsed() if self.in_array else self._one_a_line()
+        found = self._parsed() if self.in_array else self._one_a_line()
+        yield from islice(found, self.limit)
+        if self.limit and next(found, None):
+            self.seen["cut_short"] = True
 
     @cached_property
     def samples(self) -> list[Any]:

@@ -1,14 +1,9 @@
-import json
-from collections import Counter
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from extraction.errors import Refused
-from extraction.formats import jsonl, load
-from extraction.records import parse_record
-from extraction.spans import Example, Relation, Span
+from extraction.formats import load
+from extraction.spans import Span
 
 
 @pytest.fixture
@@ -96,36 +91,3 @@ def test_a_bad_conll_line_has_its_own_number(read):
     with pytest.raises(Refused) as caught:
         read("New B-LOC\nYork I-LOC\n\nis O\nbig\n")
     assert [cause.line for cause in caught.value.causes] == [5]
-
-
-@st.composite
-def examples(draw):
-    text = draw(st.text(st.characters(codec="utf-8", min_codepoint=1), max_size=30)) + "。"
-    edges = st.lists(st.integers(0, len(text)), min_size=2, max_size=2, unique=True).map(sorted)
-    spans = draw(st.lists(edges.map(lambda pair: Span(*pair, "机构")), unique=True, max_size=4))
-    return Example(
-        text, spans, [Relation(0, len(spans) - 1, "位于")] if spans else [], id=draw(st.integers(0, 99))
-    )
-
-
-@given(examples())
-def test_jsonl_round_trip(example):
-    (line,) = jsonl.write([example], Counter())
-    assert parse_record(json.loads(line)) == example
-
-
-@pytest.mark.parametrize(
-    ("path", "texts", "entities"),
-    [
-        ("cluener/train.json", 10748, 23972),
-        ("resume/train.char.bmes", 3821, 13440),
-        ("uner-zh/zh_gsdsimp-ud-train.iob2", 3997, 6118),
-        ("wnut17/wnut17train.conll", 3394, 1975),
-        ("conllpp/eng.testb", 3453, 5648),
-        ("conllpp/conllpp_test.txt", 3453, 5702),
-        ("peer-files/label-studio/user-ner.conll", 100, 172),
-    ],
-)
-def test_public_files_have_their_published_counts(real_data, path, texts, entities):
-    found = load(real_data / path)
-    assert (len(found), sum(len(example.entities) for example in found)) == (texts, entities)

@@ -5,10 +5,11 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from annotator.exchange.exporting import SCOPES, export
+from annotator.exchange.exporting import SCOPES, Export
 from annotator.projects.models import Project
 from annotator.web.commands import SiteCommand
 from extraction.formats import WRITERS
+from extraction.formats.losses import describe, note_lines
 
 
 class Command(SiteCommand):
@@ -24,9 +25,13 @@ class Command(SiteCommand):
         if not (found := Project.objects.filter(name=project).first()):
             names = ", ".join(Project.objects.values_list("name", flat=True)) or "none"
             raise CommandError(f"There is no project named {project}. The projects are: {names}.")
-        pieces = export(project=found, actor=None, scope=scope, format=format)
+        export = Export(found, scope, format)
+        export.log(None)
+        pieces = export.pieces()
         if out:
             with out.open("wb") as file:
                 file.writelines(pieces)
         else:
             sys.stdout.buffer.writelines(pieces)
+        for line in note_lines(describe(export.lost)):
+            self.stderr.write(line, str)

@@ -1,0 +1,52 @@
+"""A document's revisions, each with what it changed."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.db.models import QuerySet
+
+from annotator.corpus.models import Document
+from annotator.corpus.selectors import visible
+from annotator.projects.labels import label_set
+from annotator.projects.models import Project
+from extraction.records import dump_answer
+from extraction.spans import Answer, Span
+
+
+def browsable(project: Project) -> QuerySet[Document]:
+    return visible(project).select_related("origin", "parent").defer("parent__text")
+
+
+def _marks(text: str, answer: Answer) -> dict[Any, str]:
+    """Each entity and relation, in words."""
+
+    def wording(span: Span) -> str:
+        return text[span.start : span.end][:80]
+
+    marks: dict[Any, str] = {}
+    for span in answer.entities:
+        attributes = sorted(span.attributes.items())
+        marks[span, *attributes] = " ".join([wording(span), span.label, *(f"{k}={v}" for k, v in attributes)])
+    for head, label, tail in sorted(answer.triples()):
+        marks[head, label, tail] = f"{wording(head)} → {label} → {wording(tail)}"
+    return marks
+
+
+def revisions(project: Project, document: Document) -> Iterator[dict[str, Any]]:
+    """Oldest first; `added` and `removed` are against the one before."""
+    before: dict[Any, str] = {}
+    for revision in document.annotations.select_related("author").order_by("id"):
+        answer = revision.answer(label_set(project))
+        now = _marks(document.text, answer)
+        yield dump_answer(answer) | {
+            "id": revision.pk,
+            "author": revision.author.username if revision.author else revision.author_name,
+            "purpose": revision.purpose,
+            "final": revision.pk == document.final_id,
+            "created": revision.created,
+            "seconds": revision.seconds,
+            "guideline_version": revision.guideline_version,
+            "added": [words for mark, words in now.items() if mark not in before],
+            "removed": [words for mark, words in before.items() if mark not in now],
+        }
+        before = now

@@ -1,0 +1,129 @@
+import json
+from typing import Any
+
+from django.http import FileResponse, Http404, HttpResponseBase, StreamingHttpResponse
+from django.shortcuts import get_object_or_404
+from django.utils.http import content_disposition_header
+from rest_framework import serializers
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotator.accounts.authentication import caller
+from annotator.corpus.api import SelectionInput, take_selection
+from annotator.exchange.api.imports import JOB
+from annotator.exchange.comparing import compare
+from annotator.exchange.exporting import SCOPES, Export, create_export
+from annotator.exchange.freezing import create_snapshot
+from annotator.exchange.models import NumberedSnapshot
+from annotator.jobs.selectors import recent_jobs, show_job
+from annotator.jobs.services import enqueue
+from annotator.projects.access import member_for, require
+from annotator.projects.models import Member
+from annotator.web.api import Input, declare, paged
+from annotator.web.files import download
+from extraction.formats import WRITERS
+from extraction.formats.losses import describe
+
+_SNAPSHOT = {"number": 1, "sha256": "9f86…", "created": "2027-01-02T10:00:00Z", "card": {}}
+_TYPES = {
+    "jsonl": "application/x-ndjson; charset=utf-8",
+    "csv": "text/csv; charset=utf-8",
+    "zip": "application/zip",
+}
+
+
+class ExportInput(SelectionInput):
+    scope = serializers.ChoiceField(SCOPES, default="accepted")
+    format = serializers.ChoiceField(list(WRITERS), default="jsonl")
+
+
+def _chosen(member: Member, given: Any) -> dict[str, Any]:
+    data = ExportInput.read(given)
+    if data["scope"] == "gold":
+        require(member, "admin")
+    return {"selection": take_selection(data), **data}
+
+
+@declare(takes=ExportInput, gives=bytes)
+@api_view(["GET"])
+def export(request: Request, project_id: int) -> HttpResponseBase:
+    """The file. The header X-Left-Out counts, as JSON, whatever it does not hold."""
+    member = member_for(caller(request), project_id, "lead")
+    found = Export(member.project, **_chosen(member, request.query_params))
+    found.log(member.user)
+    kind = _TYPES.get(WRITERS[found.format].extension, "text/plain; charset=utf-8")
+    # Headers go first, so a file whose losses have yet to be counted is written out before it is sent.
+    response: HttpResponseBase = (
+        StreamingHttpResponse(found.pieces(), content_type=kind)
+        if found.loses_nothing_more
+        else FileResponse(found.as_file(), content_type=kind)
+    )
+    response["Content-Disposition"] = content_disposition_header(True, found.name) or ""
+    response["X-Left-Out"] = json.dumps(describe(found.lost))
+    return response
+
+
+@declare(takes=ExportInput, gives=JOB, status=202)
+@api_view(["POST"])
+def exports(request: Request, project_id: int) -> Response:
+    """The same as a job. Its file is at exports/{job_id}/ for a day."""
+    member = member_for(caller(request), project_id, "lead")
+    return Response(
+        show_job(enqueue(create_export(member.project, member.user, **_chosen(member, request.data)))), 202
+    )
+
+
+@declare(gives=bytes)
+@api_view(["GET"])
+def exported(request: Request, project_id: int, job_id: int) -> HttpResponseBase:
+    job = get_object_or_404(
+        recent_jobs(member_for(caller(request), project_id, "lead")), pk=job_id, kind="export"
+    )
+    if "file" not in job.params or not job.result:
+        raise Http404
+    return download(job.params["file"], job.result["name"])
+
+
+class SnapshotInput(Input):
+    note = serializers.CharField(default="", allow_blank=True, max_length=1000)
+
+
+def _show(snapshot: NumberedSnapshot) -> dict[str, Any]:
+    return {name: getattr(snapshot, name) for name in _SNAPSHOT}
+
+
+def _numbered(request: Request, project_id: int, number: int) -> NumberedSnapshot:
+    return get_object_or_404(
+        member_for(caller(request), project_id, "lead").project.numbered_snapshots, number=number
+    )
+
+
+@declare(takes=SnapshotInput, gives=JOB, status=202)
+@api_view(["GET", "POST"])
+def snapshots(request: Request, project_id: int) -> Response:
+    """POST freezes the accepted work under the next number; GET lists the snapshots."""
+    member = member_for(caller(request), project_id, "lead")
+    if request.method == "GET":
+        return paged(request, member.project.numbered_snapshots.all(), _show)
+    return Response(show_job(enqueue(create_snapshot(member, **SnapshotInput.read(request.data)))), 202)
+
+
+@declare(gives=_SNAPSHOT)
+@api_view(["GET"])
+def snapshot(request: Request, project_id: int, number: int) -> Response:
+    return Response(_show(_numbered(request, project_id, number)))
+
+
+@declare(gives=bytes)
+@api_view(["GET"])
+def snapshot_file(request: Request, project_id: int, number: int) -> HttpResponseBase:
+    found = _numbered(request, project_id, number)
+    return download(found.file, f"{found.card['project']}-snapshot-{number}.zip")
+
+
+@declare(gives={kind: {"count": 1, "ids": ["n-7"]} for kind in ("added", "removed", "changed", "moved")})
+@api_view(["GET"])
+def comparison(request: Request, project_id: int, number: int, other: int) -> Response:
+    """What changed from the first snapshot to the other."""
+    return Response(compare(_numbered(request, project_id, number), _numbered(request, project_id, other)))

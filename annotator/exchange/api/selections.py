@@ -1,0 +1,39 @@
+from rest_framework import serializers
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotator.accounts.authentication import caller
+from annotator.corpus.api import SelectionInput, take_selection
+from annotator.exchange.api.imports import JOB
+from annotator.exchange.batching import batch_of
+from annotator.exchange.deleting import create_deletion
+from annotator.jobs.selectors import show_job
+from annotator.jobs.services import enqueue
+from annotator.projects.access import member_for
+from annotator.web.api import declare
+from annotator.workflow.reports import show_batch
+
+
+class DeletionInput(SelectionInput):
+    confirm = serializers.IntegerField(
+        default=None, help_text="How many documents go. Without it, a 409 says."
+    )
+
+
+@declare(takes=DeletionInput, gives=JOB, status=202)
+@api_view(["POST"])
+def delete(request: Request, project_id: int) -> Response:
+    member = member_for(caller(request), project_id, "lead")
+    data = DeletionInput.read(request.data)
+    return Response(show_job(enqueue(create_deletion(member, take_selection(data), **data))), 202)
+
+
+@declare(
+    takes=SelectionInput, gives={"id": 1, "kind": "regular", "state": "labelling", "size": 20}, status=201
+)
+@api_view(["POST"])
+def batch(request: Request, project_id: int) -> Response:
+    """A batch of the selected documents that are still unlabelled."""
+    member = member_for(caller(request), project_id, "lead")
+    return Response(show_batch(batch_of(member, take_selection(SelectionInput.read(request.data)))), 201)

@@ -1,0 +1,70 @@
+"""What a user decides about an import, and the file's rows once those decisions are applied."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from annotator.exchange.models import Upload
+from annotator.web.files import local_path
+from extraction.errors import Refused
+from extraction.formats import Hints, Row, Source, read
+from extraction.formats.base import located
+from extraction.formats.changes import Masker, clean, relabel
+from extraction.records import check_name, expect
+
+USES = ("suggestions", "annotations", "text")
+SPLITS = ("pool", "dev", "gold")
+MIN_PASSAGE = 20
+
+
+@dataclass(frozen=True)
+class ImportOptions(Hints):
+    use: str = "suggestions"
+    split: str = "pool"
+    format: str = ""
+    encoding: str = ""
+    labels: Mapping[str, str] = field(
+        default_factory=dict
+    )  # a file's label: the project's, or "" to ignore it
+    skip_bad: bool = False
+    clean: bool = False
+    mask: bool = False
+    names: Sequence[str] = ()  # to mask
+    passages: int = 0  # their size in characters; 0: documents stay whole
+
+    def __post_init__(self) -> None:
+        for name in filter(None, self.labels.values()):
+            check_name(name, "labels")
+
+
+OPTION_NAMES = [each.name for each in fields(ImportOptions)]
+
+
+def read_label_names(value: Any) -> dict[str, str]:
+    """From JSON, in which null ignores a label."""
+    names = expect(value, dict, "labels").items()
+    return {
+        check_name(name, "labels"): "" if new is None else expect(new, str, "labels") for name, new in names
+    }
+
+
+def source_of(upload: Upload, options: ImportOptions) -> Source:
+    return Source(local_path(upload.file), upload.name, options.encoding, options)
+
+
+def prepared(source: Source, options: ImportOptions) -> Iterator[Row]:
+    masker = Masker(options.names) if options.mask or options.names else None
+    for row in read(source, options.format):
+        if not isinstance(row, Refused):
+            if options.use == "text":
+                row.entities, row.relations, row.annotations, row.labelled = (), (), (), False
+            elif options.labels:
+                row = relabel(row, options.labels, source.notes)
+            try:
+                row = clean(row, source.notes) if options.clean else row
+            except Refused as error:
+                yield located(error, row)
+                continue
+            if masker:
+                row = masker.mask(row, source.notes)
+        yield row

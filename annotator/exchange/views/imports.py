@@ -1,0 +1,117 @@
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext
+from django.views.decorators.http import require_POST
+
+from annotator.accounts.models import SignedIn
+from annotator.accounts.views import require_site_admin
+from annotator.exchange.batching import spot_check
+from annotator.exchange.demo import open_demo
+from annotator.exchange.importing import create_import, imports_of, keep_upload
+from annotator.exchange.options import ImportOptions
+from annotator.exchange.preview import Preview, preview_of
+from annotator.exchange.undoing import undo_import
+from annotator.exchange.views.import_form import LABEL_FIELD, OptionsForm, UploadForm
+from annotator.jobs.selectors import recent_jobs
+from annotator.jobs.services import enqueue
+from annotator.projects.access import member_for
+from annotator.projects.labels import label_set
+from annotator.projects.models import Member
+from annotator.web.errors import error_body
+from extraction.formats import FORMATS
+
+_LABELS_SHOWN = 200
+_BAD_SHOWN = 20
+
+
+def import_(request: SignedIn, project_id: int) -> HttpResponse:
+    member = member_for(request.user, project_id, "lead")
+    form = UploadForm.of(request)
+    if form.is_valid():
+        return redirect(
+            "preview", project_id, keep_upload(member.project, request.user, form.cleaned_data["file"]).pk
+        )
+    earlier = imports_of(member).select_related("job")[:30]
+    return render(request, "exchange/import.html", {"member": member, "form": form, "imports": earlier})
+
+
+def _shown(member: Member, found: Preview, options: ImportOptions) -> dict[str, Any]:
+    known = list(dict.fromkeys(name for _kind, name in label_set(member.project).ids))
+    labels = [
+        {
+            "name": name,
+            "field": LABEL_FIELD + name,
+            "count": count,
+            "new": name not in known,
+            "chosen": options.labels.get(name, name),
+        }
+        for name, count in found.labels.most_common(_LABELS_SHOWN)
+    ]
+    return {
+        "preview": found,
+        "format": gettext(FORMATS[found.seen["format"]].title) if "format" in found.seen else "",
+        "error": found.error and error_body(found.error),
+        "bad_lines": [error.explain(gettext) for error in found.bad.listed[:_BAD_SHOWN]],
+        "labels": labels,
+        "known_labels": known,
+    }
+
+
+def preview(request: SignedIn, project_id: int, upload_id: int) -> HttpResponse:
+    member = member_for(request.user, project_id, "lead")
+    upload = get_object_or_404(member.project.uploads, pk=upload_id, creator=request.user)
+    form, options = OptionsForm.of(request, initial={"split": "pool"}), ImportOptions()
+    form.prepare(member)
+    if form.is_valid():
+        with form.showing_refusals():
+            options = ImportOptions(**form.options())
+            if "start" in request.POST:
+                job = create_import(
+                    project=member.project, creator=request.user, file=upload, **form.options()
+                )
+                return redirect("import-job", project_id, enqueue(job).pk)
+    found = preview_of(member.project, upload, options)
+    form.fit(found)
+    context = {"member": member, "upload": upload, "form": form}
+    return render(request, "exchange/preview.html", context | _shown(member, found, options))
+
+
+def import_job(request: SignedIn, project_id: int, job_id: int) -> HttpResponse:
+    """Its progress and result; a POST takes the good lines of a file that had bad ones."""
+    member = member_for(request.user, project_id, "lead")
+    job = get_object_or_404(recent_jobs(member), pk=job_id, kind="import")
+    upload = member.project.uploads.filter(pk=job.params["upload"], creator=request.user).first()
+    if request.method == "POST" and upload:
+        options = job.params["options"] | {"skip_bad": True}
+        again = create_import(project=member.project, creator=request.user, file=upload, **options)
+        return redirect("import-job", project_id, enqueue(again).pk)
+    context = {
+        "member": member,
+        "job": job,
+        "upload": upload,
+        "origin": imports_of(member).filter(job=job).first(),
+    }
+    return render(request, "exchange/import_job.html", context)
+
+
+@require_POST
+def undo(request: SignedIn, project_id: int, import_id: int) -> HttpResponse:
+    member = member_for(request.user, project_id, "lead")
+    undo_import(member, get_object_or_404(imports_of(member), pk=import_id))
+    messages.success(request, gettext("The import is undone."))
+    return redirect("import", project_id)
+
+
+@require_POST
+def check(request: SignedIn, project_id: int, import_id: int) -> HttpResponse:
+    member = member_for(request.user, project_id, "lead")
+    return redirect("batch", spot_check(member, get_object_or_404(imports_of(member), pk=import_id)).pk)
+
+
+@require_POST
+def demo(request: SignedIn) -> HttpResponse:
+    require_site_admin(request.user)
+    return redirect("overview", open_demo(request.user).pk)

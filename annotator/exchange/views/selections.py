@@ -1,0 +1,64 @@
+"""What can be done with a selection of documents. It travels in the address."""
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from annotator.accounts.models import SignedIn
+from annotator.corpus.search import selected
+from annotator.corpus.views import read_selection
+from annotator.exchange.batching import batch_of, batchable
+from annotator.exchange.deleting import create_deletion, what_goes
+from annotator.exchange.exporting import create_export
+from annotator.jobs.services import enqueue
+from annotator.projects.access import member_for
+from annotator.web.forms import Form
+from extraction.formats import WRITERS
+
+
+class ExportForm(Form):
+    scope = forms.ChoiceField(label=_("Documents"), widget=forms.RadioSelect, initial="accepted")
+    format = forms.ChoiceField(
+        label=_("Format"), help_text=_("Whatever the format cannot hold is counted before you download.")
+    )
+
+
+class DeletionForm(Form):
+    confirm = forms.IntegerField()
+
+
+def export(request: SignedIn, project_id: int) -> HttpResponse:
+    member, (selection, _after) = member_for(request.user, project_id, "lead"), read_selection(request)
+    form, narrowed = ExportForm.of(request), any(vars(selection).values())
+    scopes = [("accepted", _("Accepted work")), ("all", _("Everything, with each author's answer"))]
+    if member.may("admin") and not narrowed:
+        scopes.append(("gold", _("The gold set (this is logged)")))
+    form.set_choices("scope", scopes)
+    form.set_choices("format", [(name, gettext(found.title)) for name, found in WRITERS.items()])
+    if form.is_valid():
+        return redirect(
+            "job",
+            enqueue(create_export(member.project, request.user, selection=selection, **form.cleaned_data)).pk,
+        )
+    count = selected(member.project, selection).count() if narrowed else None
+    return render(request, "exchange/export.html", {"member": member, "form": form, "count": count})
+
+
+def delete(request: SignedIn, project_id: int) -> HttpResponse:
+    member, (selection, _after) = member_for(request.user, project_id, "lead"), read_selection(request)
+    if (form := DeletionForm.of(request)).is_valid():
+        return redirect("job", enqueue(create_deletion(member, selection, **form.cleaned_data)).pk)
+    return render(request, "exchange/delete.html", {"member": member, **what_goes(member.project, selection)})
+
+
+def batch(request: SignedIn, project_id: int) -> HttpResponse:
+    member, (selection, _after) = member_for(request.user, project_id, "lead"), read_selection(request)
+    if request.method == "POST":
+        return redirect("batch", batch_of(member, selection).pk)
+    return render(
+        request,
+        "exchange/batch.html",
+        {"member": member, "count": batchable(member.project, selection).count()},
+    )

@@ -1,0 +1,54 @@
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext_lazy as _
+
+from annotator.accounts.models import SignedIn
+from annotator.corpus.models import Document
+from annotator.exchange.comparing import compare
+from annotator.exchange.freezing import create_snapshot
+from annotator.jobs.services import enqueue
+from annotator.projects.access import member_for
+from annotator.web.forms import Form
+
+_CHANGES = {
+    "added": _("Added"),
+    "removed": _("Removed"),
+    "changed": _("Labelled differently"),
+    "moved": _("In another split"),
+}
+
+
+class SnapshotForm(Form):
+    note = forms.CharField(label=_("A note for its data card"), required=False, max_length=1000)
+
+
+class AgainstForm(forms.Form):
+    against = forms.IntegerField(min_value=1, max_value=2**31 - 1)
+
+
+def snapshots(request: SignedIn, project_id: int) -> HttpResponse:
+    member = member_for(request.user, project_id, "lead")
+    if (form := SnapshotForm.of(request)).is_valid():
+        with form.showing_refusals():
+            return redirect("job", enqueue(create_snapshot(member, **form.cleaned_data)).pk)
+    frozen = member.project.numbered_snapshots.order_by("-number")
+    return render(request, "exchange/snapshots.html", {"member": member, "form": form, "snapshots": frozen})
+
+
+def snapshot(request: SignedIn, project_id: int, number: int) -> HttpResponse:
+    member = member_for(request.user, project_id, "lead")
+    frozen = member.project.numbered_snapshots
+    found, comparison = get_object_or_404(frozen, number=number), None
+    if (form := AgainstForm(request.GET)).is_valid():
+        comparison = compare(get_object_or_404(frozen, number=form.cleaned_data["against"]), found)
+    context = {
+        "member": member,
+        "snapshot": found,
+        "card": found.card,
+        "reviews": [(Document.Review(review).label, count) for review, count in found.card["review"].items()],
+        "others": frozen.exclude(pk=found.pk).order_by("-number").values_list("number", flat=True),
+        "comparison": comparison,
+        "changes": [(title, comparison[kind]) for kind, title in _CHANGES.items()] if comparison else (),
+    }
+    return render(request, "exchange/snapshot.html", context)
