@@ -40,7 +40,10 @@ def upload(page, examples, choice):
     page.get_by_label("File", exact=True).set_input_files(
         {"name": "news.jsonl", "mimeType": "text/plain", "buffer": content}
     )
-    page.get_by_label(choice).check()
+    press(page, "Preview")
+    page.get_by_role("button", name="Import", exact=True).wait_for()
+    if page.get_by_label(choice).count():  # offered only for a file with labels
+        page.get_by_label(choice).check()
     press(page, "Import")
     expect(page.get_by_text("Documents added")).to_be_visible()
 
