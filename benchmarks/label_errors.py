@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 from cleanlab.token_classification.rank import get_label_quality_scores
-from extraction.models.folds import read_out_of_fold, token_probabilities
 
 from extraction.formats import load
+from extraction.models.folds import read_out_of_fold, token_probabilities
 from extraction.quality.suspects import doubt
 from extraction.spans import flatten
 from extraction.tags import spans_to_tags
@@ -22,10 +22,10 @@ def measure(folder: Path) -> dict[str, float]:
     ours, theirs = np.zeros(len(given)), np.zeros(len(given))
     for tagger, held, readings in read_out_of_fold(given):
         tags, chances = [], []
-        for index, reading, prediction in zip(held, readings, tagger.decode(readings), strict=True):
-            ours[index] = doubt(given[index], prediction)
+        for index, reading in zip(held, readings, strict=True):
             names, marginals = token_probabilities(tagger, reading)
             spans = flatten(filter(None, map(reading.tokens.to_tokens, given[index].entities)))
+            ours[index] = doubt(spans, names, marginals.numpy())
             tags.append([names.index(tag) for tag in spans_to_tags(spans, len(reading.tokens), "BIOES")])
             chances.append(marginals.numpy())
         theirs[held] = 1 - get_label_quality_scores(tags, chances)[0]

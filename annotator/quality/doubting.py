@@ -1,5 +1,6 @@
 """Review tasks for the accepted documents that a model, trained on the others, doubts most."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from django.conf import settings
@@ -21,7 +22,7 @@ from annotator.workflow.models import Task
 from extraction.models.recipes import RECIPES
 from extraction.quality.agreement import agree
 from extraction.quality.suspects import doubt
-from extraction.spans import Answer
+from extraction.spans import Answer, Example, Span
 
 FEWEST = 50  # accepted documents
 MOST = 10_000  # read in one search; past that, a random sample
@@ -42,41 +43,51 @@ def start_doubting(member: Member, *, size: int = 100) -> Job:
     return running or jobs.enqueue(jobs.create(project=project, kind="doubt", creator=member.user, size=size))
 
 
-def find_doubts(run: Run) -> None:
-    from extraction.models.folds import out_of_fold  # imports torch
+def _doubts(run: Run, examples: Sequence[Example]) -> Iterator[tuple[int, float, list[Span]]]:
+    """Each example's position, its doubt, and the model's entities that it lacks."""
+    from extraction.models.folds import read_out_of_fold, token_probabilities  # imports torch
 
+    recipe = replace(RECIPES["quick"], encoder=settings.ENCODER)
+    folds = read_out_of_fold(
+        examples, recipe, FOLDS, lambda event: run.progress("training", event["progress"])
+    )
+    for tagger, held, readings in folds:
+        for at, reading, found in zip(held, readings, tagger.decode(readings), strict=True):
+            example = examples[at]
+            if len(reading.tokens):
+                tags, chances = token_probabilities(tagger, reading)
+                spans = filter(None, map(reading.tokens.to_tokens, example.entities))
+                theirs = [span for span in found.entities if span not in example.entities]
+                yield at, doubt(spans, tags, chances.cpu().numpy(), example.unknown_labels), theirs
+
+
+def find_doubts(run: Run) -> None:
     project, labels = run.project, label_set(run.project)
     run.progress("training", 0)
     chosen = list(_accepted(project).order_by("?").values_list("pk", flat=True)[:MOST])
     examples = dict(examples_by_id(project, Document.objects.filter(pk__in=chosen)))
-    recipe = replace(RECIPES["quick"], encoder=settings.ENCODER)
+    ids = list(examples)
     with one_at_a_time:
-        found = out_of_fold(
-            list(examples.values()), recipe, FOLDS, lambda event: run.progress("training", event["progress"])
-        )
-    predictions = dict(zip(examples, found, strict=True))
-    doubts = {pk: doubt(example, predictions[pk]) for pk, example in examples.items()}
+        ranked = sorted(_doubts(run, list(examples.values())), key=lambda row: -row[1])
     with run.finish() as result:
         reviewed = Task.objects.filter(document=OuterRef("pk"), purpose=Task.Purpose.REVIEW)
         fresh = Document.objects.filter(~Exists(reviewed), pk__in=chosen, split=Document.Split.POOL)
         finals = dict(fresh.values_list("pk", "final"))
-        ranked = sorted(
-            (pk for pk in finals if doubts[pk] >= WORTH_A_LOOK), key=doubts.__getitem__, reverse=True
-        )
-        tasks = []
-        for pk in ranked[: run.params["size"]]:
-            theirs = [span for span in predictions[pk].entities if span not in examples[pk].entities]
-            tasks.append(
-                Task(
-                    project=project,
-                    document_id=pk,
-                    purpose=Task.Purpose.REVIEW,
-                    based_on_id=finals[pk],
-                    proposal=labels.pack(Answer(theirs))[0],
-                    reason="doubtful",
-                )
+        worst = [
+            (ids[at], theirs) for at, score, theirs in ranked if score >= WORTH_A_LOOK and ids[at] in finals
+        ]
+        tasks = Task.objects.bulk_create(
+            Task(
+                project=project,
+                document_id=pk,
+                purpose=Task.Purpose.REVIEW,
+                based_on_id=finals[pk],
+                proposal=labels.pack(Answer(theirs))[0],
+                reason="doubtful",
             )
-        result |= {"documents": len(examples), "tasks": len(Task.objects.bulk_create(tasks))}
+            for pk, theirs in worst[: run.params["size"]]
+        )
+        result |= {"documents": len(examples), "tasks": len(tasks)}
 
 
 def review_counts(project: Project) -> dict[str, int]:

@@ -1,37 +1,35 @@
 """Likely errors in finished work: what a model that never saw a text doubts, and wordings labelled unevenly."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
+from typing import Any
 
 import ahocorasick
+from numpy.typing import NDArray
 
-from extraction.models.prediction import Prediction
-from extraction.spans import Example, Span
+from extraction.spans import Example, Span, flatten
+from extraction.tags import spans_to_tags
 from extraction.text import inside_word
 
 LEFT_OUT, CUT = "left_out", "cut"
 
 
-def disagreements(example: Example, prediction: Prediction) -> dict[Span, float]:
-    """How strongly an out-of-fold prediction speaks against each entity, and for each that the text lacks."""
-    chance = {span: span.confidence or 0 for span in prediction.candidates}
-    given = set(example.entities)
-    against = {span: 1 - chance.get(span, 0) for span in given}
-    return against | {
-        s: p for s, p in chance.items() if s not in given and s.label not in example.unknown_labels
-    }
+def doubt(
+    spans: Iterable[Span], tags: Sequence[str], chances: NDArray[Any], unknown: Set[str] = frozenset()
+) -> float:
+    """From 0 to 1: how unlikely an out-of-fold model finds the given tag of a text's worst token.
 
-
-def doubt(example: Example, prediction: Prediction) -> float:
-    """From 0 to 1. It is highest where the model is sure of another reading, not where it is merely lost."""
-    found, given = disagreements(example, prediction), set(example.entities)
-    rivals = {span: chance for span, chance in found.items() if span not in given}
-    scores = list(rivals.values())
-    for span in given:
-        instead = [chance for rival, chance in rivals.items() if rival.overlaps(span)]
-        scores.append(max(found[span] - sum(instead), 0))  # the chance that nothing stands there
-    return max(scores, default=0)
+    `spans` count tokens, and `chances` is (tokens, tags) in BIOES. `unknown` labels were not looked for.
+    """
+    columns = {tag: at for at, tag in enumerate(tags)}
+    outside = [at for at, tag in enumerate(tags) if tag == "O" or tag[2:] in unknown]
+    given = [
+        chances[at, outside if tag == "O" else [columns[tag]]].sum()
+        for at, tag in enumerate(spans_to_tags(flatten(spans), len(chances), "BIOES"))
+        if tag in columns  # a label that the other folds lack is no evidence
+    ]
+    return 1 - float(min(given, default=1))
 
 
 def reading(text: str, entities: Iterable[Span], start: int, end: int) -> tuple[str, str] | None:

@@ -4,6 +4,7 @@ import random
 from itertools import combinations
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from benchmarks import crowd
@@ -11,8 +12,10 @@ from extraction.quality.disputes import entity_disputes
 from extraction.quality.near_duplicates import NearDuplicates
 from extraction.quality.sampling import f1_interval, pass_chance, rate_interval
 from extraction.quality.scores import Tally
+from extraction.quality.suspects import doubt
 from extraction.quality.votes import weighted_vote
 from extraction.spans import Answer, Span
+from extraction.tags import spans_to_tags, tag_names
 
 CROWD = Path(__file__).parents[3] / "shared/data/ner-mturk"
 CHINESE = "鹦鹉螺号去年秋天在舟山外海完成了首次深潜试验，最大深度达到三千米。"
@@ -98,3 +101,17 @@ def test_boilerplate_makes_no_near_duplicates():
     planted = [gold[1].replace("正常", "如常", 1), f"复查：{gold[2]}请结合临床。"]
     found = NearDuplicates(gold, reports, 0.8).among(enumerate(planted + pool))
     assert found == {0, 1}
+
+
+def test_doubt_equals_cleanlabs_worst_token_score():
+    rank = pytest.importorskip("cleanlab.token_classification.rank", reason="cleanlab is not installed")
+    tags, spans = tag_names(["A", "B"], "BIOES"), [Span(0, 3, "A"), Span(4, 5, "B")]
+    texts = list(np.random.default_rng(0).dirichlet(np.ones(len(tags)), (20, 7)))
+    given = [tags.index(tag) for tag in spans_to_tags(spans, 7, "BIOES")]
+    theirs = rank.get_label_quality_scores([given] * 20, texts)[0]
+    assert [doubt(spans, tags, chances) for chances in texts] == pytest.approx(1 - theirs)
+
+
+def test_a_label_that_nobody_looked_for_raises_no_doubt():
+    tags, chances = ["O", "S-A"], np.array([[0.25, 0.75]])
+    assert (doubt([], tags, chances), doubt([], tags, chances, {"A"})) == (0.75, 0)
