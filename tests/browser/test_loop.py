@@ -129,7 +129,7 @@ def test_the_whole_loop(site, new_page):
     assert work(bo, careless=True) == {"label": 2}
     assert work(lead, only="check") == {"check": 4}
     expect_batch(lead, "Batch 1", "Returned")
-    expect(lead.get_by_text("0 were wrong, 0 spurious and 4 missed")).to_be_visible()
+    expect(lead.get_by_text(" entities, 4 were corrected")).to_be_visible()
     assert work(ann) == {"rework": 8}
     assert (work(bo) + work(lead)).total() == 2 + 4
     expect_batch(lead, "Batch 1", "Accepted")
