@@ -28,6 +28,7 @@ from annotator.projects import audit
 from annotator.projects.access import member_for
 from annotator.projects.models import Member, Project
 from annotator.web.files import store
+from annotator.web.rows import refresh_statistics
 from annotator.workflow.transitions import withdraw_gold_copies
 from extraction.chunks import chunks
 from extraction.errors import Refused
@@ -38,6 +39,7 @@ from extraction.formats.scratch import Spool
 from extraction.rules.prodigy import is_pattern_file, read_patterns
 
 Chunk = tuple[list[Draft], list[Addition]]
+_MANY = 1000
 
 
 def imports_of(member: Member) -> QuerySet[Import]:
@@ -91,6 +93,8 @@ def _import_documents(run: Run, source: Source, options: ImportOptions, spool: S
         run.progress("writing", number / len(spool))
         if drafts:
             writer.write(drafts)
+    if writer.counts["added"] + writer.counts["passages"] > _MANY:
+        refresh_statistics(Document, Import)
     hold_near_duplicates(project, including=origin, progress=lambda share: run.progress("screening", share))
     # These show at once, so they come last, and after their labels. Clearing the import takes them back.
     for number, (_drafts, additions) in enumerate(spool if drafter.known else ()):

@@ -29,3 +29,10 @@ def insert_rows(model: type[models.Model], columns: Sequence[str], rows: Iterabl
         else:
             marks = ", ".join(["%s"] * len(names))
             cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", [row + defaults for row in rows])
+
+
+def refresh_statistics(*changed: type[models.Model]) -> None:
+    """After many inserts. Until then PostgreSQL takes a new project for empty, and picks plans that take hours."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(f"ANALYZE {', '.join(model._meta.db_table for model in changed)}")
