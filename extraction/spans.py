@@ -81,12 +81,6 @@ class Example:
         return Answer(self.entities, self.relations)
 
 
-@dataclass(frozen=True)
-class Prediction:
-    entities: list[Span]  # the best consistent set
-    candidates: list[Span]  # every span that is not unlikely, rivals included
-
-
 def without_overlaps(preferred_first: Iterable[Span]) -> list[Span]:
     """Keep each span that overlaps none kept before it. The result is in text order."""
     taken: set[int] = set()

@@ -15,7 +15,7 @@ from annotator.corpus.examples import Record, as_example, records
 from annotator.corpus.models import Document
 from annotator.corpus.search import Selection, narrowed
 from annotator.corpus.selectors import published, visible
-from annotator.corpus.splits import held_counts
+from annotator.corpus.splits import held_counts, hold_near_duplicates
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
 from annotator.jobs.running import Run
@@ -82,6 +82,7 @@ class Export:
         self.documents = narrowed(project, documents, selection or Selection())
         self.lost: Counter[str] = Counter()
         if scope != "gold":
+            hold_near_duplicates(project)  # after new gold, that search may still be under way
             held = held_counts(project)
             self.lost[_("Copies and near-duplicates of gold documents, left out")] = held["held"]
             self.lost[_("Documents close to the gold set, marked near_gold; do not train on them")] = held[

@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from io import FileIO
 from pathlib import Path, PurePosixPath
 from typing import IO
 from zipfile import ZipInfo
@@ -50,7 +51,7 @@ def _name_of(member: ZipInfo) -> str:
 def _members(source: Source) -> Iterator[Openers]:
     if source.path.is_dir():
         paths = [path for path in sorted(source.path.rglob("*")) if path.is_file()]
-        yield {path.relative_to(source.path).as_posix(): partial(path.open, "rb") for path in paths}
+        yield {path.relative_to(source.path).as_posix(): partial(FileIO, path) for path in paths}
     else:
         with open_zip(source) as archive:
             yield {_name_of(m): partial(archive.open, m) for m in archive.infolist() if not m.is_dir()}

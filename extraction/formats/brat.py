@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import pairwise
 from pathlib import PurePosixPath
 
@@ -40,7 +40,7 @@ def read_names(source: Source) -> dict[str, str]:
 class _Document:
     def __init__(self, text: str, names: Mapping[str, str], notes: Counter[str]) -> None:
         self.text, self.notes = text, notes
-        self.name = lambda written: names.get(written, written)
+        self.name: Callable[[str], str] = lambda written: names.get(written, written)
         self.entities: list[Record] = []
         self.relations: list[Record] = []
         self.places: dict[str, int] = {}

@@ -1,5 +1,6 @@
 """A file to read, as often as needed and never whole: as lines, or as JSON records."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -80,7 +81,7 @@ class Source:
             raise Refused("bad_encoding", message, name=self.name, encoding=self.encoding) from error
 
     def _mark(self, file: TextIOWrapper) -> None:
-        self.progress = file.buffer.tell() / (self.path.stat().st_size or 1)
+        self.progress = os.lseek(file.fileno(), 0, os.SEEK_CUR) / (self.path.stat().st_size or 1)
 
     def raw_lines(self, newline: str | None = "") -> Iterator[str]:
         with self.open(newline) as file:

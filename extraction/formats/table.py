@@ -86,7 +86,8 @@ def _entities(text: str, cell: str) -> list[Record] | None:
         return None
     if type(items) is not list or not all(type(item) in (list, dict) for item in items):
         return None
-    units, entities = Units(text), []
+    units = Units(text)
+    entities: list[Record] = []
     for item in items:
         if type(item) is dict and "start" in item:
             entities += entities_of(text, item, units) if "labels" in item else [item]

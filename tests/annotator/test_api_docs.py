@@ -10,10 +10,18 @@ from tools.live import ROOT, serving
 
 
 def test_the_documented_examples_work(tmp_path):
-    examples = dict(re.findall(r"```(sh|python)\n(.*?)```", (ROOT / "docs/api.md").read_text("utf-8"), re.DOTALL))
-    with serving(tmp_path / "home", {"DATABASE_URL": "", "BROKER_URL": "", "QUANDIAN_QUICK_LEARNER": "off"}) as site:
+    examples = dict(
+        re.findall(r"```(sh|python)\n(.*?)```", (ROOT / "docs/api.md").read_text("utf-8"), re.DOTALL)
+    )
+    with serving(
+        tmp_path / "home", {"DATABASE_URL": "", "BROKER_URL": "", "QUANDIAN_QUICK_LEARNER": "off"}
+    ) as site:
         site.command("adduser", "admin", "--admin")
-        given = os.environ | {"QUANDIAN_URL": site.url, "TOKEN": site.command("token", "admin"), "no_proxy": "*"}
+        given = os.environ | {
+            "QUANDIAN_URL": site.url,
+            "TOKEN": site.command("token", "admin"),
+            "no_proxy": "*",
+        }
         with_curl, with_python = (
             subprocess.check_output(command, env=given, cwd=tmp_path, encoding="utf-8", timeout=120)
             for command in (["sh", "-ec", examples["sh"]], [sys.executable, "-c", examples["python"]])
