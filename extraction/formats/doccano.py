@@ -79,6 +79,9 @@ def _parse(source: Source, row: Any) -> Example:
         return jsonl.parse(source, row)  # which says so
     if type(row.get("label")) is dict:
         row |= row.pop("label")
+    for key in ("id", "split"):
+        if row.get(key) == "":
+            del row[key]
     if comments := row.pop("Comments", None):
         row["comments"] = comments
     items, links = _take_spans(row), objects(row.pop("relations", None), "relations")
@@ -114,12 +117,9 @@ def read(source: Source) -> Iterator[Row]:
 
 
 def _record(example: Example, utf16: bool, with_relations: bool, lost: Counter[str]) -> Record:
-    record: Record = {} if example.id is None else {"id": example.id}
-    record["text"] = example.text
-    if example.meta:
-        record["meta"] = example.meta
-    if example.split == "dev":
-        record["split"] = example.split
+    # The same keys in every record: doccano fills a missing one with NaN, and then cannot store it.
+    record: Record = {"id": "" if example.id is None else example.id, "text": example.text}
+    record |= {"meta": example.meta, "split": example.split}
     if not example.labelled:
         lost[_("Suggestions left out")] += len(example.entities)
         return record

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import tempfile
 from collections import Counter
 from dataclasses import replace
@@ -202,3 +203,13 @@ def test_cleaning_moves_entities_with_their_words(example):
 )
 def test_masking_keeps_the_length(text, masked):
     assert Masker(["张三", "三丰", "Ann"]).mask(Example(text), Counter()).text == masked
+
+
+def test_doccanos_records_all_have_the_same_keys():
+    dataset = [Example("甲", id=1, meta={"页": 3}, split="dev"), Example("乙")]
+    first, second = map(json.loads, written("doccano", dataset).splitlines())
+    assert first.keys() == second.keys()
+    assert [(e.id, e.meta, e.split) for e in round_trip("doccano", dataset)] == [
+        (1, {"页": 3}, "dev"),
+        (None, {}, ""),
+    ]
