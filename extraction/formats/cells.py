@@ -70,8 +70,12 @@ def _quoting(source: Source, delimiter: str) -> Any:
 def text_rows(source: Source, delimiter: str | None) -> Iterator[Cells]:
     """With no delimiter, each row is one cell."""
     delimiter = delimiter or _NO_DELIMITER
+    # Typed by hand as `id, text`: then the blank belongs to the separator.
+    first = next((line for line in source.head if delimiter in line), "")
+    spaced = bool(first) and first.count(delimiter) == first.count(f"{delimiter} ")
+    quoting = _quoting(source, delimiter)
     reader = csv.reader(
-        source.raw_lines(), delimiter=delimiter, quoting=_quoting(source, delimiter), strict=True
+        source.raw_lines(), delimiter=delimiter, quoting=quoting, skipinitialspace=spaced, strict=True
     )
     line = 1
     try:

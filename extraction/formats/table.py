@@ -72,6 +72,7 @@ def _guessed_header(source: Source, top: Sequence[Cells]) -> _Header:
         and cell[-1] not in "。！？.!?"
         and len(cell) < min(30, sum(lengths) / len(lengths) * 0.6)
     )
+    is_name = is_name or any(heading(name) in _ID_NAMES for name in first)
     if source.hints.headerless or not is_name or any(cell.strip().isdecimal() for cell in first[:1]):
         return _Header([""] * width, column, 0)
     source.notes[detailed(_("Rows taken as the header, though no column is named “text”"), cell)] += 1

@@ -47,9 +47,7 @@ def _rows(source: Source) -> Iterator[Cells]:
         ("，", r"，\s*\d+\s*$"),
     ):
         cut = sum(bool(re.search(pattern, line)) for line in bare)
-        if cut * 2 > len(bare) or (
-            cut and (delimiter == "\t" or (source.suffix == ".csv" and cut * 4 > len(bare)))
-        ):
+        if cut * 2 > len(bare) or (source.suffix == ".csv" and delimiter in ",;" and cut * 4 > len(bare)):
             return text_rows(source, delimiter)
     lines = ((number, line.strip()) for number, line in source.lines() if line.strip())
     return ((n, [line[1:-1].replace('""', '"') if _QUOTED.fullmatch(line) else line]) for n, line in lines)

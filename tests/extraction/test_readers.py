@@ -236,6 +236,7 @@ def test_a_csv_from_excel(source, text, encoding):
         'id,text\n1,"甲,乙"\n2,丙;丁\n',
         'ID; Text \r\n1;甲,乙\r\n;\r\n\r\n2;"丙;丁"\r\n',
         '今年的新闻,\n,\nid,文本\n1,"甲,乙"\n2,丙;丁',
+        'id, text\n1, "甲,乙"\n2, 丙;丁',
         "id\ttext\n1\t甲,乙\n2\t丙;丁\n",
         'sep=;\nid;text\n1;甲,乙\n2;"丙;丁"\n',
     ],
