@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import orjson
 from django.db import IntegrityError, transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, Min, OuterRef, Q, QuerySet, Subquery
 from django.utils.translation import gettext_noop as _
 
 from annotator.corpus.models import Annotation, Document, Import
@@ -37,7 +37,9 @@ def _json(value: object) -> str:
 
 
 def _point_at_finals(documents: QuerySet[Document]) -> None:
-    first = Annotation.objects.filter(document=OuterRef("pk")).order_by("id").values("pk")[:1]
+    # Not ORDER BY id LIMIT 1, for which PostgreSQL may walk the whole table once a document.
+    own = Annotation.objects.filter(document=OuterRef("pk"))
+    first = own.values("document").annotate(first=Min("id")).values("first")
     documents.update(final=Subquery(first))
 
 
