@@ -12,17 +12,17 @@ Split, Status = Document.Split, Document.Status
 OPEN_SPLITS = (Split.POOL, Split.DEV, Split.NEAR_GOLD)
 
 
-def published(project: Project) -> QuerySet[Document]:
+def published(project: Project | int) -> QuerySet[Document]:
     """Everything, gold included, but for imports that have not finished and documents split into passages."""
     return Document.objects.filter(project=project, origin__published=True).exclude(status=Status.DIVIDED)
 
 
-def visible(project: Project) -> QuerySet[Document]:
+def visible(project: Project | int) -> QuerySet[Document]:
     # Said the other way round, SQLite would pick the index on splits, and sort every row for one page.
     return published(project).exclude(split__in=[split for split in Split.values if split not in OPEN_SPLITS])
 
 
-def unlabelled(project: Project) -> QuerySet[Document]:
+def unlabelled(project: Project | int) -> QuerySet[Document]:
     """What a new task or batch may draw from."""
     return visible(project).filter(status=Status.UNLABELLED)
 

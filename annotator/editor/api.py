@@ -89,8 +89,8 @@ def submit(request: Request, task_id: int) -> Response:
     writer = drafts.Writer(sent["version"], sent["writer"]) if "version" in sent else None
     if writer:
         drafts.check_current(turn, writer)
-    result = submitting.submit(member, turn, dump_answer(answer) | _extras(request))
-    drafts.close_draft(turn, writer)
+    data = dump_answer(answer) | _extras(request)
+    result = submitting.submit(member, turn, data, then=lambda: drafts.close_draft(turn, writer))
     answers.share_wordings(turn.task, answer, sent["wordings"])
     return Response({"next": _next(member, turn.task)} | result)
 

@@ -9,6 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_noop as _
 
 from annotator.projects.labels import label_set
+from annotator.projects.prepared import update
 from annotator.web.errors import Conflict
 from annotator.workflow.models import Task, Turn
 from annotator.workflow.queue import lease_end
@@ -59,7 +60,7 @@ def close_draft(turn: Turn, writer: Writer | None) -> None:
     """After a submit, which other tabs must not overwrite either."""
     if writer or turn.draft:
         mark = {"writer": writer.name if writer else ""}
-        Turn.objects.filter(pk=turn.pk).update(draft=mark, draft_version=F("draft_version") + 1)
+        update(Turn, turn.pk, draft=mark, draft_version=F("draft_version") + 1)
 
 
 def show_draft(turn: Turn) -> dict[str, Any] | None:

@@ -20,6 +20,7 @@ def compiled(rule: Rule, label: str) -> matcher.Rule:
         if rule.context
         else None,
         source=rule.source,
+        growing=rule.shared,
     )
 
 

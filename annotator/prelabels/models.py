@@ -45,7 +45,6 @@ class Suggestion(models.Model):
     version = models.BigIntegerField(default=0)  # the id of the model version that made it
     entities = models.JSONField(default=list)
     relations = models.JSONField(default=list)
-    doubt = models.FloatField(default=0)
 
     class Meta:
         constraints = (

@@ -1,18 +1,27 @@
 """What the editor starts from: imported, model and rule suggestions as one consistent set."""
 
 from dataclasses import replace
+from typing import Any
+
+from django.db.models import QuerySet
 
 from annotator.corpus.models import Document
 from annotator.prelabels.matching import matcher_for
 from annotator.prelabels.models import Suggestion
 from annotator.projects.labels import label_set
 from annotator.projects.models import Project
+from annotator.projects.prepared import prepared
 from extraction.spans import Answer, without_overlaps
+
+
+@prepared
+def _stored(*, document: int) -> QuerySet[Suggestion, Any]:
+    return Suggestion.objects.filter(document=document).values_list("source", "entities", "relations")
 
 
 def suggest(project: Project, document: Document) -> Answer:
     labels, stored = label_set(project), {}
-    for source, entities, relations in document.suggestions.values_list("source", "entities", "relations"):
+    for source, entities, relations in _stored(document=document.pk):
         answer = labels.unpack(entities, relations)
         stored[source] = Answer([replace(span, source=source) for span in answer.entities], answer.relations)
     if document.split != Document.Split.POOL:

@@ -1,11 +1,13 @@
 """Who may do what. Every view of a project starts here: 404 for an outsider, 403 for a lower role."""
 
 from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
 from django.http import Http404
 from django.utils.translation import gettext as _
 
 from annotator.accounts.models import User
 from annotator.projects.models import Member, Permission, Project
+from annotator.projects.prepared import prepared
 
 
 def _as_site_admin(user: User, project: Project) -> Member:
@@ -19,13 +21,18 @@ def require(member: Member, permission: Permission) -> Member:
     return member
 
 
+@prepared
+def _membership(*, project: int, user: int) -> QuerySet[Member]:
+    return Member.objects.select_related("project").filter(project=project, user=user)
+
+
 def member_for(user: User, project_id: int, permission: Permission) -> Member:
-    try:
-        member = Member.objects.select_related("project").get(project=project_id, user=user)
+    if found := _membership(project=project_id, user=user.pk):
+        member = found[0]
         member.user = user
-    except Member.DoesNotExist:
+    else:
         if not user.is_superuser or not (project := Project.objects.filter(pk=project_id).first()):
-            raise Http404 from None
+            raise Http404
         member = _as_site_admin(user, project)
     return require(member, permission)
 

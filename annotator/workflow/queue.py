@@ -15,18 +15,72 @@ from annotator.corpus.splits import offer_to_dev
 from annotator.prelabels.matching import matcher_for
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member, Project
+from annotator.projects.prepared import first, prepared, store, update
 from annotator.workflow import trials
 from annotator.workflow.models import Batch, Task, Turn
-from annotator.workflow.staffing import eligible, project_needs
+from annotator.workflow.staffing import Standing, eligible, open_to, project_needs
 from annotator.workflow.starting import Start, start_of
 
-
-def _available(member: Member) -> QuerySet[Task]:
-    return eligible(member).filter(Q(holder=None) | Q(lease_ends__lt=timezone.now()))
+_FIRST_OPINIONS = Q(priority=Task.Priority.FIRST_OPINION, purpose=Task.Purpose.LABEL)
 
 
-def _held(member: Member) -> QuerySet[Task]:
-    return Task.objects.filter(project=member.project_id, holder=member.user_id, state=Task.State.OPEN)
+def _unheld(now: datetime) -> Q:
+    return Q(holder=None) | Q(lease_ends__lt=now)
+
+
+def _held(project: int, user: int) -> QuerySet[Task]:
+    return Task.objects.filter(project=project, holder=user, state=Task.State.OPEN)
+
+
+def _locking(tasks: QuerySet[Task], *, skip_locked: bool) -> QuerySet[Task]:
+    # SQLite ignores row locks, and needs none: there a transaction has the database to itself.
+    return tasks.select_for_update(skip_locked=skip_locked, of=["self"]).select_related("document", "batch")
+
+
+def _free(standing: Standing, project: int, user: int, now: datetime) -> QuerySet[Task]:
+    tasks = open_to(standing, project, user).filter(_unheld(now))
+    return _locking(tasks, skip_locked=True).order_by("priority", "id")
+
+
+def _pool(project: int) -> QuerySet[Document]:
+    return unlabelled(project).select_for_update(skip_locked=True, of=["self"]).order_by("id")
+
+
+@prepared
+def _own_lease(*, project: int, user: int) -> QuerySet[Task]:
+    return _locking(_held(project, user), skip_locked=False)
+
+
+@prepared
+def _head_of_queue(standing: Standing, *, project: int, user: int, now: datetime) -> QuerySet[Task]:
+    return _free(standing, project, user, now)[:1]
+
+
+@prepared
+def _next_passage(
+    standing: Standing, *, project: int, user: int, now: datetime, parent: int
+) -> QuerySet[Task]:
+    passages = _free(standing, project, user, now).filter(_FIRST_OPINIONS, document__parent=parent)
+    return passages.order_by("document__offset")[:1]
+
+
+@prepared
+def _head_of_pool(*, project: int) -> QuerySet[Document]:
+    return _pool(project)[:1]
+
+
+@prepared
+def _any_open(*, project: int) -> QuerySet[Task, Any]:
+    return (
+        Task.objects.filter(project=project, state=Task.State.OPEN)
+        .order_by("priority", "id")
+        .values("id")[:1]
+    )
+
+
+@prepared
+def _turn(*, task: int, user: int) -> QuerySet[Turn]:
+    return Turn.objects.filter(task=task, user=user)
 
 
 def _parents_in_hand(member: Member) -> QuerySet[Task, Any]:
@@ -43,13 +97,12 @@ def _parents_in_hand(member: Member) -> QuerySet[Task, Any]:
 def _draw_from_pool(member: Member, parent: int | None) -> Task | None:
     """A solo project needs no batch: its documents come in the order of their files."""
     project = member.project
-    pool = unlabelled(project).select_for_update(skip_locked=True, of=["self"]).order_by("id")
-    document = pool.filter(parent=parent).first() if parent else None
-    if document is None and (document := pool.first()) and document.parent_id:
-        document = pool.exclude(parent__in=_parents_in_hand(member)).first()
+    document = _pool(project.pk).filter(parent=parent).first() if parent else None
+    if document is None and (document := first(_head_of_pool(project=project.pk))) and document.parent_id:
+        document = _pool(project.pk).exclude(parent__in=_parents_in_hand(member)).first()
     if document is None:
         return None
-    Document.objects.filter(pk=document.pk).update(status=Document.Status.QUEUED)
+    update(Document, document.pk, status=Document.Status.QUEUED)
     if offer_to_dev(project, [document.fingerprint]):
         document.refresh_from_db(fields=["split"])
     return Task(project=project, document=document)
@@ -57,34 +110,27 @@ def _draw_from_pool(member: Member, parent: int | None) -> Task | None:
 
 def _first_free(member: Member, parent: int | None) -> Task | None:
     """By priority, but the passages of one text go in order to the person who began them."""
-    # SQLite ignores these row locks, and needs none: there a transaction has the database to itself.
-    free = (
-        _available(member)
-        .select_for_update(skip_locked=True, of=["self"])
-        .select_related("document", "batch")
-        .order_by("priority", "id")
-    )
-    first_opinions = Q(priority=Task.Priority.FIRST_OPINION, purpose=Task.Purpose.LABEL)
-    passages = free.filter(first_opinions).order_by("document__offset") if parent else None
-    if passages is not None and (task := passages.filter(document__parent=parent).first()):
+    standing, project, user, now = Standing.of(member), member.project_id, member.user_id, timezone.now()
+    asker: dict[str, Any] = {"project": project, "user": user, "now": now}
+    if parent and (task := first(_next_passage(standing, parent=parent, **asker))):
         return task
-    task = free.first()
+    task = first(_head_of_queue(standing, **asker))
     if task and task.document.parent_id:
-        task = free.exclude(first_opinions, document__parent__in=_parents_in_hand(member)).first()
+        free = _free(standing, project, user, now)
+        task = free.exclude(_FIRST_OPINIONS, document__parent__in=_parents_in_hand(member)).first()
     if task and task.document.parent_id and task.priority == Task.Priority.FIRST_OPINION:
-        siblings = free.filter(first_opinions, document__parent=task.document.parent_id)
-        return siblings.order_by("document__offset").first() or task
+        return first(_next_passage(standing, parent=task.document.parent_id, **asker)) or task
     return task
 
 
 def _pick(member: Member, after: Task | None) -> Task | None:
     parent = after.document.parent_id if after else None
-    if member.project.solo and not member.project.tasks.filter(state=Task.State.OPEN).exists():
+    if member.project.solo and not _any_open(project=member.project_id):
         return _draw_from_pool(member, parent)  # the usual case, and far cheaper than asking who may do what
     task = None
     if not (after and after.state == Task.State.OPEN and after.holder_id == member.user_id):
         # They did not just give up their lease, so they may have one.
-        task = _held(member).select_for_update(of=["self"]).select_related("document", "batch").first()
+        task = first(_own_lease(project=member.project_id, user=member.user_id))
     task = task or trials.instead_of(member, _first_free(member, parent))
     return task or (_draw_from_pool(member, parent) if member.project.solo else None)
 
@@ -97,15 +143,15 @@ def lease_end(project: Project) -> datetime:
 def _lease(member: Member, after: Task | None) -> tuple[Start, Turn] | None:
     if (task := _pick(member, after)) is None:
         return None
-    turn = task.turns.filter(user=member.user).first() if task.pk else None
+    turn = first(_turn(task=task.pk, user=member.user_id)) if task.pk else None
     task.project, task.holder, task.lease_ends = member.project, member.user, lease_end(member.project)
-    task.save(update_fields=["holder", "lease_ends"] if task.pk else None)
+    store(task, "holder_id", "lease_ends")
     start = start_of(task)
     turn = turn or Turn(user=member.user)
     turn.task, turn.started = task, timezone.now()
     if turn.draft is None:  # a draft still stands on what it started from
         turn.offered = label_set(member.project).pack(start.answer)[0]
-    turn.save(update_fields=["started", "offered"] if turn.pk else None)
+    store(turn, "started", "offered")
     return start, turn
 
 
@@ -124,7 +170,8 @@ def tasks_left(member: Member) -> int:
 
 def has_work(member: Member) -> bool:
     solo_work = member.project.solo and unlabelled(member.project).exists()
-    return solo_work or _held(member).exists() or _available(member).exists()
+    held = _held(member.project_id, member.user_id)
+    return solo_work or held.exists() or eligible(member).filter(_unheld(timezone.now())).exists()
 
 
 @dataclass(frozen=True)

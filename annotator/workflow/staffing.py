@@ -12,6 +12,7 @@ from annotator.accounts.models import User
 from annotator.corpus.models import Document, SpanAnswer
 from annotator.projects.access import staff
 from annotator.projects.models import Member, Project
+from annotator.projects.prepared import prepared
 from annotator.workflow.models import Batch, Qualification, Task, Turn
 from extraction.errors import Refused
 
@@ -27,10 +28,28 @@ def members_named(project: Project, names: Sequence[str], field: str) -> list[Me
     return [known[name] for name in dict.fromkeys(names)]
 
 
-def _is_the_checker(member: Member) -> bool:
-    """Whether the checking rests on this member. Admins may only have set the project up, so are not counted on."""
-    others = member.project.members.filter(user__is_active=True).exclude(user=member.user_id)
-    return set(others.values_list("role", flat=True)) - {Member.Role.ADMIN} == {Member.Role.ANNOTATOR}
+@prepared
+def _others_roles(*, project: int, user: int) -> QuerySet[Member, str]:
+    others = Member.objects.filter(project=project, user__is_active=True).exclude(user=user)
+    return others.values_list("role", flat=True).distinct()
+
+
+@dataclass(frozen=True)
+class Standing:
+    """What decides, beside their own past work, which tasks a member may do."""
+
+    checks: bool
+    leads: bool
+    only_checker: bool
+
+    @classmethod
+    def of(cls, member: Member) -> "Standing":
+        checks, only_checker = member.may("check"), False
+        if checks and not member.project.solo:
+            # Admins may only have set the project up, so are not counted on.
+            roles = set(_others_roles(project=member.project_id, user=member.user_id))
+            only_checker = roles - {Member.Role.ADMIN} == {Member.Role.ANNOTATOR}
+        return cls(checks, member.may("lead"), only_checker)
 
 
 def _uninvolved(user: int) -> Q:
@@ -63,21 +82,22 @@ def assignable(tasks: QuerySet[Task], member: Member) -> QuerySet[Task]:
 
 def eligible(member: Member) -> QuerySet[Task]:
     """The open tasks that this member may do, whether or not someone holds them now."""
-    user = member.user_id
+    return open_to(Standing.of(member), member.project_id, member.user_id)
+
+
+def open_to(standing: Standing, project: int, user: int) -> QuerySet[Task]:
     labelling = _uninvolved(user) & Q(purpose__in=Task.OPINIONS) & ~Q(batch__experts_only=True)
     anyones = Q(purpose__in=[Purpose.VERIFY, Purpose.BACKFILL], second=False)
-    tasks = Task.objects.filter(_not_skipped(user), project=member.project_id, state=Task.State.OPEN)
-    if not member.may("check"):
+    tasks = Task.objects.filter(_not_skipped(user), project=project, state=Task.State.OPEN)
+    if not standing.checks:
         allowed = labelling | anyones
-        failed = Qualification.objects.filter(
-            project=member.project_id, user=user, state=Qualification.State.FAILED
-        )
+        failed = Qualification.objects.filter(project=project, user=user, state=Qualification.State.FAILED)
         tasks = tasks.filter(~Exists(failed))
     else:
-        if not member.project.solo and _is_the_checker(member):
+        if standing.only_checker:
             labelling &= Q(second=True) | Q(batch__kind__in=Batch.DOUBLED)  # nobody could spot-check the rest
         # A lead may settle a dispute that they took part in, or two people could not run a project.
-        adjudicating = Q(purpose=Purpose.ADJUDICATE) & (Q() if member.may("lead") else _uninvolved(user))
+        adjudicating = Q(purpose=Purpose.ADJUDICATE) & (Q() if standing.leads else _uninvolved(user))
         checking = Q(purpose=Purpose.CHECK) & ~Q(based_on__author=user)
         answered = SpanAnswer.objects.filter(document=OuterRef("document"), author=user)
         checking |= Q(~Exists(answered), purpose=Purpose.VERIFY, second=True)

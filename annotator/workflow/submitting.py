@@ -1,10 +1,13 @@
 """A submit: one new revision, stored once however often it is sent."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from django.db import transaction
-from django.shortcuts import get_object_or_404
+from django.db.models import QuerySet
+from django.http import Http404
 from django.utils import timezone
 from django.utils.translation import gettext_noop as _
 
@@ -15,6 +18,7 @@ from annotator.guidelines.services import add_hard_case
 from annotator.projects.access import member_for, require
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member
+from annotator.projects.prepared import first, prepared, store, update
 from annotator.web.errors import Conflict
 from annotator.workflow import transitions, trials
 from annotator.workflow.checks import read_words, record_corrections
@@ -29,11 +33,22 @@ from extraction.spans import Answer, Span
 Purpose = Task.Purpose
 
 
+@prepared
+def _handed(*, task: int, user: int) -> QuerySet[Turn]:
+    return Turn.objects.select_related("task__document", "task__batch").filter(task=task, user=user)
+
+
+@prepared
+def _locked_state(*, task: int, project: int) -> QuerySet[Task, Any]:
+    """With the guideline's version, which saves a query."""
+    locked = Task.objects.select_for_update().filter(pk=task)
+    return locked.values_list("state", "holder", "annotation", version_in_force(project))
+
+
 def turn_for(user: User, task_id: int) -> tuple[Member, Turn]:
     """A person reaches only the tasks that were handed to them."""
-    turn = get_object_or_404(
-        Turn.objects.select_related("task__document", "task__batch"), task=task_id, user=user
-    )
+    if (turn := first(_handed(task=task_id, user=user.pk))) is None:
+        raise Http404
     member = member_for(user, turn.task.project_id, "label")
     turn.task.project = member.project
     if turn.task.batch:
@@ -82,10 +97,10 @@ def may_revise(task: Task) -> bool:
     return batch.state in (Batch.State.LABELLING, Batch.State.RETURNED) and batch.round == task.round
 
 
-def _store_revision(turn: Turn, answer: Answer, seconds: float | None) -> Annotation:
+def _store_revision(turn: Turn, answer: Answer, seconds: float | None, guideline: int) -> int:
     task, labels = turn.task, label_set(turn.task.project)
     entities, relations = labels.pack(answer)
-    annotation = Annotation.objects.create(
+    annotation = Annotation(
         document_id=task.document_id,
         author_id=turn.user_id,
         purpose=task.purpose,
@@ -94,16 +109,17 @@ def _store_revision(turn: Turn, answer: Answer, seconds: float | None) -> Annota
         covered=labels.covered(),
         suggested=turn.offered,
         seconds=seconds,
-        guideline_version=version_in_force(task.project_id),
+        guideline_version=guideline,
     )
-    document = Document.objects.filter(pk=task.document_id)
+    store(annotation)
+    make_final = partial(update, Document, task.document_id, final=annotation.pk)
     if task.purpose in (Purpose.BACKFILL, Purpose.REVIEW):
-        document.update(final=annotation)
+        make_final()
     elif task.project.solo and not (task.batch and task.batch.gated):
-        document.update(final=annotation, status=Document.Status.ACCEPTED, review=Document.Review.NONE)
+        make_final(status=Document.Status.ACCEPTED, review=Document.Review.NONE)
     elif not task.second:
-        document.update(final=annotation, status=Document.Status.SUBMITTED)
-    return annotation
+        make_final(status=Document.Status.SUBMITTED)
+    return annotation.pk
 
 
 def _store_span_answer(turn: Turn, answer: Answer, seconds: float | None) -> None:
@@ -118,7 +134,7 @@ def _store_span_answer(turn: Turn, answer: Answer, seconds: float | None) -> Non
     )
 
 
-def _store(member: Member, turn: Turn, answer: Answer, data: dict[str, Any]) -> None:
+def _store(member: Member, turn: Turn, answer: Answer, data: dict[str, Any], guideline: int) -> None:
     task, annotation = turn.task, None
     first_time = task.state != Task.State.DONE
     seconds = turn.seconds_until(timezone.now(), task.project.options.idle_seconds) if first_time else None
@@ -127,7 +143,7 @@ def _store(member: Member, turn: Turn, answer: Answer, data: dict[str, Any]) -> 
     elif task.purpose in Task.TRIALS:
         task.counts = trials.grade(task, answer, seconds)
     else:
-        annotation = _store_revision(turn, answer, seconds)
+        annotation = _store_revision(turn, answer, seconds, guideline)
     if task.purpose == Purpose.CHECK:
         task.counts = record_corrections(task, answer, data.get("notes"))
     elif task.purpose == Purpose.ADJUDICATE and data.get("hard_case") not in (None, False):
@@ -135,8 +151,14 @@ def _store(member: Member, turn: Turn, answer: Answer, data: dict[str, Any]) -> 
             member, task.document, note=read_words(expect(data["hard_case"], dict, "hard_case"), "note")
         )
     counts = {} if task.counts is None else {"counts": task.counts}
-    Task.objects.filter(pk=task.pk).update(
-        state=Task.State.DONE, holder=turn.user_id, lease_ends=None, annotation=annotation, **counts
+    update(
+        Task,
+        task.pk,
+        state=Task.State.DONE,
+        holder=turn.user_id,
+        lease_ends=None,
+        annotation=annotation,
+        **counts,
     )
     if task.purpose == Purpose.QUALIFY:
         trials.conclude(member)
@@ -171,22 +193,23 @@ def _obstacle(member: Member, task: Task) -> Conflict | None:
     return Conflict("task_taken", _("Someone else has this task now. Your work is kept as a draft."))
 
 
-def submit(member: Member, turn: Turn, data: Any) -> dict[str, Any]:
-    """Returns what the response says beside the next task."""
+def submit(member: Member, turn: Turn, data: Any, then: Callable[[], None] = lambda: None) -> dict[str, Any]:
+    """Returns what the response says beside the next task. If it counts, `then` runs in its transaction."""
     task, labels = turn.task, label_set(member.project)
     answer = _read_answer(turn, data)
     entities, relations = labels.pack(answer)
     with transaction.atomic():
-        current = (
-            Task.objects.select_for_update().values_list("state", "holder", "annotation").get(pk=task.pk)
-        )
-        task.state, task.holder_id, task.annotation_id = current
+        if (current := first(_locked_state(task=task.pk, project=task.project_id))) is None:
+            raise Http404  # deleted with its document just now
+        task.state, task.holder_id, task.annotation_id, guideline = current
         if task.state == Task.State.DONE and task.holder_id == member.user_id and _sent_before(task, answer):
             obstacle = None  # sent twice
         elif obstacle := _obstacle(member, task):
             Turn.objects.filter(pk=turn.pk).update(draft={"entities": entities, "relations": relations})
         else:
-            _store(member, turn, answer, data)
+            _store(member, turn, answer, data, guideline)
+        if not obstacle:
+            then()
     if obstacle:
         raise obstacle
     if task.batch_id:

@@ -1,13 +1,14 @@
 """Finds the hits of a set of rules in a text: leftmost first, then longest."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import ahocorasick
 import re2
 
 from extraction.errors import Refused, gettext_noop
+from extraction.rules.automata import automaton_of
 from extraction.spans import Span
 from extraction.text import fold, fold_width, inside_word
 
@@ -15,6 +16,19 @@ _ = gettext_noop
 MAX_PATTERN = 2000
 CONFIDENCE = 0.9
 WEAK_CONFIDENCE = 0.5
+LONG_LIST = 1000  # terms
+
+
+def _before(text: str, at: int, words: tuple[str, ...]) -> bool:
+    return text.endswith(words, 0, at) and any(
+        text.endswith(word, 0, at) and not inside_word(text, at - len(word)) for word in words
+    )
+
+
+def _after(text: str, at: int, words: tuple[str, ...]) -> bool:
+    return text.startswith(words, at) and any(
+        text.startswith(word, at) and not inside_word(text, at + len(word)) for word in words
+    )
 
 
 @dataclass(frozen=True)
@@ -35,24 +49,14 @@ class Context:
         """None if the hit is ruled out."""
         left = start - text.endswith(" ", 0, start)
         right = end + text.startswith(" ", end)
-
-        def before(words: tuple[str, ...]) -> bool:
-            return text.endswith(words, 0, left) and any(
-                text.endswith(word, 0, left) and not inside_word(text, left - len(word)) for word in words
-            )
-
-        def after(words: tuple[str, ...]) -> bool:
-            return text.startswith(words, right) and any(
-                text.startswith(word, right) and not inside_word(text, right + len(word)) for word in words
-            )
-
-        if self.require_before and not before(self.require_before):
+        if self.require_before and not _before(text, left, self.require_before):
             return None
-        if self.require_after and not after(self.require_after):
+        if self.require_after and not _after(text, right, self.require_after):
             return None
-        if before(self.forbid_before) or after(self.forbid_after):
+        if _before(text, left, self.forbid_before) or _after(text, right, self.forbid_after):
             return None
-        return WEAK_CONFIDENCE if before(self.weaken_before) or after(self.weaken_after) else CONFIDENCE
+        weak = _before(text, left, self.weaken_before) or _after(text, right, self.weaken_after)
+        return WEAK_CONFIDENCE if weak else CONFIDENCE
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,7 @@ class Rule:
     fold: bool = False  # ignore case and width
     context: Context | None = None
     source: str = "rules"
+    growing: bool = False  # it changes often, so it is never built together with the long lists
 
 
 def compile_pattern(pattern: str, *, ignore_case: bool = False) -> Any:
@@ -102,28 +107,26 @@ class Matcher:
             for index, rule in enumerate(rules)
             if rule.pattern
         ]
-        self._automata = {
-            folds: automaton for folds in (False, True) if len(automaton := self._build(rules, folds))
-        }
-
-    @staticmethod
-    def _build(rules: Sequence[Rule], folds: bool) -> Any:
-        automaton = ahocorasick.Automaton()
-        shared: dict[tuple[int, tuple[int, ...]], Any] = {}  # one value object for all terms alike
+        self._folds = any(rule.fold for rule in rules)
+        # Long lists apart from the rest, so that changing a short one leaves their automaton as it is.
+        groups: dict[tuple[bool, bool], list[int]] = defaultdict(list)
         for index, rule in enumerate(rules):
-            if rule.fold == folds:
-                for term in map(fold, rule.terms) if folds else rule.terms:
-                    value = (len(term), (*automaton.get(term, (0, ()))[1], index))
-                    automaton.add_word(term, shared.setdefault(value, value))
-        automaton.make_automaton()
-        return automaton
+            if rule.terms:
+                groups[rule.fold, len(rule.terms) >= LONG_LIST and not rule.growing].append(index)
+        self._automata = [
+            (folds, automaton_of([rules[index].terms for index in indexes], folds=folds), indexes)
+            for (folds, _long), indexes in groups.items()
+        ]
 
-    def _hits(self, text: str, folded: str) -> Iterator[tuple[int, int, int]]:
-        # `iter`, since `iter_long` misses matches.
-        for folds, automaton in self._automata.items():
-            for last, (length, indexes) in automaton.iter(folded if folds else text):
-                for index in indexes:
-                    yield last + 1 - length, last + 1, index
+    def _hits(self, text: str, folded: str) -> list[tuple[int, int, int, int]]:
+        """Each one's start, negated end, rank and rule, so that they sort as they are preferred."""
+        ranks = self._ranks
+        hits = [
+            (last + 1 - length, -1 - last, ranks[indexes[place]], indexes[place])
+            for folds, automaton, indexes in self._automata
+            for last, (length, places) in automaton.scan(folded if folds else text)
+            for place in places
+        ]
         for index, pattern in self._patterns:
             group = pattern.groupindex.get("entity", 0)
             for found in pattern.finditer(fold_width(text) if self._rules[index].fold else text):
@@ -131,14 +134,14 @@ class Matcher:
                 wording = text[start:end]
                 if stripped := wording.strip():
                     start += wording.index(stripped)
-                    yield start, start + len(stripped), index
+                    hits.append((start, -start - len(stripped), ranks[index], index))
+        return hits
 
     def find(self, text: str) -> list[Span]:
-        folded = fold(text) if any(rule.fold for rule in self._rules) else text
+        folded = fold(text) if self._folds else text
         spans, reached = [], 0
-        for start, end, index in sorted(
-            self._hits(text, folded), key=lambda h: (h[0], -h[1], self._ranks[h[2]])
-        ):
+        for start, negated, _rank, index in sorted(self._hits(text, folded)):
+            end = -negated
             if start < reached or inside_word(text, start) or inside_word(text, end):
                 continue
             rule = self._rules[index]
