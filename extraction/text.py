@@ -8,7 +8,8 @@ UNSPACED = "\u2e80-\u9fff\uf900-\ufaff\ufe30-\ufe4f\uff00-\uffef\U00020000-\U000
 SENTENCE_ENDS = "。！？；!?;.\n"
 
 _UNSPACED = re.compile(f"[{UNSPACED}]")
-_WORD_CHARACTER = re.compile(f"[^\\W_{UNSPACED}]|[０-９Ａ-Ｚａ-ｚ]")
+_WORD_CHARACTER = f"[^\\W_{UNSPACED}]|[０-９Ａ-Ｚａ-ｚ]"
+_INSIDE_WORD = re.compile(f"(?<={_WORD_CHARACTER})(?:{_WORD_CHARACTER})")
 _MARKS = re.compile(r"[\W_]+")  # also the invisible ones
 _WIDE = re.compile("[\uff01-\uff5e\u3000]")
 
@@ -34,7 +35,7 @@ def is_unspaced(text: str) -> bool:
 
 def inside_word(text: str, at: int) -> bool:
     """Whether a cut before `text[at]` would split a word or number of a spaced script."""
-    return at > 0 and bool(_WORD_CHARACTER.match(text, at) and _WORD_CHARACTER.match(text, at - 1))
+    return _INSIDE_WORD.match(text, at) is not None
 
 
 def bare(text: str) -> str:

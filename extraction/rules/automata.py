@@ -2,27 +2,28 @@
 
 import hashlib
 from collections.abc import Sequence
-from typing import Any
+from functools import partial
 from weakref import WeakValueDictionary
 
-import ahocorasick
 import orjson
+from ahocorasick_rs import AhoCorasick, Implementation
 
 from extraction.text import fold
 
 
 class Automaton:
-    """`scan(text)` gives each hit's last offset, with its length and the places of the lists that hold it."""
+    """`scan(text)` gives each hit's term, start and end; `places[term]` says which of the lists hold that term."""
 
     def __init__(self, lists: Sequence[Sequence[str]], folds: bool) -> None:
-        trie = ahocorasick.Automaton()
-        shared: dict[tuple[int, tuple[int, ...]], Any] = {}  # one value object for all terms alike
+        places: dict[str, tuple[int, ...]] = {}
         for place, terms in enumerate(lists):
-            for term in map(fold, terms) if folds else terms:
-                value = (len(term), (*trie.get(term, (0, ()))[1], place))
-                trie.add_word(term, shared.setdefault(value, value))
-        trie.make_automaton()
-        self.scan: Any = trie.iter if len(trie) else lambda text: ()  # `iter_long` misses matches
+            alone = (place,)  # one object for most terms
+            for term in filter(None, map(fold, terms) if folds else terms):
+                places[term] = places.get(term, ()) + alone
+        self.places = list(places.values())
+        # Not pyahocorasick, which looks through a node's children one by one: in Chinese, thousands at the root.
+        trie = AhoCorasick(list(places), store_patterns=False, implementation=Implementation.ContiguousNFA)
+        self.scan = partial(trie.find_matches_as_indexes, overlapping=True)
 
 
 _in_use: WeakValueDictionary[tuple[bytes, bool], Automaton] = WeakValueDictionary()

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import re2
@@ -43,16 +44,25 @@ class Context:
     weaken_after: tuple[str, ...] = ()
 
     def folded(self) -> "Context":
-        return Context(**{name: tuple(map(fold, words)) for name, words in vars(self).items()})
+        return Context(**{name: tuple(map(fold, words)) for name, words in asdict(self).items()})
+
+    @cached_property
+    def _edges(self) -> tuple[set[str], set[str]]:
+        """The characters of which one touches any hit that is forbidden or weakened."""
+        lasts = {word[-1:] for word in self.forbid_before + self.weaken_before}
+        return lasts, {word[:1] for word in self.forbid_after + self.weaken_after}
 
     def confidence(self, text: str, start: int, end: int) -> float | None:
         """None if the hit is ruled out."""
-        left = start - text.endswith(" ", 0, start)
-        right = end + text.startswith(" ", end)
+        left = start - (text[start - 1 : start] == " ")
+        right = end + (text[end : end + 1] == " ")
         if self.require_before and not _before(text, left, self.require_before):
             return None
         if self.require_after and not _after(text, right, self.require_after):
             return None
+        lasts, firsts = self._edges
+        if text[left - 1 : left] not in lasts and text[right : right + 1] not in firsts:
+            return CONFIDENCE
         if _before(text, left, self.forbid_before) or _after(text, right, self.forbid_after):
             return None
         weak = _before(text, left, self.weaken_before) or _after(text, right, self.weaken_after)
@@ -122,10 +132,10 @@ class Matcher:
         """Each one's start, negated end, rank and rule, so that they sort as they are preferred."""
         ranks = self._ranks
         hits = [
-            (last + 1 - length, -1 - last, ranks[indexes[place]], indexes[place])
+            (start, -end, ranks[indexes[place]], indexes[place])
             for folds, automaton, indexes in self._automata
-            for last, (length, places) in automaton.scan(folded if folds else text)
-            for place in places
+            for term, start, end in automaton.scan(folded if folds else text)
+            for place in automaton.places[term]
         ]
         for index, pattern in self._patterns:
             group = pattern.groupindex.get("entity", 0)

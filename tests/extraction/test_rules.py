@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from extraction.errors import Refused
 from extraction.formats import Source
-from extraction.rules.matcher import Context, Matcher, Rule
+from extraction.rules import automata
+from extraction.rules.matcher import LONG_LIST, Context, Matcher, Rule
 from extraction.rules.ready_made import READY_MADE
 from extraction.rules.terms import read_terms
 from extraction.spans import Span
@@ -129,3 +130,16 @@ def test_all_of_thuocl_loads_and_matches(real_data):
     assert len(set().union(*lists.values())) == 156_289
     matcher = Matcher([Rule(name, terms) for name, terms in lists.items()])
     assert all(matcher.find(terms[0])[0].end == len(terms[0]) for terms in lists.values())
+
+
+def test_a_change_to_a_short_list_does_not_build_the_long_ones_again(monkeypatch):
+    long = Rule("LOC", [f"第{number}区" for number in range(LONG_LIST)])
+    before = Matcher([long, Rule("ORG", ["青禾"])])
+    built, build = [], automata.Automaton
+    monkeypatch.setattr(
+        automata, "Automaton", lambda lists, folds: built.append(lists) or build(lists, folds)
+    )
+    after = Matcher([Rule("ORG", ["青禾", "第7区"]), long])
+    assert built == [[["青禾", "第7区"]]]
+    assert [span.label for span in before.find("青禾在第7区和第8区")] == ["ORG", "LOC", "LOC"]
+    assert [span.label for span in after.find("青禾在第7区和第8区")] == ["ORG", "ORG", "LOC"]
