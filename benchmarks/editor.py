@@ -24,16 +24,11 @@ import requests
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks import DATA
-from tools.live import Site, serving, wait_for
+from benchmarks.serving import Quandian, analyse, harness, labels_of, peer, quandian
+from tools.live import wait_for
 
-HARNESS = DATA.parent / "peers"
 SENTENCE = "青禾公司在合肥设厂。蓝湾的新产品已经上市"  # 20 characters and one entity
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-QUANDIAN_SCREEN = (
-    "/projects/{}/annotate/",
-    "Enter",
-    "document.querySelector('.editor:has(.marks)')?.dataset.task",
-)
 # For each tool: the elements that hold the text, and those of which a new entity adds one.
 SELECTORS = {
     "quandian": (".words", ".entity"),
@@ -120,67 +115,17 @@ def long_document(browser: Browser, tool: Tool, project: int) -> dict[str, float
     return {"open_ms": round(statistics.median(opens)), "add_ms": round(statistics.median(adds))}
 
 
-def labels_of(documents: list[Any]) -> list[str]:
-    return sorted({label for document in documents for _start, _end, label in document.spans})
-
-
-def quandian(site: Site, browser: Browser, corpora: list[list[Any]]) -> Tool:
-    link = site.command("adduser", "admin", "--admin").split()[-1]
-    api, projects = site.api("admin"), []
-    for number, documents in enumerate(corpora):
-        projects.append(api.post("projects/", {"name": str(number), "labels": labels_of(documents)})["id"])
-        fields = ("start", "end", "label")
-        rows = (
-            {"text": d.text, "entities": [dict(zip(fields, s, strict=True)) for s in d.spans]}
-            for d in documents
-        )
-        api.upload(projects[-1], "\n".join(map(json.dumps, rows)).encode())
-    with browser.new_context() as context:
-        page = context.new_page()
-        page.goto(site.url + "/" + link.split("/", 3)[3])
-        for box in page.locator("[type=password]").all():
-            box.fill("a long walk by the lake")
-        page.keyboard.press("Enter")
-        page.locator("[action$='/logout/']").wait_for()
-        cookies = {cookie["name"]: cookie["value"] for cookie in context.cookies()}
-    return Tool("quandian", site.url, QUANDIAN_SCREEN, cookies, projects)
-
-
-def _answers(url: str) -> bool:
-    with suppress(requests.ConnectionError), requests.Session() as http:
-        http.trust_env = False
-        return http.get(url, timeout=120, allow_redirects=False).ok
-    return False
-
-
-@contextmanager
-def peer(harness: Any, name: str, installed: Path, port: int, corpora: list[list[Any]]) -> Iterator[Tool]:
-    server, database = os.environ["DATABASE_URL"].rsplit("/", 1)[0], name.replace("-", "_")
-    with psycopg.connect(os.environ["DATABASE_URL"], autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {database}")
-    with tempfile.TemporaryDirectory() as work:
-        for part in ("venv", "installed"):
-            Path(work, part).symlink_to(installed / name / part)
-        command = [str(HARNESS / "serve.sh"), name, work, f"{server}/{database}", str(port)]
-        own = {key: value for key, value in os.environ.items() if key != "BROKER_URL"}  # Celery would read it
-        process = subprocess.Popen(command, stdout=sys.stderr, env=own)
-        try:
-            wait_for(lambda: _answers(f"http://127.0.0.1:{port}/"), 600)
-            owner, projects = harness.ADAPTERS[name](f"http://127.0.0.1:{port}", 0), []
-            for documents in corpora:
-                owner.setup_project(labels_of(documents))
-                owner.import_docs(documents)
-                projects.append(owner.project)
-            analyse(f"{server}/{database}")
-            yield Tool(name, owner.url, owner.screen, owner.http.cookies.get_dict(), projects)
-        finally:
-            process.terminate()
-            process.wait(60)
-
-
-def analyse(url: str) -> None:
-    with psycopg.connect(url, autocommit=True) as connection:
-        connection.execute("VACUUM ANALYZE")
+def tool_with(name: str, owner: Any, corpora: list[list[Any]], database: str | None) -> Tool:
+    projects = []
+    for documents in corpora:
+        owner.setup_project(labels_of(documents))
+        owner.import_docs(documents)
+        if isinstance(owner, Quandian):
+            owner.open_batch()
+        projects.append(owner.project)
+    analyse(database)
+    annotator = type(owner)(owner.url, 1) if isinstance(owner, Quandian) else owner
+    return Tool(name, owner.url, owner.screen, annotator.http.cookies.get_dict(), projects)
 
 
 def report(browser: Browser, tool: Tool) -> None:
@@ -198,8 +143,6 @@ def main() -> None:
     parser.add_argument("--documents", type=int, default=10_000)
     parser.add_argument("--port", type=int, default=8461, help="for the peer that is being measured")
     args = parser.parse_args()
-    sys.path.insert(0, str(HARNESS))
-    harness = importlib.import_module("peer_bench")
     corpora = [harness.load_docs(DATA / "cluener/train.json", args.documents)] + [
         [harness.Doc(SENTENCE * count, [(20 * at, 20 * at + 4, "ORG") for at in range(count)])]
         for count in (1000, 10_000)
@@ -208,14 +151,11 @@ def main() -> None:
     flags = [*FLAGS, "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
-        with tempfile.TemporaryDirectory() as home, serving(Path(home)) as site:
-            tool = quandian(site, browser, corpora)
-            if url := os.environ.get("DATABASE_URL"):
-                analyse(url)
-            report(browser, tool)
+        with quandian() as site:
+            report(browser, tool_with("quandian", Quandian(site.url, 0), corpora, os.environ.get("DATABASE_URL")))
         for name in ("doccano", "label-studio") if args.peers else ():
-            with peer(harness, name, args.peers, args.port, corpora[:2]) as tool:
-                report(browser, tool)
+            with peer(name, args.peers, args.port) as (owner, _pid, database):
+                report(browser, tool_with(name, owner, corpora[:2], database))
 
 
 if __name__ == "__main__":

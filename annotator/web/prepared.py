@@ -53,7 +53,10 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
     def compiled(shape: tuple[Any, ...], names: tuple[str, ...]) -> tuple[Any, Any, Statement]:
         rows = builder(*shape, **_slots(names))
         compiler = rows.query.get_compiler(DEFAULT_DB_ALIAS)
-        return rows, compiler, compiler.as_sql()
+        statement = compiler.as_sql()
+        converters = compiler.get_converters([column[0] for column in compiler.select])
+        compiler.get_converters = lambda columns: converters
+        return rows, compiler, statement
 
     @wraps(build)
     def run(*shape: P.args, **values: P.kwargs) -> list[Row]:
