@@ -5,22 +5,16 @@ Run it under tools/with-services. Without --peers it measures Quandian alone.
 
 import argparse
 import gzip
-import importlib
 import json
 import os
 import shutil
 import statistics
-import subprocess
-import sys
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import psycopg
-import requests
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks import DATA
@@ -152,7 +146,9 @@ def main() -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
         with quandian() as site:
-            report(browser, tool_with("quandian", Quandian(site.url, 0), corpora, os.environ.get("DATABASE_URL")))
+            report(
+                browser, tool_with("quandian", Quandian(site.url, 0), corpora, os.environ.get("DATABASE_URL"))
+            )
         for name in ("doccano", "label-studio") if args.peers else ():
             with peer(name, args.peers, args.port) as (owner, _pid, database):
                 report(browser, tool_with(name, owner, corpora[:2], database))

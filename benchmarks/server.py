@@ -12,7 +12,16 @@ from typing import Any
 
 from benchmarks import DATA
 from benchmarks.serving import (
-    Meter, Quandian, analyse, family, harness, in_turns, labels_of, peer, quandian, report,
+    Meter,
+    Quandian,
+    analyse,
+    family,
+    harness,
+    in_turns,
+    labels_of,
+    peer,
+    quandian,
+    report,
 )
 
 RARE = ("饕餮", "魑魅", "耄耋", "龃龉", "貔貅")
@@ -52,9 +61,13 @@ def memory(tool: Tool) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peers", type=Path, help="holds label-studio/ and doccano/, as serve.sh installs them")
+    parser.add_argument(
+        "--peers", type=Path, help="holds label-studio/ and doccano/, as serve.sh installs them"
+    )
     parser.add_argument("--documents", type=int, default=100_000)
-    parser.add_argument("--label-studio", type=int, metavar="DOCUMENTS", help="fewer, to save a quarter of an hour")
+    parser.add_argument(
+        "--label-studio", type=int, metavar="DOCUMENTS", help="fewer, to save a quarter of an hour"
+    )
     parser.add_argument("--port", type=int, default=8471, help="this one and the next, for the peers")
     args = parser.parse_args()
     documents = harness.load_docs(DATA / "cluener/train.json", args.documents)
@@ -63,7 +76,7 @@ def main() -> None:
         ours = Tool("quandian", Quandian(site.url, 0), site.process.pid, os.environ.get("DATABASE_URL"))
         # Suggestions are never exported, so the export gets a project in which the spans are annotations.
         labelled = Tool("quandian", Quandian(site.url, 0), ours.pid, ours.database)
-        labelled.owner.use = "trusted"
+        labelled.owner.use = "annotations"
         ours.take(documents)
         labelled.take(documents, "import, as accepted work")
         ours.bulk("batch", ours.owner.open_batch)
@@ -75,7 +88,9 @@ def main() -> None:
             analyse(tool.database)
         in_turns({t.name: (t.meter, type(t.owner)(t.owner.url, 1, t.owner.project)) for t in tools})
         for tool in tools:
-            report(tool=tool.name, step="crowd", **harness.crowd(tool.owner, 500))  # only doccano needs the gap
+            report(
+                tool=tool.name, step="crowd", **harness.crowd(tool.owner, 500)
+            )  # only doccano needs the gap
         search(tools)
         for tool in [labelled, *tools[1:]]:
             tool.bulk("export", tool.owner.export)

@@ -29,7 +29,11 @@ BATCH = 20_000  # the largest there is
 class Quandian(harness.Adapter):  # type: ignore[misc]
     """User 0 is the site admin and leads the team project; the others are its annotators."""
 
-    screen = ("/projects/{}/annotate/", "Enter", "document.querySelector('.editor:has(.marks)')?.dataset.task")
+    screen = (
+        "/projects/{}/annotate/",
+        "Enter",
+        "document.querySelector('.editor:has(.marks)')?.dataset.task",
+    )
     project: int
     use = "suggestions"
     task: Any = None  # a submit brings the next one
@@ -151,7 +155,10 @@ def peer_command(name: str, installed: Path, port: int) -> Iterator[tuple[list[s
 def peer(name: str, installed: Path, port: int) -> Iterator[tuple[Any, int, str]]:
     """Its first user, its process id, and its database."""
     url = f"http://127.0.0.1:{port}"
-    with peer_command(name, installed, port) as (command, environment, database), started(command, url, environment) as pid:
+    with (
+        peer_command(name, installed, port) as (command, environment, database),
+        started(command, url, environment) as pid,
+    ):
         yield harness.ADAPTERS[name](url, 0), pid, database
 
 

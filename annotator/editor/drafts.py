@@ -9,8 +9,8 @@ from django.utils import timezone
 from django.utils.translation import gettext_noop as _
 
 from annotator.projects.labels import label_set
-from annotator.projects.prepared import update
 from annotator.web.errors import Conflict
+from annotator.web.prepared import update
 from annotator.workflow.models import Task, Turn
 from annotator.workflow.queue import lease_end
 from extraction.records import dump_answer

@@ -10,7 +10,7 @@ from annotator.prelabels.matching import matcher_for
 from annotator.prelabels.models import Suggestion
 from annotator.projects.labels import label_set
 from annotator.projects.models import Project
-from annotator.projects.prepared import prepared
+from annotator.web.prepared import prepared
 from extraction.spans import Answer, without_overlaps
 
 

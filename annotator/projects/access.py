@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from annotator.accounts.models import User
 from annotator.projects.models import Member, Permission, Project
-from annotator.projects.prepared import prepared
+from annotator.web.prepared import prepared
 
 
 def _as_site_admin(user: User, project: Project) -> Member:

@@ -15,7 +15,7 @@ from annotator.corpus.splits import offer_to_dev
 from annotator.prelabels.matching import matcher_for
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member, Project
-from annotator.projects.prepared import first, prepared, store, update
+from annotator.web.prepared import first, prepared, store, update
 from annotator.workflow import trials
 from annotator.workflow.models import Batch, Task, Turn
 from annotator.workflow.staffing import Standing, eligible, open_to, project_needs

@@ -12,7 +12,7 @@ from annotator.accounts.models import User
 from annotator.corpus.models import Document, SpanAnswer
 from annotator.projects.access import staff
 from annotator.projects.models import Member, Project
-from annotator.projects.prepared import prepared
+from annotator.web.prepared import prepared
 from annotator.workflow.models import Batch, Qualification, Task, Turn
 from extraction.errors import Refused
 

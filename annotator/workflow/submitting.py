@@ -18,8 +18,8 @@ from annotator.guidelines.services import add_hard_case
 from annotator.projects.access import member_for, require
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member
-from annotator.projects.prepared import first, prepared, store, update
 from annotator.web.errors import Conflict
+from annotator.web.prepared import first, prepared, store, update
 from annotator.workflow import transitions, trials
 from annotator.workflow.checks import read_words, record_corrections
 from annotator.workflow.models import Batch, Task, Turn
