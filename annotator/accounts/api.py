@@ -6,8 +6,9 @@ from rest_framework.response import Response
 
 from annotator.accounts.authentication import caller
 from annotator.accounts.models import Token, User
-from annotator.accounts.services import add_user, new_token, password_path, token_digest
+from annotator.accounts.services import new_token, password_path, token_digest
 from annotator.accounts.views import require_site_admin
+from annotator.operations import people
 from annotator.projects.access import member_for
 from annotator.web.api import Input, declare, paged
 
@@ -27,7 +28,7 @@ def users(request: Request) -> Response:
     require_site_admin(caller(request))
     if request.method == "GET":
         return paged(request, User.objects.all(), _show)
-    user = add_user(**UserInput.read(request.data))
+    user = people.invite(actor=caller(request), **UserInput.read(request.data))
     return Response(_show(user) | {"password_link": request.build_absolute_uri(password_path(user))}, 201)
 
 
@@ -35,9 +36,23 @@ def users(request: Request) -> Response:
 @api_view(["POST"])
 def password_link(request: Request, user_id: int) -> Response:
     require_site_admin(caller(request))
-    return Response(
-        {"password_link": request.build_absolute_uri(password_path(get_object_or_404(User, pk=user_id)))}
-    )
+    path = people.reset_path(get_object_or_404(User, pk=user_id), caller(request))
+    return Response({"password_link": request.build_absolute_uri(path)})
+
+
+class UserChange(Input):
+    active = serializers.BooleanField(default=None, allow_null=True)
+    admin = serializers.BooleanField(default=None, allow_null=True)
+
+
+@declare(takes=UserChange, gives={"id": 1, "username": "li", "admin": False, "active": False})
+@api_view(["PATCH"])
+def user(request: Request, user_id: int) -> Response:
+    """A deactivated person keeps their work, and loses their tokens and the tasks that they hold."""
+    require_site_admin(caller(request))
+    found = get_object_or_404(User, pk=user_id)
+    people.change_account(found, actor=caller(request), **UserChange.read(request.data))
+    return Response(_show(found))
 
 
 class TokenInput(Input):

@@ -6,6 +6,16 @@ from django.http import HttpRequest
 class User(AbstractUser):
     """A superuser is a site admin. Accounts are deactivated, never deleted, so their work stays."""
 
+    identity = models.CharField(max_length=64, null=True, blank=True, unique=True)  # at the OpenID provider
+
+
+class LoginAttempt(models.Model):
+    """One that failed, or is still being checked."""
+
+    name = models.CharField(max_length=64)  # a digest, as people type passwords into the wrong box
+    address = models.CharField(max_length=64)
+    created = models.DateTimeField(auto_now_add=True)
+
 
 class SignedIn(HttpRequest):
     """The type of a request that has passed LoginRequiredMiddleware."""

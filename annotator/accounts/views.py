@@ -1,10 +1,12 @@
 from typing import Any
 
 from django import forms
-from django.contrib.auth import login
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth import views as auth_views
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import BaseUserCreationForm
+from django.contrib.auth.forms import AuthenticationForm, BaseUserCreationForm, PasswordChangeForm
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
@@ -12,10 +14,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse_lazy
 from django.utils.crypto import constant_time_compare
 from django.utils.translation import gettext_lazy as _
-from django.views.decorators.http import require_POST
+from django.views.decorators.http import require_GET, require_POST
 
+from annotator.accounts import oidc
 from annotator.accounts.models import SignedIn, User
-from annotator.accounts.services import add_user, new_token, password_path, setup_key
+from annotator.accounts.services import new_token, password_path, setup_key
+from annotator.accounts.throttling import forgive, throttled
+from annotator.operations import people
+from annotator.projects import audit
 from annotator.projects.access import memberships
 from annotator.web.forms import Form
 
@@ -37,17 +43,89 @@ class TokenForm(Form):
     read_only = forms.BooleanField(label=_("Read only"), required=False)
 
 
+class AccountChange(Form):
+    active = forms.NullBooleanField()
+    admin = forms.NullBooleanField()
+
+
+class LoginForm(AuthenticationForm):
+    def clean(self) -> dict[str, Any]:
+        if self.errors or self.request is None:
+            return self.cleaned_data
+        with throttled(self.request, self.cleaned_data["username"]):
+            return super().clean()
+
+
+class ChangeForm(PasswordChangeForm):
+    request: SignedIn
+
+    def clean_old_password(self) -> str:
+        with throttled(self.request, self.request.user.username):
+            return super().clean_old_password()
+
+
+def _status(form: forms.BaseForm) -> int:
+    refused = any(error.code == "throttled" for errors in form.errors.as_data().values() for error in errors)
+    return 429 if refused else 200
+
+
 class LoginView(auth_views.LoginView):
     template_name = "accounts/login.html"
+    form_class = LoginForm
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        return super().get_context_data(**kwargs) | {"needs_setup": setup_key() is not None}
+        more = {"needs_setup": setup_key() is not None, "sign_on": bool(settings.OIDC_ISSUER)}
+        return super().get_context_data(**kwargs) | more
+
+    def form_invalid(self, form: AuthenticationForm) -> HttpResponse:
+        return self.render_to_response(self.get_context_data(form=form), status=_status(form))
 
 
 class SetPasswordView(auth_views.PasswordResetConfirmView):
     template_name = "accounts/set_password.html"
     post_reset_login = True
     success_url = reverse_lazy("home")
+    user: User
+
+    def get_user(self, uidb64: str) -> Any:
+        user = super().get_user(uidb64)
+        return user if user and user.is_active else None
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        context = super().get_context_data(**kwargs)
+        return context | {"connect": context["validlink"] and oidc.connect_path(self.request, self.user)}
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        forgive(self.user.username)
+        audit.record(None, self.user, "account.password_set")
+        return super().form_valid(form)
+
+
+def change_password(request: SignedIn) -> HttpResponse:
+    form = ChangeForm(request.user, request.POST or None, label_suffix="")
+    form.request = request
+    if not form.is_valid():
+        return render(request, "accounts/change_password.html", {"form": form}, status=_status(form))
+    update_session_auth_hash(request, form.save())
+    audit.record(None, request.user, "account.password_set")
+    messages.success(request, _("Your password is changed, and your other sessions have ended."))
+    return redirect("account")
+
+
+@login_not_required
+@require_GET
+def sign_on(request: HttpRequest) -> HttpResponse:
+    return oidc.begin(request)
+
+
+@login_not_required
+@require_GET
+def signed_on(request: HttpRequest) -> HttpResponse:
+    user, connected = oidc.finish(request)
+    if connected:
+        audit.record(None, user, "account.connected")
+    login(request, user)
+    return redirect("home")
 
 
 def require_site_admin(user: User) -> None:
@@ -67,9 +145,14 @@ def setup(request: HttpRequest, key: str) -> HttpResponse:
     return render(request, "accounts/setup.html", {"form": form})
 
 
-def _users_page(request: SignedIn, form: Form, invited: User | None = None) -> HttpResponse:
-    link = invited and request.build_absolute_uri(password_path(invited))
-    context = {"users": User.objects.order_by("username"), "form": form, "invited": invited, "link": link}
+def _users_page(request: SignedIn, form: Form, invited: User | None = None, path: str = "") -> HttpResponse:
+    link = request.build_absolute_uri(path)
+    context = {
+        "users": User.objects.order_by("-is_active", "username"),
+        "form": form,
+        "invited": invited,
+        "link": link,
+    }
     return render(request, "accounts/users.html", context)
 
 
@@ -78,14 +161,24 @@ def users(request: SignedIn) -> HttpResponse:
     form = UserForm.of(request)
     if form.is_valid():
         with form.showing_refusals():
-            return _users_page(request, UserForm(), add_user(**form.cleaned_data))
+            user = people.invite(actor=request.user, **form.cleaned_data)
+            return _users_page(request, UserForm(), user, password_path(user))
     return _users_page(request, form)
 
 
 @require_POST
 def password_link(request: SignedIn, user_id: int) -> HttpResponse:
     require_site_admin(request.user)
-    return _users_page(request, UserForm(), get_object_or_404(User, pk=user_id))
+    user = get_object_or_404(User, pk=user_id)
+    return _users_page(request, UserForm(), user, people.reset_path(user, request.user))
+
+
+@require_POST
+def change_user(request: SignedIn, user_id: int) -> HttpResponse:
+    require_site_admin(request.user)
+    if (form := AccountChange.of(request)).is_valid():
+        people.change_account(get_object_or_404(User, pk=user_id), actor=request.user, **form.cleaned_data)
+    return redirect("home" if user_id == request.user.pk else "users")
 
 
 def account(request: SignedIn) -> HttpResponse:
@@ -94,7 +187,13 @@ def account(request: SignedIn) -> HttpResponse:
     form.set_choices("project_id", [("", _("All of my projects")), *projects.items()])
     secret = new_token(user=request.user, **form.cleaned_data) if form.is_valid() else None
     tokens = [(token, projects.get(token.project_id or 0)) for token in request.user.tokens.order_by("id")]
-    return render(request, "accounts/account.html", {"secret": secret, "tokens": tokens, "form": form})
+    context = {
+        "secret": secret,
+        "tokens": tokens,
+        "form": form,
+        "connect": oidc.connect_path(request, request.user),
+    }
+    return render(request, "accounts/account.html", context)
 
 
 @require_POST

@@ -58,3 +58,4 @@ class Worker(models.Model):
     name = models.CharField(max_length=200, primary_key=True)
     queue = models.CharField(max_length=20)
     seen = models.DateTimeField()
+    free_bytes = models.BigIntegerField(default=0)  # in its data folder

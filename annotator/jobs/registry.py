@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 DEFAULT_QUEUE = "default"
 TRAINING_QUEUE = "training"
+TICK = "tick"  # no queue, but it gives signs of life as a worker does
 
 
 @dataclass(frozen=True)

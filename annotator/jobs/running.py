@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from django.db import DatabaseError, IntegrityError, connection, transaction
+from django.conf import settings
+from django.db import Error, IntegrityError, OperationalError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_noop as _
@@ -16,9 +17,10 @@ from annotator.jobs.models import Job
 from annotator.jobs.registry import KINDS
 from annotator.jobs.services import MAX_ATTEMPTS, cancel, requeue, send, sweep
 from annotator.projects import audit
+from annotator.web.errors import outage
 from extraction.errors import Refused
 
-HEARTBEAT_SECONDS = 10
+HEARTBEAT_SECONDS = settings.STALE_SECONDS / 6
 PROGRESS_SECONDS = 0.5
 
 log = logging.getLogger(__name__)
@@ -42,7 +44,7 @@ def beating(beat: Callable[[], object]) -> Iterator[None]:
         while not stop.wait(HEARTBEAT_SECONDS):
             try:
                 beat()
-            except DatabaseError:
+            except Error:
                 log.warning("A heartbeat did not reach the database")
             finally:
                 connection.close()
@@ -75,7 +77,12 @@ class Run:
             raise Interrupted
         if stage != self.job.stage or time.monotonic() - self._written > PROGRESS_SECONDS:
             self.job.stage, self.job.progress, self._written = stage, share, time.monotonic()
-            self._write(stage=stage, progress=share)
+            try:
+                self._write(stage=stage, progress=share)
+            except OperationalError:
+                if connection.in_atomic_block:
+                    raise
+                connection.close_if_unusable_or_obsolete()  # a restart of the database need not end a retrain
             if self._watcher:
                 self._watcher(stage, share)
 
@@ -99,6 +106,12 @@ class Run:
             if self.held.update(state=Job.State.FAILED, error=error.to_json(), finished=timezone.now()):
                 self._announce(Job.State.FAILED)
 
+    def try_again(self, error: Refused) -> None:
+        if self.job.attempt < MAX_ATTEMPTS:
+            requeue(self.held)
+        else:
+            self.fail(error)
+
     def _announce(self, state: str) -> None:
         if KINDS[self.job.kind].announced:
             audit.record(self.project, None, "job.finished", job=self.job.pk, kind=self.job.kind, state=state)
@@ -120,22 +133,26 @@ def run_job(job_id: int, watcher: Callable[[str, float], None] | None = None) ->
     if not (job := _claim(job_id)):
         return
     run = Run(job, watcher)
+    log.info("Job %s (%s) began attempt %s", job.pk, job.kind, job.attempt)
     try:
         with beating(lambda: run.held.update(heartbeat=timezone.now())):
             KINDS[job.kind].run(run)
+        log.info("Job %s (%s) is done", job.pk, job.kind)
     except Interrupted:
         requeue(run.held, attempt=F("attempt") - 1)  # a clean stop uses up no attempt
     except Crashed as error:
-        if job.attempt < MAX_ATTEMPTS:
-            requeue(run.held)
-        else:
-            run.fail(error)
+        run.try_again(error)
     except Refused as error:
         run.fail(error)
     except Exception as error:
         log.exception("Job %s failed", job.pk)
-        message = _("Something went wrong on the server (%(cause)s). The worker's log has the details.")
-        run.fail(Refused("server_error", message, cause=type(error).__name__))
+        if passing := outage(error):
+            time.sleep(HEARTBEAT_SECONDS)  # or it would use up its attempts at once
+            connection.close_if_unusable_or_obsolete()
+            run.try_again(passing)  # if this fails too, the heartbeat has stopped, and `sweep` takes over
+        else:
+            message = _("Something went wrong on the server (%(cause)s). The worker's log has the details.")
+            run.fail(Refused("server_error", message, cause=type(error).__name__))
     finally:
         waiting = job.project.jobs.filter(kind=job.kind, state=Job.State.QUEUED).exclude(pk=job.pk)
         if following := waiting.order_by("id").first():

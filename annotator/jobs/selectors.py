@@ -1,6 +1,7 @@
 from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
@@ -13,7 +14,7 @@ from annotator.projects.models import Member
 from annotator.web.errors import error_body
 from extraction.errors import Refused
 
-WORKER_SILENCE = timedelta(seconds=35)
+WORKER_SILENCE = timedelta(seconds=settings.STALE_SECONDS * 0.6)
 WORKER_START = timedelta(seconds=5)  # a job this young may be ahead of a worker that is starting
 
 

@@ -1,26 +1,33 @@
 """Queuing, cancelling and rescuing jobs."""
 
 import logging
+import shutil
 from datetime import timedelta
 from functools import partial
 from typing import Any
 
 from celery import current_app
+from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import User
-from annotator.jobs.models import Job
+from annotator.jobs.models import Job, Worker
 from annotator.jobs.registry import KINDS
 from annotator.projects.models import Project
 from extraction.errors import Refused
 
-STALE = timedelta(seconds=60)  # with no heartbeat, or with a message that may be lost
+STALE = timedelta(seconds=settings.STALE_SECONDS)  # with no heartbeat, or with a message that may be lost
 MAX_ATTEMPTS = 3
 
 log = logging.getLogger(__name__)
+
+
+def sign_of_life(name: str, queue: str) -> None:
+    state = {"queue": queue, "seen": timezone.now(), "free_bytes": shutil.disk_usage(settings.HOME).free}
+    Worker.objects.update_or_create(name=name, defaults=state)
 
 
 def send(job: Job) -> None:

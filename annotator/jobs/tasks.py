@@ -6,11 +6,11 @@ from typing import Any
 
 from celery import shared_task, signals
 from django.db import DatabaseError
-from django.utils import timezone
 from kombu.transport import sqlalchemy
 
 from annotator.jobs.models import Worker
 from annotator.jobs.running import beating, run_job, shutting_down
+from annotator.jobs.services import sign_of_life
 
 _alive = ExitStack()
 # A second by default. As a transport option it would be passed on to SQLAlchemy, which refuses it.
@@ -27,9 +27,7 @@ def _announce(sender: Any, **details: Any) -> None:
     name = f"{sender.hostname}:{os.getpid()}"
 
     def beat() -> None:
-        Worker.objects.update_or_create(
-            name=name, defaults={"queue": name.partition("@")[0], "seen": timezone.now()}
-        )
+        sign_of_life(name, name.partition("@")[0])
 
     _alive.callback(Worker.objects.filter(name=name).delete)
     _alive.enter_context(beating(beat))

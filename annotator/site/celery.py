@@ -3,7 +3,7 @@
 import os
 import warnings
 
-from celery import Celery
+from celery import Celery, signals
 from celery.exceptions import SecurityWarning
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "annotator.site.settings")
@@ -12,3 +12,10 @@ warnings.filterwarnings("ignore", category=SecurityWarning)
 app = Celery("quandian", include=["annotator.jobs.tasks"])
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.set_default()
+
+
+def _keep_our_logging(**details: object) -> None:
+    """With a receiver, Celery sets up no logs of its own, which would quote exceptions."""
+
+
+signals.setup_logging.connect(_keep_our_logging)

@@ -8,10 +8,15 @@ usage: quandian COMMAND [OPTIONS]
 
   serve     run the web server, the workers and the tick
   worker    run workers alone, on another machine
+  tick      run the tick alone
   adduser   make an account and print a link to set its password
+  password  print a new such link
   token     print a new API token
   import    import files into a project
   export    write a project's dataset
+  backup    write everything to one file, while the site runs
+  restore   read it back, into SQLite or PostgreSQL
+  encoder   fetch an encoder to carry to a network with no way out
 
 `quandian COMMAND --help` lists a command's options. Django's own commands work too."""
 

@@ -1,6 +1,7 @@
 """Starting the site's processes, and stopping them together."""
 
 import ctypes
+import logging
 import signal
 import subprocess
 import sys
@@ -15,7 +16,10 @@ from annotator.jobs.registry import DEFAULT_QUEUE, TRAINING_QUEUE
 
 THREADS = {DEFAULT_QUEUE: 4, TRAINING_QUEUE: 1}
 GRACE_SECONDS = 15
+START_SECONDS = 30  # a process that fails sooner after the start is set up wrongly
 _PR_SET_PDEATHSIG = 1
+
+log = logging.getLogger(__name__)
 
 
 def worker_command(queue: str) -> list[str]:
@@ -65,13 +69,14 @@ def supervise(
 
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, on_signal)
-    children = [_start(command) for command in commands]
+    children, settled = [_start(command) for command in commands], time.monotonic() + START_SECONDS
     try:
         while not stop.wait(every):
             for index, child in enumerate(children):
-                if (status := child.poll()) is not None and status > 0:
+                if (status := child.poll()) is not None and status > 0 and time.monotonic() < settled:
                     raise CommandError(f"{commands[index][2]} stopped with status {status}; see above.")
                 if status is not None:
+                    log.warning("%s stopped with status %s, and is started again", commands[index][2], status)
                     children[index] = _start(commands[index])
             meanwhile()
     finally:

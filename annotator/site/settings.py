@@ -22,10 +22,32 @@ ALLOWED_HOSTS = [
     "[::1]",
     *os.environ.get("QUANDIAN_HOSTS", "").replace(",", " ").split(),
 ]
-if _site.hostname:
+SITE_ORIGIN = ""
+if SITE_URL:
+    if _site.scheme not in ("http", "https") or not _site.hostname:
+        raise SystemExit("QUANDIAN_URL must be a whole address, such as https://example.org/ner")
+    SITE_ORIGIN = f"{_site.scheme}://{_site.netloc}"
     ALLOWED_HOSTS.append(_site.hostname)
-    CSRF_TRUSTED_ORIGINS = [f"{_site.scheme}://{_site.netloc}"]
+    CSRF_TRUSTED_ORIGINS = [SITE_ORIGIN]
+FORCE_SCRIPT_NAME = _site.path or None
+SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = LANGUAGE_COOKIE_PATH = f"{_site.path}/"
+BEHIND_PROXY = _site.scheme == "https" or bool(_site.path)
+if _site.scheme == "https":
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_SSL_HOST = _site.netloc
+    SECURE_REDIRECT_EXEMPT = [r"(^|/)health/$"]  # health checks do not go through the proxy
+    SECURE_HSTS_SECONDS = 30 * 24 * 3600
+    # These ask for HSTS on every subdomain, and in browsers' own lists. That is for the domain's owner to say.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
+OIDC_ISSUER = os.environ.get("QUANDIAN_OIDC_ISSUER", "")
+OIDC_CLIENT_ID = os.environ.get("QUANDIAN_OIDC_CLIENT_ID", "")
+OIDC_CLIENT_SECRET = os.environ.get("QUANDIAN_OIDC_CLIENT_SECRET", "")
+OIDC_NAME_CLAIM = os.environ.get("QUANDIAN_OIDC_NAME_CLAIM", "")
+
+# A job whose worker is silent for so long goes to another. Heartbeats come six times as often.
+STALE_SECONDS = float(os.environ.get("QUANDIAN_STALE_SECONDS") or 60)
 ENCODER = os.environ.get("QUANDIAN_ENCODER", "")  # for every project; by default chosen by language
 QUICK_LEARNER = os.environ.get("QUANDIAN_QUICK_LEARNER") != "off"
 MAX_UPLOAD = 2**30
@@ -51,6 +73,7 @@ INSTALLED_APPS = [
     "annotator.learning",
     "annotator.quality",
     "annotator.exchange",
+    "annotator.operations",
     "annotator.site",
 ]
 MIDDLEWARE = [
@@ -94,11 +117,15 @@ if _database["ENGINE"].endswith("sqlite3"):
         "timeout": 30,
         "init_command": "PRAGMA journal_mode=WAL",
     }
+else:
+    _database["OPTIONS"] = {"connect_timeout": 10} | _database.get("OPTIONS", {})
 DATABASES = {"default": {**_database, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 CELERY_BROKER_URL = os.environ.get("BROKER_URL") or f"sqla+sqlite:///{HOME / 'broker.sqlite3'}"
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+if CELERY_BROKER_URL.startswith("redis"):  # a request must not wait for a Redis that is down
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_connect_timeout": 2, "socket_timeout": 5}
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False  # the tick sends again
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
@@ -106,7 +133,14 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 
 MEDIA_ROOT = HOME / "files"
-STATIC_URL = "static/"
+if _bucket := os.environ.get("QUANDIAN_S3_BUCKET"):  # boto3 reads its address and keys from AWS_*
+    AWS_STORAGE_BUCKET_NAME, _, AWS_LOCATION = _bucket.partition("/")
+    AWS_S3_MAX_MEMORY_SIZE = 8 * 2**20  # a larger file goes through the disk
+    STORAGES = {
+        "default": {"BACKEND": "storages.backends.s3.S3Storage"},
+        "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+    }
+STATIC_URL = f"{_site.path}/static/"
 WHITENOISE_USE_FINDERS = True  # served from the package, so there is nothing to collect
 
 AUTH_USER_MODEL = "accounts.User"
@@ -154,8 +188,12 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s %(message)s"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"json": {"class": "annotator.site.logs.JsonFormatter"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "json"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"django.request": {"level": "ERROR"}},
+    "loggers": {
+        "annotator": {"level": os.environ.get("QUANDIAN_LOG_LEVEL", "WARNING").upper()},
+        "django.request": {"level": "ERROR"},
+        "gunicorn.error": {"handlers": ["console"], "propagate": False},
+    },
 }

@@ -1,20 +1,36 @@
 """The tick looks at the state and starts what is due, so a lost message or a crash costs only time."""
 
 import logging
+from collections.abc import Callable
 
+from django.conf import settings
 from django.db import close_old_connections
 
-from annotator.jobs.registry import PERIODIC
+from annotator.jobs.registry import PERIODIC, TICK
+from annotator.jobs.services import sign_of_life
+from annotator.web.locks import only_one
 
-SECONDS = 5
+SECONDS = min(5, settings.STALE_SECONDS / 6)
 
 log = logging.getLogger(__name__)
 
 
+def safely(step: Callable[[], None]) -> None:
+    try:
+        step()
+    except Exception:  # one failing step must not stop the others, nor the server
+        log.exception("The tick's step %s failed", step.__qualname__)
+        close_old_connections()
+
+
+def _every_step() -> None:
+    with only_one("tick", wait=False) as ours:  # several servers may each have a tick
+        if ours:
+            safely(lambda: sign_of_life(TICK, TICK))
+            for step in PERIODIC:
+                safely(step)
+
+
 def tick() -> None:
-    for step in PERIODIC:
-        try:
-            step()
-        except Exception:  # one failing step must not stop the others, nor the server
-            log.exception("The tick's step %s failed", step.__qualname__)
-            close_old_connections()
+    close_old_connections()
+    safely(_every_step)

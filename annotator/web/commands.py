@@ -7,32 +7,36 @@ from django.core.management import BaseCommand, CommandError, call_command
 from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 
+from annotator.web.locks import only_one
 from extraction.errors import Refused
 
 
 def migrate_if_needed() -> None:
-    executor = MigrationExecutor(connection)
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        call_command("migrate", verbosity=0, skip_checks=True)
+    with only_one("migrate"):  # servers and workers may start together
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, skip_checks=True)
 
 
 def site_url() -> str:
-    """For links that a command prints: the configured address, or where `serve` last ran."""
+    """For links that a command prints: the configured origin, or where `serve` last ran."""
     last = settings.HOME / "address"
-    return settings.SITE_URL or (last.read_text() if last.exists() else "http://127.0.0.1:8000")
+    return settings.SITE_ORIGIN or (last.read_text() if last.exists() else "http://127.0.0.1:8000")
 
 
 class SiteCommand(BaseCommand):
     """Works on a fresh data folder, and fails with one clear message."""
 
     requires_system_checks: Any = ()
+    migrates = True
 
     def run(self, *args: Any, **options: Any) -> None:
         raise NotImplementedError
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
-            migrate_if_needed()
+            if self.migrates:
+                migrate_if_needed()
             self.run(**options)
         except Refused as error:
             raise CommandError(error.report()) from error

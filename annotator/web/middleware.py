@@ -1,3 +1,4 @@
+import logging
 from collections.abc import Callable
 
 from django.conf import settings
@@ -7,13 +8,15 @@ from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext, gettext_noop
 
-from annotator.web.errors import error_body, status_of
+from annotator.web.errors import error_body, outage, status_of
 from extraction.errors import Refused
 
 # No inline script or style, and nothing from another host.
 POLICY = (
     "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 )
+
+log = logging.getLogger(__name__)
 
 
 def _error_page(request: HttpRequest, error: Refused, status: int) -> HttpResponse:
@@ -48,6 +51,12 @@ class GuardMiddleware:
         return _error_page(request, error, status)
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if passing := outage(error):
+            log.error("A request met an outage: %s", passing.code, exc_info=error)
+            if request.path_info.startswith("/api/"):
+                return JsonResponse(error_body(passing), status=503)
+            # A page would need the database.
+            return HttpResponse(passing.explain(gettext), "text/plain; charset=utf-8", 503)
         if not isinstance(error, Refused):
             return None
         back = request.headers.get("Referer", "")

@@ -2,9 +2,9 @@ from typing import Any
 
 from django import template
 
+from annotator.jobs import selectors
 from annotator.jobs.models import Job
 from annotator.jobs.registry import KINDS
-from annotator.jobs.selectors import show_job
 from annotator.projects.models import Member
 
 register = template.Library()
@@ -19,5 +19,10 @@ def job_title(job: Job) -> str:
 def job_panel(job: Job, member: Member) -> dict[str, Any]:
     """A job's progress and result. It refreshes itself until the job ends."""
     kind = KINDS[job.kind]
-    context = {"job": job, "member": member, "kind": kind, "shown": show_job(job)}
+    context = {"job": job, "member": member, "kind": kind, "shown": selectors.show_job(job)}
     return context | {"stage": kind.stages.get(job.stage, ""), "may_cancel": member.may(kind.permission)}
+
+
+@register.filter
+def lacks_worker(job: Job) -> bool:
+    return selectors.lacks_worker(job)

@@ -21,6 +21,7 @@ _SECTION_OF_APP = {
     "quality": "quality",
     "learning": "models",
     "projects": "settings",
+    "operations": "settings",
 }
 
 

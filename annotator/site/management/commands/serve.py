@@ -1,15 +1,17 @@
 import os
 import socket
 from argparse import ArgumentParser
+from functools import partial
 from typing import Any
 
 from django.conf import settings
 from django.core.management import CommandError
 
 from annotator.accounts.services import setup_path
+from annotator.operations.pruning import hourly, prune_here
 from annotator.site import tick
 from annotator.site.processes import THREADS, supervise, web_command, worker_command
-from annotator.web.commands import SiteCommand
+from annotator.web.commands import SiteCommand, site_url
 
 
 def _check_free(host: str, port: int) -> None:
@@ -27,8 +29,11 @@ class Command(SiteCommand):
         parser.add_argument("--port", type=int, default=8000)
         parser.add_argument("--web-processes", type=int, default=2)
         parser.add_argument("--no-workers", action="store_true", help="when `quandian worker` runs elsewhere")
+        parser.add_argument("--no-tick", action="store_true", help="when `quandian tick` runs elsewhere")
 
-    def run(self, *, host: str, port: int, web_processes: int, no_workers: bool, **options: Any) -> None:
+    def run(
+        self, *, host: str, port: int, web_processes: int, no_workers: bool, no_tick: bool, **options: Any
+    ) -> None:
         _check_free(host, port)
         name = f"[{host}]" if ":" in host else host
         everywhere = host in ("0.0.0.0", "::")
@@ -38,9 +43,10 @@ class Command(SiteCommand):
         (settings.HOME / "address").write_text(url)
         self.stdout.write(f"Quandian is at {url}/ and keeps its data in {settings.HOME}")
         if path := setup_path():
-            self.stdout.write(f"Open this one-time link to make the site admin:\n\n    {url}{path}\n")
+            self.stdout.write(f"Open this one-time link to make the site admin:\n\n    {site_url()}{path}\n")
         self.stdout.flush()
         workers = [] if no_workers else [worker_command(queue) for queue in THREADS]
+        meanwhile = partial(tick.safely, hourly(prune_here)) if no_tick else tick.tick
         supervise(
-            [web_command(f"{name}:{port}", web_processes), *workers], every=tick.SECONDS, meanwhile=tick.tick
+            [web_command(f"{name}:{port}", web_processes), *workers], every=tick.SECONDS, meanwhile=meanwhile
         )

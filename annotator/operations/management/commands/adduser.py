@@ -1,7 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from annotator.accounts.services import add_user, password_path
+from annotator.accounts.services import password_path
+from annotator.operations.people import invite
 from annotator.web.commands import SiteCommand, site_url
 
 
@@ -13,4 +14,4 @@ class Command(SiteCommand):
         parser.add_argument("--admin", action="store_true", help="a site admin")
 
     def run(self, *, name: str, admin: bool, **options: Any) -> None:
-        self.stdout.write(site_url() + password_path(add_user(username=name, admin=admin)))
+        self.stdout.write(site_url() + password_path(invite(username=name, admin=admin, actor=None)))

@@ -1,0 +1,12 @@
+from django.apps import AppConfig
+from django.db.models.signals import pre_migrate
+
+from annotator.operations.upgrading import copy_before_migrating
+
+
+class OperationsConfig(AppConfig):
+    name = "annotator.operations"
+
+    def ready(self) -> None:
+        # It is sent once for each app with models, so any one of them will do.
+        pre_migrate.connect(copy_before_migrating, sender=self.apps.get_app_config("accounts"))

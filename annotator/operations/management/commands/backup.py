@@ -1,0 +1,33 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management import CommandError
+
+from annotator.operations.backing_up import back_up
+from annotator.operations.tables import applied_migrations
+from annotator.web.commands import SiteCommand
+
+
+class Command(SiteCommand):
+    help = "Write the database and the stored files to one ZIP. The site may keep running."
+    migrates = False  # a backup before an upgrade is of the old release
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path)
+
+    def run(self, *, file: Path, **options: Any) -> None:
+        if not applied_migrations():
+            raise CommandError(f"There is no site in {settings.HOME}. Set QUANDIAN_HOME or DATABASE_URL.")
+        if file.is_dir() or not file.parent.is_dir():
+            raise CommandError(f"{file} must name a file, in a folder that exists.")
+        manifest = back_up(file)
+        self.stdout.write(
+            f"{file} holds {sum(manifest['rows'].values())} rows and {len(manifest['files'])} files."
+        )
+        if missing := manifest["missing"]:
+            raise CommandError(
+                f"It lacks {len(missing)} stored files, such as {missing[0]}. "
+                "Run it with the server's QUANDIAN_HOME and QUANDIAN_S3_BUCKET."
+            )

@@ -1,0 +1,27 @@
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from annotator.accounts.models import SignedIn
+from annotator.accounts.views import require_site_admin
+from annotator.jobs.models import Job
+from annotator.operations import audit_log
+from annotator.operations.status import LOW_DISK, site_status
+
+
+def status(request: SignedIn) -> HttpResponse:
+    require_site_admin(request.user)
+    jobs = Job.objects.select_related("project").defer("curve", "result").order_by("-id")
+    shown = [*jobs.filter(state__in=Job.OPEN)[:100], *jobs.exclude(state__in=Job.OPEN)[:15]]
+    return render(request, "operations/status.html", site_status() | {"jobs": shown, "low_disk": LOW_DISK})
+
+
+def audit(request: SignedIn, project_id: int | None = None) -> HttpResponse:
+    member = audit_log.reader(request.user, project_id)
+    query = {name: request.GET.get(name, "").strip() for name in ("action", "actor")}
+    page = Paginator(audit_log.entries(member, **query), 100).get_page(request.GET.get("page"))
+    actions = (
+        audit_log.entries(member, action="", actor="").order_by("action").values_list("action", flat=True)
+    )
+    context = {"member": member, "page": page, "query": query, "actions": actions.distinct()}
+    return render(request, "operations/audit.html", context)
