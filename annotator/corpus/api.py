@@ -14,6 +14,8 @@ from annotator.corpus.models import Document
 from annotator.corpus.search import STATUSES, Selection, first_ids
 from annotator.projects.access import member_for
 from annotator.web.api import Input, declare
+from annotator.workflow.restoring import restore
+from annotator.workflow.screening import require_screened
 
 _LARGEST = 2**62
 _RECORD = {
@@ -59,6 +61,7 @@ def documents(request: Request, project_id: int) -> Response:
     """Records, in the order of import. `pk` is the number that routes and `ids` take."""
     project = member_for(caller(request), project_id, "lead").project
     data = SearchInput.read(request.query_params)
+    require_screened(project)
     limit = min(data["limit"], 1000)
     ids = first_ids(project, take_selection(data), after=data["cursor"], count=limit + 1)
     page = records(project, Document.objects.filter(id__in=ids[:limit]))
@@ -75,7 +78,17 @@ def documents(request: Request, project_id: int) -> Response:
 def document(request: Request, project_id: int, document_id: int) -> Response:
     """A record, with every revision."""
     project = member_for(caller(request), project_id, "lead").project
+    require_screened(project)
     found = get_object_or_404(browsable(project), pk=document_id)
     ((pk, _parent, record),) = records(project, Document.objects.filter(pk=found.pk))
     place = {"passage_of": found.parent.key, "offset": found.offset} if found.parent else {}
     return Response(record | place | {"pk": pk, "history": list(revisions(project, found))})
+
+
+@declare(status=204)
+@api_view(["POST"])
+def restore_document(request: Request, project_id: int, document_id: int) -> Response:
+    """Takes back its exclusion."""
+    member = member_for(caller(request), project_id, "lead")
+    restore(member, get_object_or_404(browsable(member.project), pk=document_id))
+    return Response(status=204)

@@ -51,7 +51,10 @@ def _behind_the_door(project: Project, split: str, apart_from: list[str]) -> Que
 
 
 def learnable(project: Project) -> QuerySet[Document]:
-    """The door: the only text that machines may learn from. It first finishes any search that new gold needs."""
+    """The door: the only text that machines may learn from. It first finishes any search that new gold needs.
+
+    What is to be trained on goes through `near_dev.lessons` next.
+    """
     return _behind_the_door(project, Split.POOL, [Split.GOLD, Split.DEV])
 
 
@@ -162,7 +165,7 @@ def unscreened(project: Project) -> bool:
     return bool(mark and _due(project, mark, None))
 
 
-def _sample(documents: QuerySet[Document]) -> Iterator[str]:
+def sample_of(documents: QuerySet[Document]) -> Iterator[str]:
     """Evenly spread, so that the same corpus gives the same sample."""
     step = documents.count() // 50_000 + 1
     rows = documents.alias(turn=F("id") % step).filter(turn=0).values_list("id", "text")
@@ -177,7 +180,7 @@ def _sample(documents: QuerySet[Document]) -> Iterator[str]:
 
 def _finder(project: Project, documents: QuerySet[Document]) -> NearDuplicates:
     gold = documents.filter(split=Split.GOLD).values_list("text", flat=True)
-    return NearDuplicates(gold, _sample(documents), project.options.near_duplicate)
+    return NearDuplicates(gold, sample_of(documents), project.options.near_duplicate)
 
 
 @lru_cache(maxsize=8)
@@ -223,6 +226,13 @@ def hold_near_duplicates(
     for origin, _start, end in due:
         Import.objects.filter(pk=origin).update(screened_for=mark, screened_to=end)
     return True
+
+
+def hold_among(project: Project, documents: QuerySet[Document]) -> None:
+    """For the few that cannot wait for the search of a large pool."""
+    if rows := list(documents.filter(split__in=_MOVABLE).values_list("id", "text")):
+        for part in chunks(sorted(_finder(project, published(project)).among(rows)), 500):
+            Document.objects.filter(pk__in=part, split__in=_MOVABLE).update(split=Split.HELD)
 
 
 def held_counts(project: Project) -> dict[str, int]:

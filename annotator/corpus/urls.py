@@ -5,8 +5,14 @@ from annotator.corpus import api, views
 page_routes = [
     path("projects/<int:project_id>/documents/", views.documents, name="documents"),
     path("projects/<int:project_id>/documents/<int:document_id>/", views.document, name="document"),
+    path(
+        "projects/<int:project_id>/documents/<int:document_id>/restore/",
+        views.restore_document,
+        name="restore-document",
+    ),
 ]
 api_routes = [
     path("projects/<int:project_id>/documents/", api.documents),
     path("projects/<int:project_id>/documents/<int:document_id>/", api.document),
+    path("projects/<int:project_id>/documents/<int:document_id>/restore/", api.restore_document),
 ]

@@ -2,8 +2,9 @@ from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST
 
 from annotator.accounts.models import SignedIn
 from annotator.corpus.examples import examples_by_id
@@ -14,11 +15,13 @@ from annotator.corpus.selectors import visible
 from annotator.projects.access import member_for
 from annotator.projects.labels import label_set
 from annotator.workflow.models import Task
+from annotator.workflow.restoring import restore
+from annotator.workflow.screening import require_screened
 from extraction.errors import Refused
 from extraction.spans import Example
 
 PAGE = 50
-_PURPOSES = {"import": _("Import"), "fix": _("A lead's fix"), "review": _("Review")}
+_PURPOSES = {"import": _("Import"), "fix": _("A lead's fix")}
 
 
 class SearchForm(forms.Form):
@@ -50,6 +53,7 @@ def read_selection(request: HttpRequest) -> tuple[Selection, int]:
 def documents(request: SignedIn, project_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "lead")
     project, (selection, after) = member.project, read_selection(request)
+    require_screened(project)
     ids = first_ids(project, selection, after=after, count=PAGE + 1)
     shown = examples_by_id(project, Document.objects.filter(id__in=ids[:PAGE]))
     context: dict[str, Any] = {
@@ -69,6 +73,7 @@ def documents(request: SignedIn, project_id: int) -> HttpResponse:
 
 def document(request: SignedIn, project_id: int, document_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "lead")
+    require_screened(member.project)
     found = get_object_or_404(browsable(member.project), pk=document_id)
     final = found.final.answer(label_set(member.project)).entities if found.final else ()
     purposes: dict[str, Any] = dict(Task.Purpose.choices) | _PURPOSES
@@ -79,3 +84,10 @@ def document(request: SignedIn, project_id: int, document_id: int) -> HttpRespon
         "corpus/document.html",
         context | {"length": len(found.text), "meta": list(found.meta.items())},
     )
+
+
+@require_POST
+def restore_document(request: SignedIn, project_id: int, document_id: int) -> HttpResponse:
+    member = member_for(request.user, project_id, "lead")
+    restore(member, get_object_or_404(browsable(member.project), pk=document_id))
+    return redirect("document", project_id, document_id)

@@ -2,11 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import chain
 
+from django.db import transaction
 from django.utils.translation import gettext_noop as _
 
-from annotator.projects.labels import LabelSet, check_room, label_set, save_label
+from annotator.corpus.models import Annotation, Import, SpanAnswer
+from annotator.projects.labels import LabelSet, check_room, label_set, retire_label, save_label
 from annotator.projects.models import Label, Project
+from annotator.workflow.models import Turn
 from extraction.errors import Refused
 from extraction.formats.losses import detailed
 
@@ -34,6 +38,36 @@ def activate_labels(project: Project, reserved: Iterable[Label]) -> None:
             project.restamp()
         else:
             save_label(label)
+
+
+def _used_since(origin: Import) -> set[int]:
+    """The labels that people's work, rules and other labels refer to. Only what came after the import is read."""
+    project, since = origin.project, {"document__project": origin.project_id, "created__gte": origin.created}
+    drafts = Turn.objects.filter(task__project=project, started__gte=origin.created, draft__isnull=False)
+    revisions = Annotation.objects.filter(author__isnull=False, **since)
+    answers = chain(
+        revisions.values("entities", "relations").iterator(),
+        SpanAnswer.objects.filter(**since).values("entities").iterator(),
+        drafts.values_list("draft", flat=True).iterator(),
+    )
+    used = {
+        row["label"] for each in answers for part in ("entities", "relations") for row in each.get(part, ())
+    }
+    for label in project.labels.all():
+        used.update([label.merged_into_id, *label.heads, *label.tails])
+    return used | set(project.rules.values_list("label", flat=True))
+
+
+@transaction.atomic
+def take_back_labels(undone: Import) -> None:
+    """Those that it created, unless someone has described or used them, or a later import may have."""
+    project = undone.project
+    project.lock()
+    names = ((undone.job and undone.job.result) or {}).get("labels_created")
+    if names and not project.imports.filter(pk__gt=undone.pk, published=True).exists():
+        made = project.labels.filter(active=True, name__in=names, description="")
+        for label in made.exclude(pk__in=_used_since(undone) - {None}):
+            retire_label(label)
 
 
 def add_attributes(

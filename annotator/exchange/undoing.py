@@ -11,8 +11,10 @@ from django.utils import timezone
 from django.utils.translation import gettext_noop as _
 
 from annotator.corpus.models import Annotation, Document, Import, SpanAnswer
+from annotator.corpus.releasing import release_held
 from annotator.corpus.selectors import pages
 from annotator.exchange.models import Attachment, Upload
+from annotator.exchange.new_labels import take_back_labels
 from annotator.jobs.models import Job
 from annotator.prelabels.models import Suggestion
 from annotator.projects import audit
@@ -66,6 +68,8 @@ def _take_back_all(origin: Import) -> Iterator[None]:
 
 def clear(origin: Import) -> Iterator[None]:
     """Remove a hidden import, a piece at each step."""
+    if origin.documents.filter(split=Document.Split.GOLD).exists():
+        release_held(origin)
     yield from _take_back_all(origin)
     for page in pages(origin.documents.values_list("id")):
         Document.objects.filter(pk__in=[pk for (pk,) in page]).only("pk").delete()
@@ -74,7 +78,7 @@ def clear(origin: Import) -> Iterator[None]:
 
 
 def undo_import(member: Member, origin: Import) -> None:
-    """Its documents are hidden at once, and the tick removes them. The labels that it made stay."""
+    """Its documents are hidden at once, and the tick removes them."""
     project = member.project
     with transaction.atomic():
         project.lock()
@@ -99,6 +103,7 @@ def undo_import(member: Member, origin: Import) -> None:
         audit.record(project, member.user, "import.undone", name=origin.name)
     for _piece in _take_back_all(origin):
         pass
+    take_back_labels(origin)
 
 
 def _forget_files() -> None:

@@ -15,7 +15,7 @@ from annotator.projects.models import AuditEntry, Member, Project
 from annotator.quality.models import Seal
 from annotator.web.errors import Conflict
 from annotator.workflow.models import Batch
-from annotator.workflow.screening import screen_soon
+from annotator.workflow.screening import require_screened
 from annotator.workflow.transitions import withdraw_gold_copies
 
 Split, Status = Document.Split, Document.Status
@@ -56,16 +56,11 @@ def gold_standing(project: Project) -> dict[str, Any]:
 
 def seal(member: Member) -> Seal:
     project = require(member, "admin").project
-    if unscreened(project):
-        screen_soon(project)
+    require_screened(project)
     with transaction.atomic():
         project.lock()
         if not ready_to_seal(project):
             raise Conflict("nothing_to_seal", _("There is no new gold to seal. Finish a gold batch first."))
-        if unscreened(project):
-            raise Conflict(
-                "still_searching", _("The search for near-duplicates has not ended. Try again in a minute.")
-            )
         revisions = list(_finished(project).order_by("id").values_list("final", flat=True))
         held = held_counts(project)["held"]
         audit.record(project, member.user, "gold.sealed", documents=len(revisions), held=held)

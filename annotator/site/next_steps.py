@@ -11,7 +11,7 @@ from annotator.corpus.selectors import unlabelled, visible
 from annotator.learning.selectors import newly_accepted
 from annotator.prelabels.models import Rule
 from annotator.projects.labels import label_set
-from annotator.projects.models import Member
+from annotator.projects.models import Member, Project
 from annotator.quality.gold import ready_to_seal
 from annotator.workflow.checks import corrections_for
 from annotator.workflow.models import Batch, Correction, Qualification, Task
@@ -58,6 +58,13 @@ def _waiting_for_a_lead(member: Member) -> Iterator[Step]:
         yield Step(_("The gold set is labelled."), _("Seal it"), reverse("gold", args=[project.pk]))
 
 
+def _gold_is_due(project: Project) -> bool:
+    """Once the guideline has passed its pilot, and while the pool has enough to spare."""
+    if project.solo or project.documents.filter(split=Document.Split.GOLD).exists() or pilot_needed(project):
+        return False
+    return unlabelled(project)[2 * project.options.gold_size :].exists()
+
+
 def _lead_steps(member: Member) -> Iterator[Step]:
     project = member.project
 
@@ -84,6 +91,9 @@ def _lead_steps(member: Member) -> Iterator[Step]:
     yield from _waiting_for_a_lead(member)
     if not project.solo and not project.guidelines.exists():
         yield Step(_("People agree better with rules to go by."), _("Write the guideline"), link("guideline"))
+    if member.may("admin") and _gold_is_due(project):
+        text = _("Draw the gold set before a model reads the pool, so that its final score can be trusted.")
+        yield Step(text, _("Gold set"), link("gold"))
     if member.may("admin") and (count := newly_accepted(project)) >= WORTH_A_RETRAIN:
         text = _("%(count)s accepted documents are waiting for a model to learn from them.") % {
             "count": count

@@ -21,7 +21,7 @@ from annotator.workflow.drawing import draw_second_opinions
 from annotator.workflow.models import Batch, Task
 from annotator.workflow.picking import Pick, Where, draw_random, take_free
 from annotator.workflow.pilots import pilot_needed
-from annotator.workflow.screening import screen_soon
+from annotator.workflow.screening import require_screened, screen_soon
 from annotator.workflow.staffing import members_named
 from annotator.workflow.transitions import advance, withdraw_gold_copies
 from extraction.chunks import chunks
@@ -142,6 +142,7 @@ def create_batches(
     """Of `size` documents, or as many as are left: one regular batch for each of `people`, or one that all label."""
     project = require(member, "admin" if kind == Kind.GOLD else "lead").project
     size = size or default_size(project, kind)
+    require_screened(project)
     with transaction.atomic():
         project.lock()
         chosen = members_named(project, people, "people")

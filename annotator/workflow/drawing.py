@@ -31,8 +31,13 @@ def _task(batch: Batch, document_id: int, **details: Any) -> Task:
 
 
 def documents_of(batch: Batch) -> QuerySet[Document]:
-    """Without those that a lead has excluded, or that have been held out as close to gold."""
-    firsts = batch.tasks.filter(round=1, purpose=Purpose.LABEL, second=False)
+    """Without those that a lead has excluded, or that have been held out as close to gold.
+
+    One whose first task was withdrawn stays out when it is let through again, as another batch may draw it.
+    """
+    firsts = batch.tasks.filter(round=1, purpose=Purpose.LABEL, second=False).exclude(
+        state=Task.State.CANCELLED
+    )
     documents = Document.objects.filter(pk__in=firsts.values("document"))
     return documents.exclude(split=Document.Split.HELD).exclude(status=Document.Status.EXCLUDED)
 

@@ -45,7 +45,7 @@ class RulingForm(Form):
 
 class BatchForm(Form):
     kind = forms.ChoiceField(label=_("Kind"))
-    size = forms.IntegerField(label=_("Documents"), min_value=1, max_value=MAX_SIZE)
+    size = forms.IntegerField(label=_("Number of documents"), min_value=1, max_value=MAX_SIZE)
     people = forms.MultipleChoiceField(
         label=_("People"),
         required=False,

@@ -1,11 +1,14 @@
 """Searching the pool for near-duplicates of new gold: at once where it is small, otherwise in a job."""
 
+from django.utils.translation import gettext_noop as _
+
 from annotator.corpus.models import Document
-from annotator.corpus.splits import held_counts, hold_near_duplicates, unscreened
+from annotator.corpus.splits import held_counts, hold_among, hold_near_duplicates, unscreened
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
 from annotator.jobs.running import Run
 from annotator.projects.models import Project
+from annotator.web.errors import Conflict
 from annotator.workflow.models import Task
 from annotator.workflow.transitions import withdraw_gold_copies
 
@@ -24,7 +27,19 @@ def screen_soon(project: Project) -> None:
         hold_near_duplicates(project)
         withdraw_gold_copies(project)
     elif not Job.objects.filter(project=project, kind="screening", state__in=Job.OPEN).exists():
+        waiting = project.tasks.filter(state__in=Task.UNFINISHED).values("document")
+        hold_among(project, project.documents.filter(pk__in=waiting))
+        withdraw_gold_copies(project)
         jobs.enqueue(jobs.create(project=project, kind="screening"))
+
+
+def require_screened(project: Project) -> None:
+    """Before showing or drawing from the pool. Call it outside a transaction."""
+    if unscreened(project):
+        screen_soon(project)
+        if unscreened(project):
+            message = _("The search for near-duplicates has not ended. Try again in a minute.")
+            raise Conflict("still_searching", message)
 
 
 def screen_where_due() -> None:

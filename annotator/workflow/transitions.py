@@ -130,8 +130,8 @@ def cancel_tasks(tasks: QuerySet[Task]) -> None:
 def cancel(batch: Batch, *, member: Member) -> Batch:
     """Untouched documents go back to the pool. Submitted work is kept, and the next batch takes it over."""
     batch = locked_open(batch, member)
-    cancel_tasks(batch.tasks.all())
     documents_of(batch).filter(status=Status.QUEUED).update(status=Status.UNLABELLED)
+    cancel_tasks(batch.tasks.all())
     _move(batch, State.CANCELLED, member.user)
     return batch
 
