@@ -8,8 +8,10 @@ import argparse
 import json
 import re
 import tempfile
+import time
 from collections import deque
 from contextlib import closing
+from functools import partial
 from html import unescape
 from pathlib import Path
 from typing import Any
@@ -18,7 +20,7 @@ import psutil
 
 from benchmarks import DATA
 from benchmarks.serving import BATCH, Meter, Quandian, harness, in_turns, labels_of, quandian, report
-from tools.live import Site
+from tools.live import Site, wait_for
 
 API_ROUTES = ("", "queue/", "work/", "guideline/", "documents/?q=北京", "documents/?q=饕餮", "batches/")
 FILTERS = ("q=北京", "q=饕餮", "status=submitted", "label=game", "annotator=user1", "meta=a%3Db")
@@ -34,6 +36,7 @@ def add_history(project_id: int, count: int) -> None:
     from annotator.projects.models import Project
     from annotator.web.rows import insert_rows, refresh_statistics
     from annotator.workflow.batches import new_batch
+    from annotator.workflow.gates import round_counts
     from annotator.workflow.models import Task
     from extraction.chunks import chunks
 
@@ -70,6 +73,7 @@ def add_history(project_id: int, count: int) -> None:
             Document.objects.filter(id__range=ids).update(
                 final=Subquery(first), status="accepted", review="batch"
             )
+            batch.verdicts.create(round=1, failed=[], counts=round_counts(batch))
     refresh_statistics(Document, Annotation, Task)
 
 
@@ -89,23 +93,32 @@ def project_of(site: Site, size: int) -> Quandian:
     return owner
 
 
+def drawn(user: Quandian, path: str) -> Any:
+    """A page that became a job, once it is there."""
+    time.sleep(0.4)
+    reply = user.call("GET", path)
+    return reply.status_code != 202 and reply
+
+
 def crawl(meter: Meter, user: Quandian) -> None:
-    """Two pages of each kind that links lead to; the second visit of each is timed."""
+    """One page of each kind that links lead to; the second visit of each is timed."""
     home = f"/projects/{user.project}/"
     starts = ["/", home, *(user.base + route for route in API_ROUTES)]
     waiting = deque([*starts, *(f"{home}documents/?{query}" for query in FILTERS)])
-    kinds: dict[str, set[str]] = {}
+    kinds = {"/", "/projects//"}
     while waiting:
         path = waiting.popleft()
-        if not user.http.get(user.url + path, timeout=harness.LIMIT, stream=True).ok:
+        if not user.http.get(user.url + path, timeout=harness.LIMIT).ok:
             continue  # not for this role, or not for GET
         seconds, cpu, reply = meter(user.call, "GET", path)
-        report(step="page", user=user.user, path=path, seconds=seconds, cpu=cpu)
+        job = harness.timed(wait_for, partial(drawn, user, path)) if reply.status_code == 202 else None
+        report(step="page", user=user.user, path=path, seconds=seconds, cpu=cpu, job_s=job and job[0])
+        reply = job[1] if job else reply
         for link in map(unescape, re.findall(r'(?:href|hx-get)="(/[^"#]*)', reply.text)):
-            seen = kinds.setdefault(re.sub(r"\d+|(?<==)[^&]*", "", link), set())
+            kind = re.sub(r"\d+|(?<==)[^&]*|&of=.*", "", link)
             elsewhere = re.match(r"/projects/\d", link) and not link.startswith(home)
-            if not (elsewhere or re.search("^/static|/export|/download", link) or link in seen or seen):
-                seen.add(link)
+            if not (elsewhere or re.search("^/static|/export|/download", link) or kind in kinds):
+                kinds.add(kind)
                 waiting.append(link)
 
 

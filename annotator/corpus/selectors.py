@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import Count, QuerySet
 
-from annotator.corpus.models import Document
+from annotator.corpus.models import Document, Import
 from annotator.projects.models import Project
 
 Split, Status = Document.Split, Document.Status
@@ -14,7 +14,9 @@ OPEN_SPLITS = (Split.POOL, Split.DEV, Split.NEAR_GOLD)
 
 def published(project: Project | int) -> QuerySet[Document]:
     """Everything, gold included, but for imports that have not finished and documents split into passages."""
-    return Document.objects.filter(project=project, origin__published=True).exclude(status=Status.DIVIDED)
+    # Not a join, for which PostgreSQL may read every document once for each import.
+    hidden = Import.objects.filter(project=project, published=False)
+    return Document.objects.filter(project=project).exclude(origin__in=hidden).exclude(status=Status.DIVIDED)
 
 
 def visible(project: Project | int) -> QuerySet[Document]:

@@ -1,7 +1,7 @@
 """Querysets that are compiled to SQL once. In the annotator's loop, compiling costs more than the database does.
 
 A function under `@prepared` builds an ordinary queryset. Its positional arguments choose the SQL, and must
-have few values. Its keyword arguments are the parameters: the function sees placeholders, so it can hand them to
+have few values. Its keyword arguments are numbers, strings or times: the function sees placeholders, so it can hand them to
 filters but cannot look at them. None matches nothing there, as in SQL. Anything else in it is fixed for good.
 """
 
@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from datetime import datetime
 from functools import cache, wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar, cast
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models import QuerySet
@@ -34,15 +34,22 @@ def _slots(names: Sequence[str]) -> dict[str, Any]:
 
 
 def _filled(statement: Statement, values: Mapping[str, Any]) -> Statement:
-    operations = connections[DEFAULT_DB_ALIAS].ops
-
-    def adapted(value: Any) -> Any:
-        if isinstance(value, datetime):
-            return operations.adapt_datetimefield_value(value)
-        return operations.adapt_json_value(value, None) if isinstance(value, list | dict) else value
-
     sql, params = statement
-    return sql, [adapted(values[each.name]) if isinstance(each, _Slot) else each for each in params]
+    return sql, [values[each.name] if isinstance(each, _Slot) else each for each in params]
+
+
+def _for_filter(value: Any, connection: Any) -> Any:
+    return connection.ops.adapt_datetimefield_value(value) if isinstance(value, datetime) else value
+
+
+def _write(model: type[models.Model], statement: Statement, values: Mapping[str, Any]) -> list[Any]:
+    connection, meta = connections[DEFAULT_DB_ALIAS], cast(Any, model._meta)
+    stored = {
+        name: meta.get_field(name).get_db_prep_save(value, connection) for name, value in values.items()
+    }
+    with connection.cursor() as cursor:
+        cursor.execute(*_filled(statement, stored))
+        return list(cursor.fetchall()) if cursor.description else []
 
 
 def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
@@ -63,8 +70,9 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
         rows, compiler, statement = compiled(shape, tuple(values))
         # Copies, since threads share the originals. Django then runs it and makes the rows as it always does.
         compiler, stand_in = copy(compiler), rows.__class__(rows.model, copy(rows.query))
-        compiler.connection = connections[DEFAULT_DB_ALIAS]
-        compiler.as_sql = lambda: _filled(statement, values)
+        compiler.connection = connection = connections[DEFAULT_DB_ALIAS]
+        adapted = {name: _for_filter(value, connection) for name, value in values.items()}
+        compiler.as_sql = lambda: _filled(statement, adapted)
         stand_in.query.get_compiler = lambda using: compiler
         stand_in._fields = rows._fields
         return list(rows._iterable_class(stand_in))
@@ -78,17 +86,16 @@ def first(rows: Sequence[Row]) -> Row | None:
 
 @cache
 def _update(model: type[models.Model], names: tuple[str, ...], computed: tuple[Any, ...]) -> Statement:
-    query: Any = model._base_manager.filter(pk=_Slot("pk")).query.chain(UpdateQuery)
+    query: Any = model._base_manager.filter(pk=_Slot("id")).query.chain(UpdateQuery)
     query.add_update_values(_slots(names) | dict(computed))
     statement: Statement = query.get_compiler(DEFAULT_DB_ALIAS).as_sql()
     return statement
 
 
 def update(model: type[models.Model], pk: int, **values: Any) -> None:
-    """Of one row. The values are plain, ids for foreign keys and lists or dicts for JSON, or else fixed expressions."""
-    computed = tuple(each for each in values.items() if isinstance(each[1], models.Expression))
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-        cursor.execute(*_filled(_update(model, tuple(values), computed), values | {"pk": pk}))
+    """Of one row. A foreign key takes an id. An expression becomes part of the SQL, so must not vary."""
+    computed = tuple(each for each in values.items() if hasattr(each[1], "resolve_expression"))
+    _write(model, _update(model, tuple(values), computed), values | {"id": pk})
 
 
 @cache
@@ -107,7 +114,7 @@ def store(row: models.Model, *changed: str) -> None:
         update(type(row), row.pk, **{name: getattr(row, name) for name in changed})
         return
     fields, statement = _insert(type(row))
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-        cursor.execute(*_filled(statement, {field.attname: field.pre_save(row, True) for field in fields}))
-        ((row.pk,),) = cursor.fetchall()
+    ((row.pk,),) = _write(
+        type(row), statement, {field.attname: field.pre_save(row, True) for field in fields}
+    )
     row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS

@@ -125,13 +125,15 @@ def stuck_tasks(batch: Batch) -> QuerySet[Task]:
 
 def waiting(batch: Batch) -> list[Waiting]:
     """A batch's open tasks by purpose, and who can do them."""
-    people: dict[str, list[str]] = {purpose: [] for purpose in Purpose.values}
-    for member in staff(batch.project):
-        for purpose in eligible(member).filter(batch=batch).values_list("purpose", flat=True).distinct():
-            people[purpose].append(member.user.username)
+    queues = [(each.user.username, eligible(each).filter(batch=batch)) for each in staff(batch.project)]
     counts = batch.tasks.filter(state=Task.State.OPEN).values_list("purpose").annotate(count=Count("id"))
     return [
-        Waiting(Purpose(purpose), count, people[purpose]) for purpose, count in counts.order_by("purpose")
+        Waiting(
+            Purpose(purpose),
+            count,
+            [name for name, tasks in queues if tasks.filter(purpose=purpose).exists()],
+        )
+        for purpose, count in counts.order_by("purpose")
     ]
 
 
