@@ -16,6 +16,7 @@ from annotator.projects.access import require, staff
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member, Project
 from annotator.web.errors import Conflict
+from annotator.web.rows import refresh_statistics
 from annotator.workflow import picking
 from annotator.workflow.drawing import draw_second_opinions
 from annotator.workflow.models import Batch, Task
@@ -114,6 +115,8 @@ def open_batch(
     documents.filter(final=None).update(status=Status.QUEUED)
     if not project.solo:
         draw_second_opinions(batch, people[1:] or [None])
+    if batch.size >= 1000:  # or PostgreSQL sorts the whole batch for each next task, until autovacuum comes
+        refresh_statistics(Task)
     return batch
 
 

@@ -34,6 +34,10 @@ def pilot_rounds(project: Project) -> list[dict[str, Any]]:
     return rounds
 
 
+def failed_pilots(project: Project) -> set[int]:
+    return {each["batch"] for each in pilot_rounds(project) if each["conclusion"] != "passed"}
+
+
 def pilot_standing(project: Project) -> dict[str, Any]:
     rounds = pilot_rounds(project)
     passed = [each for each in rounds if each["conclusion"] == "passed"]

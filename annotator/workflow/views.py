@@ -40,6 +40,7 @@ def batches(request: SignedIn, project_id: int) -> HttpResponse:
         "rows": [(each, show_batch(each), each.is_open and missing_people(each)) for each in page],
         "needs_pilot": needs_pilot,
         "pilot": pilots.pilot_standing(project),
+        "failed_pilots": pilots.failed_pilots(project),
         "kind": kind,
         "odds": reports.odds(project, size),
     }
@@ -89,6 +90,7 @@ def batch(request: SignedIn, batch_id: int) -> HttpResponse:
         ),
         "at_fault": steering.authors_at_fault(found),
         "pilot_rounds": rounds,
+        "failed_pilots": pilots.failed_pilots(member.project),
         "pilot_round": next((each for each in rounds if each["batch"] == found.pk), None),
         "self_adjudicated": reports.self_adjudicated(found),
         "kinds": Correction.Kind.choices,

@@ -112,6 +112,13 @@ def test_disputes_take_one_key_each_and_a_hard_case_tests_a_newcomer(team, edito
     expect(page.locator(".empty")).to_contain_text("did not pass")
 
 
+def test_a_newcomer_is_asked_to_read_the_guideline_and_sees_it_once(team, editor):
+    team.lead.post("guideline/", {"text": "机构含公司。"})
+    page = editor(team.a)
+    page.get_by_role("button", name="Read it first").click()
+    expect(page.get_by_role("dialog").get_by_text("机构含公司")).to_have_count(1)
+
+
 def test_a_changed_guideline_is_announced_until_it_is_read(team, editor):
     team.lead.post("guideline/", {"text": "机构含公司。"})
     team.a.post("guideline/seen/")

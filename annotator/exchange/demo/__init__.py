@@ -4,16 +4,20 @@ import random
 import re
 import tomllib
 from collections import Counter
+from dataclasses import replace
 from importlib.resources import files
 from typing import Any
 
 from django.core.files.base import ContentFile
 
 from annotator.accounts.models import User
+from annotator.exchange.demo.simulating import simulate
 from annotator.exchange.importing import create_import
+from annotator.guidelines.services import publish
 from annotator.jobs.running import run_here
 from annotator.prelabels.models import Rule
 from annotator.prelabels.rules import fill_rule, save_rule
+from annotator.projects.access import member_for
 from annotator.projects.labels import add_label
 from annotator.projects.models import Project
 from annotator.projects.services import create_project
@@ -23,7 +27,6 @@ from extraction.spans import Example, Span
 
 NAME = "演示 Demo"
 SIZE = 360
-LABELLED = 150  # so that Retrain has something to learn from at once
 
 
 def _material() -> dict[str, Any]:
@@ -56,7 +59,7 @@ def open_demo(creator: User) -> Project:
     if existing := Project.objects.filter(name=NAME).first():
         return existing
     material = _material()
-    project = create_project(name=NAME, mode="solo", creator=creator, description=material["description"])
+    project = create_project(name=NAME, mode="team", creator=creator, description=material["description"])
     for name, about in material["labels"].items():
         add_label(project=project, name=name, description=about["definition"])
         if key := about.get("pattern"):
@@ -74,10 +77,10 @@ def open_demo(creator: User) -> Project:
             )
         save_rule(rule)
     examples = demo_examples()
-    for example in examples[:LABELLED]:
-        example.meta["labels"] = "model-labelled"
-    for example in examples[LABELLED:]:
-        example.entities, example.labelled = (), False
-    content = ContentFile(b"".join(jsonl.write(examples, Counter())), "demo.jsonl")
-    run_here(create_import(project=project, creator=creator, file=content, use="annotations"))
+    texts = [replace(example, entities=(), labelled=False) for example in examples]
+    content = ContentFile(b"".join(jsonl.write(texts, Counter())), "demo.jsonl")
+    run_here(create_import(project=project, creator=creator, file=content))
+    visitor = member_for(creator, project.pk, "admin")
+    publish(visitor, text=material["guideline"])
+    simulate(visitor, examples)
     return project

@@ -41,7 +41,7 @@ export function Guide({ desk }: { desk: Desk }) {
   const defined = desk.labels.all.filter(({ description, examples }) => description || examples);
   return (
     <>
-      {changes && (
+      {changes && changes !== html && (
         <div class="notice warning">
           <h3>{t("What has changed")}</h3>
           <Rendered html={changes} />

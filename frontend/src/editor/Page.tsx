@@ -93,6 +93,7 @@ export function Page({ desk }: { desk: Desk }) {
     );
   }, []);
   const { sheet, progress } = desk;
+  const unread = desk.guideline?.changes_html === desk.guideline?.html;
   return (
     <>
       <Status desk={desk} />
@@ -106,9 +107,9 @@ export function Page({ desk }: { desk: Desk }) {
       </div>
       {desk.guideline?.changes_html && (
         <p class="notice warning">
-          {t("The guideline has changed.")}{" "}
+          {t(unread ? "This project has a guideline." : "The guideline has changed.")}{" "}
           <Action desk={desk} does={() => (desk.dialog = { kind: "guideline" })} class="link">
-            {t("See what is new")}
+            {t(unread ? "Read it first" : "See what is new")}
           </Action>
         </p>
       )}

@@ -95,6 +95,8 @@ export const zh = {
   "What has changed": "改动内容",
   "This project has no guideline yet.": "本项目还没有标注规范。",
   "The guideline has changed.": "标注规范有更新。",
+  "This project has a guideline.": "本项目有标注规范。",
+  "Read it first": "先读一遍",
   "See what is new": "查看改动",
   "Nothing was found.": "没有找到。",
   "Name, pinyin initials or group": "名称、拼音首字母或分组",

@@ -1,0 +1,115 @@
+"""The demo's past: simulated members, whose work goes through the real gates."""
+
+import random
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from django.db import transaction
+
+from annotator.accounts.models import User
+from annotator.accounts.services import add_user
+from annotator.corpus.models import Annotation, Document
+from annotator.guidelines.services import add_hard_case
+from annotator.projects.labels import label_set
+from annotator.projects.models import Member
+from annotator.projects.services import set_member
+from annotator.quality.gold import seal
+from annotator.workflow.batches import create_batches
+from annotator.workflow.checks import record_corrections
+from annotator.workflow.models import Batch, Task
+from annotator.workflow.starting import start_of
+from annotator.workflow.transitions import advance
+from extraction.spans import Answer, Example, Span
+
+Kind, Purpose = Batch.Kind, Task.Purpose
+CAST = {"sim-模拟甲": "annotator", "sim-模拟乙": "annotator", "sim-模拟质检": "checker"}
+# Each batch, and in one answer of how many each annotator slips (0: never). Whatever is drawn, they end as noted.
+STORY = (
+    (Kind.PILOT, 25, (3, 1)),  # the guideline looks ambiguous
+    (Kind.PILOT, 25, (0, 10)),  # passes
+    (Kind.GOLD, 20, (0, 10)),
+    (Kind.REGULAR, 110, (0, 40)),  # accepted
+    (Kind.REGULAR, 40, (0, 1)),  # returned
+)
+VISITORS = 60  # documents
+
+
+class Simulation:
+    def __init__(self, visitor: Member, truth: Sequence[Example]) -> None:
+        self.visitor, self.labels = visitor, label_set(visitor.project)
+        self.truth, self.rng = {example.text: example.entities for example in truth}, random.Random(7)
+        self.answers = Counter[User]()
+        *self.annotators, self.checker = (self._enrol(name, role) for name, role in CAST.items())
+
+    def _enrol(self, name: str, role: str) -> User:
+        """The account has no password, so nobody can sign in with it."""
+        user = User.objects.filter(username=name).first() or add_user(username=name)
+        set_member(project=self.visitor.project, user=user, role=role, actor=self.visitor.user)
+        return user
+
+    def _slip(self, entities: Sequence[Span]) -> list[Span]:
+        """One entity is missed, cut short or mislabelled."""
+        if not entities:
+            return []
+        span = self.rng.choice(entities)
+        other = self.rng.choice([label.name for label in self.labels.entities if label.name != span.label])
+        instead = self.rng.choice([[], [replace(span, end=span.end - 1)], [replace(span, label=other)]])
+        return sorted([each for each in entities if each != span] + instead)
+
+    def _author(self, task: Task) -> User:
+        if task.purpose != Purpose.LABEL:
+            return self.checker
+        return task.assignee or self.annotators[(task.document_id + task.second) % 2]
+
+    def _do(self, task: Task, slips: Mapping[User, int]) -> None:
+        """As a submit, but with no lease and no request, so that the visitor need not wait for 400 of them."""
+        task.project, author = self.visitor.project, self._author(task)
+        entities = self.truth[task.document.text]
+        self.answers[author] += 1
+        if slips.get(author) and self.answers[author] % slips[author] == 0:
+            entities = self._slip(entities)
+        offered = start_of(task).answer if task.purpose == Purpose.LABEL else Answer()
+        task.annotation = Annotation.objects.create(
+            document=task.document,
+            author=author,
+            purpose=task.purpose,
+            entities=self.labels.pack(Answer(entities))[0],
+            covered=self.labels.covered(),
+            suggested=self.labels.pack(offered)[0],
+            guideline_version=1,
+            seconds=self.rng.uniform(4, 8) + 4 * len(set(entities) ^ set(offered.entities)),
+        )
+        if task.purpose == Purpose.CHECK:
+            task.counts = record_corrections(task, Answer(entities), None)
+        task.state, task.holder = Task.State.DONE, author
+        task.save(update_fields=["state", "holder", "annotation", "counts"])
+        if not task.second:
+            Document.objects.filter(pk=task.document_id).update(
+                final=task.annotation,
+                status=Document.Status.SUBMITTED,
+                meta=task.document.meta | {"labels": "simulated"},
+            )
+
+    def first_round(self, kind: str, size: int, slips: Sequence[int]) -> Batch:
+        people = [user.username for user in self.annotators] if kind in Batch.DOUBLED else []
+        (batch,) = create_batches(self.visitor, size=size, kind=kind, people=people)
+        self.answers.clear()
+        waiting = batch.tasks.filter(state=Task.State.OPEN, round=1).select_related("document", "assignee")
+        while tasks := list(waiting.order_by("id")):
+            for task in tasks:
+                self._do(task, dict(zip(self.annotators, slips, strict=True)))
+            advance(batch.pk)
+        return batch
+
+
+@transaction.atomic
+def simulate(visitor: Member, truth: Sequence[Example]) -> None:
+    """Ends with a batch for the visitor to label."""
+    simulation = Simulation(visitor, truth)
+    pilot, *_later = [simulation.first_round(*batch) for batch in STORY]
+    disputed = pilot.tasks.filter(purpose=Purpose.ADJUDICATE, document__split=Document.Split.POOL)
+    for task in disputed.order_by("id")[:2]:
+        add_hard_case(visitor, task.document)
+    seal(visitor)
+    create_batches(visitor, size=VISITORS, people=[visitor.user.username])

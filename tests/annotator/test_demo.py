@@ -1,0 +1,23 @@
+from annotator.accounts.models import User
+from annotator.projects.models import Project
+from tests.annotator.batching import page
+from tests.cast import Person
+
+
+def test_the_demo_has_a_simulated_past_and_work_for_its_visitor(db):
+    visitor = Person("visitor", site_admin=True)
+    for _twice in range(2):
+        overview = visitor.client.post("/projects/demo/", follow=True).text
+    visitor.project = Project.objects.get()
+    assert ("Start annotating" in overview, "simulated" in overview) == (True, True)
+    states = list(visitor.project.batches.order_by("id").values_list("state", flat=True))
+    assert states == ["accepted"] * 4 + ["returned", "labelling"]
+    assert [each["conclusion"] for each in visitor.get("pilot/")["rounds"]] == ["ambiguous", "passed"]
+    assert page(visitor, "batches/").count("Did not pass") == 1
+    assert (visitor.get("agreement/")["documents"] > 70, visitor.get("gold/")["sealed"]) == (True, 20)
+    assert {record["meta"]["labels"] for record in visitor.export()} == {"simulated"}
+    others = User.objects.exclude(pk=visitor.user.pk)
+    assert {(user.username[:4], user.has_usable_password()) for user in others} == {("sim-", False)}
+    task = visitor.next()
+    assert (task["purpose"], task["blind"]) == ("label", False)
+    assert visitor.submit(task, task["entities"])["next"]
