@@ -120,7 +120,7 @@ def labels_of(documents: Sequence[Any]) -> list[str]:
 def _answers(url: str) -> bool:
     with suppress(requests.ConnectionError), requests.Session() as http:
         http.trust_env = False
-        return http.get(url, timeout=120, allow_redirects=False).ok
+        return http.get(url, timeout=120).ok
     return False
 
 

@@ -6,9 +6,10 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from annotator.accounts.models import SignedIn, User
-from annotator.accounts.services import add_user, password_path, user_named
+from annotator.accounts.services import password_path, user_named
 from annotator.accounts.views import require_site_admin
 from annotator.corpus.label_use import delete_label, label_use
+from annotator.operations import people
 from annotator.projects import services
 from annotator.projects.access import member_for
 from annotator.projects.forms import (
@@ -104,7 +105,7 @@ def members(request: SignedIn, project_id: int) -> HttpResponse:
         name, role = form.cleaned_data["username"], form.cleaned_data["role"]
         with form.showing_refusals():
             if request.user.is_superuser and not User.objects.filter(username=name).exists():
-                invited = add_user(username=name)
+                invited = people.invite(username=name, admin=False, actor=request.user)
             services.set_member(project=member.project, user=user_named(name), role=role, actor=request.user)
             if not invited:
                 return redirect("members", project_id)

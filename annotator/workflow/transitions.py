@@ -3,6 +3,8 @@
 A batch moves when it has no open task left, or when a lead cancels or overrides it. Nothing else changes its state.
 """
 
+from typing import Any
+
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
@@ -14,6 +16,7 @@ from annotator.projects import audit
 from annotator.projects.access import require
 from annotator.projects.models import Member, Project
 from annotator.web.errors import Conflict
+from annotator.web.prepared import prepared
 from annotator.workflow import drawing
 from annotator.workflow.drawing import documents_of, unchecked
 from annotator.workflow.gates import (
@@ -100,8 +103,14 @@ def locked_open(batch: Batch, member: Member) -> Batch:
     return batch
 
 
+@prepared
+def _unfinished(*, batch: int) -> QuerySet[Task, Any]:
+    # In the index's order, or PostgreSQL may read the table from its start.
+    return Task.objects.filter(batch=batch, state__in=Task.UNFINISHED).order_by("state").values("state")[:1]
+
+
 def _busy(batch_id: int) -> bool:
-    return Task.objects.filter(batch=batch_id, state__in=Task.UNFINISHED).exists()
+    return bool(_unfinished(batch=batch_id))
 
 
 def advance(batch_id: int) -> None:

@@ -19,6 +19,7 @@ from annotator.projects.access import require
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member
 from annotator.web.errors import Conflict
+from annotator.web.prepared import first, prepared
 from annotator.workflow.models import Qualification, Task
 from extraction.quality.agreement import agree, marks
 from extraction.quality.scores import Tally
@@ -31,6 +32,11 @@ FEWEST_CASES = 3  # fewer could not tell care from luck
 
 def _standing(member: Member) -> QuerySet[Qualification]:
     return Qualification.objects.filter(project=member.project_id, user=member.user_id)
+
+
+@prepared
+def _state(*, project: int, user: int) -> QuerySet[Qualification, str]:
+    return Qualification.objects.filter(project=project, user=user).values_list("state", flat=True)
 
 
 def _test(member: Member) -> QuerySet[Task]:
@@ -88,7 +94,7 @@ def instead_of(member: Member, task: Task | None) -> Task | None:
     """What a person gets when the queue has `task` for them. Call it in the transaction that leases."""
     if task is None or member.project.solo or member.may("check"):
         return task
-    state = _standing(member).values_list("state", flat=True).first() or _welcome(member)
+    state = first(_state(project=member.project_id, user=member.user_id)) or _welcome(member)
     if state == State.TESTING:
         if question := _test(member).filter(state=Task.State.OPEN).select_related("document").first():
             return question
@@ -101,7 +107,7 @@ def instead_of(member: Member, task: Task | None) -> Task | None:
 
 
 def held_back(member: Member) -> str | None:
-    if member.may("check") or not _standing(member).filter(state=State.FAILED).exists():
+    if member.may("check") or _state(project=member.project_id, user=member.user_id) != [State.FAILED]:
         return None
     return gettext("You did not pass the qualification. Read the guideline, then ask a lead for another try.")
 

@@ -42,7 +42,7 @@ def test_a_submit_with_the_next_task(team, monkeypatch, mode, queries, size):
     with statements() as made:
         assert submit(team.a, task)["entities"]
     assert len(made) == queries, made
-    assert len(compiled) <= 4
+    assert len(compiled) <= 2
 
 
 def test_a_draft(team):
