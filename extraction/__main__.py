@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from extraction.commands import convert, predict, score, simulate, train
+from extraction.commands import compare, convert, predict, score, simulate, train
 from extraction.errors import Refused
 
 
@@ -12,7 +12,7 @@ def main(argv: list[str] | None = None) -> None:
         prog="python -m extraction", description="Entities in text, file to file."
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (convert, train, predict, score, simulate):
+    for module in (convert, train, predict, score, simulate, compare):
         command = commands.add_parser(module.__name__.rpartition(".")[2], help=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(run=module.run)

@@ -14,6 +14,7 @@ from rest_framework.response import Response
 from annotator.accounts.authentication import caller
 from annotator.jobs.selectors import show_job
 from annotator.learning import serving, transfer, versions
+from annotator.learning.comparing import start_comparison
 from annotator.learning.evaluation import dev_errors
 from annotator.learning.models import ModelVersion
 from annotator.learning.recipes import offers, save_recipe
@@ -22,6 +23,7 @@ from annotator.learning.views import ERROR_KINDS, version_for, zip_response
 from annotator.projects.access import member_for, require
 from annotator.web.api import Input, declare, listed, paged
 from annotator.web.errors import error_body
+from extraction.models.recipes import DEFAULT_COMPARISON, METHODS
 from extraction.records import dump_answer, dump_record, expect
 from extraction.spans import Example
 
@@ -38,6 +40,26 @@ class RetrainInput(Input):
         required=False, help_text="A project whose serving model to go on from."
     )
     joint = serializers.IntegerField(required=False, help_text="A project to train together with.")
+
+
+class CompareInput(Input):
+    methods = serializers.ListField(
+        child=serializers.ChoiceField(list(METHODS)),
+        min_length=1,
+        max_length=len(METHODS),
+        default=DEFAULT_COMPARISON,
+    )
+    shots = serializers.ListField(
+        child=serializers.IntegerField(min_value=1, max_value=1000),
+        min_length=1,
+        max_length=10,
+        default=[5, 20],
+    )
+    seeds = serializers.IntegerField(min_value=1, max_value=10, default=3)
+    joint = serializers.IntegerField(
+        required=False, help_text="The related project, for the methods that borrow."
+    )
+    seq2seq = serializers.CharField(default="", help_text="The model for the encoder-decoder methods.")
 
 
 class RecipeInput(Input):
@@ -74,13 +96,26 @@ def show_version(version: ModelVersion) -> dict[str, Any]:
     return about | dict(version.card)
 
 
+def _check_borrowing(request: Request, data: dict[str, Any]) -> None:
+    if getattr(request.auth, "project_id", None) and data.keys() & {"start_from", "joint"}:
+        raise PermissionDenied(_("A token for one project cannot borrow from another."))
+
+
+@declare(takes=CompareInput, gives=JOB, status=202)
+@api_view(["POST"])
+def compare(request: Request, project_id: int) -> Response:
+    """The job's result has a row for each method and size. To adopt one, save the recipe `{"base": method}` as chosen."""
+    member, data = member_for(caller(request), project_id, "admin"), CompareInput.read(request.data)
+    _check_borrowing(request, data)
+    return Response(show_job(start_comparison(member, **data)), 202)
+
+
 @declare(takes=RetrainInput, gives=JOB, status=202)
 @api_view(["POST"])
 def retrain(request: Request, project_id: int) -> Response:
     member = member_for(caller(request), project_id, "admin")
     data = RetrainInput.read(request.data)
-    if getattr(request.auth, "project_id", None) and data.keys() & {"start_from", "joint"}:
-        raise PermissionDenied(_("A token for one project cannot borrow from another."))
+    _check_borrowing(request, data)
     return Response(show_job(start_retrain(project=member.project, creator=member.user, **data)), 202)
 
 

@@ -4,11 +4,17 @@ from django import forms
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from annotator.learning.comparing import TITLES
 from annotator.learning.models import LabelAim
 from annotator.projects.access import memberships
 from annotator.projects.models import Member
 from annotator.web.forms import Form
-from extraction.models.recipes import RECIPES, parse_recipe
+from extraction.models.recipes import DEFAULT_COMPARISON, DEFAULT_RECIPE, parse_recipe, recipe_named
+
+
+def _other_projects(member: Member) -> list[tuple[Any, str]]:
+    led = [each.project for each in memberships(member.user) if each.may("lead")]
+    return [("", "—"), *((project.pk, project.name) for project in led if project != member.project)]
 
 
 class RetrainForm(Form):
@@ -28,13 +34,41 @@ class RetrainForm(Form):
         self.set_choices(
             "recipe", [(o["name"], gettext("%(title)s (about %(minutes)s min)") % o) for o in offers]
         )
-        others = [
-            (m.project_id, m.project.name)
-            for m in memberships(member.user)
-            if m.may("lead") and m.project_id != member.project_id
-        ]
         for name in ("start_from", "joint"):
-            self.set_choices(name, [("", "—"), *others])
+            self.set_choices(name, _other_projects(member))
+
+
+class CompareForm(Form):
+    methods = forms.MultipleChoiceField(
+        label=_("Methods"),
+        choices=list(TITLES.items()),
+        initial=DEFAULT_COMPARISON,
+        widget=forms.CheckboxSelectMultiple,
+    )
+    shots = forms.TypedMultipleChoiceField(
+        label=_("Examples a label"),
+        coerce=int,
+        choices=[(n, n) for n in (5, 10, 20, 50)],
+        initial=[5, 20],
+        widget=forms.CheckboxSelectMultiple,
+    )
+    seeds = forms.IntegerField(label=_("Samples of each size"), min_value=1, max_value=10, initial=3)
+    joint = forms.TypedChoiceField(
+        label=_("Related project, for the last three methods"), required=False, coerce=int, empty_value=None
+    )
+    seq2seq = forms.CharField(
+        label=_("Model for the encoder-decoder methods"),
+        required=False,
+        help_text=_("The default reads only English."),
+    )
+
+    advanced = ("seeds", "joint", "seq2seq")
+
+    def __init__(self, *args: Any, member: Member, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.set_choices("joint", _other_projects(member))
+        if not member.user.is_superuser:
+            del self.fields["seq2seq"]
 
 
 _AUTOMATIC = ("", _("As the data suggests"))
@@ -121,7 +155,7 @@ class RecipeForm(Form):
 
     def options(self) -> dict[str, Any]:
         """Only what differs from its preset."""
-        base = vars(RECIPES[self._stored.get("base", "auto")])
+        base = vars(recipe_named(self._stored.get("base", DEFAULT_RECIPE)))
         values = {name: value for name, value in self.cleaned_data.items() if name in base}
         kept = {name: value for name, value in self._stored.items() if name not in values}
         return kept | {name: value for name, value in values.items() if value != base[name]}
@@ -133,7 +167,7 @@ class AimForm(Form):
 
 
 class QuestionsForm(Form):
-    size = forms.IntegerField(label=_("Questions"), min_value=1, max_value=5000, initial=200)
+    size = forms.IntegerField(label=_("Number of questions"), min_value=1, max_value=5000, initial=200)
 
 
 class BackfillForm(Form):

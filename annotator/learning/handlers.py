@@ -2,6 +2,7 @@ from django.utils.translation import gettext_lazy as _
 
 from annotator.jobs.registry import KINDS, PERIODIC, TRAINING_QUEUE, Kind
 from annotator.learning.asking import ask_questions, scan_for_backfill
+from annotator.learning.comparing import compare
 from annotator.learning.feedback import feed_back
 from annotator.learning.llm import suggest_by_llm
 from annotator.learning.monitors import read_monitors
@@ -22,6 +23,8 @@ STAGES = {
     "labelling": _("The teacher labels the pool"),
     "student": _("The student reads the pool"),
     "training": _("Training"),
+    "exporting": _("Making the fast graph"),
+    "comparing": _("Training each method"),
     "storing": _("Storing the model"),
     "evaluating": _("Scoring on the dev set"),
     "scoring": _("Scoring documents"),
@@ -42,4 +45,7 @@ KINDS["questions"] = Kind(_("One-span questions"), ask_questions, STAGES, "learn
 KINDS["backfill"] = Kind(_("Backfill"), scan_for_backfill, STAGES, "learning/results/backfill.html")
 KINDS["llm"] = Kind(_("LLM suggestions"), suggest_by_llm, STAGES, "learning/results/llm.html")
 KINDS["curve"] = Kind(_("Learning curve"), draw_curve, STAGES, "learning/results/curve.html")
+KINDS["compare"] = Kind(
+    _("Compare methods"), compare, STAGES, "learning/results/compare.html", "admin", TRAINING_QUEUE
+)
 PERIODIC.extend([Schedule().look, advance_question_sets, read_monitors, clear_workrooms])

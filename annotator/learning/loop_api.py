@@ -133,7 +133,10 @@ def learning(request: Request, project_id: int) -> Response:
         quick = {
             name: getattr(fit, name) for name in ("documents", "f1", "rival_f1", "calibrated", "created")
         }
-        quick["error"] = fit.error and error_body(Refused.from_json(fit.error))
+        quick |= {
+            name: (stored := getattr(fit, name)) and error_body(Refused.from_json(stored))
+            for name in ("error", "no_encoder")
+        }
     return Response(
         {
             "suggestions": "rules" if key is None else "quick" if key < 0 else "model",

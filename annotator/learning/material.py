@@ -5,13 +5,15 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext_noop as _
 
 from annotator.corpus.examples import examples
 from annotator.corpus.models import Document
-from annotator.corpus.splits import learnable
+from annotator.corpus.selectors import pages
+from annotator.corpus.splits import learnable, may_be_gold
 from annotator.learning.questions import span_answers
 from annotator.learning.selectors import accepted, serving_model
 from annotator.prelabels.matching import compiled
@@ -40,13 +42,14 @@ def _pool(project: Project, size: int) -> Iterable[Example]:
         yield from examples(project, Document.objects.filter(pk__in=part))
 
 
-def _knowledge(project: Project, recipe: Recipe) -> str:
+def knowledge(project: Project, recipe: Recipe) -> dict[str, Any]:
     names, rules = label_set(project).names, []
-    if recipe.dictionary or recipe.post_process or recipe.relations == "rules":
+    if recipe.reads_rules:
         for rule in project.rules.filter(enabled=True).order_by("id"):
             if rule.label_id is None or rule.label_id in names:
                 rules.append(asdict(compiled(rule, names.get(rule.label_id or 0, ""))))
-    return json.dumps({"rules": rules, "allowed": allowed_pairs(project)})
+    definitions = {label.name: label.description for label in label_set(project).entities}
+    return {"rules": rules, "definitions": definitions, "allowed": allowed_pairs(project)}
 
 
 def _sealed_here(project: Project) -> Exists:
@@ -58,14 +61,17 @@ def _sealed_here(project: Project) -> Exists:
     )
 
 
-def _borrowed(project: Project, other: Project) -> QuerySet[Document]:
-    return accepted(learnable(other)).filter(~_sealed_here(project))
+def _borrowed(project: Project, other: Project) -> Iterable[Example]:
+    theirs = examples(other, accepted(learnable(other)).filter(~_sealed_here(project)))
+    return (example for example in theirs if not may_be_gold(project, example.text))
 
 
 def _start_from(project: Project, other: Project) -> Path:
     if not (version := serving_model(other)):
         raise Refused("no_model", _("%(name)s has no model to start from."), name=other.name)
-    if other.documents.filter(_sealed_here(project), split=Split.POOL).exists():
+    read = other.documents.filter(split=Split.POOL)
+    texts = (text for page in pages(read.values_list("id", "text")) for _pk, text in page)
+    if read.filter(_sealed_here(project)).exists() or any(may_be_gold(project, text) for text in texts):
         message = _(
             "The model of %(name)s may have read this project's dev or gold texts. Train jointly instead."
         )
@@ -77,13 +83,13 @@ def write_material(
     folder: Path, project: Project, recipe: Recipe, *, start_from: int | None, joint: int | None
 ) -> list[str]:
     """Returns the trainer's arguments for it."""
-    (folder / "knowledge.json").write_text(_knowledge(project, recipe), encoding="utf-8")
+    (folder / "knowledge.json").write_text(json.dumps(knowledge(project, recipe)), encoding="utf-8")
     arguments = [f"--knowledge={folder / 'knowledge.json'}", *_file(folder, "answers", span_answers(project))]
     if recipe.reads_pool:
         arguments += _file(folder, "pool", _pool(project, recipe.pool_size))
     if joint:
         other = Project.objects.get(pk=joint)
-        arguments += _file(folder, "joint", examples(other, _borrowed(project, other)))
+        arguments += _file(folder, "joint", _borrowed(project, other))
     if start_from:
         arguments.append(f"--start-from={_start_from(project, Project.objects.get(pk=start_from))}")
     return arguments

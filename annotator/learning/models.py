@@ -75,7 +75,8 @@ class QuickFit(models.Model):
         ModelVersion, models.SET_NULL, null=True, related_name="+"
     )  # serving at the time
     rival_f1 = models.FloatField(null=True)  # on the same documents of dev
-    error = models.JSONField(null=True)  # a Refused
+    error = models.JSONField(null=True)  # a Refused: why there is no fit
+    no_encoder = models.JSONField(null=True)  # a Refused: why a feature CRF stood in
     created = models.DateTimeField(auto_now_add=True)
 
     @property

@@ -14,6 +14,7 @@ from annotator.learning.thresholds import stated_thresholds
 from annotator.projects.labels import label_set
 from annotator.projects.models import Project
 from annotator.web.files import local_path
+from extraction.models import methods
 from extraction.models.prediction import Prediction
 from extraction.spans import Example, Span
 
@@ -25,9 +26,7 @@ one_at_a_time = threading.RLock()  # torch already uses every core
 
 @lru_cache(maxsize=2)
 def _load(folder: str) -> "Tagger":
-    from extraction.models.tagger import Tagger
-
-    return Tagger.load(local_path(folder))
+    return methods.load(local_path(folder))
 
 
 @dataclass(frozen=True)
@@ -65,6 +64,13 @@ class Predictor:
     def __call__(self, texts: Sequence[str | Example]) -> list[Prediction]:
         with one_at_a_time:
             tagger = self.tagger()
+            tagger.ask_about(
+                {
+                    e.name: e.description
+                    for e in label_set(self.project).entities
+                    if self.label_ids.get(e.name) == e.pk
+                }
+            )
             by_label = {
                 name: self.thresholds[pk] for name, pk in self.label_ids.items() if pk in self.thresholds
             }
@@ -77,4 +83,11 @@ def predictor_of(version: ModelVersion, *, as_trained: bool = False) -> Predicto
     """`as_trained` leaves the leads' thresholds out, so that versions compare."""
     thresholds = {} if as_trained else stated_thresholds(version)
     load = partial(_load, version.folder)
-    return Predictor(version.project, version.pk, load, version.label_ids, version.relation_ids, thresholds)
+    label_ids = dict(version.label_ids)
+    if version.card["recipe"]["method"] == "prompt":  # it can be asked about labels that are newer than it
+        label_ids |= {
+            each.name: each.pk
+            for each in label_set(version.project).entities
+            if each.pk not in label_ids.values()
+        }
+    return Predictor(version.project, version.pk, load, label_ids, version.relation_ids, thresholds)

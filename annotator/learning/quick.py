@@ -1,19 +1,20 @@
 """The quick learner: refitted every few documents, and only ever used for suggestions."""
 
+import time
 from dataclasses import replace
 from datetime import timedelta
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from cachetools import LRUCache
 from django.conf import settings
 from django.db.models import Max, QuerySet
 from django.db.models.functions import Length
-from django.utils import timezone
 
 from annotator.corpus.models import Annotation, Document
 from annotator.corpus.splits import dev_set, learnable
 from annotator.jobs.running import Run
 from annotator.learning.evaluation import predict_all
+from annotator.learning.material import knowledge
 from annotator.learning.models import ModelVersion, QuickFit
 from annotator.learning.predictors import Predictor, one_at_a_time, predictor_of
 from annotator.learning.questions import span_answers
@@ -23,7 +24,7 @@ from annotator.projects.models import Project
 from extraction.errors import Refused
 from extraction.models.material import Material
 from extraction.models.prediction import f1_of
-from extraction.models.recipes import RECIPES
+from extraction.models.recipes import METHODS, RECIPES
 from extraction.spans import Example
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ DEV_CHARACTERS = 10_000
 ANSWERS = 500
 AFTER_FAILURE = timedelta(minutes=10)
 
+_encoder = {"ask_again": 0.0}
 _fitted: LRUCache[int, Predictor] = LRUCache(16)  # by the QuickFit's id
 
 
@@ -47,12 +49,32 @@ def newest(project: Project, documents: QuerySet[Document], characters: int) -> 
     return list(examples_of(project, ids).values())
 
 
-def fit_head(run: Run, material: Material) -> "Tagger":
-    from extraction.models.quick import fit_quickly
+def fit_head(run: Run, material: Material) -> tuple["Tagger", Refused | None]:
+    """If the encoder cannot be had, a feature CRF stands in, and the reason comes with it."""
+    from extraction.models.quick import fit_quickly, fit_without_encoder
 
+    def report(event: dict[str, Any]) -> None:
+        run.progress(event["stage"], event["progress"])
+
+    last = latest_fit(run.project)
+    # Asking a hub that cannot be reached is slow, so not for every fit.
+    reason = (
+        Refused.from_json(last.no_encoder)
+        if last and last.no_encoder and time.monotonic() < _encoder["ask_again"]
+        else None
+    )
     with one_at_a_time:
-        recipe = replace(RECIPES["quick"], encoder=settings.ENCODER)
-        return fit_quickly(material, recipe, lambda event: run.progress(event["stage"], event["progress"]))
+        try:
+            if not reason:
+                return fit_quickly(
+                    material, replace(RECIPES["quick"], encoder=settings.ENCODER), report
+                ), None
+        except Refused as error:
+            if error.code not in ("encoder_unavailable", "bad_encoder"):
+                raise
+            reason, _encoder["ask_again"] = error, time.monotonic() + AFTER_FAILURE.total_seconds()
+        rules = knowledge(run.project, METHODS["features"])["rules"]
+        return fit_without_encoder(replace(material, rules=rules), report), reason
 
 
 def is_on(project: Project) -> bool:
@@ -67,8 +89,6 @@ def fit_is_due(project: Project, fit: QuickFit | None, version: ModelVersion | N
             split__in=[Document.Split.POOL, Document.Split.DEV], origin__published=True
         )
         return submitted(documents)[:FIRST_FIT].count() == FIRST_FIT
-    if fit.error and fit.error["code"] != "nothing_to_learn":
-        return fit.created < timezone.now() - AFTER_FAILURE
     step = max(REFIT, fit.documents // 20) * (1 if fit.wins or fit.error else 4)
     new = Annotation.objects.filter(id__gt=fit.last_annotation, document__project=project)
     return fit.rival_id != (version and version.pk) or new[:step].count() == step
@@ -87,10 +107,11 @@ def _fit(run: Run, version: ModelVersion | None) -> QuickFit:
     )
     fit.documents = len(examples)
     try:
-        tagger = fit_head(run, Material(examples, dev, answers=span_answers(project)[-ANSWERS:]))
+        tagger, reason = fit_head(run, Material(examples, dev, answers=span_answers(project)[-ANSWERS:]))
     except Refused as error:
         fit.error = error.to_json()
     else:
+        fit.no_encoder = reason and reason.to_json()
         fit.f1, fit.calibrated = (
             tagger.card.scores["strict"]["f1"] if tagger.card.scores else None,
             tagger.card.calibrated,

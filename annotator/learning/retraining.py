@@ -21,13 +21,14 @@ from annotator.jobs.running import Run
 from annotator.learning.material import write_material
 from annotator.learning.recipes import Size, check_recipe, options_of
 from annotator.learning.selectors import accepted
-from annotator.learning.trainer import training_events
+from annotator.learning.trainer import events_of
 from annotator.learning.versions import add_version
 from annotator.projects.access import member_for
 from annotator.projects.labels import label_set
 from annotator.projects.models import Project
 from annotator.web.errors import Conflict
 from annotator.web.files import local_path
+from extraction.errors import Refused
 from extraction.models.recipes import parse_recipe
 
 
@@ -46,6 +47,8 @@ def start_retrain(
     chosen = chosen.changed(
         {"encoder": chosen.encoder or settings.ENCODER, "seed": chosen.seed if seed is None else seed}
     )
+    if not chosen.serves:
+        raise Refused("not_servable", _("This method can be compared, but cannot serve.")).at(field="recipe")
     for other in filter(None, (start_from, joint)):
         assert creator is not None
         member_for(creator, other, "lead")
@@ -99,7 +102,7 @@ def retrain(run: Run) -> None:
     plan, out = _prepare(run, room), room / "model"
     shutil.rmtree(out, ignore_errors=True)
     latest: dict[str, Any] = {"stage": "loading", "progress": 0}
-    with closing(training_events([*plan["arguments"], f"--out={out}"])) as events:
+    with closing(events_of("train", [*plan["arguments"], f"--out={out}"])) as events:
         for event in events:
             latest |= event
             run.progress(latest["stage"], latest["progress"])

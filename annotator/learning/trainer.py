@@ -1,4 +1,4 @@
-"""`python -m extraction train` as a subprocess: it can be killed, and it gives its memory back."""
+"""`python -m extraction` as a subprocess: it can be killed, and it gives its memory back."""
 
 import json
 import os
@@ -24,12 +24,12 @@ def _forward(stream: IO[bytes], lines: "queue.Queue[bytes]") -> None:
     lines.put(b"")
 
 
-def training_events(arguments: Sequence[str]) -> Generator[dict[str, Any], None, None]:
+def events_of(name: str, arguments: Sequence[str]) -> Generator[dict[str, Any], None, None]:
     """The trainer's events, and an empty one in each silent second. Closing the iterator kills it."""
-    command = [sys.executable, "-m", "extraction", "train", *arguments, "--events"]
+    command = [sys.executable, "-m", "extraction", name, *arguments, "--events"]
     with (
         tempfile.TemporaryFile() as log,
-        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, start_new_session=True) as trainer,
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, process_group=0) as trainer,
     ):
         try:
             os.setpriority(os.PRIO_PROCESS, trainer.pid, max(LOW_PRIORITY, os.nice(0)))

@@ -18,16 +18,20 @@ from annotator.jobs.models import Job
 from annotator.jobs.running import Run
 from annotator.learning.models import ModelVersion
 from annotator.learning.predictors import one_at_a_time
+from annotator.learning.selectors import accepted_dev
 from annotator.learning.versions import add_version
 from annotator.projects import audit
 from annotator.projects.labels import label_set
 from annotator.projects.models import Project
 from annotator.web.files import local_path, store
 from extraction.errors import Refused
+from extraction.models import methods
 from extraction.models.card import Card
+from extraction.spans import Example
 
 MAX_UNPACKED = 4 * 2**30
 MAX_FILES = 50
+GRAPH = "graph.onnx"  # never taken in: it is made again from the weights
 SAFE = (".json", ".safetensors")  # neither can hold code
 
 
@@ -36,7 +40,8 @@ def zipped(version: ModelVersion, actor: User) -> IO[bytes]:
     file = tempfile.TemporaryFile(dir=settings.HOME)  # noqa: SIM115  # the response closes it
     with zipfile.ZipFile(file, "w") as archive:
         for path in sorted(local_path(version.folder).iterdir()):
-            archive.write(path, path.name)
+            if path.name.endswith(SAFE):
+                archive.write(path, path.name)
     file.seek(0)
     return file
 
@@ -56,7 +61,9 @@ def _unpack(path: Path, out: Path) -> None:
                 for member in archive.infolist()
                 if not member.is_dir()
             }
-            members = {name: member for name, member in named.items() if not name.startswith(".")}
+            members = {
+                name: member for name, member in named.items() if not name.startswith(".") and name != GRAPH
+            }
             if (
                 len(members) > MAX_FILES
                 or sum(member.file_size for member in members.values()) > MAX_UNPACKED
@@ -77,12 +84,12 @@ def _unpack(path: Path, out: Path) -> None:
         raise Refused("not_a_zip", _("Upload a ZIP file of a model folder.")) from error
 
 
-def _check_loads(folder: Path) -> None:
-    from extraction.models.tagger import Tagger
+def _check_loads(folder: Path, dev: list[Example]) -> None:
+    from extraction.models.exporting import add_graph
 
     try:
         # Whatever in a configuration names code, or another file, is taken out.
-        for path in (folder / "config.json", folder / "tokenizer_config.json"):
+        for path in folder.glob("*config.json"):
             plain = {
                 k: v
                 for k, v in json.loads(path.read_bytes()).items()
@@ -93,7 +100,9 @@ def _check_loads(folder: Path) -> None:
         for path in (*folder.glob("*.index.json"), *folder.glob("adapter_*")):
             path.unlink()
         with one_at_a_time:
-            Tagger.load(folder).predict(["a 字"])
+            model = methods.load(folder)
+            model.predict(["a 字"])
+            add_graph(folder, model, dev)
     except Exception as error:  # damaged files fail in many ways, in several libraries
         raise Refused(
             "bad_model", _("The model cannot be loaded (%(cause)s)."), cause=type(error).__name__
@@ -109,7 +118,7 @@ def take_upload(run: Run) -> None:
         if not label_ids:
             message = _("The model knows none of this project's labels. Its own are: %(known)s.")
             raise Refused("other_labels", message, known=", ".join(card.labels[:30]))
-        _check_loads(folder)
+        _check_loads(folder, list(accepted_dev(run.project).values()))
         relation_ids = {label.name: label.pk for label in labels.relations}
         add_version(
             run,

@@ -7,6 +7,7 @@ P = "projects/<int:project_id>"
 page_routes = [
     path(f"{P}/models/", views.models, name="models"),
     path(f"{P}/models/recipes/", views.recipes, name="recipes"),
+    path(f"{P}/models/compare/", views.compare, name="compare"),
     path(f"{P}/models/upload/", views.upload, name="upload-model"),
     path(f"{P}/models/<int:number>/", views.version, name="version"),
     path(f"{P}/models/<int:number>/promote/", views.promote, name="promote"),
@@ -20,6 +21,7 @@ page_routes = [
 ]
 api_routes = [
     path(f"{P}/retrain/", api.retrain),
+    path(f"{P}/compare/", api.compare),
     path(f"{P}/recipes/", api.recipes),
     path(f"{P}/recipes/<str:name>/", api.recipe),
     path(f"{P}/models/", api.models),

@@ -8,9 +8,9 @@ from django.views.decorators.http import require_POST
 
 from annotator.accounts.models import SignedIn, User
 from annotator.jobs.selectors import recent_jobs
-from annotator.learning import transfer, versions
+from annotator.learning import comparing, transfer, versions
 from annotator.learning.evaluation import dev_errors
-from annotator.learning.forms import RecipeForm, RetrainForm
+from annotator.learning.forms import CompareForm, RecipeForm, RetrainForm
 from annotator.learning.models import ModelVersion
 from annotator.learning.quick import FIRST_FIT, best_key, is_on
 from annotator.learning.recipes import offers, options_of, save_recipe
@@ -40,6 +40,7 @@ def models(request: SignedIn, project_id: int) -> HttpResponse:
             start_retrain(project=project, creator=request.user, **form.cleaned_data)
             return redirect("models", project_id)
     latest, fit = recent_jobs(member).filter(kind__in=["retrain", "upload"]).first(), latest_fit(project)
+    problem = fit and (fit.error or fit.no_encoder)
     context = {
         "member": member,
         "form": form,
@@ -54,7 +55,7 @@ def models(request: SignedIn, project_id: int) -> HttpResponse:
             "fit": fit,
             "suggests": (best_key(project) or 0) < 0,
         },
-        "quick_error": fit and fit.error and error_body(Refused.from_json(fit.error)),
+        "quick_error": problem and error_body(Refused.from_json(problem)),
     }
     return render(request, "learning/models.html", context)
 
@@ -77,6 +78,32 @@ def recipes(request: SignedIn, project_id: int) -> HttpResponse:
             return redirect("models", project_id)
     context = {"member": member, "form": form, "offers": offers(project), "name": name, "saved": saved}
     return render(request, "learning/recipes.html", context)
+
+
+def compare(request: SignedIn, project_id: int) -> HttpResponse:
+    member = member_for(request.user, project_id, "admin")
+    if comparing.can_adopt(name := request.POST.get("adopt", "")):
+        save_recipe(
+            project=member.project,
+            author=request.user,
+            name=str(comparing.TITLES[name]),
+            options={"base": name},
+            chosen=True,
+        )
+        return redirect("models", project_id)
+    form = CompareForm.of(request, member=member)
+    if form.is_valid():
+        with form.showing_refusals():
+            comparing.start_comparison(member, **form.cleaned_data)
+            return redirect("compare", project_id)
+    job = recent_jobs(member).filter(kind="compare").first()
+    context = {
+        "member": member,
+        "form": form,
+        "job": job,
+        "shown": job and job.result and comparing.shown(job),
+    }
+    return render(request, "learning/compare.html", context)
 
 
 def version_for(

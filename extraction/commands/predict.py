@@ -8,6 +8,7 @@ from tqdm import tqdm
 from extraction.chunks import chunks
 from extraction.commands.convert import print_examples
 from extraction.formats import load
+from extraction.models import methods
 from extraction.spans import Example
 
 
@@ -19,9 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     examples = load(args.file)
 
-    from extraction.models.tagger import Tagger
-
-    tagger = Tagger.load(args.model)
+    tagger = methods.load(args.model)
     for chunk in chunks(tqdm(examples, disable=None), 40_000, lambda example: len(example.text)):
         found = tagger.predict(chunk)
         print_examples(

@@ -1,20 +1,42 @@
 """Train a model folder on a labelled file."""
 
-import json
 import sys
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter
 from tqdm import tqdm
+from typing_extensions import TypedDict
 
+from extraction.commands.events import errors_as_events, print_event
 from extraction.errors import Refused
 from extraction.formats import load
 from extraction.models.choosing import REASONS
 from extraction.models.material import Material
-from extraction.models.recipes import DEFAULT_RECIPE, RECIPES, read_recipe
+from extraction.models.recipes import DEFAULT_RECIPE, METHODS, RECIPES, read_recipe
 from extraction.spans import Example
+
+
+class Knowledge(TypedDict, total=False):
+    rules: list[dict[str, Any]]
+    allowed: dict[str, list[tuple[str, str]]]
+    definitions: dict[str, str]
+
+
+def add_material_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--pool", type=Path, help="unlabelled texts, for recipes that read them")
+    parser.add_argument("--answers", type=Path, help="answers to one-span questions")
+    parser.add_argument(
+        "--joint", type=Path, help="a related labelled file, learned beside TRAIN on one encoder"
+    )
+    parser.add_argument(
+        "--knowledge", type=Path, help="JSON with rules, allowed and definitions; see docs/recipes.md"
+    )
+    parser.add_argument("--encoder", default="", help="a hub name or a folder; by default chosen by language")
+    parser.add_argument("--events", action="store_true", help="report progress and errors as JSON lines")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -24,27 +46,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, help="a new or empty folder")
     parser.add_argument("--dev", type=Path, help="for the score and for calibration")
     parser.add_argument(
-        "--recipe", default=DEFAULT_RECIPE, help=f"{', '.join(RECIPES)}, or a .json file of options"
+        "--recipe", default=DEFAULT_RECIPE, help=f"{', '.join(RECIPES | METHODS)}, or a .json file of options"
     )
-    parser.add_argument("--pool", type=Path, help="unlabelled texts, for recipes that read them")
-    parser.add_argument("--answers", type=Path, help="answers to one-span questions")
-    parser.add_argument(
-        "--joint", type=Path, help="a related labelled file, learned beside TRAIN on one encoder"
-    )
-    parser.add_argument(
-        "--knowledge", type=Path, help='JSON: {"rules": […], "allowed": {relation: [[head, tail]]}}'
-    )
+    parser.add_argument("--seed", type=int)
+    add_material_arguments(parser)
     parser.add_argument("--start-from", type=Path, help="a model folder to go on from")
     parser.add_argument(
         "--checkpoints", type=Path, help="a folder that lets the same command resume after a crash"
     )
-    parser.add_argument("--encoder", default="", help="a hub name or a folder; by default chosen by language")
-    parser.add_argument("--seed", type=int)
-    parser.add_argument("--events", action="store_true", help="report progress and errors as JSON lines")
-
-
-def _print_event(event: dict[str, Any]) -> None:
-    print(json.dumps(event), flush=True)
 
 
 def _draw(bar: Any, event: dict[str, Any]) -> None:
@@ -59,17 +68,22 @@ def _learnable(path: Path | None) -> list[Example]:
     return [example for example in load(path) if example.split in ("", "pool")] if path else []
 
 
-def _material(args: Namespace) -> Material:
+def read_material(args: Namespace) -> Material:
     dev = load(args.dev) if args.dev else [example for example in load(args.train) if example.split == "dev"]
     try:
-        knowledge = json.loads(args.knowledge.read_bytes()) if args.knowledge else {}
-        rules, allowed = list(knowledge.get("rules", ())), dict(knowledge.get("allowed", {}))
-    except (ValueError, TypeError, AttributeError) as error:
+        knowledge = (
+            TypeAdapter(Knowledge).validate_json(args.knowledge.read_bytes())
+            if args.knowledge
+            else Knowledge()
+        )
+    except ValueError as error:
         raise Refused(
-            "bad_knowledge", "%(name)s is not the JSON that --help describes.", name=str(args.knowledge)
+            "bad_knowledge",
+            "%(name)s is not the JSON that docs/recipes.md describes.",
+            name=str(args.knowledge),
         ) from error
     train, pool, answers, joint = map(_learnable, (args.train, args.pool, args.answers, args.joint))
-    return Material(train, dev, pool, answers, joint, rules, allowed, args.start_from)
+    return Material(train, dev, pool, answers, joint, **knowledge)
 
 
 def _train(args: Namespace) -> None:
@@ -80,30 +94,29 @@ def _train(args: Namespace) -> None:
     recipe = recipe.changed(
         {"encoder": args.encoder or recipe.encoder, "seed": recipe.seed if args.seed is None else args.seed}
     )
-    material = _material(args)
+    material = replace(read_material(args), start_from=args.start_from)
     if args.checkpoints:
         args.checkpoints.mkdir(parents=True, exist_ok=True)
 
-    from extraction.models.training import train
+    from extraction.models import methods
+    from extraction.models.exporting import add_graph
 
     with tqdm(
         total=100, disable=args.events or None, bar_format="{l_bar}{bar}| {elapsed}<{remaining}"
     ) as bar:
-        report = _print_event if args.events else partial(_draw, bar)
-        tagger = train(material, recipe, report, checkpoints=args.checkpoints)
-    tagger.save(args.out)
-    for reason in tagger.card.reasons:
+        report = print_event if args.events else partial(_draw, bar)
+        model = methods.fit(material, recipe, report, checkpoints=args.checkpoints)
+        report({"stage": "exporting", "progress": 0})
+        model.save(args.out)
+        add_graph(args.out, model, material.dev or material.examples)
+    for reason in model.card.reasons:
         print(f"Chosen: {REASONS[reason]}", file=sys.stderr)
-    if left_out := tagger.card.counts["entities_left_out"]:
+    if left_out := model.card.counts.get("entities_left_out"):
         print(f"Entities left out, as they overlap a longer one: {left_out}", file=sys.stderr)
-    if not tagger.card.calibrated:
+    if not model.card.calibrated:
         print("Confidence is uncalibrated: give a larger --dev file.", file=sys.stderr)
 
 
 def run(args: Namespace) -> None:
-    try:
+    with errors_as_events(args.events):
         _train(args)
-    except Refused as error:
-        if args.events:
-            _print_event({"error": error.to_json()})
-        raise

@@ -49,6 +49,8 @@ class Aligner:
         self._subwords = lru_cache(maxsize=100_000)(self._look_up)
 
     def _look_up(self, piece: str) -> list[tuple[int, int, int]]:
+        if self._tokenizer is None:  # for methods with no vocabulary: a piece is a token
+            return [(0, 0, len(piece))]
         unknown = self._tokenizer.unk_token_id
         for spelling in (piece, fold(piece).translate(_PLAIN_MARKS)):
             # The blank tells byte-level tokenizers that a word starts.

@@ -25,6 +25,9 @@ class Card:
         default_factory=dict
     )  # with the labels that each may link
     pairing: dict[str, Any] = field(default_factory=dict)  # what rule pairing has learned
+    definitions: dict[str, str] = field(
+        default_factory=dict
+    )  # of labels, for a method that prompts with them
     rules: list[dict[str, Any]] = field(default_factory=list)  # those that it reads as features or checks
     temperature: float = 1.0
     calibrated: bool = False

@@ -11,7 +11,9 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from extraction.errors import Refused, gettext_noop
+from extraction.models import graph
 from extraction.models.batching import BATCH_TOKENS, by_budget
+from extraction.models.dropout import use_cheap_dropout
 from extraction.models.targets import Row
 
 _ = gettext_noop
@@ -51,12 +53,15 @@ class Encoder(nn.Module):
         except (OSError, ValueError) as error:
             message = _("%(folder)s does not hold an encoder that can be loaded (%(cause)s).")
             raise Refused("bad_encoder", message, folder=str(folder), cause=str(error)[:200]) from error
+        self.folder = folder
         self.model.pooler = None  # only for whole sentences
+        use_cheap_dropout(self.model)
         config = self.model.config
         self._layers = sorted({round(depth * config.num_hidden_layers) for depth in depths})
         self.width: int = config.hidden_size * len(self._layers)
         # Less the two special tokens. RoBERTa claims 514 positions and can use 512.
         self.window: int = min(config.max_position_embeddings, 512) - 2
+        self._graph: graph.Hidden | None = None
         self._remembered: LRUCache[tuple[int, ...], Tensor] | None = None
 
     def freeze(self, layers: int) -> None:
@@ -66,7 +71,7 @@ class Encoder(nn.Module):
         if layers:
             self.model.requires_grad_(False)
             stack[layers:].requires_grad_(True)
-        if layers >= count and self._remembered is None:
+        if layers >= max(count, 1) and self._remembered is None:
             self._remembered = LRUCache(CACHE_BYTES, lambda hidden: hidden.nbytes)
             self.for_prediction()
 
@@ -78,18 +83,33 @@ class Encoder(nn.Module):
     def _encode(self, rows: Sequence[Row]) -> Tensor:
         tokenizer = self.tokenizer
         first, last, pad = tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.pad_token_id
-        whole = [[first, *row.ids, last, *row.context, *[last] * bool(row.context)] for row in rows]
+        whole = [[first, *row.context, *[last] * bool(row.context), *row.ids, last] for row in rows]
         longest = max(map(len, whole))
         ids = torch.tensor([tokens + [pad] * (longest - len(tokens)) for tokens in whole], device=device())
-        only_top = self._layers == [self.model.config.num_hidden_layers]
         with half_precision():
-            output = self.model(input_ids=ids, attention_mask=ids != pad, output_hidden_states=not only_top)
-        hidden: Tensor = (
-            output.last_hidden_state
-            if only_top
-            else torch.cat([output.hidden_states[n] for n in self._layers], -1)
-        )
+            hidden = (self._graph or self._hidden)(ids, ids != pad)
+        if any(row.context for row in rows):
+            texts = [
+                each[len(tokens) - 1 - len(row.ids) : len(tokens) - 1]
+                for each, tokens, row in zip(hidden, whole, rows, strict=True)
+            ]
+            return pad_sequence(texts, batch_first=True)
         return hidden[:, 1 : 1 + max(len(row.ids) for row in rows)]  # (batch, tokens, width)
+
+    def _hidden(self, ids: Tensor, mask: Tensor) -> Tensor:
+        only_top = self._layers == [self.model.config.num_hidden_layers]
+        output = self.model(input_ids=ids, attention_mask=mask, output_hidden_states=not only_top)
+        parts = [output.last_hidden_state] if only_top else [output.hidden_states[n] for n in self._layers]
+        return torch.cat(parts, -1) if len(parts) > 1 else torch.as_tensor(parts[0])
+
+    def export(self, path: Path) -> None:
+        self.model.set_attn_implementation("eager")
+        graph.export(self.model, self._hidden, path)
+
+    def serve_from(self, path: Path) -> None:
+        """A graph takes the place of the weights, so it can neither be trained nor saved afterwards."""
+        self._graph = graph.load(path)
+        self.model.to("meta")
 
     def remember(self, rows: Sequence[Row]) -> list[Tensor]:
         """Each row's output, if the encoder is frozen whole. Many rows at once are read faster."""

@@ -23,6 +23,8 @@ class Material:
         dict[str, Any]
     ] = ()  # the fields of rules.matcher.Rule; one labelled as a relation gives its cues
     allowed: dict[str, list[tuple[str, str]]] = field(default_factory=dict)  # labels that a relation may link
+    definitions: dict[str, str] = field(default_factory=dict)  # of labels
+    weights: dict[str, float] = field(default_factory=dict)  # of examples, by text; 1 by default
     start_from: Path | None = None  # a model folder
 
     def cleaned(self) -> "Material":

@@ -1,6 +1,6 @@
 """Everything above the encoder: optional layers, the entity head and the relation head."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor, nn
@@ -20,7 +20,7 @@ FEATURE_WIDTH = 64
 
 
 class Top(nn.Module):
-    def __init__(self, width: int, card: Card) -> None:
+    def __init__(self, width: int, card: Card, head: Callable[[int, Card], Head] | None = None) -> None:
         super().__init__()
         recipe = card.recipe
         self.dropout = nn.Dropout(recipe.dropout)
@@ -29,7 +29,7 @@ class Top(nn.Module):
         width = (recipe.hidden or width) + FEATURE_WIDTH * recipe.dictionary
         self.lstm = nn.LSTM(width, recipe.lstm, batch_first=True, bidirectional=True) if recipe.lstm else None
         width = 2 * recipe.lstm or width
-        self.entities: Head = HEADS[recipe.head or "crf"](width, card)
+        self.entities: Head = (head or HEADS[recipe.head or "crf"])(width, card)
         self.relations = (
             RelationHead(width, card) if recipe.relations == "pointer" and card.relations else None
         )

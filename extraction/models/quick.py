@@ -10,7 +10,8 @@ from extraction.models.encoder import Encoder
 from extraction.models.fitting import Report
 from extraction.models.hub import fetch
 from extraction.models.material import Material
-from extraction.models.recipes import ALL_LAYERS, RECIPES, Recipe
+from extraction.models.methods import features
+from extraction.models.recipes import ALL_LAYERS, METHODS, RECIPES, Recipe
 from extraction.models.tagger import Tagger
 from extraction.models.training import train
 
@@ -25,6 +26,11 @@ def _frozen(folder: Path, layers: tuple[float, ...]) -> Encoder:
 def frozen_encoder(recipe: Recipe, progress: Callable[[float], None] = lambda share: None) -> Encoder:
     """Kept loaded between fits, with the outputs that it remembers."""
     return _frozen(fetch(recipe.encoder, progress), recipe.layers)
+
+
+def fit_without_encoder(material: Material, report: Report) -> Tagger:
+    """The stand-in on a machine that has no encoder."""
+    return features.fit(material.cleaned(), METHODS["features"], report)
 
 
 def fit_quickly(

@@ -19,6 +19,9 @@ Count = Annotated[int, Interval(ge=0, le=1_000_000)]
 Size = Annotated[int, Interval(ge=1, le=2048)]
 Width = Annotated[int, Interval(ge=0, le=2048)]
 HeadName = Literal["crf", "softmax", "pointer"]
+Method = Literal[
+    "tagger", "prompt", "entlm", "features", "bilstm", "tradaboost", "generate", "lightner", "template"
+]
 ALL_LAYERS = 1000
 
 
@@ -28,6 +31,7 @@ class Recipe:
 
     __pydantic_config__ = ConfigDict(extra="forbid")
 
+    method: Method = "tagger"  # the others are in `methods`
     encoder: str = ""  # a hub name or a folder
     by_character: bool | None = None  # one token a character
     layers: Annotated[tuple[Share, ...], Len(1, 12)] = (1.0,)  # depths whose outputs the head reads
@@ -75,8 +79,25 @@ class Recipe:
         return self.frozen_layers == ALL_LAYERS
 
     @property
+    def serves(self) -> bool:
+        return self.method not in ("generate", "lightner", "template")
+
+    @property
+    def reads_rules(self) -> bool:
+        return (
+            self.dictionary
+            or self.post_process
+            or self.relations == "rules"
+            or self.method in ("features", "entlm")
+        )
+
+    @property
     def reads_pool(self) -> bool:
-        return self.pseudo != "none" or bool(self.pretrain_epochs or self.folds or self.members)
+        return (
+            self.pseudo != "none"
+            or self.method == "entlm"
+            or bool(self.pretrain_epochs or self.folds or self.members)
+        )
 
     def changed(self, changes: dict[str, Any]) -> "Recipe":
         """Checks values that come from outside."""
@@ -113,12 +134,46 @@ RECIPES = {
 }
 DEFAULT_RECIPE = "auto"
 
+_PLAIN = Recipe(relations="none")
+_FEW = replace(_PLAIN, batch_size=8, min_steps=150)
+_QUICK_TEACHER = {
+    name: getattr(RECIPES["quick"], name)
+    for name in ("frozen_layers", "layers", "hidden", "dropout", "epochs", "min_steps", "head_rate")
+}
+METHODS = {
+    "standard": RECIPES["standard"],
+    "quick": RECIPES["quick"],
+    # The quick learner, which is hard to beat with so few labels, teaches the pool to a whole encoder.
+    "few-shot": replace(_PLAIN, members=(_QUICK_TEACHER,), pool_size=1500, min_steps=30, dropout=0.2),
+    "prompt": replace(_FEW, method="prompt", batch_size=2),
+    "entlm": replace(_FEW, method="entlm", encoder_rate=1e-4, head_rate=1e-4),
+    "features": replace(_PLAIN, method="features"),
+    "bilstm": replace(
+        _FEW,
+        method="bilstm",
+        lstm=128,
+        dictionary=True,
+        dropout=0.4,
+        epochs=20,
+        encoder_rate=3e-3,
+        head_rate=5e-3,
+    ),
+    "generate": replace(_FEW, method="generate", encoder_rate=5e-4),
+    "lightner": replace(_FEW, method="lightner", head_rate=1e-2),
+    "template": replace(_FEW, method="template", encoder_rate=5e-4, batch_size=16),
+    "tradaboost": replace(_PLAIN, method="tradaboost"),
+    "warm-start": _PLAIN,
+    "joint": _PLAIN,
+}
+BORROWING = ("tradaboost", "warm-start", "joint")  # these need a related project
+DEFAULT_COMPARISON = ["quick", "features", "few-shot", "standard"]
+
 
 def recipe_named(name: str) -> Recipe:
-    if name not in RECIPES:
+    if name not in (known := RECIPES | METHODS):
         message = _("There is no recipe “%(name)s”. Choose from: %(known)s.")
-        raise Refused("unknown_recipe", message, name=name, known=", ".join(RECIPES)).at(field="recipe")
-    return RECIPES[name]
+        raise Refused("unknown_recipe", message, name=name, known=", ".join(known)).at(field="recipe")
+    return known[name]
 
 
 def parse_recipe(stored: Any) -> Recipe:

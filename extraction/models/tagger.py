@@ -11,12 +11,14 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
+from extraction.models import graph
 from extraction.models.alignment import Aligner, Tokens, windows
 from extraction.models.batching import BATCH_TOKENS, by_budget
 from extraction.models.card import Card
 from extraction.models.encoder import Encoder, device
 from extraction.models.heads.base import Found
 from extraction.models.lexicon import Lexicon
+from extraction.models.material import Material
 from extraction.models.network import Top
 from extraction.models.pairing import pair
 from extraction.models.prediction import Prediction
@@ -37,14 +39,25 @@ class Reading:
 
 
 class Tagger(nn.Module):
+    reserved = 0  # tokens of each window that `forward` needs for itself
+
     def __init__(self, encoder: Encoder, card: Card) -> None:
         super().__init__()
         self.card, self.encoder = card, encoder
-        self.top = Top(encoder.width, card)
+        self.top = self.build_top()
         self.aligner = Aligner(encoder.tokenizer, by_character=bool(card.recipe.by_character))
         self.lexicon = Lexicon(card.rules)
         card.decision = replace(card.decision, nests=self.top.entities.nests)
         self.to(device())
+
+    def build_top(self) -> Top:
+        return Top(self.encoder.width, self.card)
+
+    def prepare(self, material: Material) -> None:
+        """Called once before training, for a kind of tagger that looks at the data first."""
+
+    def ask_about(self, definitions: dict[str, str]) -> None:
+        """The labels that are wanted. Only a kind of tagger that reads their names can add to its own."""
 
     def forward(self, rows: Sequence[Row]) -> Tensor:
         scores: Tensor = self.top(self.encoder(rows), rows)
@@ -55,7 +68,9 @@ class Tagger(nn.Module):
         about = example.meta.get(recipe.context_field) if recipe.context_field else None
         context = self.aligner.tokenize(str(about)[:200]).ids[:CONTEXT_TOKENS] if about is not None else []
         features = self.lexicon.features(example.text)[tokens.starts] if recipe.dictionary else None
-        cut = windows(example.text, tokens, self.encoder.window - len(context) - bool(context))
+        cut = windows(
+            example.text, tokens, self.encoder.window - self.reserved - len(context) - bool(context)
+        )
         return [
             (
                 w,
@@ -183,5 +198,11 @@ class Tagger(nn.Module):
         card = Card.load(folder)
         tagger = cls(Encoder(folder, card.recipe.layers), card)
         tagger.top.load_state_dict(load_file(folder / HEAD_FILE))
-        tagger.encoder.for_prediction()
+        if device().type == "cpu" and (folder / graph.FILE).exists():
+            tagger.encoder.serve_from(folder / graph.FILE)
+        else:
+            tagger.encoder.for_prediction()
         return tagger.eval()
+
+
+load = Tagger.load

@@ -27,6 +27,7 @@ class Target:
     unknown_labels: frozenset[str] = frozenset()
     relations: list[Relation] = field(default_factory=list)
     pseudo: bool = False  # labelled by a model
+    weight: float = 1.0
     prepared: Tensor | None = None  # the head's own form of it, made once
 
     def __len__(self) -> int:

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -36,18 +36,24 @@ _ = gettext_noop
 
 def _loss(tagger: Tagger, batch: Sequence[Target], progress: float) -> torch.Tensor:
     losses = tagger.top.loss(tagger([target.row for target in batch]), batch)
-    if (
-        tagger.card.recipe.pseudo == "ramped"
-    ):  # pseudo-labels count for more as the model learns to weigh them
-        losses = losses * losses.new_tensor([progress if target.pseudo else 1.0 for target in batch])
-    return losses
+    ramp = (
+        progress if tagger.card.recipe.pseudo == "ramped" else 1
+    )  # pseudo-labels count for more as it learns
+    return losses * losses.new_tensor([target.weight * (ramp if target.pseudo else 1) for target in batch])
 
 
 def _targets(
-    tagger: Tagger, examples: Sequence[Example], counts: Counter[str], *, pseudo: bool = False
+    tagger: Tagger,
+    examples: Sequence[Example],
+    counts: Counter[str],
+    weights: Mapping[str, float] = {},
+    *,
+    pseudo: bool = False,
 ) -> list[Target]:
     return [
-        replace(target, pseudo=pseudo) for example in examples for target in tagger.targets(example, counts)
+        replace(t, pseudo=pseudo, weight=weights.get(e.text, 1))
+        for e in examples
+        for t in tagger.targets(e, counts)
     ]
 
 
@@ -57,6 +63,7 @@ class _Trainer:
     report: Report
     checkpoints: Path | None
     shared_encoder: Encoder | None
+    kind: type[Tagger]
     folder: Path | None = None  # of the encoder to start from, if not the recipe's
     courses: int = 0
 
@@ -76,7 +83,9 @@ class _Trainer:
             card.pairing = learn_pairing(material.examples, card.relations, cues)
         encoder = self.shared_encoder or Encoder(self.encoder_folder(recipe), recipe.layers)
         encoder.freeze(recipe.frozen_layers or 0)
-        tagger = Tagger(encoder, card)
+        card.definitions = dict(material.definitions) if recipe.method == "prompt" else {}
+        tagger = self.kind(encoder, card)
+        tagger.prepare(material)
         if recipe.keep_head and material.start_from:
             stored = load_file(material.start_from / HEAD_FILE)
             shapes = [
@@ -109,7 +118,7 @@ class _Trainer:
         counts = Counter(
             documents=len(examples), dev_documents=len(material.dev), answers=len(material.answers)
         )
-        rows = _targets(tagger, examples, counts)
+        rows = _targets(tagger, examples, counts, material.weights)
         extra = [*material.answers, *augmented(examples, round(recipe.augment * len(examples)), rng)]
         rows += _targets(tagger, extra, Counter())
         epochs = epochs_for(recipe, len(rows))
@@ -176,13 +185,14 @@ def train(
     *,
     checkpoints: Path | None = None,
     encoder: Encoder | None = None,
+    kind: type[Tagger] = Tagger,
 ) -> Tagger:
     """`encoder` is a loaded one for the quick recipe to share, with the outputs that it remembers."""
     material = material.cleaned()
     recipe, reasons = choose(recipe, material.examples, len(material.pool))
     rng = seeded(recipe.seed)
     pool = rng.sample(material.pool, min(len(material.pool), recipe.pool_size)) if recipe.reads_pool else []
-    trainer = _Trainer(material, report, checkpoints, encoder, material.start_from)
+    trainer = _Trainer(material, report, checkpoints, encoder, kind, material.start_from)
     with tempfile.TemporaryDirectory() as scratch:
         if recipe.pretrain_epochs:
             pretrain(

@@ -4,6 +4,7 @@ import "uplot/dist/uPlot.min.css";
 
 type Point = Record<string, number | null>;
 
+const COLOURS = ["--accent", "--link", "--good", "--warn", "--ink"];
 const drawn = new Map<HTMLElement, uPlot>();
 
 function draw(figure: HTMLElement, group: HTMLElement): uPlot {
@@ -32,8 +33,8 @@ function draw(figure: HTMLElement, group: HTMLElement): uPlot {
         { label: group.dataset.xTitle },
         ...names.map((label, index) => ({
           label,
-          stroke: colour(index ? "--link" : "--accent"),
-          dash: index ? [6, 4] : [], // so that the lines differ without colour
+          stroke: colour(COLOURS[index % COLOURS.length] ?? ""),
+          dash: index ? [2 + 2 * index, 4] : [], // so that the lines differ without colour
           width: 2,
           spanGaps: true,
           points: { show: true },

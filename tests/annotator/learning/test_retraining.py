@@ -55,11 +55,11 @@ def test_a_cancelled_retrain_leaves_no_model_and_no_files(lab, monkeypatch, sett
 def test_a_killed_trainer_is_resumed_twice_at_most_while_the_old_model_serves(lab, monkeypatch):
     commands = []
 
-    def killed(arguments):
+    def killed(name, arguments):
         commands.append(arguments)
         raise Crashed("trainer_died", "killed")
 
-    monkeypatch.setattr(retraining, "training_events", killed)
+    monkeypatch.setattr(retraining, "events_of", killed)
     job = lab.finish(lab.fill().serve().person.post("retrain/"))
     assert (job["state"], commands) == ("failed", [commands[0]] * services.MAX_ATTEMPTS)
     assert lab.person.post("predict/", {"texts": lab.TEXT})["model"] == 1
@@ -107,11 +107,11 @@ def test_the_trainer_gets_no_gold_or_dev_text_from_here_or_from_a_borrowed_proje
     person.upload([gold | {"split": "pool"}, *records(9, entities=RIGHT)], use="annotations")
     person.project, files = own, {}
 
-    def read_files(arguments):
+    def read_files(name, arguments):
         files.update({path.name: path.read_text() for path in (settings.HOME / "training").glob("*/*.jsonl")})
         raise Crashed("trainer_died", "killed")
 
-    monkeypatch.setattr(retraining, "training_events", read_files)
+    monkeypatch.setattr(retraining, "events_of", read_files)
     lab.finish(person.post("retrain/", {"recipe": "best", "joint": other.pk}))
     retraining.clear_workrooms()
     assert [len(files[name].splitlines()) > 0 for name in ("pool.jsonl", "joint.jsonl")] == [True, True]
@@ -149,3 +149,16 @@ def test_a_bad_upload_is_refused(lab, model_zip, tmp_path, members, code):
         code,
         0,
     )
+
+
+def test_methods_are_compared_and_the_winner_adopted(lab):
+    rows = lab.fill(150, 0).run("compare/", {"methods": ["features"], "shots": [2, 20], "seeds": 2})["rows"]
+    assert [row["shots"] for row in rows] == [2, 20]
+    assert rows[0]["f1"] < rows[1]["f1"]
+    page = f"/projects/{lab.project.pk}/models/compare/"
+    assert "Use as the project" in lab.person.client.get(page).text
+    lab.person.client.post(page, {"adopt": "features"}, format="multipart")
+    lab.run("retrain/")
+    assert lab.person.get("models/1/")["recipe"]["method"] == "features"
+    assert lab.person.post("predict/", {"texts": lab.TEXT})["results"][0]["entities"]
+    assert lab.person.post("retrain/", {"recipe": "template"}, status=400)["code"] == "not_servable"

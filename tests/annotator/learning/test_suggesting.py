@@ -50,12 +50,17 @@ def test_returned_work_teaches_nothing(team_lab, team):
     )
 
 
-def test_with_no_encoder_the_rules_still_work_and_the_page_says_why(lab, settings, tmp_path):
+def test_with_no_encoder_a_feature_crf_stands_in_beside_the_rules_and_the_page_says_why(
+    lab, settings, tmp_path
+):
     settings.ENCODER = str(tmp_path)
     lab.fill(40, 5).person.post("rules/", {"label": "地点", "pattern": "。"})
     lab.tick()
     assert "does not hold an encoder" in lab.person.client.get(f"/projects/{lab.project.pk}/models/").text
-    assert {entity["source"] for task in lab.person.work([]) for entity in task["entities"]} == {"rules"}
+    assert {entity["source"] for task in lab.person.work([]) for entity in task["entities"]} == {
+        "rules",
+        "model",
+    }
 
 
 def test_with_no_model_every_document_is_still_served(solo):

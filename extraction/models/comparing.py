@@ -1,0 +1,119 @@
+"""Methods side by side on k-shot samples of the same data."""
+
+import random
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean, stdev
+from typing import Any
+
+from extraction.errors import Refused, gettext_noop
+from extraction.models import methods
+from extraction.models.material import Material
+from extraction.models.prediction import f1_of
+from extraction.models.recipes import BORROWING, recipe_named
+from extraction.spans import Example
+
+_ = gettext_noop
+Report = Callable[[dict[str, Any]], None]
+
+
+def k_shot(
+    examples: Sequence[Example], shots: int, rng: random.Random
+) -> tuple[list[Example], list[Example]]:
+    """Texts that give each label this many entities, and few more; and the rest. The rarest label goes first."""
+    order = rng.sample(range(len(examples)), len(examples))
+    counts = [Counter(span.label for span in example.entities) for example in examples]
+    have: Counter[str] = Counter()
+    chosen: dict[int, None] = {}
+    for label, _count in reversed(sum(counts, Counter()).most_common()):
+        for limit in (2 * shots, len(examples) * shots):  # at first, no text that gives some label too many
+            for n in order:
+                if (
+                    have[label] < shots
+                    and counts[n][label]
+                    and n not in chosen
+                    and max((have + counts[n]).values()) <= limit
+                ):
+                    chosen[n] = None
+                    have += counts[n]
+    return [examples[n] for n in chosen], [examples[n] for n in order if n not in chosen]
+
+
+def _fit(name: str, material: Material, changes: dict[str, Any], report: Report) -> methods.Model:
+    recipe = recipe_named(name).changed(changes)
+    if name not in BORROWING:
+        return methods.fit(replace(material, joint=()), recipe, report)
+    if not material.joint:
+        raise Refused(
+            "nothing_to_borrow", _("The method %(name)s needs a related project's data."), name=name
+        )
+    if name != "warm-start":
+        return methods.fit(material, recipe, report)
+    with tempfile.TemporaryDirectory() as folder:
+        methods.fit(Material(material.joint), recipe, report).save(Path(folder))
+        return methods.fit(replace(material, joint=(), start_from=Path(folder)), recipe, report)
+
+
+def compare(
+    material: Material,
+    test: Sequence[Example],
+    chosen: dict[str, dict[str, Any]],
+    shots: Sequence[int],
+    seeds: int,
+    report: Report,
+) -> Iterator[dict[str, Any]]:
+    """One row for each method and number of shots. `chosen` has each method's name, and changes to its recipe.
+
+    No method gets a dev set, as a team with so few examples has none. What is not drawn joins the pool.
+    """
+    material, done = replace(material, dev=test).cleaned(), 0
+
+    def overall(event: dict[str, Any]) -> None:
+        report(
+            {
+                "stage": "comparing",
+                "progress": (done + event["progress"]) / (len(shots) * len(chosen) * seeds),
+            }
+        )
+
+    for count in shots:
+        for name, changes in chosen.items():
+            runs = []
+            for seed in range(seeds):
+                drawn, rest = k_shot(material.examples, count, random.Random(seed))
+                pool = [*material.pool, *(Example(e.text, meta=e.meta, labelled=False) for e in rest)]
+                started = time.perf_counter()
+                try:
+                    model = _fit(
+                        name,
+                        replace(material, examples=drawn, dev=(), pool=pool),
+                        changes | {"seed": seed},
+                        overall,
+                    )
+                except Refused as error:
+                    if error.code != "collapsed":
+                        raise
+                    model = None  # it found nothing, which is its result
+                trained = time.perf_counter()
+                f1 = f1_of(test, model.predict(test)) if model else 0.0
+                runs.append(
+                    (
+                        f1,
+                        len(drawn),
+                        trained - started,
+                        len(test) / (time.perf_counter() - trained) if model else 0,
+                    )
+                )
+                done += 1
+            f1s, *others = zip(*runs, strict=True)
+            means = dict(zip(("texts", "train_seconds", "texts_a_second"), map(fmean, others), strict=True))
+            yield {
+                "method": name,
+                "shots": count,
+                "f1": fmean(f1s),
+                "spread": stdev(f1s) if seeds > 1 else None,
+            } | means

@@ -1,0 +1,39 @@
+"""Generated structure, as UIE does on T5: schema and text in, a record out, which is then found in the text."""
+
+import random
+
+from extraction.models.methods.seq2seq import Lesson, Seq2Seq
+from extraction.rules.matcher import Matcher, Rule
+from extraction.spans import Example, Span
+
+BETWEEN, NAMES, NOTHING = " ; ", " : ", "none"
+LONGEST_RECORD = 96  # tokens
+
+
+class Generator(Seq2Seq):
+    def _asked(self, text: str) -> str:
+        return f"{BETWEEN.join(self.card.labels)} text{NAMES}{text}"
+
+    def lessons(self, example: Example, rng: random.Random) -> list[Lesson]:
+        record = BETWEEN.join(
+            f"{span.label}{NAMES}{example.text[span.start : span.end]}" for span in example.entities
+        )
+        return [Lesson(self._asked(example.text), record or NOTHING)]
+
+    def find(self, text: str) -> list[Span]:
+        """A field with an unknown label, or a wording that the text lacks, is dropped."""
+        read = self.tokens([self._asked(text)])
+        written = self.model.generate(
+            input_ids=read.input_ids, max_new_tokens=LONGEST_RECORD, num_beams=1, do_sample=False
+        )
+        labels, rules = {"".join(label.split()): label for label in self.card.labels}, []
+        for field in self.tokenizer.decode(written[0], skip_special_tokens=True).split(BETWEEN.strip()):
+            name, _colon, wording = field.partition(NAMES.strip())
+            if (label := labels.get("".join(name.split()))) and wording.strip():
+                rules.append(
+                    Rule(label, [wording.strip(), "".join(wording.split())], fold=True)
+                )  # tokenizers add blanks
+        return Matcher(rules).find(text)
+
+
+fit = Generator.fit

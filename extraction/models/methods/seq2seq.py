@@ -1,0 +1,102 @@
+"""What the three encoder-decoder methods share. They are for comparison: they read only a text's start."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from safetensors.torch import save_file
+from torch import Tensor, nn
+
+from extraction.models.card import Card
+from extraction.models.choosing import epochs_for
+from extraction.models.encoder import device
+from extraction.models.fitting import Course, Report, fit, seeded
+from extraction.models.hub import fetch
+from extraction.models.material import Material
+from extraction.models.prediction import Prediction
+from extraction.models.recipes import Recipe
+from extraction.spans import Example, Span, flatten
+
+DEFAULT_MODEL = "google/flan-t5-small"  # English; for Chinese, name another
+MAX_TOKENS = 256
+IGNORED = -100
+
+
+@dataclass(frozen=True)
+class Lesson:
+    text: str
+    target: Any
+
+    def __len__(self) -> int:
+        return min(len(self.text) // 2, MAX_TOKENS)  # about its tokens, for the size of a batch's parts
+
+
+class Seq2Seq(nn.Module):
+    def __init__(self, card: Card, folder: Path) -> None:
+        super().__init__()
+        self.card = card
+        self.tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+        self.model = transformers.AutoModelForSeq2SeqLM.from_pretrained(
+            folder, trust_remote_code=False, dtype=torch.float32
+        )
+        self.own = nn.ParameterDict()  # what a method adds to the pretrained model
+
+    def lessons(self, example: Example, rng: random.Random) -> list[Lesson]:
+        raise NotImplementedError
+
+    def find(self, text: str) -> list[Span]:
+        raise NotImplementedError
+
+    def tokens(self, texts: Sequence[str], **options: Any) -> Any:
+        return self.tokenizer(
+            list(texts), padding=True, truncation=True, max_length=MAX_TOKENS, return_tensors="pt", **options
+        ).to(device())
+
+    def log_chances(self, targets: Sequence[str], **encoded: Any) -> Tensor:
+        """(targets, tokens): of each token of each target, and 0 at padding."""
+        written = self.tokens(targets)
+        labels = written.input_ids.masked_fill(written.attention_mask == 0, IGNORED)
+        logits = self.model(
+            **encoded, decoder_input_ids=self.model.prepare_decoder_input_ids_from_labels(labels)
+        ).logits
+        return -nn.functional.cross_entropy(logits.transpose(1, 2), labels, reduction="none")
+
+    def loss(self, batch: Sequence[Lesson], progress: float) -> Tensor:
+        read = self.tokens([lesson.text for lesson in batch])
+        targets = [lesson.target for lesson in batch]
+        return -self.log_chances(targets, input_ids=read.input_ids, attention_mask=read.attention_mask).sum(1)
+
+    @torch.no_grad()
+    def predict(self, texts: Sequence[str | Example]) -> list[Prediction]:
+        self.eval()
+        found = (self.find(text if isinstance(text, str) else text.text) for text in texts)
+        return [Prediction(spans, spans) for spans in found]
+
+    def save(self, folder: Path) -> None:
+        self.model.save_pretrained(folder)
+        self.tokenizer.save_pretrained(folder)
+        save_file(self.own.state_dict(), folder / "head.safetensors")
+        self.card.save(folder)
+
+    @classmethod
+    def fit(cls, material: Material, recipe: Recipe, report: Report) -> "Seq2Seq":
+        recipe, rng = replace(recipe, encoder=recipe.encoder or DEFAULT_MODEL), seeded(recipe.seed)
+        folder = fetch(recipe.encoder, lambda share: report({"stage": "downloading", "progress": share}))
+        method = cls(Card(material.labels(), recipe), folder).to(device())
+        examples = [replace(example, entities=flatten(example.entities)) for example in material.examples]
+
+        def one_epoch() -> list[Lesson]:
+            lessons = [lesson for example in examples for lesson in method.lessons(example, rng)]
+            return rng.sample(lessons, len(lessons))
+
+        lessons = [lesson for _epoch in range(epochs_for(recipe, len(one_epoch()))) for lesson in one_epoch()]
+        batches = [
+            (method.loss, lessons[at : at + recipe.batch_size])
+            for at in range(0, len(lessons), recipe.batch_size)
+        ]
+        fit(Course(method.model, method.own, batches), recipe, report)
+        return method
