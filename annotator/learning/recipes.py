@@ -23,7 +23,13 @@ from extraction.records import check_name
 _ = gettext_noop
 WORK_A_SECOND = 700  # on two CPU cores; a project's own last retrain replaces it
 START_SECONDS = 30
-TITLES = {"auto": _("Suited to the data"), "quick": _("Quick"), "standard": _("Standard"), "best": _("Best")}
+TITLES = {
+    "auto": _("Suited to the data"),
+    "quick": _("Quick"),
+    "standard": _("Standard"),
+    "best": _("Best"),
+    "small": _("Small and fast to serve"),
+}
 
 
 def options_of(project: Project, recipe: Any) -> Any:

@@ -41,7 +41,7 @@ def half_precision() -> torch.autocast:
 
 
 class Encoder(nn.Module):
-    def __init__(self, folder: Path, depths: Sequence[float] = (1.0,)) -> None:
+    def __init__(self, folder: Path, depths: Sequence[float] = (1.0,), keep_layers: int = 0) -> None:
         """The outputs of the layers at these depths, from 0 to 1, stand side by side."""
         super().__init__()
         try:
@@ -57,6 +57,9 @@ class Encoder(nn.Module):
         self.model.pooler = None  # only for whole sentences
         use_cheap_dropout(self.model)
         config = self.model.config
+        if 0 < keep_layers < config.num_hidden_layers:
+            del self._stack()[keep_layers:]
+            config.num_hidden_layers = keep_layers
         self._layers = sorted({round(depth * config.num_hidden_layers) for depth in depths})
         self.width: int = config.hidden_size * len(self._layers)
         # Less the two special tokens. RoBERTa claims 514 positions and can use 512.
@@ -64,13 +67,16 @@ class Encoder(nn.Module):
         self._graph: graph.Hidden | None = None
         self._remembered: LRUCache[tuple[int, ...], Tensor] | None = None
 
+    def _stack(self) -> nn.ModuleList:
+        count = self.model.config.num_hidden_layers
+        return next(m for m in self.model.modules() if isinstance(m, nn.ModuleList) and len(m) == count)
+
     def freeze(self, layers: int) -> None:
         """The embeddings and the lowest layers. Frozen whole, it reads each text once and remembers its output."""
         count = self.model.config.num_hidden_layers
-        stack = next(m for m in self.model.modules() if isinstance(m, nn.ModuleList) and len(m) == count)
         if layers:
             self.model.requires_grad_(False)
-            stack[layers:].requires_grad_(True)
+            self._stack()[layers:].requires_grad_(True)
         if layers >= max(count, 1) and self._remembered is None:
             self._remembered = LRUCache(CACHE_BYTES, lambda hidden: hidden.nbytes)
             self.for_prediction()

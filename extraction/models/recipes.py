@@ -35,6 +35,7 @@ class Recipe:
     encoder: str = ""  # a hub name or a folder
     by_character: bool | None = None  # one token a character
     layers: Annotated[tuple[Share, ...], Len(1, 12)] = (1.0,)  # depths whose outputs the head reads
+    keep_layers: Count = 0  # cut the encoder down to its lowest layers; 0 keeps all
     frozen_layers: Count | None = 0
     context_field: str = ""  # a metadata field that the encoder reads beside the text
     dictionary: bool = False  # the project's rules, as features beside the encoder
@@ -131,6 +132,8 @@ RECIPES = {
     ),
     "standard": Recipe(),
     "best": replace(_AUTO, pseudo="student", pool_size=10_000, fgm=0.5, fgm_from=0.5, post_process=True),
+    # For huge pools: the whole encoder teaches a third of itself.
+    "small": replace(_AUTO, keep_layers=4, members=({"keep_layers": 0},), pseudo="student", pool_size=20_000),
 }
 DEFAULT_RECIPE = "auto"
 

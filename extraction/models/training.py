@@ -81,7 +81,9 @@ class _Trainer:
         if recipe.relations == "rules":
             cues = {rule["label"]: list(rule.get("terms", ())) for rule in material.rules}
             card.pairing = learn_pairing(material.examples, card.relations, cues)
-        encoder = self.shared_encoder or Encoder(self.encoder_folder(recipe), recipe.layers)
+        encoder = self.shared_encoder or Encoder(
+            self.encoder_folder(recipe), recipe.layers, recipe.keep_layers
+        )
         encoder.freeze(recipe.frozen_layers or 0)
         card.definitions = dict(material.definitions) if recipe.method == "prompt" else {}
         tagger = self.kind(encoder, card)

@@ -65,7 +65,8 @@ def test_mistakes_end_with_one_message(folder, arguments, message):
 
 
 def test_simulate_compares_strategies_and_draws_them(folder, tiny_encoder, capsys):
-    options = f"--sizes 20 40 --limit 120 --encoder {tiny_encoder} --plot {folder}/plot.svg --strategies random spread questions"
+    options = f"--sizes 20 40 --limit 120 --encoder {tiny_encoder} --plot {folder}/plot.svg"
+    options += " --strategies random spread questions"
     main(f"simulate {folder}/train --test {folder}/dev {options}".split())
     rows = [line.split() for line in capsys.readouterr().out.splitlines()[1:]]
     assert [row[:2] for row in rows[:4]] == [

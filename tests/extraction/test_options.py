@@ -343,3 +343,16 @@ def test_a_collapse_to_outside_is_stopped_with_a_diagnosis(longer):
     unlabelled = [replace(example, entities=[]) for example in EXAMPLES[:8]]  # the same texts, left blank
     with pytest.raises(Refused, match="left unlabelled"):
         train(Material(EXAMPLES[:8] + unlabelled * 5), replace(longer, min_steps=150))
+
+
+def test_a_small_model_keeps_its_lowest_layers_and_loads_so(brief, tmp_path):
+    deep = Encoder(brief.encoder)
+    deep.model.config.num_hidden_layers = 3
+    type(deep.model)(deep.model.config).save_pretrained(tmp_path / "deep")
+    deep.tokenizer.save_pretrained(tmp_path / "deep")
+    recipe = parse_recipe(
+        {"base": "small", "encoder": str(tmp_path / "deep"), "keep_layers": 1, "min_steps": 1}
+    )
+    model, seen = stages(SMALL, recipe)
+    model.save(tmp_path / "small")
+    assert (len(Tagger.load(tmp_path / "small").encoder.model.encoder.layer), seen[0]) == (1, "teacher")
