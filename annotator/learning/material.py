@@ -10,8 +10,9 @@ from typing import Any
 from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext_noop as _
 
-from annotator.corpus.examples import examples
+from annotator.corpus.examples import examples_by_id
 from annotator.corpus.models import Document
+from annotator.corpus.near_dev import lessons, near_dev
 from annotator.corpus.selectors import pages
 from annotator.corpus.splits import learnable, may_be_gold
 from annotator.learning.questions import span_answers
@@ -38,8 +39,9 @@ def _file(folder: Path, option: str, rows: Iterable[Example]) -> list[str]:
 
 def _pool(project: Project, size: int) -> Iterable[Example]:
     free = learnable(project).filter(status__in=[Document.Status.UNLABELLED, Document.Status.QUEUED])
-    for part in chunks(list(free.order_by("?").values_list("pk", flat=True)[:size]), 500):
-        yield from examples(project, Document.objects.filter(pk__in=part))
+    drawn = list(free.order_by("?").values_list("pk", flat=True)[:size])
+    for part in chunks(drawn, 20_000):
+        yield from lessons(project, Document.objects.filter(pk__in=part))
 
 
 def knowledge(project: Project, recipe: Recipe) -> dict[str, Any]:
@@ -62,7 +64,9 @@ def _sealed_here(project: Project) -> Exists:
 
 
 def _borrowed(project: Project, other: Project) -> Iterable[Example]:
-    theirs = examples(other, accepted(learnable(other)).filter(~_sealed_here(project)))
+    allowed = accepted(learnable(other)).filter(~_sealed_here(project))
+    close = near_dev(project, allowed)
+    theirs = (example for pk, example in examples_by_id(other, allowed) if pk not in close)
     return (example for example in theirs if not may_be_gold(project, example.text))
 
 

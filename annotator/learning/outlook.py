@@ -7,9 +7,9 @@ from typing import Any
 from django.utils.translation import gettext_noop as _
 
 from annotator.corpus.models import Annotation
-from annotator.corpus.splits import dev_set, learnable
+from annotator.corpus.splits import learnable
 from annotator.jobs.running import Run
-from annotator.learning.quick import DEV_CHARACTERS, fit_head, newest
+from annotator.learning.quick import DEV_CHARACTERS, fit_head, newest_work
 from annotator.learning.selectors import submitted
 from annotator.projects.labels import label_set
 from annotator.projects.models import Project
@@ -29,10 +29,7 @@ POINTS = 20
 def draw_curve(run: Run) -> None:
     """The quick learner on an eighth, a quarter, half and all of the work. A retrain lies higher, with a like slope."""
     project = run.project
-    examples, dev = (
-        newest(project, learnable(project), CURVE_CHARACTERS),
-        newest(project, dev_set(project), 2 * DEV_CHARACTERS),
-    )
+    examples, dev = newest_work(project, CURVE_CHARACTERS, 2 * DEV_CHARACTERS)
     if len(examples) < SMALLEST or not any(example.entities for example in dev):
         raise Refused(
             "too_little_work",

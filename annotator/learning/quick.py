@@ -10,7 +10,9 @@ from django.conf import settings
 from django.db.models import Max, QuerySet
 from django.db.models.functions import Length
 
+from annotator.corpus.examples import examples
 from annotator.corpus.models import Annotation, Document
+from annotator.corpus.near_dev import lessons
 from annotator.corpus.splits import dev_set, learnable
 from annotator.jobs.running import Run
 from annotator.learning.evaluation import predict_all
@@ -18,7 +20,7 @@ from annotator.learning.material import knowledge
 from annotator.learning.models import ModelVersion, QuickFit
 from annotator.learning.predictors import Predictor, one_at_a_time, predictor_of
 from annotator.learning.questions import span_answers
-from annotator.learning.selectors import examples_of, latest_fit, serving_model, submitted, up_to
+from annotator.learning.selectors import latest_fit, serving_model, submitted, up_to
 from annotator.projects.labels import label_set
 from annotator.projects.models import Project
 from extraction.errors import Refused
@@ -42,11 +44,19 @@ _encoder = {"ask_again": 0.0}
 _fitted: LRUCache[int, Predictor] = LRUCache(16)  # by the QuickFit's id
 
 
-def newest(project: Project, documents: QuerySet[Document], characters: int) -> list[Example]:
+def _newest(documents: QuerySet[Document], characters: int) -> QuerySet[Document]:
     rows = submitted(documents).order_by("-final").values_list("pk", Length("text"))[: characters // 10]
     # One very long text must not turn seconds into an hour.
     ids = up_to(((pk, length) for pk, length in rows if length <= characters), characters)
-    return list(examples_of(project, ids).values())
+    return Document.objects.filter(pk__in=ids)
+
+
+def newest_work(
+    project: Project, characters: int, dev_characters: int
+) -> tuple[list[Example], list[Example]]:
+    """To learn from, and to score on."""
+    dev = examples(project, _newest(dev_set(project), dev_characters))
+    return list(lessons(project, _newest(learnable(project), characters))), list(dev)
 
 
 def fit_head(run: Run, material: Material) -> tuple["Tagger", Refused | None]:
@@ -101,13 +111,10 @@ def _fit(run: Run, version: ModelVersion | None) -> QuickFit:
         rival=version,
         last_annotation=Annotation.objects.aggregate(last=Max("id"))["last"] or 0,
     )
-    examples, dev = (
-        newest(project, learnable(project), TRAINING_CHARACTERS),
-        newest(project, dev_set(project), DEV_CHARACTERS),
-    )
-    fit.documents = len(examples)
+    learned, dev = newest_work(project, TRAINING_CHARACTERS, DEV_CHARACTERS)
+    fit.documents = len(learned)
     try:
-        tagger, reason = fit_head(run, Material(examples, dev, answers=span_answers(project)[-ANSWERS:]))
+        tagger, reason = fit_head(run, Material(learned, dev, answers=span_answers(project)[-ANSWERS:]))
     except Refused as error:
         fit.error = error.to_json()
     else:

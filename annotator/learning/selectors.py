@@ -38,12 +38,15 @@ def newly_accepted(project: Project) -> int:
         .order_by("-number")
         .values_list("snapshot__counts", flat=True)
     )
-    return max(accepted(learnable(project)).count() - (latest.first() or {}).get("pool", 0), 0)
+    counts = latest.first() or {}
+    return max(
+        accepted(learnable(project)).count() - int(counts.get("pool", 0) + counts.get("near_dev", 0)), 0
+    )
 
 
 def up_to(rows: Iterable[tuple[int, int]], characters: int) -> list[int]:
     """The first ids of (id, length) rows whose texts make this much; at least one."""
-    ids = []
+    ids: list[int] = []
     for pk, length in rows:
         if ids and length > characters:
             break

@@ -3,6 +3,7 @@
 import json
 import os
 import queue
+import re
 import subprocess
 import sys
 import tempfile
@@ -15,6 +16,7 @@ from django.utils.translation import gettext_noop as _
 from annotator.jobs.running import Crashed
 from extraction.errors import Refused
 
+_ERROR_NAME = re.compile(r"^[\w.]*(?:Error|Exception)\b", re.MULTILINE)
 LOW_PRIORITY = 10  # people who are labelling come first
 
 
@@ -48,7 +50,8 @@ def events_of(name: str, arguments: Sequence[str]) -> Generator[dict[str, Any], 
                 yield event
             if status := trainer.wait():
                 log.seek(0)
-                last = log.read().decode(errors="replace").strip().rpartition("\n")[2][:300]
+                # Only the kind of error: its message may quote a document.
+                last = "".join(_ERROR_NAME.findall(log.read().decode(errors="replace"))[-1:])
                 message = _(
                     "Training stopped with status %(status)s; -9 often means too little memory. %(last)s"
                 )

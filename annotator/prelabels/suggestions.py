@@ -11,7 +11,8 @@ from annotator.prelabels.models import Suggestion
 from annotator.projects.labels import label_set
 from annotator.projects.models import Project
 from annotator.web.prepared import prepared
-from extraction.spans import Answer, without_overlaps
+from extraction.selection.merging import merged
+from extraction.spans import Answer
 
 
 @prepared
@@ -27,12 +28,9 @@ def suggest(project: Project, document: Document) -> Answer:
     if document.split != Document.Split.POOL:
         for source in (Suggestion.Source.MODEL, Suggestion.Source.LLM):
             stored.pop(source, None)  # dev must not inherit a model's mistakes
-    # An import is shown whole, nested entities and relations too. The others fill what it leaves, surest first.
-    imported = stored.pop(Suggestion.Source.IMPORT, Answer())
-    guesses = [span for answer in stored.values() for span in answer.entities] + matcher_for(project).find(
-        document.text
+    return merged(
+        stored.get(Suggestion.Source.IMPORT, Answer()),
+        stored.get(Suggestion.Source.MODEL, Answer()),
+        [*stored.get(Suggestion.Source.LLM, Answer()).entities, *matcher_for(project).find(document.text)],
+        nests=project.options.allow_overlaps,
     )
-    taken = {at for span in imported.entities for at in range(span.start, span.end)}
-    free = [span for span in guesses if taken.isdisjoint(range(span.start, span.end))]
-    added = without_overlaps(sorted(free, key=lambda span: -(span.confidence or 0)))
-    return Answer([*imported.entities, *added], imported.relations)

@@ -56,7 +56,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
 
 
-def _draw(bar: Any, event: dict[str, Any]) -> None:
+def draw(bar: Any, event: dict[str, Any]) -> None:
     bar.set_description(event["stage"], refresh=False)
     bar.update(100 * event["progress"] - bar.n)
     if "loss" in event:
@@ -104,7 +104,7 @@ def _train(args: Namespace) -> None:
     with tqdm(
         total=100, disable=args.events or None, bar_format="{l_bar}{bar}| {elapsed}<{remaining}"
     ) as bar:
-        report = print_event if args.events else partial(_draw, bar)
+        report = print_event if args.events else partial(draw, bar)
         model = methods.fit(material, recipe, report, checkpoints=args.checkpoints)
         report({"stage": "exporting", "progress": 0})
         model.save(args.out)

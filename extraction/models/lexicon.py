@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from pydantic import TypeAdapter
 from torch import Tensor
 
-from extraction.rules.matcher import Context, Matcher, Rule
+from extraction.rules.matcher import Matcher, Rule
 from extraction.spans import Span
 
 GRAMS = range(2, 6)
@@ -16,13 +17,7 @@ FEATURES = 2 * len(GRAMS) + 3
 class Lexicon:
     def __init__(self, stored: Sequence[dict[str, Any]]) -> None:
         """`stored` has the fields of each Rule."""
-        contexts = [
-            row.get("context") and Context(**{k: tuple(v) for k, v in row["context"].items()})
-            for row in stored
-        ]
-        rules = [
-            Rule(**row | {"context": context or None}) for row, context in zip(stored, contexts, strict=True)
-        ]
+        rules = TypeAdapter(list[Rule]).validate_python(stored) if stored else []
         self._terms = {term for rule in rules if rule.label for term in rule.terms if len(term) in GRAMS}
         self._matcher = Matcher(rules)
 

@@ -25,7 +25,7 @@ def _wordings(text: str) -> set[str]:
 
 
 def _nearest_pairs(entities: Sequence[Span], fits: set[tuple[str, str]]) -> set[tuple[int, int]]:
-    pairs = set()
+    pairs: set[tuple[int, int]] = set()
     for tail, target in enumerate(entities):
         nearest: dict[str, int] = {}
         for head in sorted(range(len(entities)), key=lambda index: abs(entities[index].start - target.start)):

@@ -42,7 +42,7 @@ def test_annotate_retrain_suggest_and_export(solo, editor, settings, tiny_encode
     ).to_be_visible()
 
     page.get_by_role("navigation").get_by_role("link", name="Annotate").click()
-    expect(page.locator(".tag")).to_have_count(3)
+    expect(page.locator("[data-entity] .tag")).to_have_count(3)
     expect(page.locator(".relation")).to_have_text("迁往")
     keys(page, "Enter")
     page.locator("#editor .empty").wait_for()

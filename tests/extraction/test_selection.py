@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from extraction.drift import Profile, Traffic, findings
 from extraction.models.confidence import calibration_error, sweep
 from extraction.selection.doubt import Guess, pick_spans, pick_texts
+from extraction.selection.merging import merged
 from extraction.selection.outlook import expected_gain
-from extraction.spans import Span
+from extraction.spans import Answer, Relation, Span
 
 guesses = st.builds(
     Guess, st.sampled_from("abc"), st.just("A"), st.sampled_from([0.125, 0.25, 0.5, 0.625, 0.875])
@@ -99,3 +100,18 @@ def traffic(seed, alphabet="青禾科技宣布在合肥", length=30, labels="AAB
 def test_each_monitor_fires_on_its_own_kind_of_drift(change, fired):
     found = findings(Profile(traffic(1), traffic(2)), traffic(3, **change))
     assert [finding.monitor for finding in found if finding.fires] == fired
+
+
+def test_merged_suggestions_keep_the_models_nesting_and_relations():
+    outer, inner, doubted, place = (
+        Span(0, 4, "A", 0.95),
+        Span(0, 2, "B", 0.6),
+        Span(5, 7, "A", 0.4),
+        Span(8, 9, "B", 0.8),
+    )
+    model = Answer([place, outer, inner, doubted], [Relation(1, 0, "r"), Relation(1, 3, "r")])
+    rules = [Span(1, 3, "B", 0.9), Span(5, 8, "B", 0.9), Span(9, 11, "B", 0.9)]
+    found = merged(Answer([Span(10, 12, "A")]), model, rules)
+    assert sorted(found.entities) == [inner, outer, rules[1], place, Span(10, 12, "A")]
+    assert found.triples() == {(outer, "r", place)}
+    assert inner not in merged(Answer(), model, [], nests=False).entities

@@ -27,7 +27,7 @@ class Generator(Seq2Seq):
             input_ids=read.input_ids, max_new_tokens=LONGEST_RECORD, num_beams=1, do_sample=False
         )
         labels, rules = {"".join(label.split()): label for label in self.card.labels}, []
-        for field in self.tokenizer.decode(written[0], skip_special_tokens=True).split(BETWEEN.strip()):
+        for field in str(self.tokenizer.decode(written[0], skip_special_tokens=True)).split(BETWEEN.strip()):
             name, _colon, wording = field.partition(NAMES.strip())
             if (label := labels.get("".join(name.split()))) and wording.strip():
                 rules.append(

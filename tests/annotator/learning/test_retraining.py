@@ -23,10 +23,8 @@ def test_a_version_serves_only_if_it_is_no_worse_and_can_be_rolled_back(lab):
     job = person.post("retrain/", {"recipe": FAST, "seed": 3}, status=202)
     assert person.post("retrain/", status=409)["code"] == "already_training"
     job = lab.finish(job)
-    assert (job["result"]["documents"] + job["result"]["dev_documents"], job["result"]["promoted"]) == (
-        150,
-        True,
-    )
+    assert 130 < job["result"]["documents"] + job["result"]["dev_documents"] <= 150
+    assert job["result"]["promoted"]
     assert job["curve"][-1]["loss"] < job["curve"][0]["loss"]
     version = person.get("models/1/")
     assert (

@@ -45,9 +45,9 @@ def test_returned_work_teaches_nothing(team_lab, team):
     team.lead.post("batches/", {"size": 30})
     team.a.work([]), team.b.work([]), team.lead.work(team_lab.truth, only="check")
     team_lab.tick()
-    assert (
-        QuickFit.objects.get().documents == Document.objects.filter(status="accepted", split="pool").count()
-    )
+    accepted = Document.objects.filter(status="accepted", split="pool")
+    assert 0 < QuickFit.objects.get().documents <= accepted.count()
+    assert Document.objects.filter(status="submitted", split="pool").count() > 10
 
 
 def test_with_no_encoder_a_feature_crf_stands_in_beside_the_rules_and_the_page_says_why(
