@@ -15,7 +15,7 @@ from annotator.learning import actions, feedback, llm, monitors, outlook, servin
 from annotator.learning.asking import behind_on_labels
 from annotator.learning.forms import AimForm, BackfillForm, EndpointForm, LlmForm, QuestionsForm
 from annotator.learning.models import LabelAim, LlmEndpoint
-from annotator.learning.questions import cancel_set, unfinished
+from annotator.learning.questions import cancel_set, unfinished, waiting_for_nobody
 from annotator.learning.quick import best_key
 from annotator.learning.selectors import serving_model
 from annotator.learning.thresholds import set_aim, swept
@@ -51,6 +51,7 @@ def asking(request: SignedIn, project_id: int) -> HttpResponse:
             (each, each.questions.count(), unfinished(each).count())
             for each in project.question_sets.order_by("-id")[:5]
         ],
+        "stuck": waiting_for_nobody(project),
         "behind": len(list(islice(behind_on_labels(project), BEHIND_SHOWN))),
         "behind_shown": BEHIND_SHOWN,
         "endpoint": endpoint,

@@ -12,9 +12,11 @@ from annotator.corpus.models import Document, SpanAnswer
 from annotator.corpus.splits import learnable
 from annotator.learning.models import QuestionSet, SpanQuestion
 from annotator.projects import audit
+from annotator.projects.access import staff
 from annotator.projects.labels import Rows, label_set
 from annotator.projects.models import Project
 from annotator.workflow.models import Task
+from annotator.workflow.staffing import eligible
 from extraction.spans import Example, flatten
 
 State = QuestionSet.State
@@ -109,6 +111,14 @@ def _step(questions: QuestionSet) -> None:
 def unfinished(questions: QuestionSet) -> Any:
     asked = Q(pk__in=questions.questions.values("task")) | Q(pk__in=questions.questions.values("spot_check"))
     return Task.objects.filter(asked, state__in=Task.UNFINISHED)
+
+
+def waiting_for_nobody(project: Project) -> int:
+    """Open questions that no member may take."""
+    stuck = project.tasks.filter(state=Task.State.OPEN, purpose=Task.Purpose.VERIFY)
+    for member in staff(project):
+        stuck = stuck.exclude(pk__in=eligible(member).values("pk"))
+    return stuck.count()
 
 
 def advance_question_sets() -> None:
