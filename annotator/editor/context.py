@@ -44,14 +44,20 @@ def precedents(task: Task, wording: str) -> dict[str, Any]:
     """How the latest accepted documents that contain this wording label it."""
     if stands_alone(task):
         return {"hidden": True, "labels": [], "unlabelled": 0}
-    names = label_set(task.project).names
+    known = label_set(task.project)
+    names = known.names
     accepted = visible(task.project).filter(status=Document.Status.ACCEPTED, text__contains=wording)
-    rows = accepted.exclude(pk=task.document_id).order_by("-id").values_list("text", "final__entities")
+    rows = (
+        accepted.exclude(pk=task.document_id)
+        .order_by("-id")
+        .values_list("text", "final__entities", "final__covered")
+    )
     counts: Counter[str] = Counter()
     unlabelled = 0
-    for text, entities in rows[:PRECEDENTS]:
+    for text, entities, covered in rows[:PRECEDENTS]:
         found = [e for e in entities or [] if text[e["start"] : e["end"]] == wording and e["label"] in names]
         counts.update(names[entity["label"]] for entity in found)
-        unlabelled += max(text.count(wording) - len(found), 0)
+        if not known.unknown(covered or ()):  # or it may have a label that nobody had looked for yet
+            unlabelled += max(text.count(wording) - len(found), 0)
     labels = [{"label": label, "count": count} for label, count in counts.most_common()]
     return {"hidden": False, "labels": labels, "unlabelled": unlabelled}

@@ -99,7 +99,7 @@ def open_to(standing: Standing, project: int, user: int) -> QuerySet[Task]:
         # A lead may settle a dispute that they took part in, or two people could not run a project.
         adjudicating = Q(purpose=Purpose.ADJUDICATE) & (Q() if standing.leads else _uninvolved(user))
         checking = Q(purpose=Purpose.CHECK) & ~Q(based_on__author=user)
-        answered = SpanAnswer.objects.filter(document=OuterRef("document"), author=user)
+        answered = SpanAnswer.objects.filter(document=OuterRef("document"), author=user, is_check=False)
         checking |= Q(~Exists(answered), purpose=Purpose.VERIFY, second=True)
         allowed = labelling | anyones | adjudicating | checking | Q(purpose=Purpose.REVIEW)
     # Whoever assigns a task has checked that it is fair, and `_uninvolved` keeps it so.

@@ -105,3 +105,25 @@ def test_people_at_once_never_share_a_task(team, mode):
         ids = [task for done in pool.map(work, people) for task in done]
     assert len(ids) == len(set(ids)) == Annotation.objects.count() >= 60
     assert len([record for record in team.lead.export("all") if record["entities"]]) == 60
+
+
+def test_a_checker_may_check_two_questions_about_one_document(team):
+    team.lead.upload(records(1))
+    label = team.project.labels.first().pk
+    for start in (0, 4):
+        team.project.tasks.create(
+            document=team.project.documents.get(),
+            purpose="verify",
+            second=True,
+            focus=[{"start": start, "end": start + 2, "label": label}],
+        )
+    assert len(team.lead.work([])) == 2
+
+
+def test_a_document_older_than_a_label_is_no_precedent_for_leaving_a_wording_out(solo):
+    solo.upload([{"text": "青禾不是青禾", "entities": RIGHT[:1]}], use="annotations")
+    solo.upload(records(1))
+    route = f"/tasks/{solo.next()['id']}/wording/?q=青禾"
+    assert solo.get(route)["unlabelled"] == 1
+    solo.post("labels/", {"name": "JOB"})
+    assert solo.get(route)["unlabelled"] == 0
