@@ -42,10 +42,10 @@ def recognise(source: Source) -> bool:
 def _parse(rows: list[dict[str, str]]) -> Example:
     text, entities = rows[0].get("text", ""), []
     for row in rows:
-        if row.get("label"):
+        if label := row.get("label", "").strip():
             if not all(row.get(side, "").strip().isdecimal() for side in ("start", "end")):
                 raise Refused("wrong_type", _("“start” and “end” must be whole numbers."))
-            entity: Record = {"start": int(row["start"]), "end": int(row["end"]), "label": row["label"]}
+            entity: Record = {"start": int(row["start"]), "end": int(row["end"]), "label": label}
             check_mention(text, entity["start"], entity["end"], row.get("entity"))
             entities.append(entity | {"attributes": row.get("attributes", "").strip()})
     return parse_record({"id": rows[0].get("id") or None, "text": text, "entities": entities})

@@ -1,5 +1,6 @@
 """Working on disk, so that memory stays flat however long the file is."""
 
+import copyreg
 import pickle
 import sqlite3
 import tempfile
@@ -8,7 +9,12 @@ from contextlib import closing
 from itertools import groupby
 from typing import Generic, TypeVar
 
+from extraction.errors import Refused
+
 T = TypeVar("T")
+
+# A bad line waits on disk among the good ones, and pickle cannot rebuild it by itself.
+copyreg.pickle(Refused, lambda error: (Refused.from_json, (error.to_json(),)))
 
 
 def scratch_database() -> "closing[sqlite3.Connection]":

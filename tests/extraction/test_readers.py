@@ -407,3 +407,24 @@ def test_the_other_public_files(real_data):
         len({term for path in real_data.glob("thuocl/*.txt") for term in read_term_file(Source(path))})
         == 156289
     )
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"content": TEXT, "prompt": "PER", "result_list": [{"text": "李雷", "start": 0, "end": 2}]},
+        {
+            "text": TEXT,
+            "spans": [{"start": 0, "end": 2, "label": "PER"}],
+            "answer": "accept",
+            "_input_hash": 1,
+        },
+    ],
+)
+def test_formats_whose_rows_are_merged_name_a_bad_line(source, record):
+    assert refusal(source(f"{json.dumps(record)}\n// a comment\n")).line == 2
+
+
+def test_blanks_around_a_label_in_a_spreadsheet_make_no_new_label(source):
+    table = f"id,entity,label,start,end,attributes,context,text\n1,李雷, PER ,0,2,,,{TEXT}\n"
+    assert load(source(table, "entities.csv"))[0].entities == SPANS[:1]
