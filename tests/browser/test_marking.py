@@ -198,3 +198,14 @@ def test_a_long_document_is_painted_only_near_the_window(solo, editor):
     assert page.locator(".entity").count() < 300
     submit(page)
     assert spans(solo.export()[0])[-1] == (19_995, 19_997, "LOC")
+
+
+def test_wide_tags_stack_while_the_strokes_of_flat_entities_stay_under_their_text(solo, editor):
+    entities = [{"start": at, "end": at + 1, "label": "ORG"} for at in range(4)]
+    page = editor(solo, {"text": "青禾蓝湾", "entities": entities})
+    expect(page.locator(".entity .tag")).to_have_count(4)
+    strokes, tags = (
+        {each.bounding_box()["y"] for each in page.locator(f".entity .{part}").all()}
+        for part in ("stroke", "tag")
+    )
+    assert (len(strokes), len(tags) > 1) == (1, True)

@@ -150,3 +150,15 @@ def test_the_page_is_translated_and_has_no_serious_axe_finding(solo, editor, loc
         "标注" if locale == "zh-CN" else "Every document is labelled"
     )
     assert spans(solo.export()[0]) == [(0, 2, "ORG"), (4, 6, "LOC")]
+
+
+def test_a_disputed_relation_is_drawn_before_it_is_taken(team, editor):
+    team.lead.post("labels/", {"name": "位于", "kind": "relation"})
+    team.lead.upload(records(1))
+    team.lead.post("batches/", {"kind": "pilot"})
+    team.a.submit(team.a.next(), relations=[{"head": 0, "tail": 1, "label": "位于"}])
+    team.b.work()
+    page = editor(team.lead)
+    expect(page.locator(".relation .tag")).to_have_text("? 位于")
+    keys(page, "1")
+    expect(page.locator(".relation .tag")).to_have_text("位于")

@@ -54,7 +54,10 @@ function EntityMark({ desk, sheet, shown, piece, top }: Props & { piece: Piece; 
           class="tag"
           tabIndex={-1}
           aria-label={`${sheet.wording(entity)}: ${caption(desk, sheet, entity)}`}
-          style={{ top: px(bar + 3), left: px(piece.tag - left) }}
+          style={{
+            top: px(SIZE.text + (piece.tagLane ?? lane) * SIZE.tagLane + 3),
+            left: px(piece.tag - left),
+          }}
         >
           {caption(desk, sheet, entity)}
         </button>

@@ -105,6 +105,7 @@ export function Disputes(props: Props) {
               aria-pressed={sheet.taken[at] === number}
             >
               <span>{title(option)}</span>
+              {option.origin && <small>{t(option.origin)}</small>}
               {!!option.votes && (
                 <small>
                   {t(option.proposed ? "×{votes}, proposed" : "×{votes}", { votes: option.votes })}

@@ -2,7 +2,7 @@
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { t } from "../i18n";
 import { blocks } from "../text/blocks";
-import { placeOf, replaced } from "./answers";
+import { placeOf, replaced, sameRelation } from "./answers";
 import { Block } from "./Block";
 import type { Desk } from "./desk";
 import { difference, type Marked } from "./difference";
@@ -18,11 +18,17 @@ function toShow(desk: Desk, sheet: Sheet, drag: Drag): Marked {
     return difference(work, { ...right, entities: right.entities.map((e) => desk.labels.completed(e)) });
   const dragged = drag && "index" in drag && work.entities[drag.index];
   if (dragged) return replaced(work, drag.index, { ...dragged, ...drag.stretch });
-  const options = sheet.disputes[sheet.dispute]?.options.flatMap(({ entities }) => entities) ?? [];
+  const options = sheet.disputes[sheet.dispute]?.options ?? [];
   const ghosts = options
+    .flatMap(({ entities }) => entities)
     .filter((e) => placeOf(work, e) < 0)
     .map((e) => ({ ...e, change: "proposed" as const }));
-  return ghosts.length ? { ...work, entities: [...work.entities, ...ghosts] } : work;
+  const shown = ghosts.length ? { ...work, entities: [...work.entities, ...ghosts] } : work;
+  const { relation: label, entities: [head, tail] = [] } = options[0] ?? {};
+  if (!label || !head || !tail) return shown;
+  const link = { head: placeOf(shown, head), tail: placeOf(shown, tail), label };
+  if (work.relations.some((other) => sameRelation(other, link))) return shown;
+  return { ...shown, relations: [...work.relations, { ...link, change: "proposed" }] };
 }
 
 /** The blocks that are in or near the window, and the passage's width. */

@@ -7,6 +7,8 @@ export interface Option {
   /** None: nothing is marked here. */
   entities: Entity[];
   relation?: string;
+  /** In a review: whose reading this is. */
+  origin?: "As accepted" | "Model";
   votes?: number;
   proposed?: boolean;
   take: (work: Work) => Work;
@@ -58,7 +60,10 @@ export function disputesOf(task: Task): Dispute[] {
   const doubts = (task.doubts ?? []).map((doubt) => {
     const accepted = task.entities.filter((entity) => overlaps(entity, doubt));
     const model = accepted.some((entity) => same(entity, doubt)) ? [] : [doubt];
-    return amongEntities(doubt.start, doubt.end, [{ entities: accepted }, { entities: model }]);
+    return amongEntities(doubt.start, doubt.end, [
+      { entities: accepted, origin: "As accepted" },
+      { entities: model, origin: "Model" },
+    ]);
   });
   return [
     ...(task.disputes ?? []).map(({ start, end, options }) => amongEntities(start, end, options)),

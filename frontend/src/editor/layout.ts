@@ -17,8 +17,9 @@ interface Extent {
 export interface Piece extends Extent {
   index: number;
   lane: number;
-  /** On an entity's first piece: where its tag starts. */
+  /** On an entity's first piece: where its tag starts, and its lane, which is never above the stroke's. */
   tag?: number;
+  tagLane?: number;
   /** Where the edges that lie in this piece are. */
   start?: number;
   end?: number;
@@ -51,18 +52,17 @@ function captionWidth(caption: string): number {
   return Math.ceil(ruler.measureText(caption).width) + 14;
 }
 
-/** Gives each thing the lowest lane in which all its extents are free. */
+/** Gives each thing the first lane, from `lane` on, in which all its extents are free. */
 class Lanes {
   count = 0;
   private readonly taken = new Map<string, Extent[]>();
 
-  take(extents: Extent[]): number {
+  take(extents: Extent[], lane = 0): number {
     const used = (lane: number, { line }: Extent) => this.taken.get(`${lane} ${line}`) ?? [];
     const clash = (lane: number) =>
       extents.some((own) =>
         used(lane, own).some(({ left, right }) => left < own.right - 1 && own.left < right - 1),
       );
-    let lane = 0;
     while (clash(lane)) lane += 1;
     for (const extent of extents) this.taken.set(`${lane} ${extent.line}`, [...used(lane, extent), extent]);
     this.count = Math.max(this.count, lane + 1);
@@ -108,7 +108,8 @@ export function layOut(
 ): Layout {
   const [origin, style] = [words.getBoundingClientRect(), getComputedStyle(words)];
   const [leading, backwards] = [Number.parseFloat(style.lineHeight), style.direction === "rtl"];
-  const [tags, arcs] = [new Lanes(), new Lanes()];
+  // Tags have lanes of their own, so that a wide one does not push a neighbour's stroke away from its text.
+  const [strokes, tags, arcs] = [new Lanes(), new Lanes(), new Lanes()];
   const pieces = shown.entities
     .flatMap((entity, index) => (overlaps(entity, block) ? [{ entity, index }] : []))
     .sort(({ entity: a }, { entity: b }) => a.end - a.start - (b.end - b.start))
@@ -121,21 +122,20 @@ export function layOut(
         });
       const [first, last] = [own[0], own.at(-1)];
       if (!first || !last) return [];
-      const extents: Extent[] = [...own];
+      const lane = strokes.take(own);
       if (entity.start >= block.start) {
         const width = captionWidth(caption(entity));
         first.tag = Math.max(Math.min(first.left, origin.width - width), 0);
         first.start = backwards ? first.right : first.left;
-        extents.push({ line: first.line, left: first.tag, right: first.tag + width });
+        first.tagLane = tags.take([{ line: first.line, left: first.tag, right: first.tag + width }], lane);
       }
       if (entity.end <= block.end) last.end = backwards ? last.left : last.right;
-      const lane = tags.take(extents);
       return own.map((piece) => ({ ...piece, lane }));
     });
   return {
     pieces,
     arcs: placeArcs(shown, pieces, origin.width, arcs),
-    tagLanes: tags.count,
+    tagLanes: Math.max(strokes.count, tags.count),
     arcLanes: arcs.count,
   };
 }
