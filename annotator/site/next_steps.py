@@ -65,6 +65,19 @@ def _gold_is_due(project: Project) -> bool:
     return unlabelled(project)[2 * project.options.gold_size :].exists()
 
 
+def _backfill_is_due(project: Project) -> bool:
+    """By the oldest accepted document alone, as this is asked on every visit."""
+    oldest = visible(project).filter(status=Document.Status.ACCEPTED).order_by("id")
+    covered = oldest.values_list("final__covered", flat=True).first()
+    labels = label_set(project)
+    names = {label.name for label in labels.entities}
+    if not covered or not labels.unknown(covered) & names:
+        return False
+    # Documents with no candidate stay behind for good, so a backfill that knew every label settles it.
+    latest = project.tasks.filter(purpose=Task.Purpose.BACKFILL).order_by("id").last()
+    return latest is None or bool(latest.annotation and labels.unknown(latest.annotation.covered) & names)
+
+
 def _lead_steps(member: Member) -> Iterator[Step]:
     project = member.project
 
@@ -87,10 +100,14 @@ def _lead_steps(member: Member) -> Iterator[Step]:
                     link("batches"),
                 )
             else:
-                yield Step(_("No batch is open, so nobody has work."), _("Make a batch"), link("batches"))
+                yield Step(_("No batch is open."), _("Make a batch"), link("batches"))
     yield from _waiting_for_a_lead(member)
     if not project.solo and not project.guidelines.exists():
         yield Step(_("People agree better with rules to go by."), _("Write the guideline"), link("guideline"))
+    if member.may("admin") and _backfill_is_due(project):
+        yield Step(
+            _("Accepted work is older than a label, and says nothing of it."), _("Backfill"), link("asking")
+        )
     if member.may("admin") and _gold_is_due(project):
         text = _("Draw the gold set before a model reads the pool, so that its final score can be trusted.")
         yield Step(text, _("Gold set"), link("gold"))

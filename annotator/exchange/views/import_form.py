@@ -57,7 +57,7 @@ class OptionsForm(Form):
         max_length=40,
         widget=forms.TextInput({"placeholder": "utf-8, gb18030"}),
     )
-    clean = forms.BooleanField(label=_("Clean stray blanks, tabs and wide letters"), required=False)
+    clean = forms.BooleanField(label=_("Clean stray blanks, tabs and wide letters"), required=False)  # type: ignore[assignment]  # the metaclass takes it away
     mask = forms.BooleanField(label=_("Mask ID and phone numbers"), required=False)
     names = forms.CharField(
         label=_("Names to mask, one a line"), required=False, widget=forms.Textarea({"rows": 2})
