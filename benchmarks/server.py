@@ -59,6 +59,21 @@ def memory(tool: Tool) -> None:
         report(tool=tool.name, step=step, **{k[:3]: v // 1024 for k, v in harness.memory(pid).items()})
 
 
+def compare(tools: list[Tool], labelled: Tool) -> None:
+    for tool in tools:
+        analyse(tool.database)
+    in_turns({t.name: (t.meter, type(t.owner)(t.owner.url, 1, t.owner.project)) for t in tools})
+    for tool in tools:
+        report(
+            tool=tool.name, step="crowd", **harness.crowd(tool.owner, 500)
+        )  # only doccano needs the gap
+    search(tools)
+    for tool in [labelled, *tools[1:]]:
+        tool.bulk("export", tool.owner.export)
+    for tool in tools:
+        memory(tool)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -84,18 +99,7 @@ def main() -> None:
         for at, name in enumerate(("doccano", "label-studio") if args.peers else ()):
             tools.append(Tool(name, *stack.enter_context(peer(name, args.peers, args.port + at))))
             tools[-1].take(documents[: args.label_studio if name == "label-studio" else None])
-        for tool in tools:
-            analyse(tool.database)
-        in_turns({t.name: (t.meter, type(t.owner)(t.owner.url, 1, t.owner.project)) for t in tools})
-        for tool in tools:
-            report(
-                tool=tool.name, step="crowd", **harness.crowd(tool.owner, 500)
-            )  # only doccano needs the gap
-        search(tools)
-        for tool in [labelled, *tools[1:]]:
-            tool.bulk("export", tool.owner.export)
-        for tool in tools:
-            memory(tool)
+        compare(tools, labelled)
 
 
 if __name__ == "__main__":
