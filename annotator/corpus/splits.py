@@ -160,9 +160,14 @@ def _due(project: Project, mark: str, including: Import | None) -> list[tuple[in
     return [(pk, done, end) for pk, done, end in ranges if done < end]
 
 
-def unscreened(project: Project) -> bool:
-    mark = _gold_mark(project, None)
-    return bool(mark and _due(project, mark, None))
+def unscreened(project: Project, more_than: int = 0) -> bool:
+    """Whether more than so many documents wait for the search."""
+    mark, waiting = _gold_mark(project, None), 0
+    for origin, start, _end in _due(project, mark, None) if mark else ():
+        waiting += Document.objects.filter(origin=origin, id__gt=start)[: more_than + 1].count()
+        if waiting > more_than:
+            return True
+    return False
 
 
 def sample_of(documents: QuerySet[Document]) -> Iterator[str]:

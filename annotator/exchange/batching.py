@@ -9,6 +9,7 @@ from annotator.projects.models import Member, Project
 from annotator.workflow.batches import MAX_SIZE, batch_from
 from annotator.workflow.imported import check_imported
 from annotator.workflow.models import Batch
+from annotator.workflow.screening import require_screened
 
 
 def spot_check(member: Member, origin: Import) -> Batch:
@@ -22,4 +23,5 @@ def batchable(project: Project, selection: Selection) -> QuerySet[Document]:
 
 
 def batch_of(member: Member, selection: Selection) -> Batch:
+    require_screened(member.project)
     return batch_from(member, list(batchable(member.project, selection).values_list("pk", flat=True)))

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import chain
+from typing import Any
 
 from django.db import transaction
 from django.utils.translation import gettext_noop as _
@@ -45,7 +46,7 @@ def _used_since(origin: Import) -> set[int]:
     project, since = origin.project, {"document__project": origin.project_id, "created__gte": origin.created}
     drafts = Turn.objects.filter(task__project=project, started__gte=origin.created, draft__isnull=False)
     revisions = Annotation.objects.filter(author__isnull=False, **since)
-    answers = chain(
+    answers: Iterable[Any] = chain(
         revisions.values("entities", "relations").iterator(),
         SpanAnswer.objects.filter(**since).values("entities").iterator(),
         drafts.values_list("draft", flat=True).iterator(),

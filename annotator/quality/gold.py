@@ -56,7 +56,7 @@ def gold_standing(project: Project) -> dict[str, Any]:
 
 def seal(member: Member) -> Seal:
     project = require(member, "admin").project
-    require_screened(project)
+    require_screened(project, wholly=True)
     with transaction.atomic():
         project.lock()
         if not ready_to_seal(project):

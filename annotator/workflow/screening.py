@@ -33,11 +33,15 @@ def screen_soon(project: Project) -> None:
         jobs.enqueue(jobs.create(project=project, kind="screening"))
 
 
-def require_screened(project: Project) -> None:
-    """Before showing or drawing from the pool. Call it outside a transaction."""
-    if unscreened(project):
+def require_screened(project: Project, *, wholly: bool = False) -> None:
+    """Before showing or drawing from the pool. Call it outside a transaction.
+
+    Unless `wholly`, it waits only for new gold in a large pool, and not for the trickle of live texts.
+    """
+    allowed = 0 if wholly else AT_ONCE
+    if unscreened(project, allowed):
         screen_soon(project)
-        if unscreened(project):
+        if unscreened(project, allowed):
             message = _("The search for near-duplicates has not ended. Try again in a minute.")
             raise Conflict("still_searching", message)
 

@@ -101,3 +101,12 @@ def test_undoing_an_import_removes_its_labels_unless_they_were_used(solo):
         "X",
         "Y",
     ]
+
+
+def test_a_few_unsearched_arrivals_do_not_close_the_documents_page(solo, monkeypatch):
+    monkeypatch.setattr(screening, "AT_ONCE", 2)
+    solo.upload([{"text": SECRET}], split="gold")
+    solo.upload(records(3))
+    latest = solo.upload([{"text": OTHER}])["result"]["import"]
+    solo.project.imports.filter(pk=latest).update(screened_to=0)  # as after a live text
+    assert len(solo.get("documents/")["results"]) == 4
