@@ -107,7 +107,7 @@ def _sheet_rows(source: Source, sheet: Any) -> Iterator[Cells]:
             row = [_as_text(value) for value in values]
             if any(cell.strip() for cell in row):
                 yield number, row
-    except (SyntaxError, ValueError, IndexError) as error:
+    except Exception as error:  # as in `sheets`
         raise damaged(source) from error
 
 

@@ -26,7 +26,9 @@ def open_zip(source: Source, limit: int | None = None) -> Iterator[zipfile.ZipFi
     limit = limit or MAX_UNPACKED
     try:
         with zipfile.ZipFile(source.path) as archive:
-            members = archive.infolist()
+            members, size = archive.infolist(), source.path.stat().st_size
+            if any(not 0 <= member.header_offset < size for member in members):
+                raise damaged(source)
             if len(members) > MAX_MEMBERS or sum(member.file_size for member in members) > limit:
                 message = _("%(name)s unpacks to more than %(size)s MB or %(count)s files. Split it.")
                 raise Refused(
