@@ -75,8 +75,9 @@ def _restore_rows(archive: ZipFile, manifest: dict[str, Any]) -> None:
     models = tables.models_after(manifest["migrations"])
     # Sessions go too: the same user id may now be another person.
     emptied = [*(model._meta.db_table for model in models), "django_session"]
+    cascade = connection.vendor == "postgresql"  # it insists, for Django's unused tables of users' groups
     with transaction.atomic():
-        connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), emptied, allow_cascade=True))
+        connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), emptied, allow_cascade=cascade))
         for model in tqdm(models, "Tables", disable=None, leave=False):
             with archive.open(f"tables/{model._meta.label}.jsonl") as lines:
                 if tables.load(model, lines) != manifest["rows"][model._meta.label]:
