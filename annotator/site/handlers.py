@@ -4,13 +4,15 @@ from collections import Counter
 
 from django.core.files.base import ContentFile
 from django.db import transaction
+from django.utils.translation import gettext_lazy as _
 
 from annotator.exchange.importing import create_import
 from annotator.jobs.models import Job
-from annotator.jobs.registry import PERIODIC
+from annotator.jobs.registry import KINDS, PERIODIC, Kind
 from annotator.jobs.services import enqueue
 from annotator.learning.models import LiveText
 from annotator.projects.models import Project
+from annotator.site.slow_pages import draw_page
 from extraction.formats import jsonl
 from extraction.spans import Example
 
@@ -42,3 +44,4 @@ def import_live_texts() -> None:
 
 
 PERIODIC.append(import_live_texts)
+KINDS["page"] = Kind(_("Working out this page"), draw_page, {}, "", announced=False)

@@ -1,3 +1,4 @@
+import gc
 import os
 from collections.abc import Iterable
 from wsgiref.types import StartResponse, WSGIEnvironment
@@ -9,6 +10,7 @@ from django.urls import get_resolver
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "annotator.site.settings")
 _django = get_wsgi_application()
 get_resolver().check()  # import every view before the server forks, so that its processes share the memory
+gc.freeze()  # or each full collection would walk it all, and copy the shared pages
 
 
 def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:

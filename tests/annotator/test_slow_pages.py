@@ -1,0 +1,56 @@
+import re
+
+import pytest
+from django.test import Client
+from django.urls import reverse
+
+from annotator.jobs.models import Job
+from annotator.site import slow_pages
+from tests.cast import RIGHT, records, run_queued_jobs
+
+
+def without_tokens(response):
+    return re.sub(r'value="\w{64}"', "", response.text)
+
+
+@pytest.fixture
+def labelled(team):
+    team.lead.upload(records(3, entities=RIGHT), use="annotations")
+    return team
+
+
+@pytest.mark.parametrize("name", slow_pages.LIMITS)
+def test_a_worker_draws_the_same_page(labelled, monkeypatch, name):
+    label = [labelled.project.labels.first().pk] if name == "remove-label" else []
+    url = reverse(name, args=[labelled.project.pk, *label]) + "?wording=%E9%9D%92%E7%A6%BE"
+    client, chinese = labelled.admin.client, {"accept-language": "zh-CN"}
+    direct = client.get(url, headers=chinese)
+    monkeypatch.setitem(slow_pages.LIMITS, name, 3)
+    assert [client.get(url, headers=chinese).status_code for _ in range(2)] == [202, 202]
+    assert Job.objects.filter(kind="page").count() == 1
+    run_queued_jobs()
+    assert without_tokens(client.get(url, headers=chinese)) == without_tokens(direct)
+    assert client.get(url, headers=chinese).status_code == 202  # a reload reads the work again
+
+
+def test_a_drawn_page_is_its_readers_alone_and_its_forms_work(labelled, monkeypatch):
+    monkeypatch.setitem(slow_pages.LIMITS, "people", 1)
+    url, client = reverse("people", args=[labelled.project.pk]), Client(enforce_csrf_checks=True)
+    client.force_login(labelled.lead.user)
+    job = client.get(url).context["job"]
+    run_queued_jobs()
+    others = (labelled.admin, labelled.a, labelled.outsider)
+    assert [person.client.get(url).status_code for person in others] == [202, 403, 404]
+    assert labelled.admin.get(f"/jobs/{job.pk}/")["result"] == {}
+    token = re.search(r'value="(\w{64})"', client.get(url).text)[1]
+    assert (
+        client.post(url, {"username": "a", "admit": "true", "csrfmiddlewaretoken": token}).status_code == 302
+    )
+
+
+def test_bad_input_is_refused_as_in_a_small_project(labelled, monkeypatch):
+    monkeypatch.setitem(slow_pages.LIMITS, "agreement", 1)
+    url = reverse("agreement", args=[labelled.project.pk]) + "?batch=x"
+    labelled.lead.client.get(url)
+    run_queued_jobs()
+    assert labelled.lead.client.get(url).status_code == 400
