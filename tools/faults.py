@@ -22,6 +22,7 @@ from tools.live import wait_for
 from tools.rig import checks, running, services
 from tools.rig.cluster import Cluster, cluster
 from tools.rig.crowd import OPEN, Crowd
+from tools.rig.services import Process
 
 
 class Faults:
@@ -30,8 +31,20 @@ class Faults:
     def __init__(self, site: Cluster, crowd: Crowd, seed: int) -> None:
         self.site, self.crowd, self.rng = site, crowd, random.Random(seed)
 
+    def revive(self, web: Process) -> None:
+        """As a service manager would: one that starts while its database or disk is out stops, and says so."""
+
+        def listening() -> bool:
+            if web.running.poll() is not None:
+                web.start()
+            return services.listens(web.port)
+
+        wait_for(listening)
+
     def _open(self, kind: str) -> dict[str, Any] | None:
-        return next((j for j in reversed(self.crowd.jobs()) if j["kind"] == kind and j["state"] in OPEN), None)
+        return next(
+            (j for j in reversed(self.crowd.jobs()) if j["kind"] == kind and j["state"] in OPEN), None
+        )
 
     def _kill_worker(self, kind: str, stages: tuple[str, ...], seconds: float) -> bool:
         deadline = time.monotonic() + seconds
@@ -59,9 +72,11 @@ class Faults:
 
     def kill_web_server(self) -> bool:
         web = self.rng.choice(self.site.webs)
-        web.ready()
+        self.revive(web)
         web.kill()
         web.start()
+        if not any(services.listens(other.port) for other in self.site.webs):
+            self.revive(web)
         return True
 
     def kill_redis(self) -> bool:
@@ -82,7 +97,9 @@ class Faults:
     def deliver_twice(self) -> bool:
         with Celery(broker=self.site.environment["BROKER_URL"]) as app:
             for job in self.crowd.jobs()[:10] * 2:
-                app.send_task("look_at", [job["id"]], queue="training" if job["kind"] == "retrain" else "default")
+                app.send_task(
+                    "look_at", [job["id"]], queue="training" if job["kind"] == "retrain" else "default"
+                )
         return True
 
     def fill_disk(self) -> bool:
@@ -121,7 +138,9 @@ class Faults:
 
 def run(folder: Path, options: Namespace) -> dict[str, Any]:
     hits: Counter[str] = Counter()
-    with cluster(folder, options.database, QUANDIAN_ENCODER=str(options.encoder), QUANDIAN_STALE_SECONDS="4") as site:
+    with cluster(
+        folder, options.database, QUANDIAN_ENCODER=str(options.encoder), QUANDIAN_STALE_SECONDS="4"
+    ) as site:
         crowd = Crowd(site, 8, import_size=4000, seed=options.seed)
         faults = Faults(site, crowd, options.seed)
         with crowd.working(pause=1):
@@ -130,7 +149,7 @@ def run(folder: Path, options: Namespace) -> dict[str, Any]:
                 hits[name := fault.__name__ if fault() else "missed"] += 1
                 print(time.strftime("%X"), number, name, file=sys.stderr)
             for web in site.webs:
-                web.ready()
+                faults.revive(web)
         running.settle(crowd)
         if not any((job["kind"], job["state"]) == ("retrain", "done") for job in crowd.jobs()):
             crowd.start("retrain")

@@ -16,7 +16,10 @@ from tools.rig.crowd import OPEN, RECIPE, RIGHT, records
 from tools.tiny_encoder import make_tiny_encoder
 
 P = "projects/1/"
-READ = [f"{P}{path}/" for path in ("labels", "members", "rules", "batches", "guideline", "corrections", "snapshots")]
+READ = [
+    f"{P}{path}/"
+    for path in ("labels", "members", "rules", "batches", "guideline", "corrections", "snapshots")
+]
 TEXT = "青禾位于合肥，第7批第7条。"
 
 
@@ -35,11 +38,15 @@ def _fill(site: Site) -> Api:
         admin.post(f"{P}members/", {"username": name, "role": role})
     admin.post(f"{P}guideline/", {"text": "# 机构\n\n简称也算。", "summary": "初稿"})
     admin.post(f"{P}rules/", {"label": "LOC", "pattern": "合肥"})
-    related = records(0, 40, entities=RIGHT, relations=[{"head": 0, "tail": 1, "label": "位于"}], meta={"来源": "报纸"})
+    related = records(
+        0, 40, entities=RIGHT, relations=[{"head": 0, "tail": 1, "label": "位于"}], meta={"来源": "报纸"}
+    )
     admin.upload(1, related, use="annotations")
     admin.upload(1, records(1, 10) + json.dumps({"text": "　𠮷野家\r\n在合肥 😀"}).encode())
     gold = {"file": ("gold.jsonl", json.dumps({"text": "蓝湾搬到昆明了", "entities": RIGHT}))}
-    admin.finish(admin.call("POST", f"{P}imports/", files=gold, data={"as": "annotations", "split": "gold"}).json())
+    admin.finish(
+        admin.call("POST", f"{P}imports/", files=gold, data={"as": "annotations", "split": "gold"}).json()
+    )
     admin.post(f"{P}batches/", {"size": 6})
     _work(site.api("a"), RIGHT)
     _work(site.api("b"), RIGHT)
@@ -56,10 +63,17 @@ def main() -> None:
     out = ROOT / "tests/releases" / tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
     with tempfile.TemporaryDirectory() as scratch:
         home, encoder = Path(scratch, "home"), make_tiny_encoder(Path(scratch, "encoder"))
-        settings = {"DATABASE_URL": "", "BROKER_URL": "", "QUANDIAN_ENCODER": str(encoder), "OMP_NUM_THREADS": "1"}
+        settings = {
+            "DATABASE_URL": "",
+            "BROKER_URL": "",
+            "QUANDIAN_ENCODER": str(encoder),
+            "OMP_NUM_THREADS": "1",
+        }
         with serving(home, settings) as site:
             admin = _fill(site)
-            exports = {s: admin.call("GET", f"{P}export/?scope={s}").content.splitlines() for s in ("all", "gold")}
+            exports = {
+                s: admin.call("GET", f"{P}export/?scope={s}").content.splitlines() for s in ("all", "gold")
+            }
             expected = {
                 "answers": {path: admin.get(path) for path in READ},
                 "exports": {scope: list(map(json.loads, lines)) for scope, lines in exports.items()},

@@ -26,7 +26,9 @@ def run(folder: Path, options: Namespace) -> dict[str, Any]:
         worked = round(time.monotonic() - end + options.seconds)
         report = checks.verdict(site, crowd)
         report["problems"] += [f"{count} requests failed with {how}" for how, count in crowd.errors.items()]
-        report["problems"] += [f"a job ended as {ended}" for ended in report["jobs"] if not ended.endswith("done")]
+        report["problems"] += [
+            f"a job ended as {ended}" for ended in report["jobs"] if not ended.endswith("done")
+        ]
         for process in [*site.webs, *site.workers]:
             process.running.send_signal(signal.SIGTERM)
             if status := process.running.wait(60):

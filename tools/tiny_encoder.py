@@ -20,7 +20,9 @@ def main(folder: str) -> None:
     logging.disable_progress_bar()
     digits = [prefix + digit for digit in "0123456789" for prefix in ("", "##")]
     words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *"青禾位于合肥，第批条。", *digits]
-    BertTokenizer(vocab={word: n for n, word in enumerate(words)}, do_lower_case=False).save_pretrained(folder)
+    BertTokenizer(vocab={word: n for n, word in enumerate(words)}, do_lower_case=False).save_pretrained(
+        folder
+    )
     torch.manual_seed(0)
     sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
     shape = sizes | {"vocab_size": len(words), "max_position_embeddings": 64}

@@ -69,8 +69,12 @@ def supervise(
 
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, on_signal)
-    children, settled = [_start(command) for command in commands], time.monotonic() + START_SECONDS
+    children, settled = list(map(_start, commands[:1])), time.monotonic() + START_SECONDS
     try:
+        if commands[1:] and not stop.wait(
+            1
+        ):  # people wait for the first, and the others would slow its start
+            children += map(_start, commands[1:])
         while not stop.wait(every):
             for index, child in enumerate(children):
                 if (status := child.poll()) is not None and status > 0 and time.monotonic() < settled:

@@ -31,7 +31,11 @@ def short(route):
 
 
 def address(route, ids):
-    return short(route).replace("…", "projects/{project_id}").format(**ids, kind="pattern" if "rules" in route else "curve")
+    return (
+        short(route)
+        .replace("…", "projects/{project_id}")
+        .format(**ids, kind="pattern" if "rules" in route else "curve")
+    )
 
 
 def ask(client, method, url):
@@ -55,7 +59,9 @@ def world(db):
     ours, theirs = ([Person(f"{side}{n}") for n in range(4)] for side in "ab")
     ids, other_ids = worlds.build(root, "本队", *ours), worlds.build(root, "别家", *theirs)
     people = [APIClient(), theirs[0].client, ours[2].client, ours[1].client, ours[0].client, root.client]
-    return SimpleNamespace(ids=ids, other_ids=other_ids, clients=dict(zip(ROLES, people, strict=True)), colleague=ours[3])
+    return SimpleNamespace(
+        ids=ids, other_ids=other_ids, clients=dict(zip(ROLES, people, strict=True)), colleague=ours[3]
+    )
 
 
 def test_every_route_is_known():
@@ -69,14 +75,18 @@ def test_every_route_lets_in_the_roles_that_it_should_and_no_others(world):
         for method in METHODS:
             for role, client in world.clients.items():
                 status, body, wrote = ask(client, method, url)
-                allowed = ROLES.index(role) >= ROLES.index(needs.changing if method != "GET" else needs.reading)
+                allowed = ROLES.index(role) >= ROLES.index(
+                    needs.changing if method != "GET" else needs.reading
+                )
                 if not allowed:
                     fine = status in (401, 403, 404, 405) and not wrote
                 elif needs.personal:
                     fine = status < 500
                 else:
                     fine = status not in (401, 403, 404) and status < 500
-                hidden = {"anonymous": ["本队", "别家"], "outsider": ["本队"], "site admin": []}.get(role, ["别家"])
+                hidden = {"anonymous": ["本队", "别家"], "outsider": ["本队"], "site admin": []}.get(
+                    role, ["别家"]
+                )
                 if not fine or any(words in body for words in [GOLD, *hidden]):
                     wrong.append(f"{method} {short(route)} as {role}: {status}")
     assert sorted(wrong) == []
@@ -95,13 +105,26 @@ def test_no_id_from_another_project_works_in_our_own(world):
 
 def test_no_id_filter_or_job_shows_gold_text_or_a_colleagues_work(world):
     project = world.colleague.project
-    gold_ids = {"document_id": project.documents.get(split="gold").pk, "job_id": project.jobs.get(state="failed").pk}
-    queries = ["", "?q=鹦鹉", "?split=gold", "?scope=all", "?scope=gold", "?scope=all&split=gold", "?wording=鹦鹉"]
+    gold_ids = {
+        "document_id": project.documents.get(split="gold").pk,
+        "job_id": project.jobs.get(state="failed").pk,
+    }
+    queries = [
+        "",
+        "?q=鹦鹉",
+        "?split=gold",
+        "?scope=all",
+        "?scope=gold",
+        "?scope=all&split=gold",
+        "?wording=鹦鹉",
+    ]
     urls = {address(route, world.ids | gold_ids) + query for route in routes() for query in queries}
     assert [url for url in urls if "舟山" in ask(world.clients["lead"], "GET", url)[1]] == []
     for route in routes():
         if re.search("tasks/|correction_id|token_id", route):  # these ids are the other annotator's
-            statuses = {ask(world.colleague.client, method, address(route, world.ids))[0] for method in METHODS}
+            statuses = {
+                ask(world.colleague.client, method, address(route, world.ids))[0] for method in METHODS
+            }
             assert statuses <= {403, 404, 405}, route
 
 

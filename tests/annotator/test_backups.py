@@ -115,4 +115,8 @@ def test_an_older_schema_is_copied_before_it_migrates_and_its_backup_restores(so
         assert not copy.execute("SELECT 1 FROM django_migrations WHERE app = 'exchange'").fetchall()
     User.objects.create(username="later")
     restore(tmp_path / "old.zip", replace=True)
-    assert (last[0] in tables.applied_migrations(), User.objects.count(), Project.objects.count()) == (True, 1, 1)
+    assert (last[0] in tables.applied_migrations(), User.objects.count(), Project.objects.count()) == (
+        True,
+        1,
+        1,
+    )

@@ -15,7 +15,11 @@ def lines(first, last):
 
 def queries(solo):
     counts = []
-    for act in (lambda: solo.get("documents/"), lambda: solo.client.get(f"/projects/{solo.project.pk}/documents/"), solo.next):
+    for act in (
+        lambda: solo.get("documents/"),
+        lambda: solo.client.get(f"/projects/{solo.project.pk}/documents/"),
+        solo.next,
+    ):
         act()
         with CaptureQueriesContext(connection) as captured:
             act()

@@ -48,7 +48,9 @@ def test_status_and_metrics_show_queues_and_missing_workers(solo):
     assert ("queue training" in page, "queue default" in page, "quandian tick" in page) == (True, False, True)
     assert "quandian worker" in solo.client.get(f"/projects/{solo.project.pk}/").text
     text = solo.api.get("/api/v1/metrics/", HTTP_ACCEPT="text/plain").text
-    values = {(s.name, *s.labels.values()): s.value for f in text_string_to_metric_families(text) for s in f.samples}
+    values = {
+        (s.name, *s.labels.values()): s.value for f in text_string_to_metric_families(text) for s in f.samples
+    }
     assert [values["quandian_queue_workers", name] for name in ("default", "training")] == [1, 0]
     assert values["quandian_queue_wait_seconds", "training"] >= 120
     assert values["quandian_disk_bytes", "database"] > 0
@@ -81,9 +83,14 @@ def test_a_log_line_holds_no_text_and_no_secret(logger):
     except KeyError as error:
         raised = (KeyError, error, error.__traceback__)
     quoted = {"annotator.jobs": ("redis://:pw1@h qd_pw2 /password/pw3 %s", (7,)), "pypdf": (SECRET, ())}
-    line = JsonFormatter().format(logging.LogRecord(logger, 40, "", 1, *quoted.get(logger, ("%s", (SECRET,))), raised))
+    line = JsonFormatter().format(
+        logging.LogRecord(logger, 40, "", 1, *quoted.get(logger, ("%s", (SECRET,))), raised)
+    )
     assert (SECRET in line, "pw" in json.loads(line)["message"]) == (False, False)
-    assert [(e["type"], e["code"]) for e in json.loads(line)["errors"]] == [("KeyError", None), ("OSError", 28)]
+    assert [(e["type"], e["code"]) for e in json.loads(line)["errors"]] == [
+        ("KeyError", None),
+        ("OSError", 28),
+    ]
 
 
 def test_an_outage_is_a_503_that_names_its_cause(solo, monkeypatch):
@@ -108,7 +115,9 @@ def test_only_old_files_that_no_row_names_are_pruned(solo, settings, tmp_path):
     settings.MEDIA_ROOT = tmp_path
     Project.objects.update(created=timezone.now() - timedelta(days=9))
     named = take_snapshot(solo.project).file
-    orphan, upload, young = (store(folder, ContentFile(b"x")) for folder in ("models/half", "uploads", "exports"))
+    orphan, upload, young = (
+        store(folder, ContentFile(b"x")) for folder in ("models/half", "uploads", "exports")
+    )
     for name in (named, orphan, upload):
         age(local_path(name), 3)
     Snapshot.objects.update(file="snapshots/of-another-database")
@@ -121,7 +130,9 @@ def test_only_old_files_that_no_row_names_are_pruned(solo, settings, tmp_path):
 
 def test_files_that_are_not_local_are_cached_and_pruned(db, settings, tmp_path):
     settings.HOME = tmp_path
-    settings.STORAGES = settings.STORAGES | {"default": {"BACKEND": "django.core.files.storage.InMemoryStorage"}}
+    settings.STORAGES = settings.STORAGES | {
+        "default": {"BACKEND": "django.core.files.storage.InMemoryStorage"}
+    }
     (tmp_path / "model").mkdir()
     (tmp_path / "model/weights").write_bytes(b"w")
     (tmp_path / "training/99").mkdir(parents=True)
@@ -129,7 +140,11 @@ def test_files_that_are_not_local_are_cached_and_pruned(db, settings, tmp_path):
     age(old, 8), age(used, 8)
     local_path(f"models/{used.name}")
     pruning.prune_here()
-    assert (old.exists(), (used / "weights").read_bytes(), (tmp_path / "training/99").exists()) == (False, b"w", False)
+    assert (old.exists(), (used / "weights").read_bytes(), (tmp_path / "training/99").exists()) == (
+        False,
+        b"w",
+        False,
+    )
 
 
 def test_an_encoder_is_copied_out_whole(tiny_encoder, tmp_path):

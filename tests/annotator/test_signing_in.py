@@ -50,7 +50,11 @@ def test_changing_a_password_needs_the_old_one_and_ends_other_sessions(li):
     new = {"new_password1": "another horse", "new_password2": "another horse"}
     assert here.post("/account/password/", new | {"old_password": "no"}).status_code == 200
     here.post("/account/password/", new | {"old_password": PASSWORD})
-    assert (here.get("/").status_code, there.get("/").status_code, sign_in("another horse")) == (200, 302, 302)
+    assert (here.get("/").status_code, there.get("/").status_code, sign_in("another horse")) == (
+        200,
+        302,
+        302,
+    )
 
 
 def test_deactivation_keeps_work_frees_tasks_and_shuts_every_door(team):
@@ -65,7 +69,10 @@ def test_deactivation_keeps_work_frees_tasks_and_shuts_every_door(team):
     team.admin.call("patch", user, {"active": True})
     team.a.post("next/", status=401)
     refusal = team.admin.call("patch", f"/users/{team.admin.user.pk}/", {"admin": False}, status=409)
-    assert (refusal["code"], len(team.admin.get("/audit/?action=account")["results"])) == ("last_site_admin", 2)
+    assert (refusal["code"], len(team.admin.get("/audit/?action=account")["results"])) == (
+        "last_site_admin",
+        2,
+    )
 
 
 class Provider(BaseHTTPRequestHandler):
@@ -73,8 +80,16 @@ class Provider(BaseHTTPRequestHandler):
 
     def do_GET(self):
         url = self.server.url
-        where = {"authorization_endpoint": f"{url}/auth", "token_endpoint": f"{url}/token", "jwks_uri": f"{url}/keys"}
-        self.reply({"keys": [self.server.key.as_dict(private=False)]} if "keys" in self.path else where | {"issuer": url})
+        where = {
+            "authorization_endpoint": f"{url}/auth",
+            "token_endpoint": f"{url}/token",
+            "jwks_uri": f"{url}/keys",
+        }
+        self.reply(
+            {"keys": [self.server.key.as_dict(private=False)]}
+            if "keys" in self.path
+            else where | {"issuer": url}
+        )
 
     def do_POST(self):
         self.rfile.read(int(self.headers["Content-Length"]))
@@ -110,7 +125,14 @@ def sign_on(provider, settings, monkeypatch):
         client, now = client or Client(), int(time.time())
         sent = dict(parse_qsl(urlsplit(client.get(start).url).query))
         assert sent["code_challenge_method"] == "S256"
-        usual = {"iss": provider.url, "sub": "7", "aud": "us", "iat": now, "exp": now + 60, "nonce": sent["nonce"]}
+        usual = {
+            "iss": provider.url,
+            "sub": "7",
+            "aud": "us",
+            "iat": now,
+            "exp": now + 60,
+            "nonce": sent["nonce"],
+        }
         provider.claims, provider.signer = usual | claims, signer or provider.key
         client.get("/sign-on/done/", {"code": "c", "state": state or sent["state"]})
         return client.get("/").wsgi_request.user.username
@@ -135,10 +157,19 @@ def test_an_invitation_connects_an_identity_once_and_nobody_else_gets_in(li, sig
 def test_a_token_that_is_not_for_this_sign_in_is_refused(li, sign_on, client):
     sign_in(PASSWORD, client)
     sign_on(client, offer(client.get("/account/")))
-    flaws = [{"aud": "them"}, {"iss": "other"}, {"exp": 1}, {"nonce": "old"}, {"state": "x"}, {"signer": new_key()}]
+    flaws = [
+        {"aud": "them"},
+        {"iss": "other"},
+        {"exp": 1},
+        {"nonce": "old"},
+        {"state": "x"},
+        {"signer": new_key()},
+    ]
     assert [sign_on(**flaw) for flaw in [{}, *flaws]] == ["li"] + [""] * 6
 
 
 def test_a_site_may_trust_the_providers_names(li, sign_on, settings):
     settings.OIDC_NAME_CLAIM = "preferred_username"
-    assert [sign_on(preferred_username=name, sub=sub) for name, sub in [("x", "1"), ("li", "2"), ("li", "3")]] == ["", "li", ""]
+    assert [
+        sign_on(preferred_username=name, sub=sub) for name, sub in [("x", "1"), ("li", "2"), ("li", "3")]
+    ] == ["", "li", ""]

@@ -14,7 +14,9 @@ from annotator.operations.restoring import restore
 from extraction.models.tagger import Tagger
 from tools.live import ROOT, serving
 
-each_release = pytest.mark.parametrize("release", sorted((ROOT / "tests/releases").iterdir()), ids=lambda p: p.name)
+each_release = pytest.mark.parametrize(
+    "release", sorted((ROOT / "tests/releases").iterdir()), ids=lambda p: p.name
+)
 
 
 def holds(now, then):
@@ -36,7 +38,8 @@ def assert_whole(release, get, scratch):
     ZipFile(io.BytesIO(get("projects/1/models/1/download/"))).extractall(scratch / "model")
     (found,) = Tagger.load(scratch / "model").predict([expected["text"]])
     assert [(span.start, span.end, span.label, span.confidence) for span in found.entities] == [
-        (e["start"], e["end"], e["label"], pytest.approx(e["confidence"], abs=0.01)) for e in expected["entities"]
+        (e["start"], e["end"], e["label"], pytest.approx(e["confidence"], abs=0.01))
+        for e in expected["entities"]
     ]
     assert found.entities
 
@@ -44,7 +47,9 @@ def assert_whole(release, get, scratch):
 @each_release
 def test_its_data_folder_opens(release, tmp_path):
     shutil.unpack_archive(release / "data-folder.zip", tmp_path / "home")
-    with serving(tmp_path / "home", {"DATABASE_URL": "", "BROKER_URL": ""}, ["--no-workers", "--no-tick"]) as site:
+    with serving(
+        tmp_path / "home", {"DATABASE_URL": "", "BROKER_URL": ""}, ["--no-workers", "--no-tick"]
+    ) as site:
         api = site.api("admin")
         assert_whole(release, lambda path: api.call("GET", path).content, tmp_path)
 

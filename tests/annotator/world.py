@@ -30,15 +30,29 @@ def model_zip():
 def build(root, name, admin, lead, annotator, colleague):
     """Every text, and every other thing that people wrote, holds `name` and MARKUP."""
     words = f"{name}{MARKUP}"
-    body = {"name": words, "mode": "team", "labels": ["ORG", "LOC", words], "settings": {"pilot_required": False}}
+    body = {
+        "name": words,
+        "mode": "team",
+        "labels": ["ORG", "LOC", words],
+        "settings": {"pilot_required": False},
+    }
     project = root.project = Project.objects.get(pk=root.post("/projects/", body)["id"])
     root.call("patch", "", {"description": words})
-    for person, role in ((admin, "admin"), (lead, "lead"), (annotator, "annotator"), (colleague, "annotator")):
+    for person, role in (
+        (admin, "admin"),
+        (lead, "lead"),
+        (annotator, "annotator"),
+        (colleague, "annotator"),
+    ):
         root.post("members/", {"username": person.user.username, "role": role})
         person.project = project
 
     def texts(part, **fields):
-        return [{"id": f"{part}{n}{words}", "text": f"青禾位于合肥{words}{part}{n}", "meta": {words: words}} | fields for n in range(2)]
+        return [
+            {"id": f"{part}{n}{words}", "text": f"青禾位于合肥{words}{part}{n}", "meta": {words: words}}
+            | fields
+            for n in range(2)
+        ]
 
     lead.upload(texts("甲", entities=RIGHT), f"{words}.jsonl", use="annotations")
     lead.upload(texts("乙"), f"{words}.jsonl")
@@ -56,7 +70,9 @@ def build(root, name, admin, lead, annotator, colleague):
     admin.post("recipes/", {"name": "ours", "options": {}})
     run_queued_jobs()
     webhook = root.post("webhooks/", {"url": f"http://127.0.0.1:9/{words}"})
-    upload = keep_upload(project, lead.user, ContentFile(json.dumps({"text": words}).encode(), f"{words}.jsonl"))
+    upload = keep_upload(
+        project, lead.user, ContentFile(json.dumps({"text": words}).encode(), f"{words}.jsonl")
+    )
     correction = Correction.objects.filter(task__project=project, author=annotator.user).earliest("id")
     ids = {
         "project_id": project.pk,
@@ -77,4 +93,12 @@ def build(root, name, admin, lead, annotator, colleague):
         "user_id": colleague.user.pk,
         "webhook_id": webhook["id"],
     }
-    return ids | {"number": 1, "other": 1, "name": "ours", "action": "cancel", "key": "x", "uidb64": "x", "token": "x"}
+    return ids | {
+        "number": 1,
+        "other": 1,
+        "name": "ours",
+        "action": "cancel",
+        "key": "x",
+        "uidb64": "x",
+        "token": "x",
+    }

@@ -1,4 +1,3 @@
-
 import pytest
 
 from extraction.errors import Refused

@@ -20,7 +20,9 @@ def submits(crowd: Crowd, backup: Backup) -> Iterator[str]:
     told = Counter((name, document, purpose) for name, _task, document, purpose in crowd.acknowledged)
     yield from (f"an acknowledged submit is lost: {key}" for key in told - stored)
     yield from (f"a submit is stored once too often: {key}" for key in stored - told)
-    yield from (f"revision {row['id']} is not whole" for row in revisions if len(json.loads(row["entities"])) != 2)
+    yield from (
+        f"revision {row['id']} is not whole" for row in revisions if len(json.loads(row["entities"])) != 2
+    )
     if not told:
         yield "nobody submitted anything"
 
@@ -37,8 +39,14 @@ def imports(crowd: Crowd, backup: Backup) -> Iterator[str]:
 
 
 def jobs(backup: Backup) -> Iterator[str]:
-    entries = (json.loads(row["details"]) for row in backup.rows("projects.AuditEntry") if row["action"] == "job.finished")
-    yield from (f"job {job} ended {n} times" for job, n in Counter(e["job"] for e in entries).items() if n > 1)
+    entries = (
+        json.loads(row["details"])
+        for row in backup.rows("projects.AuditEntry")
+        if row["action"] == "job.finished"
+    )
+    yield from (
+        f"job {job} ended {n} times" for job, n in Counter(e["job"] for e in entries).items() if n > 1
+    )
     for job in backup.rows("jobs.Job"):
         if job["state"] in OPEN:
             yield f"job {job['id']} ({job['kind']}) hangs"
@@ -50,12 +58,16 @@ def models(site: Cluster, crowd: Crowd, backup: Backup) -> Iterator[str]:
     from extraction.models.tagger import Tagger
 
     versions = backup.rows("learning.ModelVersion")
-    done = [job["id"] for job in backup.rows("jobs.Job") if (job["kind"], job["state"]) == ("retrain", "done")]
+    done = [
+        job["id"] for job in backup.rows("jobs.Job") if (job["kind"], job["state"]) == ("retrain", "done")
+    ]
     if not done or sorted(version["job_id"] for version in versions) != done:
         yield "the model versions are not one for each finished retrain"
     for version in versions:
         folder = f"files/{version['folder']}"
-        backup.extractall(site.folder / "taken", [name for name in backup.namelist() if name.startswith(folder)])
+        backup.extractall(
+            site.folder / "taken", [name for name in backup.namelist() if name.startswith(folder)]
+        )
         try:
             Tagger.load(site.folder / "taken" / folder).predict(["青禾位于合肥"])
         except Exception as error:

@@ -42,7 +42,9 @@ class Cluster:
         } | settings
         self.postgresql: Process | None = None
         if database == "postgresql":
-            self.postgresql, self.environment["DATABASE_URL"] = stack.enter_context(services.postgresql(folder))
+            self.postgresql, self.environment["DATABASE_URL"] = stack.enter_context(
+                services.postgresql(folder)
+            )
         self.apart = bool(self.postgresql and shutil.which("weed"))
         if self.apart:
             self.environment |= stack.enter_context(services.seaweed(folder))
@@ -68,7 +70,9 @@ class Cluster:
     def accounts(self, names: Sequence[str]) -> dict[str, list[Api]]:
         """For each person, a client of each web server."""
         tokens = json.loads(self.command("shell", "-v0", "-c", _ACCOUNTS % list(names)))
-        return {name: [Api(f"http://127.0.0.1:{web.port}", tokens[name]) for web in self.webs] for name in names}
+        return {
+            name: [Api(f"http://127.0.0.1:{web.port}", tokens[name]) for web in self.webs] for name in names
+        }
 
     def backup(self) -> "Backup":
         self.command("backup", str(path := self.folder / "backup.zip"))

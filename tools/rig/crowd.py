@@ -21,7 +21,9 @@ PATIENCE = 120  # seconds for which a request is sent again
 
 
 def records(part: int, count: int, **fields: Any) -> bytes:
-    rows = ({"id": f"{part}-{n}", "text": f"青禾位于合肥，第{part}批第{n}条。"} | fields for n in range(count))
+    rows = (
+        {"id": f"{part}-{n}", "text": f"青禾位于合肥，第{part}批第{n}条。"} | fields for n in range(count)
+    )
     return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows).encode()
 
 
@@ -36,22 +38,36 @@ class Crowd:
         self.seconds: list[float] = []
         self._stop = threading.Event()
         admin = self.clients["admin"][0]
-        body = {"name": "rig", "mode": "team", "labels": ["ORG", "LOC"], "settings": {"pilot_required": False}}
+        body = {
+            "name": "rig",
+            "mode": "team",
+            "labels": ["ORG", "LOC"],
+            "settings": {"pilot_required": False},
+        }
         project = admin.post("projects/", body)["id"]
         self.root = f"projects/{project}/"
         for name in ["lead", *self.labellers]:
-            admin.post(f"{self.root}members/", {"username": name, "role": "lead" if name == "lead" else "annotator"})
+            admin.post(
+                f"{self.root}members/", {"username": name, "role": "lead" if name == "lead" else "annotator"}
+            )
         admin.upload(project, records(0, 100, entities=RIGHT), use="annotations")
         admin.upload(project, records(1, import_size))
 
-    def call(self, name: str, method: str, path: str, *, again: bool = True, **options: Any) -> requests.Response | None:
+    def call(
+        self, name: str, method: str, path: str, *, again: bool = True, **options: Any
+    ) -> requests.Response | None:
         """As the editor does: what met no answer, or a server's error, is sent again. To either server."""
         deadline = time.monotonic() + PATIENCE
         while True:
             api = random.choice(self.clients[name])
             try:
                 reply = requests.request(
-                    method, api.url + path, headers=api.http.headers, timeout=60, proxies={"http": ""}, **options
+                    method,
+                    api.url + path,
+                    headers=api.http.headers,
+                    timeout=60,
+                    proxies={"http": ""},
+                    **options,
                 )
                 if reply.status_code < 500:
                     return reply

@@ -36,7 +36,9 @@ class Process:
 
     def start(self) -> None:
         with self.log.open("ab") as log:
-            self.running = subprocess.Popen(self.command, stdout=log, stderr=log, start_new_session=True, **self.options)
+            self.running = subprocess.Popen(
+                self.command, stdout=log, stderr=log, start_new_session=True, **self.options
+            )
 
     def ready(self) -> None:
         wait_for(lambda: self.running.poll() is not None or listens(self.port))
@@ -78,7 +80,9 @@ def postgresql(logs: Path) -> Iterator[tuple[Process, str]]:
             shutil.chown(data, "postgres")
             options["user"] = "postgres"
         settings = ["-U", "quandian", "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8", "--no-sync"]
-        subprocess.run([programs / "initdb", "-D", data, *settings], check=True, capture_output=True, **options)
+        subprocess.run(
+            [programs / "initdb", "-D", data, *settings], check=True, capture_output=True, **options
+        )
         port = free_port()
         command = [str(programs / "postgres"), "-D", data, "-p", str(port), "-h", "127.0.0.1", "-k", data]
         url = f"postgresql://quandian@127.0.0.1:{port}/postgres"
@@ -105,8 +109,20 @@ def seaweed(folder: Path) -> Iterator[dict[str, str]]:
 
     (data := folder / "s3").mkdir()
     port, keys = free_port(), {"AWS_ACCESS_KEY_ID": "quandian", "AWS_SECRET_ACCESS_KEY": "throw-away"}
-    ports = [f"-{part}.port{kind}={free_port()}" for part in ("master", "volume", "filer") for kind in ("", ".grpc")]
-    command = ["weed", "server", f"-dir={data}", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3", f"-s3.port={port}"]
+    ports = [
+        f"-{part}.port{kind}={free_port()}"
+        for part in ("master", "volume", "filer")
+        for kind in ("", ".grpc")
+    ]
+    command = [
+        "weed",
+        "server",
+        f"-dir={data}",
+        "-ip=127.0.0.1",
+        "-ip.bind=127.0.0.1",
+        "-s3",
+        f"-s3.port={port}",
+    ]
     command += [f"-s3.port.grpc={free_port()}", "-master.volumeSizeLimitMB=64", "-volume.max=100", *ports]
     command += ["-master.telemetry=false", "-s3.port.iceberg=0"]
     with running(Process(command, folder / "s3.log", port, cwd=data, env=os.environ | keys)) as server:
