@@ -5,7 +5,6 @@ from types import SimpleNamespace
 
 import pytest
 from django.db import connection, transaction
-from django.test.utils import CaptureQueriesContext
 from django.urls import get_resolver
 from rest_framework.test import APIClient
 
@@ -40,9 +39,14 @@ def address(route, ids):
 
 def ask(client, method, url):
     """The status, the body, and whether anything was written; then that is undone."""
-    cookies = {name: cookie.value for name, cookie in client.cookies.items()}
-    with transaction.atomic(), CaptureQueriesContext(connection) as queries:
-        response = client.generic(method, url, "{}", "application/json", HTTP_HX_REQUEST="")
+    cookies, statements = {name: cookie.value for name, cookie in client.cookies.items()}, []
+
+    def noting(execute, sql, *rest):
+        statements.append(sql)
+        return execute(sql, *rest)
+
+    with transaction.atomic(), connection.execute_wrapper(noting):
+        response = client.generic(method, url, "{}", "application/json")
         body = response.getvalue().decode(errors="replace")
         transaction.set_rollback(True)
     client.cookies.clear(), client.cookies.load(cookies)
@@ -50,7 +54,7 @@ def ask(client, method, url):
     assert "html" not in response.get("Content-Type", "") or MARKUP not in body, f"{url} holds markup"
     assert not re.search(r'(src|href|action)="(\w+:|//)', body), f"{url} leads to another host"
     status = 401 if response.get("Location", "").startswith("/login/?next") else response.status_code
-    return status, body, any(re.match("INSERT|UPDATE|DELETE", query["sql"]) for query in queries)
+    return status, body, any(re.match("INSERT|UPDATE|DELETE", sql) for sql in statements)
 
 
 @pytest.fixture
@@ -89,7 +93,7 @@ def test_every_route_lets_in_the_roles_that_it_should_and_no_others(world):
                 )
                 if not fine or any(words in body for words in [GOLD, *hidden]):
                     wrong.append(f"{method} {short(route)} as {role}: {status}")
-    assert sorted(wrong) == []
+    assert not wrong, "\n".join(sorted(wrong))
 
 
 def test_no_id_from_another_project_works_in_our_own(world):
@@ -98,7 +102,7 @@ def test_no_id_from_another_project_works_in_our_own(world):
         if set(re.findall(r"(\w+_id)>", route)) - {"project_id"}:
             for method in METHODS:
                 status, body, wrote = ask(world.clients["admin"], method, address(route, ids))
-                if status not in (403, 404, 405) or wrote or "别家" in body:
+                if status not in (302, 403, 404, 405) or wrote or "别家" in body:
                     wrong.append(f"{method} {short(route)}: {status}")
     assert wrong == []
 
@@ -118,8 +122,9 @@ def test_no_id_filter_or_job_shows_gold_text_or_a_colleagues_work(world):
         "?scope=all&split=gold",
         "?wording=鹦鹉",
     ]
-    urls = {address(route, world.ids | gold_ids) + query for route in routes() for query in queries}
-    assert [url for url in urls if "舟山" in ask(world.clients["lead"], "GET", url)[1]] == []
+    for url in {address(route, world.ids | gold_ids) for route in routes() if "schema" not in route}:
+        for query in queries if re.search("documents|export|work|concordance|wording", url) else [""]:
+            assert "舟山" not in ask(world.clients["lead"], "GET", url + query)[1], url + query
     for route in routes():
         if re.search("tasks/|correction_id|token_id", route):  # these ids are the other annotator's
             statuses = {

@@ -60,7 +60,7 @@ def build(root, name, admin, lead, annotator, colleague):
     admin.upload([{"text": GOLD, "entities": [{"start": 0, "end": 99, "label": GOLD}]}], split="gold")
     lead.post("guideline/", {"text": f"# {words}\n[x](javascript:alert(1))", "summary": words})
     accepted = project.documents.filter(status="accepted", split="pool").earliest("id")
-    lead.post("hard-cases/", {"document": accepted.pk, "note": words})
+    project.hard_cases.create(document=accepted, annotation=accepted.final, note=words, author=lead.user)
     lead.post("rules/", {"label": words, "pattern": words, "name": words})
     batch = lead.post("batches/", {"size": 2})
     annotator.work(), colleague.work(), lead.work(WRONG, limit=1)
