@@ -31,18 +31,67 @@ TEXT = "李雷在北京"
 _OTHERS = {
     "cluener": {"text": TEXT, "label": {"PER": {"李雷": [[0, 1]]}}},
     "cmeee": [{"text": TEXT, "entities": [{"start_idx": 0, "end_idx": 1, "type": "PER", "entity": "李雷"}]}],
-    "spert": [{"tokens": ["Li", "in", "Oslo"], "entities": [{"type": "PER", "start": 0, "end": 1}], "relations": [{"type": "r", "head": 0, "tail": 0}]}],
+    "spert": [
+        {
+            "tokens": ["Li", "in", "Oslo"],
+            "entities": [{"type": "PER", "start": 0, "end": 1}],
+            "relations": [{"type": "r", "head": 0, "tail": 0}],
+        }
+    ],
     "uie": {"content": TEXT, "prompt": "PER", "result_list": [{"text": "李雷", "start": 0, "end": 2}]},
-    "prodigy": {"text": TEXT, "answer": "accept", "spans": [{"start": 0, "end": 2, "label": "PER"}], "relations": [{"head_span": {"start": 0, "end": 2}, "child_span": {"start": 0, "end": 2}, "label": "r"}]},
+    "prodigy": {
+        "text": TEXT,
+        "answer": "accept",
+        "spans": [{"start": 0, "end": 2, "label": "PER"}],
+        "relations": [
+            {"head_span": {"start": 0, "end": 2}, "child_span": {"start": 0, "end": 2}, "label": "r"}
+        ],
+    },
     "patterns": {"label": "PER", "pattern": [{"lower": "li"}, {"lower": "lei"}]},
 }
 _PDF = (
     b"%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
     b"3 0 obj<</Type/Page/Parent 2 0 R/Contents 4 0 R/Resources<</Font<</F<</Subtype/Type1/BaseFont/Helvetica>>>>>>>>"
-    b"endobj\n4 0 obj<</Length 23>>stream\nBT /F 9 Tf (Oslo) Tj ET\nendstream endobj\ntrailer<</Root 1 0 R>>\nstartxref\n0\n%%EOF"
+    b"endobj\n4 0 obj<</Length 23>>stream\nBT /F 9 Tf (Oslo) Tj ET\nendstream endobj\n"
+    b"trailer<</Root 1 0 R>>\nstartxref\n0\n%%EOF"
 )
-_VALUES: list[Any] = [None, True, -1, 0, 3, 2**70, 1.5, "", " ", "x", "\0", "\ud800", "²", [], {}, [[]], [None], [{}], {"a": []}]
-_BYTES = [b"", b"\0", b"\xff", b"\n", b"\r", b"\t", b" ", b",", b";", b'"', b"-", b"[" * 1200, b"9" * 5000, "²".encode()]
+_VALUES: list[Any] = [
+    None,
+    True,
+    -1,
+    0,
+    3,
+    2**70,
+    1.5,
+    "",
+    " ",
+    "x",
+    "\0",
+    "\ud800",
+    "²",
+    [],
+    {},
+    [[]],
+    [None],
+    [{}],
+    {"a": []},
+]
+_BYTES = [
+    b"",
+    b"\0",
+    b"\xff",
+    b"\n",
+    b"\r",
+    b"\t",
+    b" ",
+    b",",
+    b";",
+    b'"',
+    b"-",
+    b"[" * 1200,
+    b"9" * 5000,
+    "²".encode(),
+]
 SECONDS = 10  # for one small file
 
 
@@ -53,8 +102,13 @@ def _saved(document: Any) -> bytes:
 
 def seeds() -> dict[str, bytes]:
     spans = [Span(0, 2, "PER"), Span(3, 5, "LOC")]
-    examples = [Example(text, spans, [Relation(0, 1, "位于")], meta={"a": 1}) for text in (TEXT, "韩梅去上海 😀 ok")]
-    found = {f"{name}.{f.extension}": b"".join(writer_for(name)(examples, Counter())) for name, f in WRITERS.items()}
+    examples = [
+        Example(text, spans, [Relation(0, 1, "位于")], meta={"a": 1}) for text in (TEXT, "韩梅去上海 😀 ok")
+    ]
+    found = {
+        f"{name}.{f.extension}": b"".join(writer_for(name)(examples, Counter()))
+        for name, f in WRITERS.items()
+    }
     found |= {f"{name}.json": json.dumps(record).encode() for name, record in _OTHERS.items()}
     book, letter = openpyxl.Workbook(), docx.Document()
     for row in (["id", "text"], [1, TEXT]):
@@ -62,7 +116,10 @@ def seeds() -> dict[str, bytes]:
     letter.add_paragraph(TEXT)
     letter.add_table(1, 1).cell(0, 0).text = TEXT
     found |= {"a.xlsx": _saved(book), "a.docx": _saved(letter), "a.pdf": _PDF}
-    return found | {"a.csv": f'id,text\n1,"{TEXT}"\n'.encode("gb18030"), "a.txt": f"{TEXT}\n北京 3 ns\n".encode("utf-16")}
+    return found | {
+        "a.csv": f'id,text\n1,"{TEXT}"\n'.encode("gb18030"),
+        "a.txt": f"{TEXT}\n北京 3 ns\n".encode("utf-16"),
+    }
 
 
 def _changed(value: Any, rng: random.Random) -> Any:
@@ -82,7 +139,9 @@ def damaged(content: bytes, rng: random.Random) -> bytes:
         with ZipFile(io.BytesIO(content)) as archive, ZipFile(out := io.BytesIO(), "w") as copy:
             chosen = rng.choice(archive.namelist())
             for name in archive.namelist():
-                copy.writestr(name, damaged(archive.read(name), rng) if name == chosen else archive.read(name))
+                copy.writestr(
+                    name, damaged(archive.read(name), rng) if name == chosen else archive.read(name)
+                )
         return out.getvalue()
     for parts in ([content], content.splitlines()) if rng.random() < 0.75 else ():
         with suppress(ValueError, IndexError):
@@ -100,7 +159,9 @@ def _read_documents(name: str, source: Source) -> None:
     for row in read(source, name):
         if isinstance(row, Example):
             assert all(0 <= span.start < span.end <= len(row.text) for span in row.entities)
-            assert all(0 <= end < len(row.entities) for link in row.relations for end in (link.head, link.tail))
+            assert all(
+                0 <= end < len(row.entities) for link in row.relations for end in (link.head, link.tail)
+            )
             assert b"\0" not in row.text.encode()
 
 
@@ -123,8 +184,12 @@ def findings(count: int, seed: int, folder: Path) -> Iterator[str]:
             with suppress(Refused):
                 reader(Source(path))
         except Exception as error:
-            ours = [frame for frame in traceback.extract_tb(error.__traceback__) if "extraction" in frame.filename]
-            place = f"{type(error).__name__} at {ours[-1].filename}:{ours[-1].lineno}" if ours else repr(error)
+            ours = [
+                frame for frame in traceback.extract_tb(error.__traceback__) if "extraction" in frame.filename
+            ]
+            place = (
+                f"{type(error).__name__} at {ours[-1].filename}:{ours[-1].lineno}" if ours else repr(error)
+            )
             if place not in places:
                 places.add(place)
                 yield f"{place}, on {path}"

@@ -25,16 +25,16 @@ _BY_NEEDS = {
     Needs("outsider", "site admin"): """
         /api/v1/projects/
     """,
+    Needs("annotator", "annotator"): """
+        /api/v1/…/corrections/ /api/v1/…/guideline/seen/ /api/v1/…/guideline/versions/ /api/v1/…/next/
+        /api/v1/…/queue/ /api/v1/…/work/ /…/ /…/annotate/ /…/corrections/ /…/guideline/
+        /…/guideline/{number}/
+    """,
     Needs("annotator", "annotator", personal=True): """
         /account/tokens/{token_id}/revoke/ /api/v1/tasks/{task_id}/ /api/v1/tasks/{task_id}/draft/
         /api/v1/tasks/{task_id}/question/ /api/v1/tasks/{task_id}/skip/ /api/v1/tasks/{task_id}/submit/
         /api/v1/tasks/{task_id}/wording/ /api/v1/tokens/{token_id}/
         /api/v1/…/corrections/{correction_id}/appeal/ /…/corrections/{correction_id}/appeal/
-    """,
-    Needs("annotator", "annotator"): """
-        /api/v1/…/corrections/ /api/v1/…/guideline/seen/ /api/v1/…/guideline/versions/ /api/v1/…/next/
-        /api/v1/…/queue/ /api/v1/…/work/ /…/ /…/annotate/ /…/corrections/ /…/guideline/
-        /…/guideline/{number}/
     """,
     Needs("annotator", "lead"): """
         /api/v1/…/ /api/v1/…/guideline/ /api/v1/…/hard-cases/ /api/v1/…/hard-cases/{case_id}/
@@ -65,24 +65,28 @@ _BY_NEEDS = {
         /…/corrections/{correction_id}/rule/ /…/documents/ /…/documents/batch/ /…/documents/delete/
         /…/documents/{document_id}/ /…/documents/{document_id}/restore/ /…/export/ /…/guideline/edit/
         /…/hard-cases/add/{document_id}/ /…/hard-cases/{case_id}/remove/ /…/import/ /…/import/jobs/{job_id}/
-        /…/import/preview/{upload_id}/ /…/imports/{import_id}/spot-check/ /…/imports/{import_id}/undo/
-        /…/labels/ /…/labels/{label_id}/ /…/labels/{label_id}/aim/ /…/labels/{label_id}/remove/
-        /…/models/asking/ /…/models/outlook/ /…/models/questions/{set_id}/cancel/ /…/models/serving/
-        /…/models/start/{kind}/ /…/models/{number}/ /…/pilot/waive/ /…/quality/ /…/quality/agreement/
+        /…/imports/{import_id}/spot-check/ /…/imports/{import_id}/undo/ /…/labels/ /…/labels/{label_id}/
+        /…/labels/{label_id}/aim/ /…/labels/{label_id}/remove/ /…/models/ /…/models/asking/
+        /…/models/outlook/ /…/models/questions/{set_id}/cancel/ /…/models/serving/ /…/models/start/{kind}/
+        /…/models/{number}/ /…/pilot/waive/ /…/quality/ /…/quality/agreement/
         /…/quality/agreement/adjudicate/ /…/quality/agreement/documents/ /…/quality/errors/
-        /…/quality/errors/fixes/{fix_id}/undo/ /…/quality/errors/wording/ /…/quality/health/
-        /…/quality/people/ /…/questions/ /…/questions/{task_id}/ /…/rules/ /…/rules/new/{kind}/
-        /…/rules/{rule_id}/ /…/rules/{rule_id}/remove/ /…/settings/ /…/snapshots/ /…/snapshots/{number}/
+        /…/quality/errors/fixes/{fix_id}/undo/ /…/quality/errors/wording/ /…/quality/gold/
+        /…/quality/health/ /…/quality/people/ /…/questions/ /…/questions/{task_id}/ /…/rules/
+        /…/rules/new/{kind}/ /…/rules/{rule_id}/ /…/rules/{rule_id}/remove/ /…/settings/ /…/snapshots/
+        /…/snapshots/{number}/
+    """,
+    Needs("lead", "lead", personal=True): """
+        /…/import/preview/{upload_id}/
     """,
     Needs("lead", "admin"): """
-        /api/v1/…/members/ /api/v1/…/members/{member_id}/ /api/v1/…/models/ /api/v1/…/recipes/
-        /api/v1/…/recipes/{name}/ /…/models/ /…/quality/gold/
+        /api/v1/…/gold/ /api/v1/…/gold/final-acceptances/ /api/v1/…/members/ /api/v1/…/members/{member_id}/
+        /api/v1/…/models/ /api/v1/…/recipes/ /api/v1/…/recipes/{name}/
     """,
     Needs("admin", "admin"): """
-        /api/v1/…/audit/ /api/v1/…/gold/ /api/v1/…/gold/final-acceptances/ /api/v1/…/gold/let-through/
-        /api/v1/…/gold/seal/ /api/v1/…/models/roll-back/ /api/v1/…/models/{number}/download/
-        /api/v1/…/models/{number}/promote/ /api/v1/…/renew-dev/ /api/v1/…/retrain/ /…/audit/ /…/members/
-        /…/members/{member_id}/remove/ /…/models/recipes/ /…/models/upload/ /…/models/{number}/promote/
+        /api/v1/…/audit/ /api/v1/…/compare/ /api/v1/…/gold/let-through/ /api/v1/…/gold/seal/
+        /api/v1/…/models/roll-back/ /api/v1/…/models/{number}/download/ /api/v1/…/models/{number}/promote/
+        /api/v1/…/renew-dev/ /api/v1/…/retrain/ /…/audit/ /…/members/ /…/members/{member_id}/remove/
+        /…/models/compare/ /…/models/recipes/ /…/models/upload/ /…/models/{number}/promote/
     """,
     Needs("site admin", "site admin"): """
         /api/v1/audit/ /api/v1/llm/ /api/v1/metrics/ /api/v1/status/ /api/v1/users/ /api/v1/users/{user_id}/

@@ -15,6 +15,8 @@ from tests.cast import WRONG, Person, records
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 NO_SUCH_ROUTE = "api/v1/"
+# Enough for the routes that read it before they ask who sent it.
+BODY = '{"text": "x", "allowed": true, "target": 0.9, "version": 1}'
 
 
 def routes(patterns=None, prefix=""):
@@ -46,7 +48,7 @@ def ask(client, method, url):
         return execute(sql, *rest)
 
     with transaction.atomic(), connection.execute_wrapper(noting):
-        response = client.generic(method, url, "{}", "application/json")
+        response = client.generic(method, url, BODY, "application/json")
         body = response.getvalue().decode(errors="replace")
         transaction.set_rollback(True)
     client.cookies.clear(), client.cookies.load(cookies)
@@ -75,7 +77,8 @@ def test_every_route_is_known():
 def test_every_route_lets_in_the_roles_that_it_should_and_no_others(world):
     wrong = []
     for route in set(routes()) - {NO_SUCH_ROUTE}:
-        url, needs = address(route, world.ids), ROUTES[short(route)]
+        ids = world.ids | ({"job_id": world.ids["import_job"]} if "import/jobs" in route else {})
+        url, needs = address(route, ids), ROUTES[short(route)]
         for method in METHODS:
             for role, client in world.clients.items():
                 status, body, wrote = ask(client, method, url)

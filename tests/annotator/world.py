@@ -82,6 +82,7 @@ def build(root, name, admin, lead, annotator, colleague):
         "document_id": accepted.pk,
         "fix_id": Fix.objects.create(project=project, wording=words, revisions=[], author=lead.user).pk,
         "import_id": accepted.origin_id,
+        "import_job": accepted.origin.job_id,
         "job_id": export["id"],
         "label_id": project.labels.get(name=words).pk,
         "member_id": project.members.get(user=colleague.user).pk,

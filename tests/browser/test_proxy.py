@@ -27,7 +27,9 @@ def proxied(tmp_path):
         pytest.skip("nginx is not installed")
     port = free_port()
     url = f"https://127.0.0.1:{port}/ner"
-    certificate = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=localhost"
+    certificate = (
+        "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=localhost"
+    )
     certificate += " -addext subjectAltName=IP:127.0.0.1"
     subprocess.run(certificate.split(), cwd=tmp_path, check=True, capture_output=True)
     settings = {"QUANDIAN_URL": url, "DATABASE_URL": "", "BROKER_URL": "", "HF_HUB_OFFLINE": "1"}
@@ -56,8 +58,14 @@ def test_login_upload_save_and_export_stay_under_the_sub_path(proxied, new_page)
     api.post("projects/", {"name": "p", "mode": "solo", "labels": ["ORG"]})
 
     page.goto(f"{url}/projects/1/import/")
-    page.fill("[name=username]", "li"), page.fill("[name=password]", "correct horse"), page.keyboard.press("Enter")
-    page.set_input_files("[type=file]", {"name": "a.txt", "mimeType": "text/plain", "buffer": "青禾在合肥\n".encode()})
+    (
+        page.fill("[name=username]", "li"),
+        page.fill("[name=password]", "correct horse"),
+        page.keyboard.press("Enter"),
+    )
+    page.set_input_files(
+        "[type=file]", {"name": "a.txt", "mimeType": "text/plain", "buffer": "青禾在合肥\n".encode()}
+    )
     page.locator("main form button.primary").first.click()
     page.wait_for_url("**/preview/**")
     page.locator("main form button.primary").first.click()
@@ -80,5 +88,9 @@ def test_login_upload_save_and_export_stay_under_the_sub_path(proxied, new_page)
             waiting += re.findall(r'(?:href|src)="(/[^"#?]*)"', html)
     page.goto(f"{url}/api/docs/")
     page.get_by_text("/api/v1/status/").first.wait_for()
-    assert (len(seen) > 20, failed, [each for each in asked if not each.startswith((url, "data:", "blob:"))]) == (True, [], [])
+    assert (
+        len(seen) > 20,
+        failed,
+        [each for each in asked if not each.startswith((url, "data:", "blob:"))],
+    ) == (True, [], [])
     assert {(cookie["path"], cookie["secure"]) for cookie in page.context.cookies()} == {("/ner/", True)}
