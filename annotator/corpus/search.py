@@ -94,7 +94,9 @@ def _hits(project: Project, selection: Selection, after: int, count: int) -> Ite
         for part in chunks(ranges, _RUNS_A_QUERY if is_run else 1):
             within = reduce(or_, (Q(id__range=(first, last or 2**62)) for first, last, _run in part))
             if not is_run:
-                yield from others.filter(within, wording).order_by("id")[:count]
+                # Most gaps are other projects' documents. Counted by the index, they are never read.
+                if Document.objects.filter(within, project=project).count():
+                    yield from others.filter(within, wording).order_by("id")[:count]
             # By id alone first: given the project too, a planner may read all of its documents.
             elif ids := sorted(Document.objects.filter(within, wording).values_list("id", flat=True)):
                 for some in chunks(ids, 200):
