@@ -170,7 +170,8 @@ def analyse(database: str | None) -> None:
 
 
 def family(pid: int) -> list[Any]:
-    return [root := psutil.Process(pid), *root.children(recursive=True)]
+    root = psutil.Process(pid)
+    return [root, *root.children(recursive=True)]
 
 
 class Meter:

@@ -16,7 +16,7 @@ from annotator.corpus.models import Annotation, Document, SpanAnswer
 from annotator.guidelines.selectors import version_in_force
 from annotator.guidelines.services import add_hard_case
 from annotator.projects.access import member_for, require
-from annotator.projects.labels import label_set
+from annotator.projects.labels import allowed_pairs, label_set
 from annotator.projects.models import Member
 from annotator.web.errors import Conflict
 from annotator.web.prepared import first, prepared, store, update
@@ -24,7 +24,7 @@ from annotator.workflow import transitions, trials
 from annotator.workflow.checks import read_words, record_corrections
 from annotator.workflow.models import Batch, Task, Turn
 from annotator.workflow.staffing import eligible
-from annotator.workflow.starting import plain_source
+from annotator.workflow.starting import plain_source, start_of
 from extraction.errors import Refused
 from extraction.quality.agreement import agree
 from extraction.records import expect, parse_answer
@@ -70,6 +70,24 @@ def _check_overlaps(entities: list[Span], offered: dict[Span, str]) -> None:
         reach[new] = max(span, reach.get(new, span), key=lambda each: each.end)
 
 
+def _check_ends(task: Task, answer: Answer) -> None:
+    """A relation that the document came with may stay; no new one may join labels that it does not allow."""
+    allowed = allowed_pairs(task.project) if answer.relations else {}
+    odd = {
+        (head, name, tail)
+        for head, name, tail in answer.triples()
+        if name in allowed and (head.label, tail.label) not in allowed[name]
+    }
+    if odd:
+        labels = label_set(task.project)
+        known = [start_of(task).answer, *(each.answer(labels) for each in task.document.annotations.all())]
+        if new := odd.difference(*(each.triples() for each in known)):
+            head, name, tail = min(new)
+            message = _("The relation %(name)s cannot go from %(head)s to %(tail)s.")
+            error = Refused("relation_ends", message, name=name, head=head.label, tail=tail.label)
+            raise error.at(field="relations")
+
+
 def _read_answer(turn: Turn, data: Any) -> Answer:
     """The server says where each entity came from, whatever the client claims."""
     project = turn.task.project
@@ -81,6 +99,7 @@ def _read_answer(turn: Turn, data: Any) -> Answer:
     ]
     if not project.options.allow_overlaps:
         _check_overlaps(entities, offered)
+    _check_ends(turn.task, sent)
     return Answer(entities, [replace(relation, confidence=None) for relation in sent.relations]).in_order()
 
 

@@ -47,7 +47,10 @@ def _rows(source: Source) -> Iterator[Cells]:
         ("，", r"，\s*\d+\s*$"),
     ):
         cut = sum(bool(re.search(pattern, line)) for line in bare)
-        if cut * 2 > len(bare) or (source.suffix == ".csv" and delimiter in ",;" and cut * 4 > len(bare)):
+        first = bare[0].split(delimiter) if bare else []
+        headed = len(first) > 1 and any(heading(cell) in _HEADINGS for cell in first)
+        is_csv = source.suffix == ".csv" and delimiter in ",;"
+        if headed or cut * (4 if is_csv else 2) > len(bare):
             return text_rows(source, delimiter)
     lines = ((number, line.strip()) for number, line in source.lines() if line.strip())
     return ((n, [line[1:-1].replace('""', '"') if _QUOTED.fullmatch(line) else line]) for n, line in lines)

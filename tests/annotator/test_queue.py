@@ -127,3 +127,12 @@ def test_a_document_older_than_a_label_is_no_precedent_for_leaving_a_wording_out
     assert solo.get(route)["unlabelled"] == 1
     solo.post("labels/", {"name": "JOB"})
     assert solo.get(route)["unlabelled"] == 0
+
+
+def test_only_a_relation_that_the_document_came_with_may_join_other_labels(solo):
+    forward, back = ([{"head": head, "tail": 1 - head, "label": "in"}] for head in (0, 1))
+    solo.post("labels/", {"name": "in", "kind": "relation", "heads": ["ORG"], "tails": ["LOC"]})
+    solo.upload([{"text": "青禾位于合肥"}, {"text": "蓝湾位于苏州", "entities": RIGHT, "relations": back}])
+    task = solo.next()
+    assert solo.submit(task, RIGHT, back, status=400)["code"] == "relation_ends"
+    solo.submit(solo.submit(task, RIGHT, forward)["next"], RIGHT, back)

@@ -329,6 +329,7 @@ def test_a_term_list_as_people_save_it(source, encoding, row):
     [
         ("地名表,\n序号,Term\n1,合肥\n2,苏州", ["合肥", "苏州"]),
         ("城市;次数\n合肥;3\n苏州;4", ["合肥", "苏州"]),
+        ("词, 标签\n董事长, 职位", ["董事长"]),
         ("小米 13\n小米 14", ["小米 13", "小米 14"]),
         ("Apple, Inc.\nTesla, Inc.\nWindows 10", ["Apple, Inc.", "Tesla, Inc.", "Windows 10"]),
     ],
