@@ -124,11 +124,11 @@ def crawl(meter: Meter, user: Quandian) -> None:
 
 def under_retrain(user: Quandian) -> None:
     """The trainer that a retrain starts, stopped and continued in turns so that both figures meet the same load."""
-    from annotator.learning.trainer import training_events
+    from annotator.learning.trainer import events_of
 
     times: dict[bool, list[float]] = {False: [], True: []}
     with tempfile.TemporaryDirectory() as folder:
-        events = training_events([str(DATA / "cluener/train.json"), "--out", str(Path(folder, "model"))])
+        events = events_of("train", [str(DATA / "cluener/train.json"), "--out", str(Path(folder, "model"))])
         with closing(events):
             stage = next(event["stage"] for event in events if event.get("progress"))
             trainer = next(each for each in psutil.Process().children() if "train" in each.cmdline())
