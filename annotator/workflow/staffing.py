@@ -86,7 +86,10 @@ def eligible(member: Member) -> QuerySet[Task]:
 
 
 def open_to(standing: Standing, project: int, user: int) -> QuerySet[Task]:
-    labelling = _uninvolved(user) & Q(purpose__in=Task.OPINIONS) & ~Q(batch__experts_only=True)
+    # Not a join: with stale statistics on batches, PostgreSQL then expects one task, and sorts the whole queue.
+    batches = Batch.objects.filter(project=project)
+    for_experts, doubled = batches.filter(experts_only=True), batches.filter(kind__in=Batch.DOUBLED)
+    labelling = _uninvolved(user) & Q(purpose__in=Task.OPINIONS) & ~Q(batch__in=for_experts)
     anyones = Q(purpose__in=[Purpose.VERIFY, Purpose.BACKFILL], second=False)
     tasks = Task.objects.filter(_not_skipped(user), project=project, state=Task.State.OPEN)
     if not standing.checks:
@@ -95,7 +98,7 @@ def open_to(standing: Standing, project: int, user: int) -> QuerySet[Task]:
         tasks = tasks.filter(~Exists(failed))
     else:
         if standing.only_checker:
-            labelling &= Q(second=True) | Q(batch__kind__in=Batch.DOUBLED)  # nobody could spot-check the rest
+            labelling &= Q(second=True) | Q(batch__in=doubled)  # nobody could spot-check the rest
         # A lead may settle a dispute that they took part in, or two people could not run a project.
         adjudicating = Q(purpose=Purpose.ADJUDICATE) & (Q() if standing.leads else _uninvolved(user))
         checking = Q(purpose=Purpose.CHECK) & ~Q(based_on__author=user)
