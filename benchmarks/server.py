@@ -64,9 +64,7 @@ def compare(tools: list[Tool], labelled: Tool) -> None:
         analyse(tool.database)
     in_turns({t.name: (t.meter, type(t.owner)(t.owner.url, 1, t.owner.project)) for t in tools})
     for tool in tools:
-        report(
-            tool=tool.name, step="crowd", **harness.crowd(tool.owner, 500)
-        )  # only doccano needs the gap
+        report(tool=tool.name, step="crowd", **harness.crowd(tool.owner, 500))  # only doccano needs the gap
     search(tools)
     for tool in [labelled, *tools[1:]]:
         tool.bulk("export", tool.owner.export)
