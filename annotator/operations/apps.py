@@ -1,4 +1,4 @@
-from django.apps import AppConfig
+from django.apps import AppConfig, apps
 from django.db.models.signals import pre_migrate
 
 from annotator.operations.upgrading import copy_before_migrating
@@ -9,4 +9,4 @@ class OperationsConfig(AppConfig):
 
     def ready(self) -> None:
         # It is sent once for each app with models, so any one of them will do.
-        pre_migrate.connect(copy_before_migrating, sender=self.apps.get_app_config("accounts"))
+        pre_migrate.connect(copy_before_migrating, sender=apps.get_app_config("accounts"))

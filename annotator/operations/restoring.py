@@ -58,7 +58,7 @@ def _build_schema(migrations: list[tables.Migration]) -> None:
     executor = MigrationExecutor(connection)
     graph = executor.loader.graph
     order = dict.fromkeys(key for target in migrations for key in graph.forwards_plan(target))
-    executor.migrate(migrations, [(graph.nodes[key], False) for key in order])  # type: ignore[misc]
+    executor.migrate(migrations, [(graph.nodes[key], False) for key in order])
 
 
 def _restore_files(archive: ZipFile, names: list[str]) -> None:

@@ -28,7 +28,7 @@ def applied_migrations() -> list[Migration]:
 def models_after(migrations: list[Migration]) -> list[Model]:
     """Our lasting models, as those migrations left them."""
     ours = {app.label for app in apps.get_app_configs() if app.name.startswith("annotator.")}
-    state = MigrationLoader(None).project_state(migrations)  # type: ignore[arg-type]  # it takes a list too
+    state = MigrationLoader(None).project_state(migrations)
     return [m for m in state.apps.get_models() if m._meta.app_label in ours and m._meta.label not in _PASSING]
 
 

@@ -13,7 +13,7 @@ from tools.live import ROOT, Api, serving
 from tools.rig.services import Process, free_port, running
 
 CONFIGURATION = """
-daemon off; master_process off; pid nginx.pid; events {{}}
+user root root; daemon off; master_process off; pid nginx.pid; events {{}}
 http {{
   access_log off; client_body_temp_path t; proxy_temp_path t; fastcgi_temp_path t; uwsgi_temp_path t; scgi_temp_path t;
   server {{ listen 127.0.0.1:{port} ssl; ssl_certificate cert.pem; ssl_certificate_key key.pem; {location} }}
