@@ -44,6 +44,7 @@ def proxied(tmp_path):
 
 def test_login_upload_save_and_export_stay_under_the_sub_path(proxied, new_page):
     url, site = proxied
+    site.environment.pop("DJANGO_ALLOW_ASYNC_UNSAFE", None)  # Playwright needs it, and the check refuses it
     assert "no issues" in site.command("check", "--deploy", "--fail-level", "WARNING")
     page, asked, failed = new_page(ignore_https_errors=True), [], []
     page.on("request", lambda request: asked.append(request.url))
