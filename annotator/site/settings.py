@@ -180,6 +180,7 @@ REST_FRAMEWORK = {
 SPECTACULAR_SETTINGS = {
     "TITLE": "Quandian",
     "VERSION": "1",
+    "SERVERS": [{"url": _site.path}] if _site.path else [],
     "SCHEMA_PATH_PREFIX": "/api/v1(/projects/{project_id})?",
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,  # so that uploads show as files

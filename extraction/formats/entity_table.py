@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -43,7 +44,7 @@ def _parse(rows: list[dict[str, str]]) -> Example:
     text, entities = rows[0].get("text", ""), []
     for row in rows:
         if label := row.get("label", "").strip():
-            if not all(row.get(side, "").strip().isdecimal() for side in ("start", "end")):
+            if not all(re.fullmatch(r"\s*\d{1,18}\s*", row.get(side, "")) for side in ("start", "end")):
                 raise Refused("wrong_type", _("“start” and “end” must be whole numbers."))
             entity: Record = {"start": int(row["start"]), "end": int(row["end"]), "label": label}
             check_mention(text, entity["start"], entity["end"], row.get("entity"))

@@ -123,7 +123,8 @@ def _read_rows(source: Source, rows: Iterator[Cells]) -> Iterator[Row]:
     if not (top := list(islice(rows, _LOOKED_AT))):
         return
     header = (not source.hints.headerless and _named_header(source, top)) or _guessed_header(source, top)
-    columns = [name or str(number) for number, name in enumerate(header.names, 1)]
+    unnamed = [""] * (header.text + 1 - len(header.names))  # the header may stop short of the text
+    columns = [name or str(number) for number, name in enumerate([*header.names, *unnamed], 1)]
     source.seen |= {"columns": columns, "column": columns[header.text], "table": True}
     for line, row in chain(top, rows):
         if line < header.line:

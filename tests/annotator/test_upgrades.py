@@ -62,3 +62,7 @@ def test_its_backup_restores_into_this_database(release, transactional_db, setti
     client = APIClient()
     client.force_login(User.objects.get(username="admin"))
     assert_whole(release, lambda path: client.get(f"/api/v1/{path}").getvalue(), tmp_path)
+    assert (
+        client.post("/api/v1/projects/1/predict/", {"texts": ["青禾位于合肥"]}, format="json").json()["model"]
+        == 1
+    )

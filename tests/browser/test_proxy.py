@@ -88,7 +88,7 @@ def test_login_upload_save_and_export_stay_under_the_sub_path(proxied, new_page)
             assert not re.findall(r'(?:href|src|action|hx-get|hx-post)="(?!/ner/|[?#"])[^"]*', html), path
             waiting += re.findall(r'(?:href|src)="(/[^"#?]*)"', html)
     page.goto(f"{url}/api/docs/")
-    page.get_by_text("/api/v1/status/").first.wait_for()
+    page.locator(".opblock").first.wait_for()
     assert (
         len(seen) > 20,
         failed,
