@@ -3,12 +3,13 @@
 import sys
 from argparse import ArgumentParser, Namespace
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 from tqdm import tqdm
 
 from extraction.commands.events import errors_as_events, print_event
-from extraction.commands.train import add_material_arguments, read_material
+from extraction.commands.train import add_material_arguments, draw, read_material
 from extraction.errors import Refused, gettext_noop
 from extraction.models.recipes import DEFAULT_COMPARISON, METHODS
 from extraction.selection.plot import svg
@@ -47,10 +48,8 @@ def run(args: Namespace) -> None:
         chosen = {
             name: {"encoder": args.encoder if METHODS[name].serves else args.seq2seq} for name in args.methods
         }
-        report = (
-            print_event if args.events else lambda event: bar.update(100 * event["progress"] - bar.n) and None
-        )
-        lines = defaultdict(list)
+        report = print_event if args.events else partial(draw, bar)
+        lines: dict[str, list[tuple[float, float]]] = defaultdict(list)
         for row in compare(material, material.dev[: args.limit], chosen, args.shots, args.seeds, report):
             if args.events:
                 print_event({"row": row})
