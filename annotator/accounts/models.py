@@ -7,6 +7,9 @@ class User(AbstractUser):
     """A superuser is a site admin. Accounts are deactivated, never deleted, so their work stays."""
 
     identity = models.CharField(max_length=64, null=True, blank=True, unique=True)  # at the OpenID provider
+    links = models.PositiveIntegerField(
+        default=0
+    )  # part of a password link, so raising it withdraws them all
 
 
 class LoginAttempt(models.Model):

@@ -9,14 +9,13 @@ from functools import lru_cache
 from typing import Any
 
 from django.conf import settings
-from django.contrib.auth.tokens import default_token_generator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.crypto import constant_time_compare
 from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import User
-from annotator.accounts.services import token_digest
+from annotator.accounts.services import link_tokens, token_digest
 from extraction.errors import Refused
 
 
@@ -53,7 +52,7 @@ def connect_path(request: HttpRequest, user: User) -> str | None:
     if not settings.OIDC_ISSUER:
         return None
     nonce = secrets.token_urlsafe(16)
-    request.session["oidc_offer"] = [nonce, user.pk, default_token_generator.make_token(user)]
+    request.session["oidc_offer"] = [nonce, user.pk, link_tokens.make_token(user)]
     return f"{reverse('sign-on')}?connect={nonce}"
 
 
@@ -83,7 +82,7 @@ def _account_to_connect(request: HttpRequest, claims: dict[str, Any], identity: 
     people = User.objects.filter(is_active=True)
     if offer := request.session.pop("oidc_connect", None):
         user = people.filter(pk=offer[0]).first()
-        return user if default_token_generator.check_token(user, offer[1]) else None
+        return user if link_tokens.check_token(user, offer[1]) else None
     claim = settings.OIDC_NAME_CLAIM
     if not isinstance(name := claims.get(claim), str) or User.objects.filter(identity=identity).exists():
         return None

@@ -1,16 +1,44 @@
 import hashlib
 import secrets
+from typing import Any
 
-from django.contrib.auth.tokens import default_token_generator
+from django.contrib.auth import SESSION_KEY
+from django.contrib.auth.tokens import PasswordResetTokenGenerator
+from django.contrib.sessions.models import Session
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
+from django.db.models import F
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.http import urlsafe_base64_encode
 from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import Token, User
 from extraction.errors import Refused
+
+
+class _LinkTokens(PasswordResetTokenGenerator):
+    def _make_hash_value(self, user: Any, timestamp: int) -> str:
+        return f"{super()._make_hash_value(user, timestamp)} {user.links}"
+
+
+link_tokens = _LinkTokens()
+
+
+def withdraw_links(user: User) -> None:
+    User.objects.filter(pk=user.pk).update(links=F("links") + 1)
+    user.refresh_from_db(fields=["links"])
+
+
+def shut_out(user: User) -> None:
+    """Ends every way in that they have now, so that none comes back with a reactivation."""
+    withdraw_links(user)
+    user.tokens.all().delete()
+    sessions = Session.objects.filter(expire_date__gt=timezone.now()).iterator()
+    Session.objects.filter(
+        pk__in=[s.pk for s in sessions if s.get_decoded().get(SESSION_KEY) == str(user.pk)]
+    ).delete()
 
 
 def add_user(*, username: str, admin: bool = False) -> User:
@@ -20,6 +48,8 @@ def add_user(*, username: str, admin: bool = False) -> User:
     try:
         user.clean_fields()
         with transaction.atomic():
+            if User.objects.filter(username__iexact=user.username).exists():
+                raise IntegrityError  # two names that differ only in case would be taken for each other
             user.save()
     except ValidationError as error:
         message = _("A user name has 1 to 150 letters, digits and @ . + - _, with no blanks.")
@@ -40,7 +70,7 @@ def user_named(username: str) -> User:
 def password_path(user: User) -> str:
     """A link that sets the password, and stops working once it has."""
     uid = urlsafe_base64_encode(str(user.pk).encode())
-    return reverse("set-password", args=[uid, default_token_generator.make_token(user)])
+    return reverse("set-password", args=[uid, link_tokens.make_token(user)])
 
 
 def setup_key() -> str | None:

@@ -18,7 +18,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from annotator.accounts import oidc
 from annotator.accounts.models import SignedIn, User
-from annotator.accounts.services import new_token, password_path, setup_key
+from annotator.accounts.services import link_tokens, new_token, password_path, setup_key
 from annotator.accounts.throttling import forgive, throttled
 from annotator.operations import people
 from annotator.projects import audit
@@ -84,6 +84,7 @@ class LoginView(auth_views.LoginView):
 class SetPasswordView(auth_views.PasswordResetConfirmView):
     template_name = "accounts/set_password.html"
     post_reset_login = True
+    token_generator = link_tokens
     success_url = reverse_lazy("home")
     user: User
 

@@ -71,6 +71,7 @@ def add_version(
     An uploaded one may have learned from dev, so an admin decides.
     """
     project, card = run.project, Card.load(local)
+    card.counts["near_dev"] = snapshot.counts.get("near_dev", 0) if snapshot else 0
     run.progress("storing", 0)
     version = ModelVersion(
         project=project,

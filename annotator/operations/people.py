@@ -4,7 +4,7 @@ from django.db import transaction
 from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import User
-from annotator.accounts.services import add_user, password_path
+from annotator.accounts.services import add_user, password_path, shut_out, withdraw_links
 from annotator.projects import audit
 from annotator.projects.access import memberships
 from annotator.web.errors import Conflict
@@ -22,6 +22,7 @@ def reset_path(user: User, actor: User | None) -> str:
     if not user.is_active:
         raise Conflict("deactivated", _("This account is deactivated. Reactivate it first."))
     audit.record(None, actor, "account.link_made", user=user.username)
+    withdraw_links(user)
     return password_path(user)
 
 
@@ -40,6 +41,6 @@ def change_account(user: User, *, actor: User, active: bool | None = None, admin
         audit.record(None, actor, f"account.{'re' if active else 'de'}activated", user=user.username)
     user.save(update_fields=["is_superuser", "is_active"])
     if not user.is_active:
-        user.tokens.all().delete()
+        shut_out(user)
         for member in memberships(user):
             release_tasks(project=member.project, user=user)

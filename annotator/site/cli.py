@@ -2,6 +2,7 @@
 
 import os
 import sys
+from importlib.metadata import version
 
 USAGE = """\
 usage: quandian COMMAND [OPTIONS]
@@ -24,6 +25,9 @@ usage: quandian COMMAND [OPTIONS]
 def main() -> None:
     if sys.argv[1:] in ([], ["-h"], ["--help"]):
         print(USAGE)
+        return
+    if sys.argv[1:] == ["--version"]:
+        print(version("quandian"))
         return
     os.environ["DJANGO_SETTINGS_MODULE"] = "annotator.site.settings"
 

@@ -5,7 +5,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from annotator.accounts.models import Token, User
-from annotator.accounts.services import setup_path
+from annotator.accounts.services import password_path, setup_path
 
 PASSWORD = "a long walk by the lake"
 
@@ -48,3 +48,28 @@ def test_only_health_is_open_to_strangers(db, client):
         401,
         302,
     ]
+
+
+def test_nothing_from_before_a_deactivation_works_after_a_reactivation(team, client):
+    link = password_path(team.a.user)
+    for active in (False, True):
+        team.admin.call("patch", f"/users/{team.a.user.pk}/", {"active": active})
+    assert (team.a.client.get("/account/").status_code, team.b.client.get("/account/").status_code) == (
+        302,
+        200,
+    )
+    assert "has been used" in client.get(link).text
+
+
+def test_a_new_password_link_withdraws_the_earlier_one(db, client):
+    first, second = (urlsplit(run(command, "wang").strip()).path for command in ("adduser", "password"))
+    assert [client.get(path).status_code for path in (first, second)] == [200, 302]
+    with pytest.raises(CommandError, match="already"):
+        run("adduser", "WANG")
+
+
+def test_a_backup_overwrites_nothing_but_a_backup(db, tmp_path):
+    (tmp_path / "quandian.sqlite3").write_text("months of work")
+    with pytest.raises(CommandError, match="left alone"):
+        run("backup", tmp_path / "quandian.sqlite3")
+    assert (tmp_path / "quandian.sqlite3").read_text() == "months of work"

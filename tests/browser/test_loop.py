@@ -141,7 +141,7 @@ def test_the_whole_loop(site, new_page):
     retrain(admin, 2)
     api = site.api("lead")
     counts = [version["counts"] for version in api.get("projects/1/models/")["results"]]
-    assert [count["documents"] + count["dev_documents"] for count in counts] == [112, 118]
+    assert [count["documents"] + count["dev_documents"] + count["near_dev"] for count in counts] == [112, 118]
     assert api.post("projects/1/predict/", {"texts": [EXAMPLES[0].text]})["model"] == 2
 
     go(lead, "Documents")

@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
+from zipfile import is_zipfile
 
 from django.conf import settings
 from django.core.management import CommandError
@@ -22,6 +23,8 @@ class Command(SiteCommand):
             raise CommandError(f"There is no site in {settings.HOME}. Set QUANDIAN_HOME or DATABASE_URL.")
         if file.is_dir() or not file.parent.is_dir():
             raise CommandError(f"{file} must name a file, in a folder that exists.")
+        if file.is_file() and file.stat().st_size and not is_zipfile(file):
+            raise CommandError(f"{file} exists and is not a backup, so it is left alone. Name another file.")
         manifest = back_up(file)
         self.stdout.write(
             f"{file} holds {sum(manifest['rows'].values())} rows and {len(manifest['files'])} files."
