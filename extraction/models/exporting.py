@@ -11,7 +11,7 @@ from extraction.models.prediction import f1_of
 from extraction.spans import Example
 
 MIN_AGREEMENT = 0.93  # F1 against the trained model; spans at the threshold flip either way
-MAX_LOSS = 0.01  # of F1 on dev, where one entity is already a few tenths
+MAX_LOSS = 0.003  # of F1 on dev
 SMALLEST = 5 * 2**20  # bytes of an encoder; a smaller one is quick as it is
 CHECKED_CHARACTERS = 10_000
 
