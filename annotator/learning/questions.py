@@ -1,6 +1,5 @@
 """One-span questions: their spot check, and their answers as partial labels."""
 
-import math
 import random
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -15,8 +14,10 @@ from annotator.projects import audit
 from annotator.projects.access import staff
 from annotator.projects.labels import Rows, label_set
 from annotator.projects.models import Project
+from annotator.workflow.gates import share_of
 from annotator.workflow.models import Task
 from annotator.workflow.staffing import eligible
+from annotator.workflow.transitions import cancel_tasks
 from extraction.spans import Example, flatten
 
 State = QuestionSet.State
@@ -64,7 +65,7 @@ def _tasks(questions: Iterable[SpanQuestion]) -> list[Task]:
 
 def _draw_sample(project: Project, size: int, unchecked: list[SpanQuestion]) -> None:
     """The checker gets the same question, not the answer, so cannot just nod."""
-    count = max(math.ceil(round(project.options.spot_check_share * size, 6)), project.options.spot_check_min)
+    count = max(share_of(project.options.spot_check_share, size), project.options.spot_check_min)
     for question in random.sample(unchecked, min(count, len(unchecked))):
         question.spot_check = _ask(project, question.task.document_id, question.task.focus, second=True)
         question.save(update_fields=["spot_check"])
@@ -132,7 +133,7 @@ def advance_question_sets() -> None:
 
 @transaction.atomic
 def cancel_set(questions: QuestionSet) -> None:
-    unfinished(questions).update(state=Task.State.CANCELLED, holder=None, lease_ends=None)
+    cancel_tasks(unfinished(questions))
     QuestionSet.objects.filter(pk=questions.pk, state__in=QuestionSet.OPEN).update(state=State.CANCELLED)
 
 

@@ -7,7 +7,6 @@ import torch
 from extraction.models.fitting import Report
 from extraction.models.heads.tagging import CrfHead
 from extraction.models.material import Material
-from extraction.models.prediction import Prediction
 from extraction.models.quick import fit_quickly
 from extraction.models.recipes import RECIPES, Recipe
 from extraction.models.tagger import Reading, Tagger
@@ -35,18 +34,6 @@ def read_out_of_fold(
 
         tagger = fit_quickly(Material(rest, dev), recipe, overall)
         yield tagger, held, tagger.read([examples[index] for index in held])
-
-
-def out_of_fold(
-    examples: Sequence[Example],
-    recipe: Recipe = RECIPES["quick"],
-    folds: int = 5,
-    report: Report = lambda event: None,
-) -> list[Prediction]:
-    found: dict[int, Prediction] = {}
-    for tagger, held, readings in read_out_of_fold(examples, recipe, folds, report):
-        found.update(zip(held, tagger.decode(readings), strict=True))
-    return [found[index] for index in range(len(examples))]
 
 
 def token_probabilities(tagger: Tagger, reading: Reading) -> tuple[list[str], torch.Tensor]:
