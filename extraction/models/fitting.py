@@ -14,6 +14,7 @@ from torch import nn
 from transformers import get_linear_schedule_with_warmup
 
 from extraction.models.batching import BATCH_TOKENS, by_budget
+from extraction.models.memory import keep_freed_memory
 from extraction.models.recipes import Recipe
 
 # Gets {stage, progress} often, and with them {step, loss, f1, outside} at each point of the curve.
@@ -99,6 +100,7 @@ def _copy(values: Sequence[torch.Tensor], weights: Sequence[nn.Parameter]) -> No
 
 def fit(course: Course, recipe: Recipe, report: Report) -> None:
     """Ends on the last weights unless the recipe has patience: a small dev set mostly picks noise."""
+    keep_freed_memory()
     optimizer, steps = _optimizer(course, recipe), len(course.batches)
     weights = [weight for group in optimizer.param_groups for weight in group["params"]]
     schedule = get_linear_schedule_with_warmup(optimizer, int(recipe.warm_up * steps), steps)
