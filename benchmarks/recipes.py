@@ -19,8 +19,9 @@ from extraction.spans import Example, flatten
 Split = tuple[list[Example], list[Example]]  # to train on, and to score
 
 
-def _files(train_name: str, test_name: str) -> Callable[[], Split]:
-    return lambda: (load(DATA / train_name), load(DATA / test_name))
+def _files(*names: str) -> Callable[[], Split]:
+    """The last is scored."""
+    return lambda: ([e for name in names[:-1] for e in load(DATA / name)], load(DATA / names[-1]))
 
 
 def _cut(name: str, at: int) -> Callable[[], Split]:
@@ -31,7 +32,8 @@ SETS = {
     "cluener": _files("cluener/train.json", "cluener/dev.json"),
     "resume": _files("resume/train.char.bmes", "resume/test.char.bmes"),
     "cmeee": _cut("cmeee/CMeEE_dev.json", 4000),
-    "conll04": _files("conll04/conll04_train.json", "conll04/conll04_test.json"),
+    "conll04": _files(*(f"conll04/conll04_{part}.json" for part in ("train", "dev", "test"))),
+    "wnut17": _files("wnut17/wnut17train.conll", "wnut17/emerging.test.annotated"),
     "duie": _cut("duie/train_data_5000.json", 4500),
 }
 OPTIONS: dict[str, dict[str, Any]] = {
@@ -89,6 +91,7 @@ def run(split: Split, name: str, seed: int, args: argparse.Namespace) -> dict[st
     ]
     figures["nested_recall"] = sum(inner) / len(inner) if inner else None
     shown = {name: round(100 * value, 2) for name, value in figures.items() if value is not None}
+    shown["dev_f1"] = round(100 * model.card.scores["strict"]["f1"], 2) if model.card.scores else None
     return {"documents": len(material.examples), "core_seconds": round(seconds)} | shown
 
 

@@ -58,6 +58,37 @@ def _fit(name: str, material: Material, changes: dict[str, Any], report: Report)
         return methods.fit(replace(material, joint=(), start_from=Path(folder)), recipe, report)
 
 
+def trial(
+    name: str,
+    changes: dict[str, Any],
+    material: Material,
+    test: Sequence[Example],
+    shots: int,
+    seed: int,
+    report: Report = lambda event: None,
+    clock: Callable[[], float] = time.perf_counter,
+) -> dict[str, float]:
+    """One method on one sample. It gets no dev set, as a team with so few examples has none."""
+    drawn, rest = k_shot(material.examples, shots, random.Random(seed))
+    pool = [*material.pool, *(Example(e.text, meta=e.meta, labelled=False) for e in rest)]
+    started = clock()
+    try:
+        model = _fit(
+            name, replace(material, examples=drawn, dev=(), pool=pool), changes | {"seed": seed}, report
+        )
+    except Refused as error:
+        if error.code != "collapsed":
+            raise
+        model = None  # it found nothing, which is its result
+    trained = clock()
+    return {
+        "f1": f1_of(test, model.predict(test)) if model else 0.0,
+        "texts": len(drawn),
+        "train_seconds": trained - started,
+        "texts_a_second": len(test) / (clock() - trained) if model else 0,
+    }
+
+
 def compare(
     material: Material,
     test: Sequence[Example],
@@ -66,54 +97,19 @@ def compare(
     seeds: int,
     report: Report,
 ) -> Iterator[dict[str, Any]]:
-    """One row for each method and number of shots. `chosen` has each method's name, and changes to its recipe.
-
-    No method gets a dev set, as a team with so few examples has none. What is not drawn joins the pool.
-    """
+    """One row for each method and number of shots. `chosen` has each method's name, and changes to its recipe."""
     material, done = replace(material, dev=test).cleaned(), 0
 
     def overall(event: dict[str, Any]) -> None:
-        report(
-            {
-                "stage": "comparing",
-                "progress": (done + event["progress"]) / (len(shots) * len(chosen) * seeds),
-            }
-        )
+        share = (done + event["progress"]) / (len(shots) * len(chosen) * seeds)
+        report({"stage": "comparing", "progress": share})
 
     for count in shots:
         for name, changes in chosen.items():
             runs = []
             for seed in range(seeds):
-                drawn, rest = k_shot(material.examples, count, random.Random(seed))
-                pool = [*material.pool, *(Example(e.text, meta=e.meta, labelled=False) for e in rest)]
-                started = time.perf_counter()
-                try:
-                    model = _fit(
-                        name,
-                        replace(material, examples=drawn, dev=(), pool=pool),
-                        changes | {"seed": seed},
-                        overall,
-                    )
-                except Refused as error:
-                    if error.code != "collapsed":
-                        raise
-                    model = None  # it found nothing, which is its result
-                trained = time.perf_counter()
-                f1 = f1_of(test, model.predict(test)) if model else 0.0
-                runs.append(
-                    (
-                        f1,
-                        len(drawn),
-                        trained - started,
-                        len(test) / (time.perf_counter() - trained) if model else 0,
-                    )
-                )
+                runs.append(trial(name, changes, material, test, count, seed, overall))
                 done += 1
-            f1s, *others = zip(*runs, strict=True)
-            means = dict(zip(("texts", "train_seconds", "texts_a_second"), map(fmean, others), strict=True))
-            yield {
-                "method": name,
-                "shots": count,
-                "f1": fmean(f1s),
-                "spread": stdev(f1s) if seeds > 1 else None,
-            } | means
+            means = {figure: fmean(run[figure] for run in runs) for figure in runs[0]}
+            spread = stdev(run["f1"] for run in runs) if seeds > 1 else None
+            yield {"method": name, "shots": count, "spread": spread} | means

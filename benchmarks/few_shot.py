@@ -1,0 +1,56 @@
+"""The few-shot methods on k-shot samples of public data. One JSON line a run, with times in core seconds."""
+
+import argparse
+import json
+import random
+import time
+from dataclasses import replace
+from itertools import product
+
+from benchmarks.recipes import SETS
+from extraction.models.comparing import trial
+from extraction.models.material import Material
+from extraction.models.recipes import METHODS
+from extraction.spans import Example
+
+# CLUENER's labels under the names that Resume gives them, so that TrAdaBoost can match them.
+SHARED_LABELS = {
+    "name": "NAME",
+    "position": "TITLE",
+    "company": "ORG",
+    "government": "ORG",
+    "organization": "ORG",
+}
+
+
+def _borrowed(count: int) -> list[Example]:
+    return [
+        Example(
+            e.text, [replace(span, label=SHARED_LABELS.get(span.label, span.label)) for span in e.entities]
+        )
+        for e in random.Random(0).sample(SETS["cluener"]()[0], count)
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", choices=SETS)
+    parser.add_argument("methods", nargs="+", choices=METHODS)
+    parser.add_argument("--shots", nargs="+", type=int, default=[5, 10, 20, 50])
+    parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
+    parser.add_argument("--test", type=int, default=500, help="texts to score, drawn at random")
+    parser.add_argument("--borrow", type=int, default=0, help="CLUENER sentences, as the related project")
+    parser.add_argument("--changes", default="{}", help="JSON of options for every run")
+    args = parser.parse_args()
+    examples, test = SETS[args.data]()
+    test = random.Random(0).sample(test, min(args.test, len(test)))
+    material = Material(examples, test, joint=_borrowed(args.borrow)).cleaned()
+    for name, shots, seed in product(args.methods, args.shots, args.seeds):
+        figures = trial(name, json.loads(args.changes), material, test, shots, seed, clock=time.process_time)
+        figures["f1"] *= 100
+        about = {"data": args.data, "method": name, "shots": shots, "seed": seed}
+        print(json.dumps(about | {name: round(value, 2) for name, value in figures.items()}), flush=True)
+
+
+if __name__ == "__main__":
+    main()
