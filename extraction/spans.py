@@ -46,15 +46,19 @@ class Answer:
     def same_as(self, other: "Answer") -> bool:
         return set(self.entities) == set(other.entities) and self.triples() == other.triples()
 
-    def in_order(self) -> "Answer":
-        """The same, with the entities in text order."""
-        entities = sorted(self.entities)
+    def with_entities(self, entities: Sequence[Span]) -> "Answer":
+        """These entities, and the relations whose ends are both among them."""
         place = {span: index for index, span in enumerate(entities)}
+        ends = ((link, self.entities[link.head], self.entities[link.tail]) for link in self.relations)
         relations = [
-            replace(r, head=place[self.entities[r.head]], tail=place[self.entities[r.tail]])
-            for r in self.relations
+            replace(link, head=place[head], tail=place[tail])
+            for link, head, tail in ends
+            if head in place and tail in place
         ]
         return Answer(entities, relations, self.author)
+
+    def in_order(self) -> "Answer":
+        return self.with_entities(sorted(self.entities))
 
 
 @dataclass(slots=True)

@@ -64,20 +64,7 @@ def _with_llm(client: llm.Client, text: str, found: Prediction) -> Answer:
     if may_be_gold(client.project, text) or (spans := client.suggest(text)) is None:
         return found.answer
     sure = [span for span in found.entities if chance(span) > band_of(client.project)[1]]
-    entities = sorted({*sure, *without_overlaps([*sure, *spans])})
-    places = {span: place for place, span in enumerate(entities)}
-    ends = [
-        (link, places.get(found.entities[link.head]), places.get(found.entities[link.tail]))
-        for link in found.relations
-    ]
-    return Answer(
-        entities,
-        [
-            replace(link, head=head, tail=tail)
-            for link, head, tail in ends
-            if head is not None and tail is not None
-        ],
-    )
+    return found.answer.with_entities(sorted({*sure, *without_overlaps([*sure, *spans])}))
 
 
 @dataclass(frozen=True)
@@ -122,9 +109,10 @@ def predict(
     if store and project.options.live_feedback:
         _flow_back(project, texts, doubtful)
     answers = [each.answer for each in found]
-    try:
-        for index in [n for n, unsure in enumerate(doubtful) if unsure or not version][:LLM_TEXTS]:
-            answers[index] = _with_llm(client, texts[index], found[index]) if client else answers[index]
-    except Refused as error:
-        return Served(answers, version, error)
+    if client:
+        try:
+            for index in [n for n, unsure in enumerate(doubtful) if unsure or not version][:LLM_TEXTS]:
+                answers[index] = _with_llm(client, texts[index], found[index])
+        except Refused as error:
+            return Served(answers, version, error)
     return Served(answers, version)

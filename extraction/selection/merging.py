@@ -1,7 +1,6 @@
 """Suggestions from several sources as one consistent set."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from extraction.spans import Answer, Span
 
@@ -21,11 +20,5 @@ def merged(whole: Answer, model: Answer, others: Sequence[Span], *, nests: bool 
             (by_model if may_nest else taken).update(places)
             kept.append(span)
     entities = [*whole.entities, *sorted(kept)]
-    place = {span: index for index, span in enumerate(entities)}
-    ends = ((link, model.entities[link.head], model.entities[link.tail]) for link in model.relations)
-    links = [
-        replace(link, head=place[head], tail=place[tail])
-        for link, head, tail in ends
-        if head in place and tail in place
-    ]
+    links = model.with_entities(entities).relations
     return Answer(entities, list(dict.fromkeys([*whole.relations, *links])))
