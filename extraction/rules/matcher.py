@@ -50,19 +50,18 @@ class Context:
     def _edges(self) -> tuple[set[str], set[str]]:
         """The characters of which one touches any hit that is forbidden or weakened."""
         lasts = {word[-1:] for word in self.forbid_before + self.weaken_before}
-        return lasts, {word[:1] for word in self.forbid_after + self.weaken_after}
+        return lasts | {" "}, {word[:1] for word in self.forbid_after + self.weaken_after} | {" "}
 
     def confidence(self, text: str, start: int, end: int) -> float | None:
         """None if the hit is ruled out."""
-        left = start - (text[start - 1 : start] == " ")
-        right = end + (text[end : end + 1] == " ")
+        (lasts, firsts), last, first = self._edges, text[start - 1 : start], text[end : end + 1]
+        if not (last in lasts or first in firsts or self.require_before or self.require_after):
+            return CONFIDENCE
+        left, right = start - (last == " "), end + (first == " ")
         if self.require_before and not _before(text, left, self.require_before):
             return None
         if self.require_after and not _after(text, right, self.require_after):
             return None
-        lasts, firsts = self._edges
-        if text[left - 1 : left] not in lasts and text[right : right + 1] not in firsts:
-            return CONFIDENCE
         if _before(text, left, self.forbid_before) or _after(text, right, self.forbid_after):
             return None
         weak = _before(text, left, self.weaken_before) or _after(text, right, self.weaken_after)
@@ -105,13 +104,13 @@ class Matcher:
     """Of hits on the same stretch, a stop list wins, then the rule listed first."""
 
     def __init__(self, rules: Sequence[Rule]) -> None:
+        rules = sorted(rules, key=lambda rule: bool(rule.label))
         self._rules = [
             replace(
                 rule, terms=(), context=rule.context.folded() if rule.fold and rule.context else rule.context
             )
             for rule in rules
         ]
-        self._ranks = [rank if rule.label else -1 for rank, rule in enumerate(rules)]
         self._patterns = [
             (index, compile_pattern(rule.pattern, ignore_case=rule.fold))
             for index, rule in enumerate(rules)
@@ -128,11 +127,10 @@ class Matcher:
             for (folds, _long), indexes in groups.items()
         ]
 
-    def _hits(self, text: str, folded: str) -> list[tuple[int, int, int, int]]:
-        """Each one's start, negated end, rank and rule, so that they sort as they are preferred."""
-        ranks = self._ranks
+    def _hits(self, text: str, folded: str) -> list[tuple[int, int, int]]:
+        """Each one's start, negated end and rule, in the order in which they are preferred."""
         hits = [
-            (start, -end, ranks[indexes[place]], indexes[place])
+            (start, -end, indexes[place])
             for folds, automaton, indexes in self._automata
             for term, start, end in automaton.scan(folded if folds else text)
             for place in automaton.places[term]
@@ -144,13 +142,14 @@ class Matcher:
                 wording = text[start:end]
                 if stripped := wording.strip():
                     start += wording.index(stripped)
-                    hits.append((start, -start - len(stripped), ranks[index], index))
+                    hits.append((start, -start - len(stripped), index))
+        hits.sort()
         return hits
 
     def find(self, text: str) -> list[Span]:
         folded = fold(text) if self._folds else text
         spans, reached = [], 0
-        for start, negated, _rank, index in sorted(self._hits(text, folded)):
+        for start, negated, index in self._hits(text, folded):
             end = -negated
             if start < reached or inside_word(text, start) or inside_word(text, end):
                 continue
