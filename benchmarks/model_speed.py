@@ -3,6 +3,7 @@
 import argparse
 import io
 import json
+import multiprocessing
 import os
 import random
 import shutil
@@ -11,6 +12,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
@@ -40,9 +42,8 @@ TEXTBOOK_LENGTH = 128
 
 def _plain() -> tuple[Any, Any]:
     folder = fetch(CHINESE_ENCODER)
-    return transformers.AutoTokenizer.from_pretrained(
-        folder
-    ), transformers.AutoModelForTokenClassification.from_pretrained(folder, num_labels=TAGS)
+    model = transformers.AutoModelForTokenClassification.from_pretrained(folder, num_labels=TAGS)
+    return transformers.AutoTokenizer.from_pretrained(folder), model
 
 
 def _ratios(runs: dict[str, Callable[[], float]], rounds: int) -> dict[str, float]:
@@ -62,49 +63,58 @@ def _rate(count: int, work: Callable[[], object]) -> float:
     return count / (time.perf_counter() - started)
 
 
+def _steady(times: Sequence[float]) -> float:
+    """Sentences a second, after the first step."""
+    return BATCH * (len(times) - 1) / (times[-1] - times[0])
+
+
+def _train_ours(sentences: Sequence[Example]) -> float:
+    times: list[float] = []
+    recipe = RECIPES["standard"].changed({"epochs": 1, "min_steps": 1})
+    methods.fit(Material(sentences), recipe, lambda event: times.append(time.perf_counter()))
+    return _steady(times[:-1])  # the last step also draws the curve's point
+
+
+def _train_theirs(sentences: Sequence[Example], **padding: Any) -> float:
+    (tokenizer, model), times = _plain(), []
+
+    class Clock(transformers.TrainerCallback):
+        def on_step_end(self, *details: Any, **more: Any) -> None:
+            times.append(time.perf_counter())
+
+    rows = [tokenizer(example.text, truncation=True) for example in sentences]
+    with tempfile.TemporaryDirectory() as out, redirect_stdout(io.StringIO()):
+        transformers.Trainer(
+            model,
+            transformers.TrainingArguments(
+                out,
+                per_device_train_batch_size=BATCH,
+                num_train_epochs=1,
+                save_strategy="no",
+                disable_tqdm=True,
+            ),
+            transformers.DataCollatorForTokenClassification(tokenizer, **padding),
+            [dict(row, labels=[0] * len(row.input_ids)) for row in rows],
+            callbacks=[Clock()],
+        ).train()
+    return _steady(times)
+
+
+def _alone(run: Callable[..., float], *arguments: Any, **options: Any) -> float:
+    """In a process of its own, since our trainer tunes its process's allocator."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(run, *arguments, **options).result()
+
+
 def train(sentences: Sequence[Example], args: argparse.Namespace) -> dict[str, float]:
-    """Sentences a second after the first step, with every layer trained."""
-
-    def steady(times: list[float]) -> float:
-        return BATCH * (len(times) - 1) / (times[-1] - times[0])
-
-    def ours() -> float:
-        times: list[float] = []
-        recipe = RECIPES["standard"].changed({"epochs": 1, "min_steps": 1})
-        methods.fit(
-            Material(sentences[: 13 * BATCH]), recipe, lambda event: times.append(time.perf_counter())
-        )
-        return steady(times[:-1])  # the last step also draws the curve's point
-
-    def trainer(steps: int, **padding: Any) -> float:
-        (tokenizer, model), times = _plain(), []
-
-        class Clock(transformers.TrainerCallback):
-            def on_step_end(self, *details: Any, **more: Any) -> None:
-                times.append(time.perf_counter())
-
-        rows = [tokenizer(example.text, truncation=True) for example in sentences[: steps * BATCH]]
-        with tempfile.TemporaryDirectory() as out, redirect_stdout(io.StringIO()):
-            transformers.Trainer(
-                model,
-                transformers.TrainingArguments(
-                    out,
-                    per_device_train_batch_size=BATCH,
-                    num_train_epochs=1,
-                    save_strategy="no",
-                    disable_tqdm=True,
-                ),
-                transformers.DataCollatorForTokenClassification(tokenizer, **padding),
-                [dict(row, labels=[0] * len(row.input_ids)) for row in rows],
-                callbacks=[Clock()],
-            ).train()
-        return steady(times)
-
+    """With every layer trained. The slower a trainer, the fewer steps it takes."""
+    padded = {"padding": "max_length", "max_length": TEXTBOOK_LENGTH}
     runs = {
-        "transformers": lambda: trainer(4),
-        "textbook": lambda: trainer(2, padding="max_length", max_length=TEXTBOOK_LENGTH),
+        "quandian": lambda: _alone(_train_ours, sentences[: 30 * BATCH]),
+        "transformers": lambda: _alone(_train_theirs, sentences[: 6 * BATCH]),
+        "textbook": lambda: _alone(_train_theirs, sentences[: 3 * BATCH], **padded),
     }
-    return _ratios({"quandian": ours} | runs, args.rounds)
+    return _ratios(runs, args.rounds)
 
 
 def _predict(texts: Sequence[str], args: argparse.Namespace, *, textbook: bool) -> dict[str, float]:
