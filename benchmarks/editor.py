@@ -53,9 +53,7 @@ _FIND = """([selector, word, skip]) => {
 class Tool:
     name: str
     url: str
-    screen: tuple[
-        str, str, str
-    ]  # the page, its submit key, and script that names the document once it is drawn
+    screen: tuple[str, str, str]  # the page, its submit key, and script that names the document once drawn
     cookies: dict[str, str]
     projects: list[int]  # one for each list of documents
 

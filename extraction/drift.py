@@ -41,9 +41,8 @@ class Traffic:
         return cls(**{name: Counter(counts) for name, counts in stored.items()})
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            name: dict(sorted(counts.items())) for name, counts in vars(self).items()
-        }  # no trace of their order
+        """Sorted, which leaves no trace of the texts' order."""
+        return {name: dict(sorted(counts.items())) for name, counts in vars(self).items()}
 
     def __iadd__(self, other: "Traffic") -> "Traffic":
         for each in fields(self):

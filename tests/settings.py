@@ -11,6 +11,4 @@ from annotator.site.settings import ALLOWED_HOSTS, DATABASES, HOME  # noqa: E402
 ALLOWED_HOSTS.append("testserver")
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 if str(DATABASES["default"]["ENGINE"]).endswith("sqlite3"):
-    DATABASES["default"]["TEST"] = {
-        "NAME": str(HOME / "test.sqlite3")
-    }  # a file, so that threads can share it
+    DATABASES["default"]["TEST"] = {"NAME": str(HOME / "test.sqlite3")}  # a file, for threads to share

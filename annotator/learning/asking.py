@@ -84,17 +84,15 @@ def scan_for_backfill(run: Run) -> None:
         run.progress("scanning", done / len(ids))
         examples = dict(examples_by_id(project, Document.objects.filter(pk__in=part)))
         found = {pk: [replace(s, source="rules") for s in matcher.find(e.text)] for pk, e in examples.items()}
-        readable = list(
-            learnable(project).filter(pk__in=part).values_list("pk", flat=True)
-        )  # dev gets rules only
-        for pk, each in zip(
-            readable, predictor([examples[pk] for pk in readable]) if predictor else (), strict=False
-        ):
-            found[pk] += each.candidates
-        with suppress(llm.OverBudget):  # the rules and the model go on without it
-            for pk in readable:
-                run.progress("scanning", done / len(ids))
-                if language_model:
+        # Dev gets the rules only.
+        readable = list(learnable(project).filter(pk__in=part).values_list("pk", flat=True))
+        if predictor:
+            for pk, each in zip(readable, predictor([examples[pk] for pk in readable]), strict=True):
+                found[pk] += each.candidates
+        if language_model:
+            with suppress(llm.OverBudget):  # the rules and the model go on without it
+                for pk in readable:
+                    run.progress("scanning", done / len(ids))
                     found[pk] += language_model.suggest(examples[pk].text, examples[pk].unknown_labels) or []
         for pk, example in examples.items():
             if (

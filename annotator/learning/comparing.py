@@ -35,9 +35,8 @@ TITLES = {
     "warm-start": _("Warm start"),
     "joint": _("Joint training"),
 }
-_EVERYTHING = Recipe(
-    pseudo="student", dictionary=True, pool_size=2000
-)  # so that the pool and the rules are written
+# Stands for every method, so that the pool and the rules are written out.
+_EVERYTHING = Recipe(pseudo="student", dictionary=True, pool_size=2000)
 
 
 def start_comparison(

@@ -71,9 +71,7 @@ class QuickFit(models.Model):
     documents = models.PositiveIntegerField()
     f1 = models.FloatField(null=True)
     calibrated = models.BooleanField(default=False)
-    rival = models.ForeignKey(
-        ModelVersion, models.SET_NULL, null=True, related_name="+"
-    )  # serving at the time
+    rival = models.ForeignKey(ModelVersion, models.SET_NULL, null=True, related_name="+")  # serving then
     rival_f1 = models.FloatField(null=True)  # on the same documents of dev
     error = models.JSONField(null=True)  # a Refused: why there is no fit
     no_encoder = models.JSONField(null=True)  # a Refused: why a feature CRF stood in

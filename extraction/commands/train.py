@@ -2,6 +2,7 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -64,12 +65,13 @@ def draw(bar: Any, event: dict[str, Any]) -> None:
         bar.write(f"step {event['step']}: loss {event['loss']:.3f}{f1}, O {event['outside']:.0%}", sys.stderr)
 
 
-def _learnable(path: Path | None) -> list[Example]:
-    return [example for example in load(path) if example.split in ("", "pool")] if path else []
+def _learnable(examples: Iterable[Example]) -> list[Example]:
+    return [example for example in examples if example.split in ("", "pool")]
 
 
 def read_material(args: Namespace) -> Material:
-    dev = load(args.dev) if args.dev else [example for example in load(args.train) if example.split == "dev"]
+    train = load(args.train)
+    dev = load(args.dev) if args.dev else [example for example in train if example.split == "dev"]
     try:
         knowledge = (
             TypeAdapter(Knowledge).validate_json(args.knowledge.read_bytes())
@@ -82,8 +84,10 @@ def read_material(args: Namespace) -> Material:
             "%(name)s is not the JSON that docs/recipes.md describes.",
             name=str(args.knowledge),
         ) from error
-    train, pool, answers, joint = map(_learnable, (args.train, args.pool, args.answers, args.joint))
-    return Material(train, dev, pool, answers, joint, **knowledge)
+    pool, answers, joint = (
+        _learnable(load(path)) if path else [] for path in (args.pool, args.answers, args.joint)
+    )
+    return Material(_learnable(train), dev, pool, answers, joint, **knowledge)
 
 
 def _train(args: Namespace) -> None:

@@ -21,13 +21,9 @@ class Card:
     labels: list[str]
     recipe: Recipe
     reasons: list[str] = field(default_factory=list)  # for what the data decided; see choosing.REASONS
-    relations: dict[str, list[tuple[str, str]]] = field(
-        default_factory=dict
-    )  # with the labels that each may link
+    relations: dict[str, list[tuple[str, str]]] = field(default_factory=dict)  # with the labels they link
     pairing: dict[str, Any] = field(default_factory=dict)  # what rule pairing has learned
-    definitions: dict[str, str] = field(
-        default_factory=dict
-    )  # of labels, for a method that prompts with them
+    definitions: dict[str, str] = field(default_factory=dict)  # of labels, for a method's prompts
     rules: list[dict[str, Any]] = field(default_factory=list)  # those that it reads as features or checks
     temperature: float = 1.0
     calibrated: bool = False

@@ -19,9 +19,8 @@ class Material:
     pool: Sequence[Example] = ()  # only their texts are read
     answers: Sequence[Example] = ()  # to one-span questions; see targets.SETTLED
     joint: Sequence[Example] = ()  # another project's, learned by a head of their own on the same encoder
-    rules: Sequence[
-        dict[str, Any]
-    ] = ()  # the fields of rules.matcher.Rule; one labelled as a relation gives its cues
+    # The fields of each rules.matcher.Rule. One that is labelled as a relation gives its cue words.
+    rules: Sequence[dict[str, Any]] = ()
     allowed: dict[str, list[tuple[str, str]]] = field(default_factory=dict)  # labels that a relation may link
     definitions: dict[str, str] = field(default_factory=dict)  # of labels
     weights: dict[str, float] = field(default_factory=dict)  # of examples, by text; 1 by default

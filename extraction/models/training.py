@@ -36,9 +36,8 @@ _ = gettext_noop
 
 def _loss(tagger: Tagger, batch: Sequence[Target], progress: float) -> torch.Tensor:
     losses = tagger.top.loss(tagger([target.row for target in batch]), batch)
-    ramp = (
-        progress if tagger.card.recipe.pseudo == "ramped" else 1
-    )  # pseudo-labels count for more as it learns
+    # Ramped pseudo-labels count for more as it learns.
+    ramp = progress if tagger.card.recipe.pseudo == "ramped" else 1
     return losses * losses.new_tensor([target.weight * (ramp if target.pseudo else 1) for target in batch])
 
 

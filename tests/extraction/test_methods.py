@@ -118,8 +118,5 @@ def test_a_graph_serves_only_if_it_says_what_the_model_says(tiny_encoder, tmp_pa
     model = methods.fit(Material(CHINESE), METHODS["standard"].changed(TINY | {"encoder": str(tiny_encoder)}))
     model.save(tmp_path)
     assert exporting.add_graph(tmp_path, model, CHINESE) == (tmp_path / graph.FILE).exists() == faithful
-    texts = [
-        *CHINESE,
-        Example(CHINESE[0].text[:2], CHINESE[0].entities[:1]),
-    ]  # of two lengths, so with padding
+    texts = [*CHINESE, Example(CHINESE[0].text[:2], CHINESE[0].entities[:1])]  # two lengths, so padding
     assert f1_of(texts, methods.load(tmp_path).predict(texts)) == 1

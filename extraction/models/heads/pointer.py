@@ -40,24 +40,19 @@ class PointerHead(Head):
         query, key, opens, closes = scores.split([DEPTH, DEPTH, labels, labels], -1)
 
         def ahead(by_token: Tensor) -> Tensor:
-            return nn.functional.pad(by_token, (0, 0, 0, longest - 1)).unfold(
-                1, longest, 1
-            )  # (batch, start, *, length)
+            padded = nn.functional.pad(by_token, (0, 0, 0, longest - 1))
+            return padded.unfold(1, longest, 1)  # (batch, start, *, length)
 
         fit = (_rotated(query)[..., None] * ahead(_rotated(key))).sum(2, keepdim=True) / DEPTH**0.5
-        last = torch.arange(tokens, device=scores.device)[:, None] + torch.arange(
-            longest, device=scores.device
-        )
+        places = torch.arange(tokens, device=scores.device)
+        last = places[:, None] + places[:longest]
         outside = last[None, :, None] >= lengths[:, None, None, None]
         spans: Tensor = fit + opens[..., None] + ahead(closes)  # (batch, start, label, length)
         return spans.masked_fill(outside, OFF)
 
     def loss(self, scores: Tensor, lengths: Tensor, targets: Sequence[Target]) -> Tensor:
         spans = self._spans(scores, lengths)
-        right, ignored = (
-            torch.zeros(spans.shape, dtype=torch.bool),
-            torch.zeros(spans.shape, dtype=torch.bool),
-        )
+        right, ignored = torch.zeros(2, *spans.shape, dtype=torch.bool)
         for index, target in enumerate(targets):
             for span in target.entities:
                 if len(span) <= spans.shape[-1]:

@@ -27,9 +27,8 @@ class RelationHead(nn.Module):
         super().__init__()
         self.names, self.size = list(card.relations), 5 * DEPTH
         self._labels = {label: number for number, label in enumerate(card.labels)}
-        self.emit = nn.Linear(
-            width, self.size
-        )  # a token as either edge of a subject or object, and as lying between
+        # A token as either edge of a subject or of an object, and as lying between the two.
+        self.emit = nn.Linear(width, self.size)
         self.roles = nn.Embedding(2 * len(card.labels) + len(_DISTANCES) + 1, DEPTH)
         nn.init.normal_(self.roles.weight, std=0.1)
         self.point = nn.Sequential(

@@ -30,9 +30,8 @@ class Generator(Seq2Seq):
         for field in str(self.tokenizer.decode(written[0], skip_special_tokens=True)).split(BETWEEN.strip()):
             name, _colon, wording = field.partition(NAMES.strip())
             if (label := labels.get("".join(name.split()))) and wording.strip():
-                rules.append(
-                    Rule(label, [wording.strip(), "".join(wording.split())], fold=True)
-                )  # tokenizers add blanks
+                spellings = [wording.strip(), "".join(wording.split())]  # tokenizers add blanks
+                rules.append(Rule(label, spellings, fold=True))
         return Matcher(rules).find(text)
 
 

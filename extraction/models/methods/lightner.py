@@ -29,9 +29,8 @@ class Pointer(Seq2Seq):
         self.model.requires_grad_(False)
         table = self.model.get_input_embeddings().weight
         names = [self.tokenizer(name, add_special_tokens=False).input_ids for name in ("end", *card.labels)]
-        self.own["words"] = (
-            torch.stack([table[ids].mean(0) for ids in names]) / table.std()
-        )  # a label starts as its name
+        # A label starts as its name.
+        self.own["words"] = torch.stack([table[ids].mean(0) for ids in names]) / table.std()
         self.own["aim"] = torch.eye(table.shape[1]).repeat(2, 1, 1)  # one for tokens, one for words
         for side in ("encoder", "decoder"):
             stack = getattr(self.model, f"get_{side}")()

@@ -54,9 +54,8 @@ class Templates(Seq2Seq):
             chances = self.log_chances(
                 [_template(wording, label) for wording in part], encoder_outputs=encoded
             )
-            shared = (
-                self.tokens([f"{wording} is" for wording in part]).attention_mask.sum(1) - 1
-            )  # less its end mark
+            openings = self.tokens([f"{wording} is" for wording in part])
+            shared = openings.attention_mask.sum(1) - 1  # less the end mark
             scores.append(
                 (chances * (torch.arange(chances.shape[1], device=shared.device) >= shared[:, None])).sum(1)
             )
