@@ -6,7 +6,6 @@ from datetime import timedelta
 from functools import partial
 from typing import Any
 
-from celery import current_app
 from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
@@ -31,8 +30,10 @@ def sign_of_life(name: str, queue: str) -> None:
 
 
 def send(job: Job) -> None:
+    from annotator.jobs.celery import app
+
     try:
-        current_app.send_task("look_at", args=[job.pk], queue=KINDS[job.kind].queue)
+        app.send_task("look_at", args=[job.pk], queue=KINDS[job.kind].queue)
     except Exception:  # each broker has errors of its own; the row is safe, and `sweep` sends again
         log.warning("The broker did not take job %s", job.pk)
 

@@ -1,1 +1,1 @@
-"""Settings, URLs, the Celery app, the tick and the commands that run them."""
+"""Settings, URLs, the tick and the commands that run them."""

@@ -1,5 +1,3 @@
-from importlib import import_module
-
 from django.apps import AppConfig
 from django.utils.module_loading import autodiscover_modules
 
@@ -8,5 +6,4 @@ class SiteConfig(AppConfig):
     name = "annotator.site"
 
     def ready(self) -> None:
-        import_module("annotator.site.celery")
         autodiscover_modules("handlers")  # each app's kinds of job

@@ -12,6 +12,11 @@ from datetime import UTC, datetime
 from typing import Any
 
 _FIXED_WORDS = ("annotator.", "django.", "celery.", "kombu.", "gunicorn.")  # the others may quote a file
+# Django's own messages quote the request.
+_REFUSED = {
+    "DisallowedHost": "A request named a host that is in neither QUANDIAN_URL nor QUANDIAN_HOSTS",
+    "csrf": "A request failed its CSRF check. If all do, set QUANDIAN_URL to the address that people type",
+}
 _SECRETS = re.compile(r"qd_[\w-]+|(?<=://)[^/\s]+(?=@)|(?<=/password/)\S+|(?<=/setup/)\S+|(?<=\?)\S+")
 
 
@@ -24,7 +29,9 @@ def _safe(value: Any) -> Any:
 def _message(record: logging.LogRecord) -> str:
     if record.name.startswith("annotator."):
         return record.getMessage()
-    if not record.name.startswith(_FIXED_WORDS) or record.name.startswith("django.security."):
+    if record.name.startswith("django.security."):
+        return _REFUSED.get(record.name.rpartition(".")[2], "A malformed or suspicious request was refused")
+    if not record.name.startswith(_FIXED_WORDS):
         return ""
     template, values = (
         str(_safe(record.msg) if isinstance(record.msg, BaseException) else record.msg),

@@ -4,13 +4,11 @@ import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import dj_database_url
-
-from annotator.site.home import data_folder, secret_key
+from annotator.site import environment
 
 PACKAGE = Path(__file__).resolve().parent.parent
-HOME = data_folder()
-SECRET_KEY = os.environ.get("QUANDIAN_SECRET_KEY") or secret_key(HOME)
+HOME = environment.data_folder()
+SECRET_KEY = os.environ.get("QUANDIAN_SECRET_KEY") or environment.secret_key(HOME)
 DEBUG = False
 
 # The address that people type. `serve` fills it in from its own options if it is not set.
@@ -47,7 +45,7 @@ OIDC_CLIENT_SECRET = os.environ.get("QUANDIAN_OIDC_CLIENT_SECRET", "")
 OIDC_NAME_CLAIM = os.environ.get("QUANDIAN_OIDC_NAME_CLAIM", "")
 
 # A job whose worker is silent for so long goes to another. Heartbeats come six times as often.
-STALE_SECONDS = float(os.environ.get("QUANDIAN_STALE_SECONDS") or 60)
+STALE_SECONDS = environment.stale_seconds()
 ENCODER = os.environ.get("QUANDIAN_ENCODER", "")  # for every project; by default chosen by language
 QUICK_LEARNER = os.environ.get("QUANDIAN_QUICK_LEARNER") != "off"
 MAX_UPLOAD = 2**30
@@ -107,10 +105,7 @@ TEMPLATES = [
     }
 ]
 
-if os.environ.get("DATABASE_URL"):
-    _database = dj_database_url.config()
-else:
-    _database = {"ENGINE": "django.db.backends.sqlite3", "NAME": str(HOME / "quandian.sqlite3")}
+_database = environment.database(HOME)
 if _database["ENGINE"].endswith("sqlite3"):
     # A transaction that starts as a reader cannot wait for the write lock, so each takes it at once.
     _database["OPTIONS"] = {
@@ -160,7 +155,7 @@ LANGUAGES = [("zh-hans", "简体中文"), ("en", "English")]
 LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
 # Listed, though Django finds the apps' own, so that ours come before its libraries'.
 LOCALE_PATHS = sorted([*PACKAGE.rglob("locale"), *(PACKAGE.parent / "extraction").rglob("locale")])
-TIME_ZONE = os.environ.get("QUANDIAN_TIME_ZONE", "UTC")
+TIME_ZONE = environment.time_zone()
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
@@ -172,7 +167,7 @@ REST_FRAMEWORK = {
         "annotator.accounts.authentication.WithinTokenLimits",
     ],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_SCHEMA_CLASS": "annotator.web.schema.Schema",
+    "DEFAULT_SCHEMA_CLASS": "rest_framework.schemas.inspectors.ViewInspector",  # see web/schema.py
     "EXCEPTION_HANDLER": "annotator.web.api.handle_exception",
     "URL_FORMAT_OVERRIDE": None,  # ?format= names a file format here
 }
@@ -197,7 +192,7 @@ LOGGING = {
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "json"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
-        "annotator": {"level": os.environ.get("QUANDIAN_LOG_LEVEL", "WARNING").upper()},
+        "annotator": {"level": environment.log_level()},
         "django.request": {"level": "ERROR"},
         "gunicorn.error": {"handlers": ["console"], "propagate": False},
     },

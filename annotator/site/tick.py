@@ -1,13 +1,18 @@
 """The tick looks at the state and starts what is due, so a lost message or a crash costs only time."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 
 from django.conf import settings
-from django.db import close_old_connections
+from django.db import DatabaseError, close_old_connections
 
+from annotator.jobs.models import Worker
 from annotator.jobs.registry import PERIODIC, TICK
 from annotator.jobs.services import sign_of_life
+from annotator.operations.pruning import hourly, prune_here
+from annotator.site.processes import supervise
 from annotator.web.locks import only_one
 
 SECONDS = min(5, settings.STALE_SECONDS / 6)
@@ -34,3 +39,16 @@ def _every_step() -> None:
 def tick() -> None:
     close_old_connections()
     safely(_every_step)
+
+
+def run_with_tick(commands: Sequence[list[str]]) -> None:
+    try:
+        supervise(commands, every=SECONDS, meanwhile=tick)
+    finally:
+        with suppress(DatabaseError):  # its sign of life then simply goes stale
+            Worker.objects.filter(name=TICK).delete()
+
+
+def run_without_tick(commands: Sequence[list[str]]) -> None:
+    """Each machine still has its own data folder to prune."""
+    supervise(commands, every=SECONDS, meanwhile=partial(safely, hourly(prune_here)))

@@ -4,7 +4,6 @@ from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.urls import URLPattern, URLResolver, include, path, re_path
 from django.views.i18n import set_language
-from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
 from annotator.site import views
 from annotator.web.api import no_such_route
@@ -14,12 +13,8 @@ _modules = [import_module(f"{app}.urls") for app in _apps]
 _api = [route for module in _modules for route in module.api_routes]
 
 urlpatterns: list[URLPattern | URLResolver] = [
-    path("api/v1/schema/", SpectacularJSONAPIView.as_view(), name="schema"),
-    path(
-        "api/docs/",
-        SpectacularSwaggerSplitView.as_view(template_name="exchange/api_docs.html"),
-        name="api-docs",
-    ),
+    path("api/v1/schema/", views.api_schema, name="schema"),
+    path("api/docs/", views.api_reference, name="api-docs"),
     path("api/v1/", include(([*_api, path("health/", views.health), re_path("", no_such_route)], "api"))),
     path("", views.home, name="home"),
     path("health/", views.health, name="health"),

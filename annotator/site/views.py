@@ -2,7 +2,7 @@
 
 from django.contrib.auth.decorators import login_not_required
 from django.db import DatabaseError
-from django.http import HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
 from annotator.accounts.models import SignedIn
@@ -18,12 +18,26 @@ from annotator.site.next_steps import next_steps
 
 
 @login_not_required
-def health(request: SignedIn) -> HttpResponse:
+def health(request: HttpRequest) -> HttpResponse:
     try:
         Project.objects.exists()
     except DatabaseError:
         return JsonResponse({"status": "database unavailable"}, status=503)
     return JsonResponse({"status": "ok"})
+
+
+@login_not_required
+def api_schema(request: HttpRequest) -> HttpResponse:
+    from annotator.web.schema import schema_view
+
+    return schema_view(request)
+
+
+@login_not_required
+def api_reference(request: HttpRequest) -> HttpResponse:
+    from annotator.web.schema import reference_view
+
+    return reference_view(request)
 
 
 def home(request: SignedIn) -> HttpResponse:

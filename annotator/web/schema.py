@@ -1,10 +1,12 @@
-"""The OpenAPI schema of our views, from what `declare` says of them."""
+"""The OpenAPI schema of our views, from what `declare` says of them. It is large, and loaded on first use."""
 
 import inspect
 from typing import Any
 
 from drf_spectacular.authentication import TokenScheme
+from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 from rest_framework import serializers
 
 from annotator.web.api import Input
@@ -84,3 +86,15 @@ class Schema(AutoSchema):
 class Paging(Input):
     cursor = serializers.CharField(required=False, help_text="Follow `next` instead of building it.")
     limit = serializers.IntegerField(required=False, max_value=1000)
+
+
+class Generator(SchemaGenerator):
+    def create_view(self, callback: Any, method: str, request: Any = None) -> Any:
+        """As DEFAULT_SCHEMA_CLASS, `Schema` would be imported with the first view."""
+        view = super().create_view(callback, method, request)
+        view.schema = Schema()
+        return view
+
+
+schema_view = SpectacularJSONAPIView.as_view(generator_class=Generator)
+reference_view = SpectacularSwaggerSplitView.as_view(template_name="site/api_docs.html")

@@ -13,7 +13,6 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-import chardet
 import orjson
 
 from extraction.errors import Refused, gettext_noop
@@ -59,6 +58,8 @@ class Source:
 
     @cached_property
     def encoding(self) -> str:
+        import chardet
+
         found = self.named_encoding or chardet.detect(self.start or b" ")["encoding"]
         if found is None:
             message = _("%(name)s is not a text file. Save it as UTF-8 text and try again.")

@@ -3,10 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-import requests
-from requests.adapters import HTTPAdapter
-from urllib3.util import Retry
-
 from extraction.errors import Refused, gettext_noop
 
 _ = gettext_noop
@@ -23,6 +19,10 @@ class Endpoint:
 
 def complete(endpoint: Endpoint, messages: list[dict[str, str]], schema: dict[str, Any]) -> str | None:
     """The reply's text; None if it was cut off or has none. A server that fails is refused."""
+    import requests
+    from requests.adapters import HTTPAdapter
+    from urllib3.util import Retry
+
     retry = Retry(
         total=2,
         read=0,

@@ -5,8 +5,6 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter
-
 from extraction.errors import Refused, gettext_noop
 from extraction.models.decision import Decision
 from extraction.models.recipes import Recipe
@@ -41,6 +39,8 @@ class Card:
 
     @classmethod
     def load(cls, folder: Path) -> "Card":
+        from pydantic import TypeAdapter
+
         try:
             stored = json.loads((folder / FILE).read_bytes())
             if stored.pop("format") > FORMAT:

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from annotated_types import Interval, Len
-from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from extraction.errors import Refused, gettext_noop
 from extraction.tags import Scheme
@@ -29,7 +28,7 @@ ALL_LAYERS = 1000
 class Recipe:
     """docs/recipes.md says what each option does. None leaves the choice to the data (see choosing.py)."""
 
-    __pydantic_config__ = ConfigDict(extra="forbid")
+    __pydantic_config__ = {"extra": "forbid"}  # noqa: RUF012  # pydantic reads it
 
     method: Method = "tagger"  # the others are in `methods`
     encoder: str = ""  # a hub name or a folder
@@ -102,8 +101,12 @@ class Recipe:
 
     def changed(self, changes: dict[str, Any]) -> "Recipe":
         """Checks values that come from outside."""
+        from pydantic import TypeAdapter, ValidationError
+
         try:
-            recipe = _CHECKER.validate_python({f.name: getattr(self, f.name) for f in fields(self)} | changes)
+            recipe = TypeAdapter(Recipe).validate_python(
+                {f.name: getattr(self, f.name) for f in fields(self)} | changes
+            )
         except ValidationError as error:
             first = error.errors()[0]
             message = _("The recipe's option “%(name)s” cannot be used: %(cause)s.")
@@ -115,7 +118,6 @@ class Recipe:
         return recipe
 
 
-_CHECKER = TypeAdapter(Recipe)
 _AUTO = Recipe(head=None, scheme=None, pseudo=None, pool_size=4000)
 
 RECIPES = {

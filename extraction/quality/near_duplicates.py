@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from statistics import median_low
 
 import ahocorasick
-from rapidfuzz.distance import Levenshtein
 
 from extraction.text import bare, is_unspaced
 
@@ -84,6 +83,8 @@ class NearDuplicates:
 
     def _matches(self, entry: _Protected, text: str, shift: int) -> bool:
         """`shift` is about where the protected text would start in the other."""
+        from rapidfuzz.distance import Levenshtein
+
         whole = len(entry.text)
         slack = int(whole * (1 - self._share)) + 1
         window = text[max(shift - slack, 0) : max(shift + whole + slack, 0)]

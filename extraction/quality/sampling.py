@@ -3,8 +3,6 @@
 import math
 from collections.abc import Sequence
 
-import numpy as np
-
 from extraction.quality.scores import Tally
 
 Interval = tuple[float, float]
@@ -14,6 +12,8 @@ _Z = 1.96  # every interval is at 95%
 
 def f1_interval(documents: Sequence[Tally]) -> Interval | None:
     """A seeded bootstrap over documents. None where fewer than two of them have an entity."""
+    import numpy as np
+
     rows = np.array([(2 * each.matched, each.found + each.expected) for each in documents]).reshape(-1, 2)
     if np.count_nonzero(rows[:, 1]) < 2:
         return None

@@ -3,20 +3,22 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import ahocorasick
-from numpy.typing import NDArray
 
 from extraction.spans import Example, Span, flatten
 from extraction.tags import spans_to_tags
 from extraction.text import inside_word
 
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
 LEFT_OUT, CUT = "left_out", "cut"
 
 
 def doubt(
-    spans: Iterable[Span], tags: Sequence[str], chances: NDArray[Any], unknown: Set[str] = frozenset()
+    spans: Iterable[Span], tags: Sequence[str], chances: "NDArray[Any]", unknown: Set[str] = frozenset()
 ) -> float:
     """From 0 to 1: how unlikely an out-of-fold model finds the given tag of a text's worst token.
 

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from extraction.quality.disputes import clusters
 from extraction.spans import Answer, Span
 
@@ -21,6 +19,8 @@ def _vote(candidate: Span, marked: set[Span]) -> int:
 
 def _chances(items: Sequence[int], voters: Sequence[int], votes: Sequence[int]) -> list[float]:
     """Expectation-maximisation: each candidate's chance of being an entity, from three aligned columns."""
+    import numpy as np
+
     item, vote = np.array(items), np.array(votes)
     cell, cells = np.array(voters) * 3 + vote, (max(voters) + 1) * 3
     chance = np.bincount(item, vote == _MARKED) / np.bincount(item)

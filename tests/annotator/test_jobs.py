@@ -1,10 +1,10 @@
 from datetime import timedelta
 
 import pytest
-from celery import current_app
 from django.utils import timezone
 
 from annotator.jobs import services
+from annotator.jobs.celery import app
 from annotator.jobs.models import Job, Worker
 from annotator.jobs.registry import KINDS, Kind
 from annotator.jobs.running import run_job
@@ -64,7 +64,7 @@ def test_a_worker_that_lost_its_claim_publishes_nothing(make):
 def test_a_lost_message_is_sent_again_through_the_broker(make):
     job = make(count_attempts)
     Job.objects.update(heartbeat=LONG_AGO)
-    with current_app.connection() as broker, broker.SimpleQueue(current_app.amqp.queues["test"]) as queue:
+    with app.connection() as broker, broker.SimpleQueue(app.amqp.queues["test"]) as queue:
         queue.clear()
         services.sweep()
         assert queue.get(timeout=10).payload[0] == [job.pk]

@@ -1,16 +1,14 @@
 import os
 import socket
 from argparse import ArgumentParser
-from functools import partial
 from typing import Any
 
 from django.conf import settings
 from django.core.management import CommandError
 
 from annotator.accounts.services import setup_path
-from annotator.operations.pruning import hourly, prune_here
-from annotator.site import tick
-from annotator.site.processes import THREADS, supervise, web_command, worker_command
+from annotator.site.processes import THREADS, web_command, worker_command
+from annotator.site.tick import run_with_tick, run_without_tick
 from annotator.web.commands import SiteCommand, site_url
 
 
@@ -34,6 +32,8 @@ class Command(SiteCommand):
     def run(
         self, *, host: str, port: int, web_processes: int, no_workers: bool, no_tick: bool, **options: Any
     ) -> None:
+        if web_processes < 1:
+            raise CommandError("Give --web-processes 1 or more.")
         _check_free(host, port)
         name = f"[{host}]" if ":" in host else host
         everywhere = host in ("0.0.0.0", "::")
@@ -46,7 +46,5 @@ class Command(SiteCommand):
             self.stdout.write(f"Open this one-time link to make the site admin:\n\n    {site_url()}{path}\n")
         self.stdout.flush()
         workers = [] if no_workers else [worker_command(queue) for queue in THREADS]
-        meanwhile = partial(tick.safely, hourly(prune_here)) if no_tick else tick.tick
-        supervise(
-            [web_command(f"{name}:{port}", web_processes), *workers], every=tick.SECONDS, meanwhile=meanwhile
-        )
+        run = run_without_tick if no_tick else run_with_tick
+        run([web_command(f"{name}:{port}", web_processes), *workers])

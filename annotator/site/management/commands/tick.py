@@ -1,7 +1,6 @@
 from typing import Any
 
-from annotator.site import tick
-from annotator.site.processes import supervise
+from annotator.site.tick import run_with_tick
 from annotator.web.commands import SiteCommand
 
 
@@ -9,4 +8,4 @@ class Command(SiteCommand):
     help = "Run the tick alone, beside `serve --no-tick`."
 
     def run(self, **options: Any) -> None:
-        supervise([], every=tick.SECONDS, meanwhile=tick.tick)
+        run_with_tick([])

@@ -1,10 +1,8 @@
 from argparse import ArgumentParser
-from functools import partial
 from typing import Any
 
-from annotator.operations.pruning import hourly, prune_here
-from annotator.site import tick
-from annotator.site.processes import THREADS, supervise, worker_command
+from annotator.site.processes import THREADS, worker_command
+from annotator.site.tick import run_without_tick
 from annotator.web.commands import SiteCommand
 
 
@@ -15,5 +13,4 @@ class Command(SiteCommand):
         parser.add_argument("--queue", action="append", choices=THREADS, help="all of them by default")
 
     def run(self, *, queue: list[str] | None, **options: Any) -> None:
-        commands = [worker_command(name) for name in queue or THREADS]
-        supervise(commands, every=tick.SECONDS, meanwhile=partial(tick.safely, hourly(prune_here)))
+        run_without_tick([worker_command(name) for name in queue or THREADS])

@@ -7,11 +7,11 @@ from celery import Celery, signals
 from celery.exceptions import SecurityWarning
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "annotator.site.settings")
+os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's, for which each worker would load every view
 # Celery warns root about pickle, which it does not accept here.
 warnings.filterwarnings("ignore", category=SecurityWarning)
 app = Celery("quandian", include=["annotator.jobs.tasks"])
 app.config_from_object("django.conf:settings", namespace="CELERY")
-app.set_default()
 
 
 def _keep_our_logging(**details: object) -> None:

@@ -1,0 +1,66 @@
+"""The settings that need checking or making. A bad value ends the command with one line."""
+
+import logging
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import dj_database_url
+import platformdirs
+
+
+def data_folder() -> Path:
+    named = os.environ.get("QUANDIAN_HOME") or platformdirs.user_data_dir("quandian")
+    home = Path(named).expanduser().resolve()
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise SystemExit(f"QUANDIAN_HOME must name a folder that you can write to: {error}") from None
+    return home
+
+
+def secret_key(home: Path) -> str:
+    path = home / "secret-key"
+    if not path.exists():
+        # Linked into place, so that processes which start together all read the same whole key.
+        with tempfile.NamedTemporaryFile("w", dir=home) as draft, suppress(FileExistsError):
+            draft.write(secrets.token_urlsafe(50))
+            draft.flush()
+            os.link(draft.name, path)
+    return path.read_text()
+
+
+def database(home: Path) -> dict[str, Any]:
+    if not os.environ.get("DATABASE_URL"):
+        return {"ENGINE": "django.db.backends.sqlite3", "NAME": str(home / "quandian.sqlite3")}
+    try:
+        return dict(dj_database_url.config())
+    except ValueError:
+        raise SystemExit(
+            "DATABASE_URL must be an address such as postgresql://user:password@host/name"
+        ) from None
+
+
+def time_zone() -> str:
+    try:
+        return ZoneInfo(os.environ.get("QUANDIAN_TIME_ZONE") or "UTC").key
+    except (LookupError, ValueError, OSError):
+        raise SystemExit("QUANDIAN_TIME_ZONE must name a time zone, such as Asia/Shanghai") from None
+
+
+def log_level() -> str:
+    level = (os.environ.get("QUANDIAN_LOG_LEVEL") or "WARNING").upper()
+    if level not in logging.getLevelNamesMapping():
+        raise SystemExit("QUANDIAN_LOG_LEVEL must be debug, info, warning or error")
+    return level
+
+
+def stale_seconds() -> float:
+    with suppress(ValueError):
+        if (seconds := float(os.environ.get("QUANDIAN_STALE_SECONDS") or 60)) > 0:
+            return seconds
+    raise SystemExit("QUANDIAN_STALE_SECONDS must be a number above 0")
