@@ -1,7 +1,8 @@
 """An import checks every line, and only then writes chunks, which stay hidden until the end."""
 
+import gc
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from typing import Any
 
 from django.core.files import File
@@ -40,6 +41,17 @@ from extraction.rules.prodigy import is_pattern_file, read_patterns
 
 Chunk = tuple[list[Draft], list[Addition]]
 _MANY = 1000
+_USUAL_THRESHOLDS = gc.get_threshold()
+
+
+@contextmanager
+def _collecting_rarely() -> Iterator[None]:
+    """A chunk is thousands of small objects with no cycles. Searching them for garbage took a quarter of the time."""
+    gc.set_threshold(50_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*_USUAL_THRESHOLDS)
 
 
 def imports_of(member: Member) -> QuerySet[Import]:
@@ -154,15 +166,14 @@ def import_file(run: Run) -> None:
     options = ImportOptions(**run.params["options"])
     if not (upload := Upload.objects.filter(pk=run.params["upload"]).first()):
         raise Refused("upload_gone", _("The uploaded file is no longer kept. Upload it again."))
-    for origin in run.project.imports.filter(
-        published=False
-    ):  # only one import runs in a project, so these are dead
+    # Only one import runs in a project, so these are dead.
+    for origin in run.project.imports.filter(published=False):
         for _piece in clear(origin):
             run.progress("checking", 0)
     source = source_of(upload, options)
     if not options.format and is_pattern_file(source):
         _import_patterns(run, source, options)
     else:
-        with closing(Spool[Chunk]()) as spool:
+        with closing(Spool[Chunk]()) as spool, _collecting_rarely():
             _import_documents(run, source, options, spool)
     Upload.objects.filter(pk=upload.pk).update(project=None)  # served; the tick removes it

@@ -1,12 +1,12 @@
 """Turning drafts into rows."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 
 import orjson
 from django.db import IntegrityError, transaction
-from django.db.models import Exists, Min, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, Min, OuterRef, Subquery
 from django.utils.translation import gettext_noop as _
 
 from annotator.corpus.models import Annotation, Document, Import
@@ -15,20 +15,12 @@ from annotator.exchange.drafting import NOT_APPLIED, Addition, Draft, Labelling,
 from annotator.exchange.models import Attachment
 from annotator.prelabels.models import Suggestion
 from annotator.projects.labels import LabelSet, Rows
-from annotator.web.rows import insert_rows
+from annotator.web.rows import insert_rows, next_ids
 from extraction.errors import Refused
 
-_DOCUMENT = (
-    "key",
-    "numeric_key",
-    "came_as_gold",
-    "text",
-    "fingerprint",
-    "meta",
-    "split",
-)  # as a Draft starts
-_DOCUMENT_REST = ("status", "review", "offset", "parent_id", "project_id", "origin_id")
-_ANNOTATION = ("document_id", "author_name", "entities", "relations", "covered", "purpose")
+_DRAFT = ("key", "numeric_key", "came_as_gold", "text", "fingerprint", "meta", "split")  # its first fields
+_DOCUMENT = (*_DRAFT, "status", "review", "offset", "id", "parent_id", "final_id", "project_id", "origin_id")
+_ANNOTATION = ("id", "document_id", "author_name", "entities", "relations", "covered", "purpose")
 COUNTS = ("added", "passages", "updated", "accepted", "disputed", "entities", "relations")
 
 
@@ -36,19 +28,11 @@ def _json(value: object) -> str:
     return orjson.dumps(value).decode()
 
 
-def _point_at_finals(documents: QuerySet[Document]) -> None:
-    # Not ORDER BY id LIMIT 1, for which PostgreSQL may walk the whole table once a document.
-    own = Annotation.objects.filter(document=OuterRef("pk"))
-    first = own.values("document").annotate(first=Min("id")).values("first")
-    documents.update(final=Subquery(first))
-
-
 class Writer:
     def __init__(self, origin: Import, labels: LabelSet, notes: Counter[str]) -> None:
         self.origin, self.labels, self.notes = origin, labels, notes
         self.counts = dict.fromkeys(COUNTS, 0)
         self._covered = lru_cache(256)(lambda unknown: _json(labels.covered(unknown)))
-        self._last = 0
 
     def _packed(self, marks: Marks) -> tuple[Rows, Rows]:
         ids = self.labels.ids
@@ -57,7 +41,8 @@ class Writer:
             [{**row, "label": ids["relation", row["label"]]} for row in marks.relations],
         )
 
-    def _store_answers(self, labellings: Sequence[tuple[int, Labelling]]) -> None:
+    def _store_answers(self, labellings: Sequence[tuple[int, Labelling]]) -> dict[int, int]:
+        """Gives the final annotation of each document that has one."""
         suggestions, annotations, counts = [], [], self.counts
         for pk, (status, _review, answers, unknown) in labellings:
             for marks in answers:
@@ -65,9 +50,8 @@ class Writer:
                 if status == "unlabelled":
                     suggestions.append((pk, "import", entities, relations))
                 else:
-                    annotations.append(
-                        (pk, marks.author, entities, relations, self._covered(unknown), "import")
-                    )
+                    covered = self._covered(unknown)
+                    annotations.append((pk, marks.author, entities, relations, covered, "import"))
             if answers:
                 counts["accepted"] += status == "accepted"
                 counts["disputed"] += status == "submitted"
@@ -75,30 +59,30 @@ class Writer:
                 counts["relations"] += len(answers[0].relations)
         if suggestions:
             insert_rows(Suggestion, ("document_id", "source", "entities", "relations"), suggestions)
-        if annotations:
-            insert_rows(Annotation, _ANNOTATION, annotations)
+        if not annotations:
+            return {}
+        numbered = list(zip(next_ids(Annotation, len(annotations)), annotations, strict=True))
+        insert_rows(Annotation, _ANNOTATION, ((pk, *row) for pk, row in numbered))
+        return {row[0]: pk for pk, row in reversed(numbered)}  # a document's first one
 
     def _store(self, drafts: Sequence[Draft], parents: Sequence[int | None]) -> list[int]:
-        place = (self.origin.project_id, self.origin.pk)
-        rows = [
-            (*d[:7], *d.labelling[:2], d.offset, parent, *place)
-            for d, parent in zip(drafts, parents, strict=True)
-        ]
-        self._last = self._last or Document.objects.order_by("-id").values_list("id", flat=True).first() or 0
-        insert_rows(Document, _DOCUMENT + _DOCUMENT_REST, rows)
-        # By id alone, so that no planner reads all that this import has written so far.
-        ids = sorted(
-            pk
-            for pk, origin in Document.objects.filter(id__gt=self._last).values_list("id", "origin")
-            if origin == self.origin.pk
-        )
-        self._last = ids[-1]
-        self._store_answers([(pk, draft.labelling) for pk, draft in zip(ids, drafts, strict=True)])
-        if any(draft.labelling.status in ("accepted", "submitted") for draft in drafts):
-            whole_run = ids[-1] - ids[0] == len(ids) - 1
-            _point_at_finals(
-                Document.objects.filter(Q(id__range=(ids[0], ids[-1])) if whole_run else Q(id__in=ids))
+        """Answers first, so that a document is written once. Foreign keys are checked at the commit."""
+        ids, place = next_ids(Document, len(drafts)), (self.origin.project_id, self.origin.pk)
+        finals = self._store_answers([(pk, draft.labelling) for pk, draft in zip(ids, drafts, strict=True)])
+        rows = (
+            (
+                *d[: len(_DRAFT)],
+                d.labelling.status,
+                d.labelling.review,
+                d.offset,
+                pk,
+                parent,
+                finals.get(pk),
+                *place,
             )
+            for d, pk, parent in zip(drafts, ids, parents, strict=True)
+        )
+        insert_rows(Document, _DOCUMENT, rows)
         index_documents(self.origin, ids, ["" if draft.passages else draft.text for draft in drafts])
         return ids
 
@@ -107,10 +91,10 @@ class Writer:
         try:
             with transaction.atomic():
                 ids = self._store(drafts, [None] * len(drafts))
-                if passages := [
-                    (part, pk) for pk, draft in zip(ids, drafts, strict=True) for part in draft.passages
-                ]:
-                    self._store([part for part, _pk in passages], [pk for _part, pk in passages])
+                passages = [part for draft in drafts for part in draft.passages]
+                parents = [pk for pk, draft in zip(ids, drafts, strict=True) for _part in draft.passages]
+                if passages:
+                    self._store(passages, parents)
         except IntegrityError as error:
             message = _(
                 "A passage is named by its document's id, # and a number, and another document has that id. Change it."
@@ -119,45 +103,47 @@ class Writer:
         self.counts["added"] += len(drafts)
         self.counts["passages"] += len(passages)
 
+    def _make_final(self, labellings: Sequence[tuple[int, Labelling]]) -> None:
+        states = defaultdict(list)
+        for pk, labelling in labellings:
+            if labelling.status != "unlabelled":
+                states[labelling.status, labelling.review].append(pk)
+        # Not ORDER BY id LIMIT 1, for which PostgreSQL may walk the whole table once a document.
+        own = Annotation.objects.filter(document=OuterRef("pk"))
+        first = Subquery(own.values("document").annotate(first=Min("id")).values("first"))
+        for (status, review), ids in states.items():
+            Document.objects.filter(pk__in=ids).update(status=status, review=review, final=first)
+
     @transaction.atomic
     def attach(self, additions: Sequence[Addition]) -> None:
         """To documents that are already there, if they are still untouched."""
         ids = [addition.document for addition in additions]
-        free = Document.objects.filter(
-            ~Exists(Annotation.objects.filter(document=OuterRef("pk"))), pk__in=ids
-        )
-        untouched = set(free.filter(status="unlabelled").select_for_update().values_list("pk", flat=True))
+        annotated = Exists(Annotation.objects.filter(document=OuterRef("pk")))
+        free = Document.objects.filter(~annotated, pk__in=ids, status="unlabelled")
+        untouched = set(free.select_for_update().values_list("pk", flat=True))
         suggested = Suggestion.objects.filter(document__in=ids, source="import")
         earlier = {
-            pk: {"entities": e, "relations": r}
-            for pk, e, r in suggested.values_list("document", "entities", "relations")
+            row.pop("document"): row
+            for row in map(dict, suggested.values("document", "entities", "relations"))
         }
         records, labellings = [], []
-        states: dict[tuple[str, str], list[int]] = {}
         for pk, labelling, to_dev in additions:
             if pk not in untouched:
                 self.notes[NOT_APPLIED] += 1
                 continue
-            record = Attachment(
-                origin=self.origin, document_id=pk, moved=to_dev, annotated=labelling.status != "unlabelled"
-            )
-            if record.annotated:
-                states.setdefault(labelling[:2], []).append(pk)
-            elif labelling.answers and tuple(earlier.get(pk, {}).values()) != self._packed(
-                labelling.answers[0]
-            ):
-                record.replaced = earlier.get(pk, {})
-            if record.annotated or record.replaced is not None:
+            record, before = Attachment(origin=self.origin, document_id=pk, moved=to_dev), earlier.get(pk, {})
+            if labelling.status != "unlabelled":
+                record.annotated = True
+            elif labelling.answers and tuple(before.values()) != self._packed(labelling.answers[0]):
+                record.replaced = before
+            if brings := record.annotated or record.replaced is not None:
                 labellings.append((pk, labelling))
-            if record.annotated or record.replaced is not None or to_dev:
+            if brings or to_dev:
                 records.append(record)
         suggested.filter(document__in=[r.document_id for r in records if r.replaced]).delete()
         self._store_answers(labellings)
-        for (status, review), some in states.items():
-            Document.objects.filter(pk__in=some).update(status=status, review=review)
-            _point_at_finals(Document.objects.filter(pk__in=some))
-        Document.objects.filter(pk__in=[r.document_id for r in records if r.moved], split="pool").update(
-            split="dev"
-        )
+        self._make_final(labellings)
+        moved = [record.document_id for record in records if record.moved]
+        Document.objects.filter(pk__in=moved, split="pool").update(split="dev")
         Attachment.objects.bulk_create(records)
         self.counts["updated"] += len(records)

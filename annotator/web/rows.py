@@ -31,6 +31,20 @@ def insert_rows(model: type[models.Model], columns: Sequence[str], rows: Iterabl
             cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", [row + defaults for row in rows])
 
 
+def next_ids(model: type[models.Model], count: int) -> list[int]:
+    """For rows that point at each other. Insert them in this transaction, and before asking again."""
+    table = model._meta.db_table
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            cursor.execute("SELECT pg_get_serial_sequence(%s, 'id')", [table])
+            query = "SELECT array(SELECT nextval(%s::regclass) FROM generate_series(1, %s))"
+            cursor.execute(query, [cursor.fetchone()[0], count])
+            return list(cursor.fetchone()[0])
+        cursor.execute("SELECT coalesce(max(seq), 0) + 1 FROM sqlite_sequence WHERE name = %s", [table])
+        (first,) = cursor.fetchone()
+        return list(range(first, first + count))
+
+
 def refresh_statistics(*changed: type[models.Model]) -> None:
     """After many inserts. Until then PostgreSQL takes a new project for empty, and picks plans that take hours."""
     if connection.vendor == "postgresql":
