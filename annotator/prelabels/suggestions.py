@@ -1,6 +1,5 @@
 """What the editor starts from: imported, model and rule suggestions as one consistent set."""
 
-from dataclasses import replace
 from typing import Any
 
 from django.db.models import QuerySet
@@ -23,8 +22,7 @@ def _stored(*, document: int) -> QuerySet[Suggestion, Any]:
 def suggest(project: Project, document: Document) -> Answer:
     labels, stored = label_set(project), {}
     for source, entities, relations in _stored(document=document.pk):
-        answer = labels.unpack(entities, relations)
-        stored[source] = Answer([replace(span, source=source) for span in answer.entities], answer.relations)
+        stored[source] = labels.unpack([row | {"source": source} for row in entities], relations)
     if document.split != Document.Split.POOL:
         for source in (Suggestion.Source.MODEL, Suggestion.Source.LLM):
             stored.pop(source, None)  # dev must not inherit a model's mistakes

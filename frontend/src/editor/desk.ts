@@ -66,7 +66,10 @@ export class Desk implements Surroundings {
     }
     this.opened += 1;
     if (!task) this.progress = null;
-    if (!task || performance.now() - this.refreshed > REFRESH_MS) this.refresh();
+    if (!task) this.refresh();
+    // Only once the task is painted, which these requests and their redraws would hold up.
+    else if (performance.now() - this.refreshed > REFRESH_MS)
+      requestAnimationFrame(() => setTimeout(() => this.refresh()));
     this.redraw();
   }
 
@@ -77,7 +80,7 @@ export class Desk implements Surroundings {
       this.client
         .project<T>("GET", path)
         .then(use, () => {})
-        .then(this.redraw);
+        .then(() => this.redraw());
     void read<Progress>("queue/", (found) => {
       this.progress = found;
     });

@@ -5,6 +5,6 @@ import { Page } from "./Page";
 const root = document.getElementById("editor");
 if (root?.dataset.config) {
   const desk = new Desk(JSON.parse(root.dataset.config));
-  void desk.next(); // the server works while the page is first laid out
-  render(<Page desk={desk} />, root);
+  // The first drawing has the task in it: a frame without it would only hold that one up.
+  void desk.next().then(() => render(<Page desk={desk} />, root));
 }
