@@ -13,11 +13,12 @@ Entities = list[dict[str, Any]]
 
 
 def _work(member: Any, purpose: str, answer: Callable[[], Entities]) -> None:
+    from annotator.workflow.answers import read_answer
     from annotator.workflow.queue import next_task
     from annotator.workflow.submitting import submit
 
     while (handed := next_task(member)) and handed[0].task.purpose == purpose:
-        submit(member, handed[1], {"entities": answer()})
+        submit(member, handed[1], read_answer(handed[1], {"entities": answer()}))
 
 
 def simulate(*, batches: int, size: int, sample: int, density: int, error_rate: float) -> tuple[float, float]:

@@ -8,15 +8,16 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from annotator.accounts.authentication import caller
-from annotator.editor import answers, context, drafts, own_work, parking
+from annotator.editor import context, own_work, parking, sharing
 from annotator.projects.access import member_for
 from annotator.projects.models import Member
 from annotator.web.api import Input, declare, listed, paged
-from annotator.workflow import submitting
+from annotator.workflow import drafts, submitting, trials
+from annotator.workflow.answers import read_answer, read_draft
 from annotator.workflow.models import Task
 from annotator.workflow.queue import has_work, next_task, why_empty
 from annotator.workflow.starting import start_of
-from extraction.records import check_meta, dump_answer, expect
+from extraction.records import check_meta, expect
 
 _ANSWER = {"entities": [{"start": 0, "end": 2, "label": "ORG"}], "relations": []}
 _TASK = {"id": 1, "purpose": "label", "document": {"id": 1, "text": "青禾位于合肥"}, "version": 0} | _ANSWER
@@ -58,7 +59,7 @@ class WorkQuery(Input):
 
 
 class WordingQuery(Input):
-    q = serializers.CharField(max_length=answers.MAX_WORDING)
+    q = serializers.CharField(max_length=sharing.MAX_WORDING)
 
 
 def _extras(request: Request) -> dict[str, Any]:
@@ -85,14 +86,14 @@ def next_(request: Request, project_id: int) -> Response:
 def submit(request: Request, task_id: int) -> Response:
     """Takes `entities` and `relations`. With the task's `version`, it is refused if another tab has saved since."""
     member, turn = submitting.turn_for(caller(request), task_id)
-    answer, sent = answers.read_answer(turn.task, request.data), Save.read(request.data)
+    answer, sent = read_answer(turn, request.data), Save.read(request.data)
     writer = drafts.Writer(sent["version"], sent["writer"]) if "version" in sent else None
-    if writer:
-        drafts.check_current(turn, writer)
-    data = dump_answer(answer) | _extras(request)
-    result = submitting.submit(member, turn, data, then=lambda: drafts.close_draft(turn, writer))
-    answers.share_wordings(turn.task, answer, sent["wordings"])
-    return Response({"next": _next(member, turn.task)} | result)
+    submitting.submit(member, turn, answer, _extras(request), writer)
+    sharing.share_wordings(turn.task, answer, sent["wordings"])
+    reply = {}
+    if turn.task.purpose == Task.Purpose.QUALIFY:
+        reply["feedback"] = trials.feedback(member, turn.task, answer)
+    return Response(reply | {"next": _next(member, turn.task)})
 
 
 @declare(gives=_TASK)
@@ -112,9 +113,9 @@ def task(request: Request, task_id: int) -> Response:
 def draft(request: Request, task_id: int) -> Response:
     """Saves `entities` and `relations` without submitting them, and renews the lease."""
     _member, turn = submitting.turn_for(caller(request), task_id)
-    answer, sent = answers.read_answer(turn.task, request.data), DraftSave.read(request.data)
+    answer, sent = read_draft(turn.task, request.data), DraftSave.read(request.data)
     writer = drafts.Writer(sent["version"], sent["writer"])
-    return Response({"version": drafts.save_draft(turn, drafts.Draft(answer, _extras(request)), writer)})
+    return Response({"version": drafts.save_draft(turn, answer, _extras(request), writer)})
 
 
 @declare(gives={"next": _TASK})

@@ -8,9 +8,8 @@ from django.db.models.functions import Left, Right
 
 from annotator.corpus.models import Document
 from annotator.corpus.selectors import visible
-from annotator.editor.answers import stands_alone
-from annotator.editor.drafts import show_draft
 from annotator.projects.labels import label_set
+from annotator.workflow.drafts import show_draft
 from annotator.workflow.models import Task, Turn
 from annotator.workflow.starting import Start
 
@@ -37,12 +36,12 @@ def show_task(start: Start, turn: Turn) -> dict[str, Any]:
     if task.assignee_id:
         shown["questions"] = list(task.questions.order_by("id").values("start", "end", "text", "answer"))
     shown["stamp"] = str(task.project.stamp)  # an open page reads the labels again when it changes
-    return shown | {"blind": stands_alone(task), "draft": show_draft(turn), "version": turn.draft_version}
+    return shown | {"blind": task.stands_alone, "draft": show_draft(turn), "version": turn.draft_version}
 
 
 def precedents(task: Task, wording: str) -> dict[str, Any]:
     """How the latest accepted documents that contain this wording label it."""
-    if stands_alone(task):
+    if task.stands_alone:
         return {"hidden": True, "labels": [], "unlabelled": 0}
     known = label_set(task.project)
     names = known.names

@@ -74,9 +74,7 @@ def reopened(member: Member, task: Task) -> dict[str, Any]:
         check = _checks(member).filter(based_on=revision).select_related("annotation").first()
         if check and check.annotation and not agree(revision.answer(labels), check.annotation.answer(labels)):
             shown["correction"] = dump_answer(check.annotation.answer(labels))
-    elif said := task.document.span_answers.filter(
-        author=member.user_id, asked=(task.focus or [{}])[0]
-    ).last():
+    elif said := submitting.span_answer_to(task):
         shown |= dump_answer(labels.unpack(said.entities, []))
     return shown
 

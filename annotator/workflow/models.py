@@ -178,6 +178,11 @@ class Task(models.Model):
         doubled = self.batch is not None and self.batch.kind in Batch.DOUBLED
         return self.purpose == self.Purpose.LABEL and (self.second or doubled)
 
+    @property
+    def stands_alone(self) -> bool:
+        """Whether its answer must neither see others' work nor shape it."""
+        return self.blind or self.purpose == self.Purpose.QUALIFY
+
 
 class Turn(models.Model):
     """A task as it was handed to one person. It outlives the lease, so a late submit is still theirs."""

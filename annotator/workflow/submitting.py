@@ -1,7 +1,6 @@
 """A submit: one new revision, stored once however often it is sent."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -16,19 +15,18 @@ from annotator.corpus.models import Annotation, Document, SpanAnswer
 from annotator.guidelines.selectors import version_in_force
 from annotator.guidelines.services import add_hard_case
 from annotator.projects.access import member_for, require
-from annotator.projects.labels import allowed_pairs, label_set
+from annotator.projects.labels import label_set
 from annotator.projects.models import Member
 from annotator.web.errors import Conflict
 from annotator.web.prepared import first, prepared, store, update
 from annotator.workflow import transitions, trials
 from annotator.workflow.checks import read_words, record_corrections
+from annotator.workflow.drafts import Writer, check_current, close_draft, keep_as_draft
 from annotator.workflow.models import Batch, Task, Turn
 from annotator.workflow.staffing import eligible
-from annotator.workflow.starting import plain_source, start_of
-from extraction.errors import Refused
 from extraction.quality.agreement import agree
-from extraction.records import expect, parse_answer
-from extraction.spans import Answer, Span
+from extraction.records import expect
+from extraction.spans import Answer
 
 Purpose = Task.Purpose
 
@@ -57,50 +55,6 @@ def turn_for(user: User, task_id: int) -> tuple[Member, Turn]:
     if checking and turn.task.assignee_id != user.pk:  # a lead may have given it to them by name
         require(member, "check")
     return member, turn
-
-
-def _check_overlaps(entities: list[Span], offered: dict[Span, str]) -> None:
-    """Overlaps that came with an import may stay; no new one may be drawn."""
-    reach: dict[bool, Span] = {}  # of new and of offered spans so far, the one that ends last
-    for span in sorted(entities):
-        new = span not in offered
-        if any(span.overlaps(other) for other_is_new, other in reach.items() if new or other_is_new):
-            message = _("The entity %(start)s–%(end)s overlaps another, which this project does not allow.")
-            raise Refused("overlap", message, start=span.start, end=span.end).at(field="entities")
-        reach[new] = max(span, reach.get(new, span), key=lambda each: each.end)
-
-
-def _check_ends(task: Task, answer: Answer) -> None:
-    """A relation that the document came with may stay; no new one may join labels that it does not allow."""
-    allowed = allowed_pairs(task.project) if answer.relations else {}
-    odd = {
-        (head, name, tail)
-        for head, name, tail in answer.triples()
-        if name in allowed and (head.label, tail.label) not in allowed[name]
-    }
-    if odd:
-        labels = label_set(task.project)
-        known = [start_of(task).answer, *(each.answer(labels) for each in task.document.annotations.all())]
-        if new := odd.difference(*(each.triples() for each in known)):
-            head, name, tail = min(new)
-            message = _("The relation %(name)s cannot go from %(head)s to %(tail)s.")
-            error = Refused("relation_ends", message, name=name, head=head.label, tail=tail.label)
-            raise error.at(field="relations")
-
-
-def _read_answer(turn: Turn, data: Any) -> Answer:
-    """The server says where each entity came from, whatever the client claims."""
-    project = turn.task.project
-    expect(expect(data, dict, "body").get("entities"), list, "entities")  # an empty body is no "nothing here"
-    sent = parse_answer(turn.task.document.text, data)
-    offered = {span: span.source for span in label_set(project).unpack(turn.offered, []).entities}
-    entities = [
-        replace(s, confidence=None, source=plain_source(offered.get(s) or "person")) for s in sent.entities
-    ]
-    if not project.options.allow_overlaps:
-        _check_overlaps(entities, offered)
-    _check_ends(turn.task, sent)
-    return Answer(entities, [replace(relation, confidence=None) for relation in sent.relations]).in_order()
 
 
 def may_revise(task: Task) -> bool:
@@ -153,7 +107,7 @@ def _store_span_answer(turn: Turn, answer: Answer, seconds: float | None) -> Non
     )
 
 
-def _store(member: Member, turn: Turn, answer: Answer, data: dict[str, Any], guideline: int) -> None:
+def _store(member: Member, turn: Turn, answer: Answer, extras: Mapping[str, Any], guideline: int) -> None:
     task, annotation = turn.task, None
     first_time = task.state != Task.State.DONE
     seconds = turn.seconds_until(timezone.now(), task.project.options.idle_seconds) if first_time else None
@@ -164,23 +118,19 @@ def _store(member: Member, turn: Turn, answer: Answer, data: dict[str, Any], gui
     else:
         annotation = _store_revision(turn, answer, seconds, guideline)
     if task.purpose == Purpose.CHECK:
-        task.counts = record_corrections(task, answer, data.get("notes"))
-    elif task.purpose == Purpose.ADJUDICATE and data.get("hard_case") not in (None, False):
-        add_hard_case(
-            member, task.document, note=read_words(expect(data["hard_case"], dict, "hard_case"), "note")
-        )
-    counts = {} if task.counts is None else {"counts": task.counts}
-    update(
-        Task,
-        task.pk,
-        state=Task.State.DONE,
-        holder=turn.user_id,
-        lease_ends=None,
-        annotation=annotation,
-        **counts,
-    )
+        task.counts = record_corrections(task, answer, extras.get("notes"))
+    elif task.purpose == Purpose.ADJUDICATE and (case := extras.get("hard_case")) not in (None, False):
+        add_hard_case(member, task.document, note=read_words(expect(case, dict, "hard_case"), "note"))
+    done = {"state": Task.State.DONE, "holder": turn.user_id, "lease_ends": None, "annotation": annotation}
+    update(Task, task.pk, **done, **({} if task.counts is None else {"counts": task.counts}))
     if task.purpose == Purpose.QUALIFY:
         trials.conclude(member)
+
+
+def span_answer_to(task: Task) -> SpanAnswer | None:
+    """The latest that its holder gave."""
+    answers = task.document.span_answers.filter(author=task.holder_id, asked=(task.focus or [{}])[0])
+    return answers.order_by("id").last()
 
 
 def _sent_before(task: Task, answer: Answer) -> bool:
@@ -189,11 +139,7 @@ def _sent_before(task: Task, answer: Answer) -> bool:
         return True  # only the first answer counts, since the right one may have been shown
     if task.purpose != Purpose.VERIFY:
         return task.annotation is not None and agree(task.annotation.answer(labels), answer)
-    said = (
-        task.document.span_answers.filter(author=task.holder_id, asked=(task.focus or [])[0])
-        .order_by("id")
-        .last()
-    )
+    said = span_answer_to(task)
     return said is not None and agree(labels.unpack(said.entities, []), answer)
 
 
@@ -212,25 +158,26 @@ def _obstacle(member: Member, task: Task) -> Conflict | None:
     return Conflict("task_taken", _("Someone else has this task now. Your work is kept as a draft."))
 
 
-def submit(member: Member, turn: Turn, data: Any, then: Callable[[], None] = lambda: None) -> dict[str, Any]:
-    """Returns what the response says beside the next task. If it counts, `then` runs in its transaction."""
-    task, labels = turn.task, label_set(member.project)
-    answer = _read_answer(turn, data)
-    entities, relations = labels.pack(answer)
+def submit(
+    member: Member, turn: Turn, answer: Answer, extras: Mapping[str, Any] = {}, writer: Writer | None = None
+) -> None:
+    """`answer` is from `read_answer`. `extras` may hold a check's `notes` or an adjudication's `hard_case`."""
+    task = turn.task
+    if writer:
+        check_current(turn, writer)
     with transaction.atomic():
         if (current := first(_locked_state(task=task.pk, project=task.project_id))) is None:
             raise Http404  # deleted with its document just now
         task.state, task.holder_id, task.annotation_id, guideline = current
-        if task.state == Task.State.DONE and task.holder_id == member.user_id and _sent_before(task, answer):
-            obstacle = None  # sent twice
-        elif obstacle := _obstacle(member, task):
-            Turn.objects.filter(pk=turn.pk).update(draft={"entities": entities, "relations": relations})
+        theirs_already = task.state == Task.State.DONE and task.holder_id == member.user_id
+        repeated = theirs_already and _sent_before(task, answer)
+        if obstacle := None if repeated else _obstacle(member, task):
+            keep_as_draft(turn, answer, extras)
         else:
-            _store(member, turn, answer, data, guideline)
-        if not obstacle:
-            then()
-    if obstacle:
+            if not repeated:
+                _store(member, turn, answer, extras, guideline)
+            close_draft(turn, writer)
+    if obstacle:  # only now, or the draft would be rolled back
         raise obstacle
     if task.batch_id:
         transitions.advance(task.batch_id)
-    return {"feedback": trials.feedback(member, task, answer)} if task.purpose == Purpose.QUALIFY else {}

@@ -16,6 +16,7 @@ from annotator.editor import parking
 from annotator.projects.access import member_for
 from annotator.quality import gold
 from annotator.workflow import steering, submitting, transitions
+from annotator.workflow.answers import read_answer
 from annotator.workflow.batches import create_batches
 from annotator.workflow.models import Batch, Correction, Task
 from annotator.workflow.queue import next_task
@@ -51,7 +52,8 @@ class Project(RuleBasedStateMachine):
 
     def submit(self, name, task, answer):
         with suppress(Refused, PermissionDenied):
-            submitting.submit(*submitting.turn_for(getattr(self.team, name).user, task), {"entities": answer})
+            member, turn = submitting.turn_for(getattr(self.team, name).user, task)
+            submitting.submit(member, turn, read_answer(turn, {"entities": answer}))
 
     @rule(kind=st.sampled_from(["regular", "pilot", "gold"]), size=st.integers(1, 5))
     def make_batch(self, kind, size):

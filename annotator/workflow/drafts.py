@@ -1,6 +1,7 @@
 """Drafts. Each save names the version that it builds on, so a second tab cannot overwrite the first unnoticed."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
@@ -25,12 +26,6 @@ class Writer:
     name: str = ""
 
 
-@dataclass(frozen=True)
-class Draft:
-    answer: Answer
-    extras: dict[str, Any] = field(default_factory=dict)  # what else its submit will carry, such as notes
-
-
 def check_current(turn: Turn, writer: Writer) -> None:
     own = writer.name and writer.name == (turn.draft or {}).get("writer")
     if writer.version != turn.draft_version and not own:
@@ -39,21 +34,31 @@ def check_current(turn: Turn, writer: Writer) -> None:
         )
 
 
+def _packed(turn: Turn, answer: Answer, extras: Mapping[str, Any]) -> dict[str, Any]:
+    """`extras` is what else its submit will carry, such as notes."""
+    entities, relations = label_set(turn.task.project).pack(answer)
+    return {"entities": entities, "relations": relations, "extras": extras}
+
+
 @transaction.atomic
-def save_draft(turn: Turn, draft: Draft, writer: Writer) -> int:
+def save_draft(turn: Turn, answer: Answer, extras: Mapping[str, Any], writer: Writer) -> int:
     """Also counts the time at work and renews the lease. Gives the new version."""
     project, now = turn.task.project, timezone.now()
-    entities, relations = label_set(project).pack(draft.answer)
+    draft = _packed(turn, answer, extras) | {"writer": writer.name}
     # The task before its turn: the order in which a lease and a submit lock them.
     held = Task.objects.filter(pk=turn.task_id, holder=turn.user_id, state=Task.State.OPEN)
     held.update(lease_ends=lease_end(project))
     turn = Turn.objects.select_for_update().get(pk=turn.pk)
     check_current(turn, writer)
-    turn.draft = {"entities": entities, "relations": relations, "extras": draft.extras, "writer": writer.name}
-    turn.draft_version += 1
+    turn.draft, turn.draft_version = draft, turn.draft_version + 1
     turn.seconds, turn.started = turn.seconds_until(now, project.options.idle_seconds), now
     turn.save(update_fields=["draft", "draft_version", "seconds", "started"])
     return turn.draft_version
+
+
+def keep_as_draft(turn: Turn, answer: Answer, extras: Mapping[str, Any]) -> None:
+    """For a submit that came too late to count."""
+    Turn.objects.filter(pk=turn.pk).update(draft=_packed(turn, answer, extras))
 
 
 def close_draft(turn: Turn, writer: Writer | None) -> None:
