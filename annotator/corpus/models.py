@@ -17,7 +17,7 @@ class Import(models.Model):
     attempt = models.PositiveSmallIntegerField(default=0)
     name = models.CharField(max_length=255)
     published = models.BooleanField(default=False)
-    # The gold set that its documents were searched for near-duplicates of, and the last one searched (splits.py).
+    # The gold set that its documents were searched for near-duplicates of, and the last one searched (holding.py).
     screened_for = models.CharField(max_length=64, blank=True)
     screened_to = models.BigIntegerField(default=0)
     created = models.DateTimeField(auto_now_add=True)

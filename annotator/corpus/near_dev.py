@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from django.db.models import QuerySet
 
 from annotator.corpus.examples import examples_by_id
+from annotator.corpus.holding import sample_of
 from annotator.corpus.models import Document
 from annotator.corpus.selectors import pages, published
-from annotator.corpus.splits import sample_of
 from annotator.projects.models import Project
 from extraction.quality.near_duplicates import NearDuplicates
 from extraction.spans import Example

@@ -2,9 +2,10 @@
 
 from django.db import transaction
 
+from annotator.corpus.holding import sample_of
 from annotator.corpus.models import Document, Import
 from annotator.corpus.selectors import pages, published
-from annotator.corpus.splits import sample_of, settle_copies
+from annotator.corpus.splits import settle_copies
 from extraction.chunks import chunks
 from extraction.quality.near_duplicates import NearDuplicates
 

@@ -3,28 +3,23 @@
 Copies share a split, and so does a group: the passages of one text, or the documents with one value of `group_key`.
 """
 
-import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
-from uuid import UUID
 
-from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Sum, TextField
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, TextField
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast
 
-from annotator.corpus.models import Document, Import
-from annotator.corpus.selectors import pages, published
+from annotator.corpus.holding import MOVABLE, hold_near_duplicates
+from annotator.corpus.models import Document
+from annotator.corpus.selectors import published
 from annotator.projects.models import Project
 from extraction.chunks import chunks
-from extraction.quality.near_duplicates import NearDuplicates
 from extraction.text import fingerprint
 
 Split, Status = Document.Split, Document.Status
 DEV_ONE_IN = 5
-SAMPLE_CHARACTERS = 3_000_000  # of the corpus, to tell boilerplate by
-_MOVABLE = (Split.POOL, Split.DEV)
 
 
 def _grouped(project: Project, documents: QuerySet[Document]) -> QuerySet[Any]:
@@ -129,7 +124,7 @@ def offer_to_dev(project: Project, fingerprints: Iterable[int]) -> int:
 def settle_copies(project: Project) -> None:
     """Make copies and groups follow gold and dev. Call it under the project's lock, whenever either may be new."""
     for leader, followers, split in (
-        (Split.GOLD, _MOVABLE, Split.HELD),
+        (Split.GOLD, MOVABLE, Split.HELD),
         (Split.DEV, [Split.POOL], Split.DEV),
     ):
         leaders = published(project).filter(split=leader)
@@ -137,111 +132,3 @@ def settle_copies(project: Project) -> None:
         others.filter(fingerprint__in=leaders.values("fingerprint")).update(split=split)
         if _any_grouped(project, leaders):
             others.filter(_in_a_group_with(project, leaders), origin__published=True).update(split=split)
-
-
-def _arrived(project: Project, including: Import | None) -> QuerySet[Document]:
-    documents = Document.objects.filter(project=project).exclude(status=Status.DIVIDED)
-    return documents.filter(Q(origin__published=True) | Q(origin=including))
-
-
-def _gold_mark(project: Project, including: Import | None) -> str:
-    """It changes with the gold set and the setting, and is empty while there is no gold."""
-    gold = _arrived(project, including).filter(split=Split.GOLD).aggregate(n=Count("id"), total=Sum("id"))
-    state = f"{gold['n']} {gold['total']} {project.options.near_duplicate}"
-    return hashlib.sha256(state.encode()).hexdigest() if gold["n"] else ""
-
-
-def _due(project: Project, mark: str, including: Import | None) -> list[tuple[int, int, int]]:
-    """Each import that needs a search: its id, the document after which it starts, and its last one."""
-    imports = project.imports.filter(Q(published=True) | Q(pk=including and including.pk))
-    last = Document.objects.filter(origin=OuterRef("pk")).order_by("-id").values("id")[:1]
-    rows = imports.annotate(last=last).values_list("pk", "screened_for", "screened_to", "last")
-    ranges = [(pk, done if searched == mark else 0, end or 0) for pk, searched, done, end in rows]
-    return [(pk, done, end) for pk, done, end in ranges if done < end]
-
-
-def unscreened(project: Project, more_than: int = 0) -> bool:
-    """Whether more than so many documents wait for the search."""
-    mark, waiting = _gold_mark(project, None), 0
-    for origin, start, _end in _due(project, mark, None) if mark else ():
-        waiting += Document.objects.filter(origin=origin, id__gt=start)[: more_than + 1].count()
-        if waiting > more_than:
-            return True
-    return False
-
-
-def sample_of(documents: QuerySet[Document]) -> Iterator[str]:
-    """Evenly spread, so that the same corpus gives the same sample."""
-    step = documents.count() // 50_000 + 1
-    rows = documents.alias(turn=F("id") % step).filter(turn=0).values_list("id", "text")
-    size = 0
-    for page in pages(rows, 2000):
-        for _pk, text in page:
-            yield text[:2000]
-            size += len(text[:2000])
-        if size > SAMPLE_CHARACTERS:
-            return
-
-
-def _finder(project: Project, documents: QuerySet[Document]) -> NearDuplicates:
-    gold = documents.filter(split=Split.GOLD).values_list("text", flat=True)
-    return NearDuplicates(gold, sample_of(documents), project.options.near_duplicate)
-
-
-@lru_cache(maxsize=8)
-def _kept_finder(project: Project, stamp: UUID, mark: str) -> NearDuplicates:
-    return _finder(project, published(project))
-
-
-def may_be_gold(project: Project, text: str) -> bool:
-    """For a text that is not in the corpus: whether it is a copy or a near-duplicate of a gold one."""
-    if not (mark := _gold_mark(project, None)):
-        return False
-    copied = published(project).filter(split=Split.GOLD, fingerprint=fingerprint(text)).exists()
-    return copied or bool(_kept_finder(project, project.stamp, mark).among([(0, text)]))
-
-
-def hold_near_duplicates(
-    project: Project,
-    *,
-    including: Import | None = None,
-    progress: Callable[[float], None] = lambda share: None,
-) -> bool:
-    """Search what has not been searched for this gold set; says whether there is one.
-
-    It reads in pages and writes in short chunks, so call it outside a transaction. `including` is still hidden.
-    """
-    mark = _gold_mark(project, including)
-    if not mark or not (due := _due(project, mark, including)):
-        return bool(mark)
-    documents = _arrived(project, including)
-    finder = _finder(project, documents)
-
-    def texts() -> Iterator[tuple[int, str]]:
-        total, passed = sum(end - start for _pk, start, end in due), 0
-        for origin, start, end in due:
-            rows = Document.objects.filter(origin=origin, id__gt=start, id__lte=end)
-            for page in pages(rows.values_list("id", "text", "split"), 2000):
-                progress((passed + page[-1][0] - start) / total)
-                yield from ((pk, text) for pk, text, split in page if split != Split.GOLD)
-            passed += end - start
-
-    for part in chunks(sorted(finder.among(texts())), 500):
-        Document.objects.filter(pk__in=part, split__in=_MOVABLE).update(split=Split.HELD)
-    for origin, _start, end in due:
-        Import.objects.filter(pk=origin).update(screened_for=mark, screened_to=end)
-    return True
-
-
-def hold_among(project: Project, documents: QuerySet[Document]) -> None:
-    """For the few that cannot wait for the search of a large pool."""
-    if rows := list(documents.filter(split__in=_MOVABLE).values_list("id", "text")):
-        for part in chunks(sorted(_finder(project, published(project)).among(rows)), 500):
-            Document.objects.filter(pk__in=part, split__in=_MOVABLE).update(split=Split.HELD)
-
-
-def held_counts(project: Project) -> dict[str, int]:
-    """What every export says of the gold set's near-duplicates: those left out, and those let through."""
-    return {
-        split.value: published(project).filter(split=split).count() for split in (Split.HELD, Split.NEAR_GOLD)
-    }

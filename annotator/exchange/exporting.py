@@ -12,10 +12,10 @@ from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import User
 from annotator.corpus.examples import Record, as_example, records
+from annotator.corpus.holding import held_counts, hold_near_duplicates
 from annotator.corpus.models import Document
 from annotator.corpus.search import Selection, narrowed
 from annotator.corpus.selectors import published, visible
-from annotator.corpus.splits import held_counts, hold_near_duplicates
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
 from annotator.jobs.running import Run

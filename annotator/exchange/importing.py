@@ -11,8 +11,9 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import User
+from annotator.corpus.holding import hold_near_duplicates
 from annotator.corpus.models import Document, Import
-from annotator.corpus.splits import hold_near_duplicates, settle_copies
+from annotator.corpus.splits import settle_copies
 from annotator.exchange.drafting import Addition, Draft, Drafter
 from annotator.exchange.identity import CHUNK, Entry, identify
 from annotator.exchange.models import Upload

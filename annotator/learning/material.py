@@ -11,10 +11,11 @@ from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext_noop as _
 
 from annotator.corpus.examples import examples_by_id
+from annotator.corpus.holding import may_be_gold
 from annotator.corpus.models import Document
 from annotator.corpus.near_dev import lessons, near_dev
 from annotator.corpus.selectors import pages
-from annotator.corpus.splits import learnable, may_be_gold
+from annotator.corpus.splits import learnable
 from annotator.learning.questions import span_answers
 from annotator.learning.selectors import accepted, serving_model
 from annotator.prelabels.matching import compiled

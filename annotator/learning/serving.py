@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from cachetools import LRUCache
 from django.utils.translation import gettext_noop as _
 
-from annotator.corpus.splits import may_be_gold
+from annotator.corpus.holding import may_be_gold
 from annotator.learning import llm
 from annotator.learning.evaluation import traffic_of
 from annotator.learning.models import LiveText, ModelVersion, TrafficCount

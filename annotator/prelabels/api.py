@@ -13,6 +13,7 @@ from annotator.prelabels.trials import rule_records, try_rule
 from annotator.projects.access import member_for
 from annotator.projects.labels import label_set
 from annotator.web.api import Input, listed
+from annotator.workflow.screening import require_screened
 from extraction.records import dump_record
 from extraction.rules.ready_made import READY_MADE
 
@@ -77,7 +78,9 @@ def rules(request: Request, project_id: int) -> Response:
 
 @api_view(["POST"])
 def trial(request: Request, project_id: int) -> Response:
-    found = try_rule(_new_rule(request, project_id))
+    tried = _new_rule(request, project_id)
+    require_screened(tried.project)
+    found = try_rule(tried)
     return Response(
         {"texts": found.texts, "hits": found.hits, "examples": [dump_record(e) for e in found.examples]}
     )

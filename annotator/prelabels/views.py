@@ -10,6 +10,7 @@ from annotator.prelabels.rules import delete_rule, fill_rule, save_rule
 from annotator.projects.access import member_for
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member
+from annotator.workflow.screening import require_screened
 
 
 def rules(request: SignedIn, project_id: int) -> HttpResponse:
@@ -31,6 +32,7 @@ def _edit(request: SignedIn, member: Member, rule: Rule) -> HttpResponse:
             if "try" not in request.POST:
                 save_rule(rule)
                 return redirect("rules", member.project_id)
+            require_screened(member.project)
             trial = trials.try_rule(rule)
     return render(
         request, "prelabels/rule.html", {"member": member, "rule": rule, "form": form, "trial": trial}

@@ -9,9 +9,9 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils.translation import gettext_noop as _
 
+from annotator.corpus.holding import hold_near_duplicates
 from annotator.corpus.models import Annotation, Document
 from annotator.corpus.selectors import published
-from annotator.corpus.splits import hold_near_duplicates
 from annotator.jobs import services as jobs
 from annotator.jobs.running import Run
 from annotator.learning.models import ModelVersion

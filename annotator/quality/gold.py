@@ -6,9 +6,9 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext_noop as _
 
+from annotator.corpus.holding import held_counts, unscreened
 from annotator.corpus.models import Document
 from annotator.corpus.selectors import published
-from annotator.corpus.splits import held_counts, unscreened
 from annotator.projects import audit
 from annotator.projects.access import require
 from annotator.projects.models import AuditEntry, Member, Project

@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from annotator.corpus.holding import screened
 from annotator.corpus.models import Document
 from annotator.corpus.selectors import unlabelled, visible
 from annotator.corpus.splits import offer_to_dev
@@ -100,7 +101,7 @@ def _draw_from_pool(member: Member, parent: int | None) -> Task | None:
     document = _pool(project.pk).filter(parent=parent).first() if parent else None
     if document is None and (document := first(_head_of_pool(project=project.pk))) and document.parent_id:
         document = _pool(project.pk).exclude(parent__in=_parents_in_hand(member)).first()
-    if document is None:
+    if document is None or not screened(project, document):
         return None
     update(Document, document.pk, status=Document.Status.QUEUED)
     if offer_to_dev(project, [document.fingerprint]):
@@ -168,8 +169,15 @@ def tasks_left(member: Member) -> int:
     return eligible(member).count() + (unlabelled(member.project).count() if member.project.solo else 0)
 
 
+def _awaits_search(project: Project) -> bool:
+    """Whether a solo project's next document may yet turn out to be close to gold."""
+    head = unlabelled(project).order_by("id").first() if project.solo else None
+    return head is not None and not screened(project, head)
+
+
 def has_work(member: Member) -> bool:
-    solo_work = member.project.solo and unlabelled(member.project).exists()
+    project = member.project
+    solo_work = project.solo and unlabelled(project).exists() and not _awaits_search(project)
     held = _held(member.project_id, member.user_id)
     return solo_work or held.exists() or eligible(member).filter(_unheld(timezone.now())).exists()
 
@@ -184,6 +192,10 @@ def why_empty(member: Member) -> Emptiness:
     project = member.project
     if message := trials.held_back(member):
         return Emptiness("not_qualified", message)
+    if _awaits_search(project):
+        return Emptiness(
+            "still_searching", _("The search for near-duplicates has not ended. Try again in a minute.")
+        )
     if eligible(member).exists() or (project.solo and unlabelled(project).exists()):
         return Emptiness(
             "held_by_others", _("Others hold the remaining tasks. Any that they leave will come to you.")

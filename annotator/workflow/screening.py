@@ -2,8 +2,8 @@
 
 from django.utils.translation import gettext_noop as _
 
+from annotator.corpus.holding import held_counts, hold_among, hold_near_duplicates, unscreened
 from annotator.corpus.models import Document
-from annotator.corpus.splits import held_counts, hold_among, hold_near_duplicates, unscreened
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
 from annotator.jobs.running import Run

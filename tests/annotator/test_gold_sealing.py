@@ -4,9 +4,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from annotator.corpus.holding import may_be_gold
 from annotator.corpus.models import Document
 from annotator.corpus.snapshots import take_snapshot
-from annotator.corpus.splits import learnable, may_be_gold
+from annotator.corpus.splits import learnable
 from annotator.learning.models import ModelVersion
 from annotator.projects.models import Project
 from annotator.quality.final import has_read_gold

@@ -33,7 +33,7 @@ def set_to_work(team, mode, size):
 
 
 @pytest.mark.parametrize("size", [10, 300])
-@pytest.mark.parametrize(("mode", "queries"), [("team", 16), ("solo", 15)])
+@pytest.mark.parametrize(("mode", "queries"), [("team", 16), ("solo", 16)])
 def test_a_submit_with_the_next_task(team, monkeypatch, mode, queries, size):
     task, compiled, compile_select = set_to_work(team, mode, size), [], SQLCompiler.as_sql
     monkeypatch.setattr(

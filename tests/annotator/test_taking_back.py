@@ -42,8 +42,19 @@ def test_nobody_sees_near_duplicates_while_a_large_pool_is_searched(team, monkey
     assert team.lead.get("documents/", status=409)["code"] == "still_searching"
     assert "鹦鹉" not in team.lead.client.get(f"/projects/{team.project.pk}/documents/").text
     assert team.lead.post("batches/", {"size": 1}, status=409)["code"] == "still_searching"
+    team.lead.post("rules/try/", {"label": "ORG", "pattern": "鹦鹉"}, status=409)
     run_queued_jobs()
     assert team.lead.get("documents/")["results"] == []
+
+
+def test_a_solo_queue_waits_for_the_search_of_a_large_pool(solo, monkeypatch):
+    monkeypatch.setattr(screening, "AT_ONCE", 1)
+    solo.upload([{"text": SECRET, "meta": {"k": "v"}}, {"text": NEAR[0]}, {"text": OTHER}])
+    solo.post("batches/", {"size": 1, "kind": "gold", "where": {"k": "v"}})
+    assert [task["document"]["text"] for task in solo.work()] == [SECRET]
+    assert solo.get("queue/")["empty"]["code"] == "still_searching"
+    run_queued_jobs()
+    assert [task["document"]["text"] for task in solo.work()] == [OTHER]
 
 
 def test_a_batch_never_accepts_a_document_that_left_it_and_was_labelled_in_another(team):
