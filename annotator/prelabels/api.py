@@ -104,6 +104,6 @@ def dictionaries(request: Request, project_id: int) -> Response:
     data = DictionaryInput.read(request.data)
     upload = data.pop("file")
     new = Rule(project=project, kind=Rule.Kind.DICTIONARY, name=upload.name)
-    return Response(
-        show_rule(save_rule(fill_rule(new, terms=terms_in(upload, data.pop("encoding")), **data))), 201
-    )
+    terms, left_out = terms_in(upload, data.pop("encoding"))
+    saved = save_rule(fill_rule(new, terms=terms, **data))
+    return Response(show_rule(saved) | {"left_out": left_out}, 201)

@@ -17,7 +17,7 @@ EDITABLE_TERMS = 5000  # a longer list is replaced by a file, not edited in the 
 class RuleForm(Form):
     label = forms.ChoiceField(label=_("Label"))
     file = forms.FileField(
-        label=_("Term list"), required=False, help_text=_("A text file with one term a line.")
+        label=_("Term list"), required=False, help_text=_("A text, CSV or Excel file with one term a line.")
     )
     terms = forms.CharField(
         label=_("Or type the terms, one a line"), required=False, widget=forms.Textarea({"rows": 6})
@@ -54,6 +54,7 @@ class RuleForm(Form):
         initial["label"] = labels.names.get(rule.label_id or 0)
         super().__init__(*args, **options)
         self.initial = initial
+        self.left_out: list[str] = []  # the title and totals of an uploaded list
         self.set_choices("label", [(label.name, label.name) for label in labels.entities])
         self.set_choices(
             "ready_made", [("", "—"), *((key, gettext(made.title)) for key, made in READY_MADE.items())]
@@ -70,7 +71,8 @@ class RuleForm(Form):
         if "terms" in values:
             values["terms"] = values["terms"].splitlines()
         if upload := values.pop("file", None):
-            values |= {"terms": terms_in(upload), "name": values["name"] or upload.name}
+            terms, self.left_out = terms_in(upload)
+            values |= {"terms": terms, "name": values["name"] or upload.name}
         if made := READY_MADE.get(values.pop("ready_made", "")):
             values |= {"pattern": made.pattern, "fold": True, "name": values["name"] or gettext(made.title)}
         return values

@@ -24,10 +24,12 @@ from extraction.rules.terms import read_terms
 CONTEXT_FIELDS = [field.name for field in fields(Context)]
 
 
-def terms_in(upload: "UploadedFile[Any]", encoding: str = "") -> list[str]:
+def terms_in(upload: "UploadedFile[Any]", encoding: str = "") -> tuple[list[str], list[str]]:
+    """The terms, and the rows that were left out as a title or a total."""
     name = store("uploads", upload)
     try:
-        return read_term_file(Source(local_path(name), upload.name or "", encoding))
+        source = Source(local_path(name), upload.name or "", encoding)
+        return read_term_file(source), list(dict.fromkeys(source.seen["left_out"]))
     finally:
         default_storage.delete(name)
 

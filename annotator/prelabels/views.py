@@ -1,5 +1,7 @@
+from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from annotator.accounts.models import SignedIn
@@ -31,6 +33,9 @@ def _edit(request: SignedIn, member: Member, rule: Rule) -> HttpResponse:
             fill_rule(rule, **form.changes())
             if "try" not in request.POST:
                 save_rule(rule)
+                if form.left_out:
+                    message = _("Left out as a title or a total: %(rows)s. If one is a term, add it.")
+                    messages.warning(request, message % {"rows": ", ".join(form.left_out[:10])})
                 return redirect("rules", member.project_id)
             require_screened(member.project)
             trial = trials.try_rule(rule)

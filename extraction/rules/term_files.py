@@ -1,8 +1,9 @@
-"""Term lists as people save them: with a count or a label in further columns, a header, or jieba's blanks."""
+"""Term lists as people save them: with a count or a label in further columns, a title, a header, a total,
+or jieba's blanks."""
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 from extraction.formats import Source
 from extraction.formats.cells import Cells, is_workbook, sheets, text_rows
@@ -10,26 +11,17 @@ from extraction.formats.table import heading
 from extraction.rules.terms import read_terms
 from extraction.text import UNSPACED
 
-_HEADINGS = {
-    "term",
-    "terms",
-    "word",
-    "words",
-    "name",
-    "text",
-    "entity",
-    "词",
-    "词语",
-    "词条",
-    "术语",
-    "名称",
-    "实体",
-    "关键词",
-}
+_HEADING = re.compile("terms?|words?|name|text|entity|词|词语|词条|术语|.{0,6}名称|实体|关键词")
+_TITLE = re.compile(
+    r"(.*(列表|清单|名单|名录|目录|词典|词库|(词|术语|名称|名|一览|汇总|统计|明细|对照)表)"
+    r"|(list|glossary|table) of .*|(.* )?(list|glossary|terms))( ?\(.*\))?:?"
+)
+_COUNT = r"[ :]*(\d[\d,]* ?([个条项种]|terms|rows|items)?)?"
+_TOTAL = re.compile(rf"(合 *计|总 *计|共计|总数|(grand )?total|共(?= ?\d)){_COUNT}")
+_SUBTOTAL = re.compile(rf"(小 *计|subtotal){_COUNT}")
 _NUMBER = re.compile(r"\s*\d[\d.,]*\s*")
-_JIEBA = re.compile(
-    r"(\S+)(?: +\d+(?: +[a-z]{1,4})?| +[a-z]{1,2})"
-)  # a word, its count and its part of speech
+# A word, its count and its part of speech.
+_JIEBA = re.compile(r"(\S+)(?: +\d+(?: +[a-z]{1,4})?| +[a-z]{1,2})")
 _CHINESE = re.compile(f"[{UNSPACED}]")
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 
@@ -48,7 +40,7 @@ def _rows(source: Source) -> Iterator[Cells]:
     ):
         cut = sum(bool(re.search(pattern, line)) for line in bare)
         first = bare[0].split(delimiter) if bare else []
-        headed = len(first) > 1 and any(heading(cell) in _HEADINGS for cell in first)
+        headed = len(first) > 1 and any(_HEADING.fullmatch(heading(cell)) for cell in first)
         is_csv = source.suffix == ".csv" and delimiter in ",;"
         if headed or cut * (4 if is_csv else 2) > len(bare):
             return text_rows(source, delimiter)
@@ -56,14 +48,36 @@ def _rows(source: Source) -> Iterator[Cells]:
     return ((n, [line[1:-1].replace('""', '"') if _QUOTED.fullmatch(line) else line]) for n, line in lines)
 
 
+def _filled(row: Sequence[str]) -> list[str]:
+    return [cell.strip() for cell in row if cell.strip()]
+
+
+def _starts_with_title(top: Sequence[Cells]) -> bool:
+    """A lone cell that reads like one, or that stands over a table whose every row has more."""
+    first, *others = (_filled(row) for _line, row in top)
+    if len(first) > 1 or not others or _HEADING.fullmatch(heading(first[0])):
+        return False
+    return bool(_TITLE.fullmatch(heading(first[0]))) or (len(others) > 1 and min(map(len, others[:5])) > 1)
+
+
+def _without_totals(rows: Iterator[Cells], left_out: list[str]) -> Iterator[Cells]:
+    """Only the last row can be the total: further up, Total is a company."""
+    for cells, following in pairwise(chain(rows, [None])):
+        assert cells is not None
+        first = _filled(cells[1])[0]
+        if (_SUBTOTAL if following else _TOTAL).fullmatch(heading(first)):
+            left_out.append(first)
+        else:
+            yield cells
+
+
 def _header(top: Sequence[Cells]) -> tuple[int, int]:
     """The header's line, or 0, and the terms' column."""
     for place, (line, row) in enumerate(top[:6]):
-        named = [number for number, cell in enumerate(row) if heading(cell) in _HEADINGS]
+        named = [number for number, cell in enumerate(row) if _HEADING.fullmatch(heading(cell))]
         # Further down, only a row of several headings is one: a list may well hold the word "name".
-        if named and (
-            not place or (len(row) > 1 and not any(map(_NUMBER.fullmatch, row)) and not any(top[0][1][1:]))
-        ):
+        several = len(row) > 1 and not any(map(_NUMBER.fullmatch, row))
+        if named and (not place or (several and len(_filled(top[place - 1][1])) < len(row))):
             return line, named[0]
     rows = [row for _line, row in top]
     column = next((n for n, cell in enumerate(rows[-1]) if cell.strip() and not _NUMBER.fullmatch(cell)), 0)
@@ -82,9 +96,13 @@ def _is_jieba(terms: Sequence[str]) -> bool:
 
 
 def read_term_file(source: Source) -> list[str]:
-    rows = _rows(source)
+    """`source.seen["left_out"]` then has the title and totals, so that a term taken for one is not lost unseen."""
+    left_out = source.seen["left_out"] = []
+    rows = _without_totals((cells for cells in _rows(source) if _filled(cells[1])), left_out)
     if not (top := list(islice(rows, 200))):
         return read_terms([])
+    if _starts_with_title(top):
+        left_out.insert(0, _filled(top.pop(0)[1])[0])
     header, column = _header(top)
 
     def terms(cells: Iterator[Cells]) -> Iterator[tuple[int, str]]:

@@ -1,5 +1,6 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from tests.annotator.batching import press
 from tests.cast import RIGHT, bare, records
 
 
@@ -30,3 +31,12 @@ def test_each_rule_shows_its_hits_and_how_often_they_were_kept(solo):
     solo.work([], limit=1)
     (rule,) = solo.get("rules/")["results"]
     assert (rule["hits"], rule["offered"], rule["kept"]) == (4, 3, 2)
+
+
+def test_a_lists_title_and_total_are_left_out_and_named(solo):
+    def file():
+        return SimpleUploadedFile("地名.csv", "地名表\n合肥,12\n苏州,3\n合计,15".encode())
+
+    rule = solo.post("dictionaries/", {"file": file(), "label": "LOC"}, format="multipart")
+    assert (rule["size"], rule["left_out"]) == (2, ["地名表", "合计"])
+    assert "地名表, 合计" in press(solo, "rules/new/dictionary/", file=file(), label="LOC")
