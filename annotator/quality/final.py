@@ -26,7 +26,7 @@ from annotator.web.errors import Conflict
 from annotator.workflow.models import Batch
 from extraction.chunks import chunks
 from extraction.quality.sampling import f1_interval
-from extraction.quality.scores import Tally, score
+from extraction.quality.scores import Tally, score, scored_entities
 from extraction.spans import Example
 from extraction.text import fingerprint
 
@@ -125,12 +125,7 @@ def final_acceptance(run: Run) -> None:
             part, run_model(trial.version, [Example(each.text, meta=each.meta) for each in part]), strict=True
         ):
             guesses.append(Example(example.text, found.entities, found.relations))
-    tallies = [
-        Tally.of(
-            {span for span in guess.entities if span.label not in truth.unknown_labels}, set(truth.entities)
-        )
-        for truth, guess in zip(gold, guesses, strict=True)
-    ]
+    tallies = [Tally.of(*scored_entities(*pair)) for pair in zip(gold, guesses, strict=True)]
     trial.scores = score(gold, guesses) | {"interval": f1_interval(tallies)}
     with run.finish() as result:
         trial.save(update_fields=["scores"])

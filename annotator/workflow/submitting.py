@@ -15,7 +15,7 @@ from annotator.corpus.models import Annotation, Document, SpanAnswer
 from annotator.guidelines.selectors import version_in_force
 from annotator.guidelines.services import add_hard_case
 from annotator.projects.access import member_for, require
-from annotator.projects.labels import label_set
+from annotator.projects.labels import Rows, label_set
 from annotator.projects.models import Member
 from annotator.web.errors import Conflict
 from annotator.web.prepared import first, prepared, store, update
@@ -59,6 +59,8 @@ def turn_for(user: User, task_id: int) -> tuple[Member, Turn]:
 
 def may_revise(task: Task) -> bool:
     """Until the sample is drawn. In a solo project, always."""
+    if task.document.status == Document.Status.EXCLUDED:
+        return False
     if task.batch is None or not task.batch.gated:
         if task.document.split == Document.Split.GOLD and task.batch and not task.batch.is_open:
             return False  # it may have been sealed
@@ -70,6 +72,19 @@ def may_revise(task: Task) -> bool:
     return batch.state in (Batch.State.LABELLING, Batch.State.RETURNED) and batch.round == task.round
 
 
+def _covered(task: Task, entities: Rows, relations: Rows) -> list[int]:
+    """Going over earlier work is no search for a label that it lacked, unless the person now marks one."""
+    labels = label_set(task.project)
+    afresh = task.purpose == Purpose.LABEL and task.state != Task.State.DONE
+    if afresh or (earlier := task.document.final) is None:
+        return labels.covered()
+    sought = {row["label"] for row in entities + relations}
+    sought -= {row["label"] for row in earlier.entities + earlier.relations}
+    if task.purpose == Purpose.BACKFILL:
+        sought |= {label.pk for label in labels.entities}
+    return labels.covered(labels.unknown([*earlier.covered, *sought]))
+
+
 def _store_revision(turn: Turn, answer: Answer, seconds: float | None, guideline: int) -> int:
     task, labels = turn.task, label_set(turn.task.project)
     entities, relations = labels.pack(answer)
@@ -79,7 +94,7 @@ def _store_revision(turn: Turn, answer: Answer, seconds: float | None, guideline
         purpose=task.purpose,
         entities=entities,
         relations=relations,
-        covered=labels.covered(),
+        covered=_covered(task, entities, relations),
         suggested=turn.offered,
         seconds=seconds,
         guideline_version=guideline,

@@ -73,14 +73,21 @@ def _characters(spans: Iterable[Span]) -> set[tuple[int, str]]:
     return {(at, span.label) for span in spans for at in range(span.start, span.end)}
 
 
+def scored_entities(truth: Example, guess: Example) -> tuple[set[Span], set[Span]]:
+    """Those found and those expected. A label that nobody looked for in a text is not scored there."""
+    found, expected = (
+        {span for span in each.entities if span.label not in truth.unknown_labels} for each in (guess, truth)
+    )
+    return found, expected
+
+
 def score(gold: Sequence[Example], predicted: Sequence[Example]) -> dict[str, Any]:
-    """Strict, lenient and token (character) scores. A label that nobody looked for in a text is not scored there."""
+    """Strict, lenient and token (character) scores."""
     totals: defaultdict[str, Tally] = defaultdict(Tally)
     labels: defaultdict[str, Tally] = defaultdict(Tally)
     lengths = dict.fromkeys(LENGTHS, Tally())
     for truth, guess in zip(gold, predicted, strict=True):
-        expected = set(truth.entities)
-        found = {span for span in guess.entities if span.label not in truth.unknown_labels}
+        found, expected = scored_entities(truth, guess)
         totals["strict"] += Tally.of(found, expected)
         totals["lenient"] += lenient_tally(found, expected)
         totals["token"] += Tally.of(_characters(found), _characters(expected))

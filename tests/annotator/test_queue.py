@@ -136,3 +136,29 @@ def test_only_a_relation_that_the_document_came_with_may_join_other_labels(solo)
     task = solo.next()
     assert solo.submit(task, RIGHT, back, status=400)["code"] == "relation_ends"
     solo.submit(solo.submit(task, RIGHT, forward)["next"], RIGHT, back)
+
+
+@pytest.mark.parametrize(("label", "unknown"), [("LOC", ["PER"]), ("PER", None)])
+def test_revising_covers_a_newer_label_only_if_it_is_marked(solo, label, unknown):
+    solo.upload(records(1))
+    (task,) = solo.work()
+    solo.post("labels/", {"name": "PER"})
+    solo.submit(task, [*RIGHT, {"start": 7, "end": 8, "label": label}])
+    assert solo.export()[0].get("unknown_labels") == unknown
+
+
+def test_a_spot_check_leaves_a_newer_label_to_backfill(team):
+    start_batch(team, 4)
+    team.a.work(), team.b.work()
+    team.lead.post("labels/", {"name": "PER"})
+    assert len(team.lead.work()) == 3
+    assert [record.get("unknown_labels") for record in team.lead.export()] == [["PER"]] * 4
+
+
+def test_an_author_cannot_bring_an_excluded_document_back(team):
+    start_batch(team, 20)
+    own = {task["document"]["id"]: task for task in team.a.work()}
+    second = team.b.next()
+    team.b.post(f"/tasks/{second['id']}/question/", {"text": "乱码"})
+    team.lead.post(f"questions/{second['id']}/", {"action": "exclude"})
+    assert team.a.submit(own[second["document"]["id"]], RIGHT[:1], status=409)["code"] == "task_locked"

@@ -101,3 +101,9 @@ def test_spurious_and_missed_entities_both_count():
         2,
         2,
     )
+
+
+def test_an_entity_of_a_label_that_nobody_looked_for_is_neither_hit_nor_miss():
+    spans = [Span(0, 1, "A"), Span(1, 2, "B")]
+    truth = Example("甲乙", spans, unknown_labels=frozenset("B"))
+    assert score([truth], [Example("甲乙", spans)])["strict"]["f1"] == 1
