@@ -6,10 +6,9 @@ from rest_framework.response import Response
 
 from annotator.accounts.authentication import caller
 from annotator.accounts.models import Token, User
-from annotator.accounts.services import new_token, password_path, token_digest
+from annotator.accounts.services import password_path, token_digest
 from annotator.accounts.views import require_site_admin
 from annotator.operations import people
-from annotator.projects.access import member_for
 from annotator.web.api import Input, declare, paged
 
 
@@ -72,14 +71,11 @@ def tokens(request: Request) -> Response:
     user = caller(request)
     if request.method == "GET":
         return paged(request, user.tokens.all(), _show_token)
-    data = TokenInput.read(request.data)
-    if data["project_id"] is not None:
-        member_for(user, data["project_id"], "label")
-    secret = new_token(user=user, **data)
+    secret = people.issue_token(user, actor=user, **TokenInput.read(request.data))
     return Response(_show_token(user.tokens.get(digest=token_digest(secret))) | {"token": secret}, 201)
 
 
 @api_view(["DELETE"])
 def token(request: Request, token_id: int) -> Response:
-    get_object_or_404(caller(request).tokens, pk=token_id).delete()
+    people.revoke_token(get_object_or_404(caller(request).tokens, pk=token_id))
     return Response(status=204)

@@ -7,9 +7,8 @@ class User(AbstractUser):
     """A superuser is a site admin. Accounts are deactivated, never deleted, so their work stays."""
 
     identity = models.CharField(max_length=64, null=True, blank=True, unique=True)  # at the OpenID provider
-    links = models.PositiveIntegerField(
-        default=0
-    )  # part of a password link, so raising it withdraws them all
+    # Part of a password link, so raising it withdraws them all.
+    links = models.PositiveIntegerField(default=0)
 
 
 class LoginAttempt(models.Model):
@@ -30,8 +29,7 @@ class Token(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     name = models.CharField(max_length=100, blank=True)
     digest = models.CharField(max_length=64, unique=True)  # the token itself is shown once and not kept
-    project_id = models.BigIntegerField(
-        null=True
-    )  # its only project; no foreign key, as that app comes later
+    # Its only project. No foreign key, as that app comes later.
+    project_id = models.BigIntegerField(null=True)
     read_only = models.BooleanField(default=False)
     created = models.DateTimeField(auto_now_add=True)

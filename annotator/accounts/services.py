@@ -61,8 +61,11 @@ def add_user(*, username: str, admin: bool = False) -> User:
 
 
 def user_named(username: str) -> User:
-    if user := User.objects.filter(username=User.normalize_username(username), is_active=True).first():
-        return user
+    if user := User.objects.filter(username=User.normalize_username(username)).first():
+        if user.is_active:
+            return user
+        message = _("The account %(name)s is deactivated. A site admin can reactivate it under Accounts.")
+        raise Refused("deactivated", message, name=username).at(field="username")
     message = _("There is no user named %(name)s. A site admin can make the account.")
     raise Refused("unknown_user", message, name=username).at(field="username")
 

@@ -18,9 +18,9 @@ from django.views.decorators.http import require_GET, require_POST
 
 from annotator.accounts import oidc
 from annotator.accounts.models import SignedIn, User
-from annotator.accounts.services import link_tokens, new_token, password_path, setup_key
-from annotator.accounts.throttling import forgive, throttled
+from annotator.accounts.services import link_tokens, password_path, setup_key
 from annotator.operations import people
+from annotator.operations.throttling import throttled
 from annotator.projects import audit
 from annotator.projects.access import memberships
 from annotator.web.forms import Form
@@ -97,8 +97,10 @@ class SetPasswordView(auth_views.PasswordResetConfirmView):
         return context | {"connect": context["validlink"] and oidc.connect_path(self.request, self.user)}
 
     def form_valid(self, form: Any) -> HttpResponse:
-        forgive(self.user.username)
-        audit.record(None, self.user, "account.password_set")
+        if people.note_password_from_link(self.user):
+            messages.warning(
+                self.request, _("Your API tokens are revoked. Make new ones on your account page.")
+            )
         return super().form_valid(form)
 
 
@@ -186,7 +188,9 @@ def account(request: SignedIn) -> HttpResponse:
     projects = {member.project_id: member.project.name for member in memberships(request.user)}
     form = TokenForm.of(request)
     form.set_choices("project_id", [("", _("All of my projects")), *projects.items()])
-    secret = new_token(user=request.user, **form.cleaned_data) if form.is_valid() else None
+    secret = (
+        people.issue_token(request.user, actor=request.user, **form.cleaned_data) if form.is_valid() else None
+    )
     tokens = [(token, projects.get(token.project_id or 0)) for token in request.user.tokens.order_by("id")]
     context = {
         "secret": secret,
@@ -199,5 +203,5 @@ def account(request: SignedIn) -> HttpResponse:
 
 @require_POST
 def revoke_token(request: SignedIn, token_id: int) -> HttpResponse:
-    get_object_or_404(request.user.tokens, pk=token_id).delete()
+    people.revoke_token(get_object_or_404(request.user.tokens, pk=token_id))
     return redirect("account")

@@ -21,6 +21,9 @@ from extraction.text import fingerprint
 
 Status = Document.Status
 NOT_APPLIED = _("Documents already there whose labels were not applied, as they are in the queue or labelled")
+_NOT_MOVED = _("Documents already there that stay out of the dev set, as they are in the queue or labelled")
+_ACROSS_PASSAGES = _("Documents already there whose labels were not applied, as they cross its passages")
+_ONE_SUGGESTION = _("Further annotators' answers left out, as a document has one suggestion")
 _MAX_CHOICES = 1000
 
 
@@ -87,9 +90,7 @@ class Drafter:
         own = example.annotations
         if self.options.use != "annotations" or not example.labelled:
             if own[1:]:
-                self.notes[_("Further annotators' answers left out, as a document has one suggestion")] += (
-                    len(own) - 1
-                )
+                self.notes[_ONE_SUGGESTION] += len(own) - 1
             return Labelling(answers=[self._marks(example.answer, False)] if example.entities else ())
         final = self._marks(example.answer, True)
         answers = [self._marks(answer, True) for answer in own]
@@ -101,14 +102,12 @@ class Drafter:
 
     def _split_of(self, entry: Entry, mark: int, size: int) -> str:
         example, chosen = entry.example, self.options.split
-        if entry.gold or chosen == "dev" or example.split:
-            return (
-                "gold"
-                if entry.gold
-                else "dev"
-                if chosen == "dev" and example.split != "near_gold"
-                else example.split
-            )
+        if entry.gold:
+            return "gold"
+        if chosen == "dev" and example.split != "near_gold":
+            return "dev"
+        if example.split:
+            return example.split
         if self._room_in_dev > 0 and self.options.use == "annotations" and example.labelled:
             grouped = self._grouped and group_mark(self.project, example.meta)
             if falls_in_dev(grouped or mark):
@@ -128,16 +127,8 @@ class Drafter:
             return Draft(*whole, self._labelling(example))
         stem = entry.key if len(entry.key) < MAX_ID - 10 else f"{entry.key[:160]}~{fingerprint(entry.key):x}"
         passages = [
-            Draft(
-                f"{stem}#{number}",
-                False,
-                entry.gold,
-                part.text,
-                fingerprint(part.text),
-                meta,
-                split,
-                self._labelling(part),
-                start,
+            Draft(*whole, self._labelling(part), start)._replace(
+                key=f"{stem}#{number}", numeric=False, text=part.text, fingerprint=fingerprint(part.text)
             )
             for number, (start, part) in enumerate(zip(starts, divide(example, starts) or (), strict=True), 1)
         ]
@@ -156,9 +147,7 @@ class Drafter:
             elif parts := divide(entry.example, [passage.offset for passage in own]):
                 yield from ((entry, passage, part) for passage, part in zip(own, parts, strict=True))
             else:
-                self.notes[
-                    _("Documents already there whose labels were not applied, as they cross its passages")
-                ] += 1
+                self.notes[_ACROSS_PASSAGES] += 1
 
     def _additions(self, entries: Sequence[Entry]) -> Iterator[Addition]:
         labels = label_set(self.project)
@@ -172,11 +161,7 @@ class Drafter:
                 continue
             same = document.final is not None and document.final.answer(labels).same_as(example.answer)
             self.notes[NOT_APPLIED] += brings and not same
-            self.notes[
-                _(
-                    "Documents already there that stay out of the dev set, as they are in the queue or labelled"
-                )
-            ] += to_dev
+            self.notes[_NOT_MOVED] += to_dev
 
     def draft(self, entries: Sequence[Entry]) -> tuple[list[Draft], list[Addition]]:
         known = [entry for entry in entries if entry.known]

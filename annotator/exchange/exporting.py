@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from itertools import groupby
 from typing import IO
 
@@ -30,17 +30,30 @@ from extraction.formats.passages import unite
 from extraction.records import dump_record
 
 SCOPES = ("accepted", "all", "gold")
+_NEAR_DEV = _("Documents left out, as they are nearly the same as one in the dev set")
 
 
 def whole_records(
-    project: Project, documents: QuerySet[Document], lost: Counter[str], *, everything: bool = False
+    project: Project,
+    documents: QuerySet[Document],
+    lost: Counter[str],
+    *,
+    everything: bool = False,
+    near_dev: Set[int] = frozenset(),
 ) -> Iterator[Record]:
     """Passages become their document once all are here and accepted. Others wait, unless `everything` is wanted."""
     for parent, group in groupby(records(project, documents, with_authors=everything), lambda row: row[1]):
         if parent is None:
-            yield from (record for _pk, _parent, record in group)
+            for pk, _parent, record in group:
+                if pk in near_dev:
+                    lost[_NEAR_DEV] += 1
+                else:
+                    yield record
             continue
         passages = {pk: record for pk, _parent, record in group}
+        if not near_dev.isdisjoint(passages):
+            lost[_NEAR_DEV] += 1
+            continue
         key, numeric, count = (
             Document.objects.filter(pk=parent)
             .annotate(count=Count("passages"))
@@ -85,9 +98,8 @@ class Export:
             hold_near_duplicates(project)  # after new gold, that search may still be under way
             held = held_counts(project)
             self.lost[_("Copies and near-duplicates of gold documents, left out")] = held["held"]
-            self.lost[_("Documents close to the gold set, marked near_gold; do not train on them")] = held[
-                "near_gold"
-            ]
+            message = _("Documents close to the gold set, marked near_gold; do not train on them")
+            self.lost[message] = held["near_gold"]
 
     @property
     def name(self) -> str:

@@ -15,6 +15,7 @@ from django.utils.translation import gettext_noop as _
 
 from annotator.corpus.examples import Record
 from annotator.corpus.models import Document
+from annotator.corpus.near_dev import near_dev
 from annotator.corpus.selectors import published
 from annotator.corpus.splits import dev_set, learnable
 from annotator.exchange.card import FILES, readme
@@ -81,8 +82,11 @@ class _Freezer:
 
     def _rows(self, split: str, documents: QuerySet[Document]) -> Iterator[Record]:
         counts = self.counts
-        counts["imported"][split] = documents.filter(final__purpose="import").count()
-        for record in whole_records(self.project, documents, self.lost):
+        # A model that learned from these would flatter itself on dev.jsonl.
+        close = near_dev(self.project, documents) if split == "train" else set()
+        imported = documents.filter(final__purpose="import").values_list("pk", flat=True)
+        counts["imported"][split] = sum(pk not in close for pk in imported.iterator())
+        for record in whole_records(self.project, documents, self.lost, near_dev=close):
             counts["documents"][split] += 1
             counts["characters"][split] += len(record["text"])
             counts["review"][record.get("review") or "none"] += 1

@@ -1,10 +1,11 @@
 from django.utils.translation import gettext_lazy as _
 
 from annotator.exchange.deleting import delete_documents
+from annotator.exchange.demo import keep_demo_moving
 from annotator.exchange.exporting import export_file
 from annotator.exchange.freezing import freeze
 from annotator.exchange.importing import import_file
-from annotator.exchange.undoing import clear_abandoned_imports
+from annotator.exchange.tidying import clear_abandoned_imports
 from annotator.exchange.webhooks import deliver
 from annotator.jobs.registry import KINDS, PERIODIC, Kind
 
@@ -22,4 +23,4 @@ KINDS["snapshot"] = Kind(_("Snapshot"), freeze, _WRITING, "exchange/snapshot_res
 KINDS["delete"] = Kind(
     _("Deletion"), delete_documents, {"deleting": _("Deleting")}, "exchange/delete_result.html"
 )
-PERIODIC.extend([clear_abandoned_imports, deliver])
+PERIODIC.extend([clear_abandoned_imports, deliver, keep_demo_moving])

@@ -4,6 +4,7 @@ import hashlib
 import sqlite3
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import TypeVar
 
 from django.utils.translation import gettext_noop as _
 
@@ -16,9 +17,8 @@ from extraction.formats.base import located
 from extraction.formats.scratch import scratch_database
 from extraction.spans import Example
 
-CHUNK = (
-    200_000  # characters, with 200 for each row; short, so that a submit never waits long for the database
-)
+# Characters, with 200 for each row. Short, so that a submit never waits long for the database.
+_CHUNK = 200_000
 
 
 @dataclass(slots=True)
@@ -27,6 +27,13 @@ class Entry:
     key: str
     gold: bool
     known: int | None = None  # the document that the project has for it already
+
+
+T = TypeVar("T", bound=Entry | Refused)
+
+
+def in_chunks(rows: Iterable[T]) -> Iterator[list[T]]:
+    return chunks(rows, _CHUNK, lambda row: 200 + (len(row.example.text) if isinstance(row, Entry) else 0))
 
 
 def _is_new(seen: sqlite3.Connection, key: str) -> bool:
@@ -67,9 +74,7 @@ def _stored(project: Project, keys: list[str]) -> dict[tuple[str, bool], tuple[i
 
 def identify(project: Project, rows: Iterable[Row], split: str) -> Iterator[Entry | Refused]:
     has_documents = project.documents.exists()
-    for chunk in chunks(
-        _keyed(rows, split), CHUNK, lambda e: 200 + (len(e.example.text) if isinstance(e, Entry) else 0)
-    ):
+    for chunk in in_chunks(_keyed(rows, split)):
         stored = _stored(project, [e.key for e in chunk if isinstance(e, Entry)]) if has_documents else {}
         for entry in chunk:
             if isinstance(entry, Entry) and (entry.key, entry.gold) in stored:

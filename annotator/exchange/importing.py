@@ -15,7 +15,7 @@ from annotator.corpus.holding import hold_near_duplicates
 from annotator.corpus.models import Document, Import
 from annotator.corpus.splits import settle_copies
 from annotator.exchange.drafting import Addition, Draft, Drafter
-from annotator.exchange.identity import CHUNK, Entry, identify
+from annotator.exchange.identity import Entry, identify, in_chunks
 from annotator.exchange.models import Upload
 from annotator.exchange.new_labels import activate_labels, add_attributes, reserve_labels
 from annotator.exchange.options import ImportOptions, prepared, source_of
@@ -80,7 +80,8 @@ def create_import(
 def _entries(run: Run, source: Source, options: ImportOptions, bad: BadLines) -> Iterator[Entry]:
     creator = run.job.creator
     may_seal = creator is None or member_for(creator, run.project.pk, "lead").may("admin")
-    for entry in bad.sift(identify(run.project, prepared(source, options), options.split)):
+    rows = prepared(run.project, source, options)
+    for entry in bad.sift(identify(run.project, rows, options.split)):
         if entry.gold and not may_seal:
             raise located(
                 Refused("gold_needs_admin", _("Only an admin can import gold documents.")), entry.example
@@ -92,9 +93,7 @@ def _import_documents(run: Run, source: Source, options: ImportOptions, spool: S
     project, bad = run.project, BadLines()
     drafter = Drafter(project, options, source.notes)
     run.progress("checking", 0)
-    for entries in chunks(
-        _entries(run, source, options, bad), CHUNK, lambda entry: 200 + len(entry.example.text)
-    ):
+    for entries in in_chunks(_entries(run, source, options, bad)):
         run.progress("checking", source.progress)
         if options.skip_bad or not bad.count:
             spool.add(drafter.draft(entries))

@@ -2,14 +2,19 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from itertools import product
 from typing import Any
 
 from annotator.exchange.models import Upload
+from annotator.projects.labels import label_set
+from annotator.projects.models import Label, Project
 from annotator.web.files import local_path
 from extraction.errors import Refused
 from extraction.formats import Hints, Row, Source, read
 from extraction.formats.base import located
-from extraction.formats.changes import Masker, clean, relabel
+from extraction.formats.cleaning import clean
+from extraction.formats.masking import Masker
+from extraction.formats.relabelling import Spelling, relabel
 from extraction.records import check_name, expect
 
 USES = ("suggestions", "annotations", "text")
@@ -23,9 +28,8 @@ class ImportOptions(Hints):
     split: str = "pool"
     format: str = ""
     encoding: str = ""
-    labels: Mapping[str, str] = field(
-        default_factory=dict
-    )  # a file's label: the project's, or "" to ignore it
+    # For a label of the file: the project's, or "" to ignore it.
+    labels: Mapping[str, str] = field(default_factory=dict)
     skip_bad: bool = False
     clean: bool = False
     mask: bool = False
@@ -52,13 +56,15 @@ def source_of(upload: Upload, options: ImportOptions) -> Source:
     return Source(local_path(upload.file), upload.name, options.encoding, options)
 
 
-def prepared(source: Source, options: ImportOptions) -> Iterator[Row]:
+def prepared(project: Project, source: Source, options: ImportOptions) -> Iterator[Row]:
+    spelling = Spelling([*label_set(project).ids, *product(Label.Kind.values, options.labels)])
     masker = Masker(options.names) if options.mask or options.names else None
     for row in read(source, options.format):
         if not isinstance(row, Refused):
             if options.use == "text":
                 row.entities, row.relations, row.annotations, row.labelled = (), (), (), False
-            elif options.labels:
+            row = spelling.unify(row, source.notes)
+            if options.labels and options.use != "text":
                 row = relabel(row, options.labels, source.notes)
             try:
                 row = clean(row, source.notes) if options.clean else row

@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
@@ -11,10 +12,10 @@ from annotator.exchange.models import Upload
 from annotator.exchange.options import ImportOptions, prepared, source_of
 from annotator.projects.models import Project
 from extraction.errors import Refused
-from extraction.formats import BadLines, Source
-from extraction.formats.changes import relabel
+from extraction.formats import BadLines, Row, Source
 from extraction.formats.losses import describe
 from extraction.formats.passages import divide, passage_starts
+from extraction.formats.relabelling import relabel
 from extraction.rules.prodigy import is_pattern_file, read_patterns
 from extraction.spans import Example
 
@@ -40,9 +41,9 @@ class Preview:
 def _look(project: Project, source: Source, options: ImportOptions, preview: Preview) -> None:
     deadline, stopped = time.monotonic() + SECONDS, False
 
-    def rows() -> Any:
+    def rows() -> Iterator[Row]:
         nonlocal stopped
-        for row in islice(prepared(source, replace(options, labels={}, use="suggestions")), ROWS):
+        for row in islice(prepared(project, source, replace(options, labels={}, use="suggestions")), ROWS):
             yield row
             if stopped := time.monotonic() > deadline:
                 return

@@ -1,30 +1,22 @@
-"""Undoing an import, and clearing up after those that are over."""
+"""Undoing an import."""
 
-import time
 from collections.abc import Iterator
-from datetime import timedelta
 
-from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
-from django.utils import timezone
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext_noop as _
 
 from annotator.corpus.models import Annotation, Document, Import, SpanAnswer
 from annotator.corpus.releasing import release_held
 from annotator.corpus.selectors import pages
-from annotator.exchange.models import Attachment, Upload
+from annotator.exchange.models import Attachment
 from annotator.exchange.new_labels import take_back_labels
-from annotator.jobs.models import Job
 from annotator.prelabels.models import Suggestion
 from annotator.projects import audit
 from annotator.projects.access import require
 from annotator.projects.models import Member
 from annotator.web.errors import Conflict
 from annotator.workflow.models import Batch, Task, Turn
-
-KEPT = timedelta(days=1)  # uploads that wait, and exported files
-_TICK_SECONDS = 2
 
 
 def _worked_on(documents: QuerySet[Document]) -> QuerySet[Document]:
@@ -104,33 +96,3 @@ def undo_import(member: Member, origin: Import) -> None:
     for _piece in _take_back_all(origin):
         pass
     take_back_labels(origin)
-
-
-def _forget_files() -> None:
-    old = timezone.now() - KEPT
-    needed = [job.params["upload"] for job in Job.objects.filter(kind="import", state__in=Job.OPEN)]
-    for upload in Upload.objects.filter(Q(project=None) | Q(created__lt=old)).exclude(pk__in=needed):
-        default_storage.delete(upload.file)
-        # The names to mask are as private as the file.
-        for job in Job.objects.filter(kind="import", params__upload=upload.pk):
-            job.params.pop("options", None)
-            job.save(update_fields=["params"])
-        upload.delete()
-    for job in Job.objects.filter(
-        kind="export", finished__lt=old, finished__gt=old - 30 * KEPT, params__has_key="file"
-    ):
-        default_storage.delete(job.params.pop("file"))
-        job.save(update_fields=["params"])
-
-
-def clear_abandoned_imports() -> None:
-    """Remove files that have served, and for a moment, the hidden rows of imports that failed or were undone."""
-    _forget_files()
-    deadline = time.monotonic() + _TICK_SECONDS
-    dead = Import.objects.filter(published=False).exclude(
-        job__state=Job.State.RUNNING, job__attempt=F("attempt")
-    )
-    for origin in dead:
-        for _piece in clear(origin):
-            if time.monotonic() > deadline:
-                return

@@ -42,9 +42,8 @@ def manager(user: User, project_id: int) -> Member:
 
 
 def add_webhook(member: Member, *, url: str, events: Sequence[str] = EVENTS) -> Webhook:
-    if not re.fullmatch(
-        r"https?://[^\s/?#]+\S*", url, re.IGNORECASE
-    ):  # Django's validator refuses bare host names
+    # Django's validator refuses bare host names.
+    if not re.fullmatch(r"https?://[^\s/?#]+\S*", url, re.IGNORECASE):
         raise Refused("bad_url", _("Write an address that starts with http:// or https://.")).at(field="url")
     audit.record(member.project, member.user, "webhook.added")
     last = AuditEntry.objects.aggregate(last=Max("id"))["last"]

@@ -20,9 +20,8 @@ class Job(models.Model):
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="jobs")
     kind = models.CharField(max_length=20)
-    lane = models.PositiveSmallIntegerField(
-        default=0
-    )  # jobs of one kind run side by side only in different lanes
+    # Jobs of one kind run side by side only in different lanes.
+    lane = models.PositiveSmallIntegerField(default=0)
     params = models.JSONField(default=dict)
     creator = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     admins_only = models.BooleanField(default=False)  # its errors or result may quote gold text

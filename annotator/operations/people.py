@@ -1,12 +1,13 @@
-"""What a site admin does to accounts, each with its entry in the audit log. No actor: a command."""
+"""What is done to accounts, each with its entry in the audit log. No actor: a command."""
 
 from django.db import transaction
 from django.utils.translation import gettext_noop as _
 
-from annotator.accounts.models import User
-from annotator.accounts.services import add_user, password_path, shut_out, withdraw_links
+from annotator.accounts.models import Token, User
+from annotator.accounts.services import add_user, new_token, password_path, shut_out, withdraw_links
+from annotator.operations.throttling import forgive
 from annotator.projects import audit
-from annotator.projects.access import memberships
+from annotator.projects.access import member_for, memberships
 from annotator.web.errors import Conflict
 from annotator.workflow.staffing import release_tasks
 
@@ -24,6 +25,30 @@ def reset_path(user: User, actor: User | None) -> str:
     audit.record(None, actor, "account.link_made", user=user.username)
     withdraw_links(user)
     return password_path(user)
+
+
+@transaction.atomic
+def note_password_from_link(user: User) -> int:
+    """Whoever had the old password may have made tokens, so a reset revokes them. Returns how many."""
+    forgive(user.username)
+    revoked = user.tokens.all().delete()[0] if user.last_login else 0
+    audit.record(None, user, "account.password_set", tokens_revoked=revoked)
+    return revoked
+
+
+@transaction.atomic
+def issue_token(
+    user: User, *, actor: User | None, name: str = "", project_id: int | None, read_only: bool
+) -> str:
+    project = None if project_id is None else member_for(user, project_id, "label").project
+    audit.record(project, actor, "token.made", user=user.username, name=name, read_only=read_only)
+    return new_token(user=user, name=name, project_id=project_id, read_only=read_only)
+
+
+@transaction.atomic
+def revoke_token(token: Token) -> None:
+    audit.record(None, token.user, "token.revoked", name=token.name)
+    token.delete()
 
 
 @transaction.atomic

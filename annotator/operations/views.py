@@ -6,6 +6,7 @@ from annotator.accounts.models import SignedIn
 from annotator.accounts.views import require_site_admin
 from annotator.jobs.models import Job
 from annotator.operations import audit_log
+from annotator.operations.audit_words import details, event_title
 from annotator.operations.status import LOW_DISK, site_status
 
 
@@ -20,8 +21,12 @@ def audit(request: SignedIn, project_id: int | None = None) -> HttpResponse:
     member = audit_log.reader(request.user, project_id)
     query = {name: request.GET.get(name, "").strip() for name in ("action", "actor")}
     page = Paginator(audit_log.entries(member, **query), 100).get_page(request.GET.get("page"))
-    actions = (
-        audit_log.entries(member, action="", actor="").order_by("action").values_list("action", flat=True)
-    )
-    context = {"member": member, "page": page, "query": query, "actions": actions.distinct()}
+    seen = audit_log.entries(member, action="", actor="").order_by("action").values_list("action", flat=True)
+    context = {
+        "member": member,
+        "page": page,
+        "rows": [(entry, event_title(entry.action), list(details(entry))) for entry in page],
+        "query": query,
+        "events": [(action, event_title(action)) for action in seen.distinct()],
+    }
     return render(request, "operations/audit.html", context)

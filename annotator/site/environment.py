@@ -18,6 +18,9 @@ def data_folder() -> Path:
     home = Path(named).expanduser().resolve()
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not any(home.iterdir()):  # someone made it for us, and others may be able to read it
+            with suppress(PermissionError):
+                home.chmod(0o700)
     except OSError as error:
         raise SystemExit(f"QUANDIAN_HOME must name a folder that you can write to: {error}") from None
     return home

@@ -34,6 +34,8 @@ LIMITS = {
     "remove-label": 50_000,
     "concordance": 50_000,
     "asking": 50_000,
+    "api:agreement-csv": 20_000,
+    "api:ledger-csv": 10_000,
 }
 FRESH = timedelta(minutes=2)  # a hidden tab may ask only once a minute
 _TOKEN = re.compile(r'(?<=<input type="hidden" name="csrfmiddlewaretoken" value=")\w+')
@@ -41,7 +43,7 @@ _TOKEN = re.compile(r'(?<=<input type="hidden" name="csrfmiddlewaretoken" value=
 
 def draw_page(run: Run) -> None:
     """As its creator would get it. It is kept in `params`, since other leads can read a job's result."""
-    asked, html = run.params["asked"], None
+    asked, drawn = run.params["asked"], None
     request: Any = HttpRequest()
     request.method, request.user, request.GET = "GET", run.job.creator, QueryDict(asked["query"])
     request.path, request.path_info = asked["path"], asked["path_info"]
@@ -51,9 +53,10 @@ def draw_page(run: Run) -> None:
     # With no page, the view runs again in the reader's own request, and refuses there as it always does.
     with translation.override(asked["language"]), suppress(Refused, Http404, PermissionDenied):
         response = route.func(request, **route.kwargs)
-        html = response.text if response.status_code == 200 else None
+        if response.status_code == 200:
+            drawn = {"text": response.text, "headers": dict(response.headers)}
     with run.finish():
-        Job.objects.filter(pk=run.job.pk).update(params={"asked": asked, "html": html})
+        Job.objects.filter(pk=run.job.pk).update(params={"asked": asked, "drawn": drawn})
 
 
 def _has_labelled(project: Project, count: int) -> bool:
@@ -68,7 +71,8 @@ class SlowPagesMiddleware(MiddlewareMixin):
         self, request: SignedIn, view: Callable[..., Any], args: Any, kwargs: dict[str, Any]
     ) -> HttpResponse | None:
         limit = LIMITS.get(request.resolver_match.view_name if request.resolver_match else "")
-        if limit is None or request.method != "GET":
+        # A program, which has a token and no session, expects the same answer at any size. It waits.
+        if limit is None or request.method != "GET" or not request.user.is_authenticated:
             return None
         member = member_for(request.user, kwargs["project_id"], "lead")
         if not _has_labelled(member.project, limit):
@@ -91,6 +95,7 @@ class SlowPagesMiddleware(MiddlewareMixin):
         elif not job.is_open:
             pages.filter(pk=job.pk).delete()
             if job.state == Job.State.DONE:
-                html = job.params["html"]
-                return HttpResponse(_TOKEN.sub(get_token(request), html)) if html else None
+                if not (drawn := job.params.get("drawn")):
+                    return None
+                return HttpResponse(_TOKEN.sub(get_token(request), drawn["text"]), headers=drawn["headers"])
         return render(request, "jobs/job.html", {"member": member, "job": job}, status=202)

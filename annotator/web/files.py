@@ -46,11 +46,11 @@ def download(stored: str, name: str) -> FileResponse:
 
 
 def _fetch(name: str, target: Path) -> None:
+    copies = {name: target}
     if members := default_storage.listdir(name)[1]:
         target.mkdir()
-    for source, path in {f"{name}/{member}": target / member for member in members}.items() or [
-        (name, target)
-    ]:
+        copies = {f"{name}/{member}": target / member for member in members}
+    for source, path in copies.items():
         with default_storage.open(source) as file, path.open("wb") as copy:
             shutil.copyfileobj(file, copy, 2**20)
             copy.flush()

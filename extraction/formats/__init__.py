@@ -130,7 +130,8 @@ class BadLines:
         for row in rows:
             if isinstance(row, Refused):
                 self.count += 1
-                self.listed += [row] * (self.count <= MAX_LISTED)
+                if self.count <= MAX_LISTED:
+                    self.listed.append(row)
             else:
                 self.good += 1
                 yield row

@@ -108,3 +108,8 @@ def merged(
     for group in grouped(rows, lambda row: None if isinstance(row, Refused) else key(row)):
         examples = [row for row in group if isinstance(row, Example)]
         yield merge(examples) if examples else group[0]
+
+
+def by_author(rows: Iterable[Row]) -> Iterator[Row]:
+    """Joins the rows that different authors signed for one text."""
+    return merged(rows, lambda example: f"{example.id}\t{example.text}" if example.annotations else None)

@@ -42,10 +42,8 @@ class _Collection:
             # brat cuts an entity at each line break.
             pieces = [found.span() for found in _LINE.finditer(example.text, span.start, span.end)]
             pieces = pieces or [(span.start, span.end)]
-            self.lost[_("Entities whose line breaks at an edge are left out")] += (
-                pieces[0][0],
-                pieces[-1][1],
-            ) != (span.start, span.end)
+            if (pieces[0][0], pieces[-1][1]) != (span.start, span.end):
+                self.lost[_("Entities whose line breaks at an edge are left out")] += 1
             where = ";".join(f"{start} {end}" for start, end in pieces)
             mention = " ".join(_LINE.findall(example.text, span.start, span.end))
             self.entities.add(label := self._type(span.label))

@@ -33,21 +33,12 @@ def delimiter_of(source: Source) -> str:
     sample = source.opening.splitlines(keepends=True)
 
     def fit(delimiter: str) -> tuple[bool, int, int]:
-        rows = list(
-            islice(
-                (
-                    row
-                    for row in csv.reader(sample, delimiter=delimiter)
-                    if "".join(row).strip(DELIMITERS + " ")
-                ),
-                50,
-            )
+        filled = (
+            row for row in csv.reader(sample, delimiter=delimiter) if "".join(row).strip(DELIMITERS + " ")
         )
-        width, count = max(
-            Counter(len(row) for row in rows if len(row) > 1).items(),
-            key=lambda item: item[::-1],
-            default=(1, 0),
-        )
+        rows = list(islice(filled, 50))
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        count, width = max(((count, width) for width, count in widths.items()), default=(0, 1))
         # A lone heading above texts that happen to have commas is a table of one column.
         headed = any(len(row) == width and all(len(cell) < 30 for cell in row) for row in rows[:10])
         return count * 2 > len(rows) or (headed and count > 1 and len(rows[-1]) == width), count, width

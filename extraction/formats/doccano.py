@@ -18,6 +18,9 @@ from extraction.records import expect
 from extraction.spans import Example
 
 _ = gettext_noop
+_AS_UTF16 = _(
+    "Documents with an emoji or a rare character, read in UTF-16 units as doccano's editor counts; check them"
+)
 _KEYS = ("entities", "label", "labels", "annotations")
 
 
@@ -61,11 +64,7 @@ def _from_utf16(text: str, entities: list[Record], notes: Counter[str]) -> None:
     if min(moved) < 0:
         notes[_("Documents with an emoji or a rare character whose offsets only fit as code points")] += 1
         return
-    notes[
-        _(
-            "Documents with an emoji or a rare character, read in UTF-16 units as doccano's editor counts; check them"
-        )
-    ] += 1
+    notes[_AS_UTF16] += 1
     for (entity, side), offset in zip(edges, moved, strict=True):
         entity[side] = offset
 

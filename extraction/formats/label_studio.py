@@ -11,8 +11,8 @@ from extraction.formats.base import (
     Format,
     Record,
     Row,
+    by_author,
     check_mention,
-    merged,
     objects,
     offsets,
     position,
@@ -117,7 +117,9 @@ def _answer(text: str, result: Any, notes: Counter[str]) -> Record:
 
 
 def _author(who: Any) -> str:
-    return str((who.get("email") or who.get("id") or "") if type(who) is dict else "" if who is None else who)
+    if type(who) is dict:
+        return str(who.get("email") or who.get("id") or "")
+    return "" if who is None else str(who)
 
 
 def _parse_task(source: Source, task: Record) -> Example:
@@ -151,13 +153,9 @@ def _parse_task(source: Source, task: Record) -> Example:
 
 def _parse_min(source: Source, row: Record) -> Example:
     regions = [region for key in list(row) if _is_regions(row[key]) for region in row.pop(key)]
-    author, task_id, labelled = (
-        _author(row.pop("annotator", None)),
-        row.pop("id", None),
-        row.get("annotation_id"),
-    )
+    author, task_id = _author(row.pop("annotator", None)), row.pop("id", None)
     record = _record(source, {key: value for key, value in row.items() if key not in _BOOKKEEPING}, task_id)
-    if regions or labelled:
+    if regions or row.get("annotation_id"):
         units = Units(record["text"])
         record["entities"] = [e for region in regions for e in entities_of(record["text"], region, units)]
     return signed(parse_record(record), author)
@@ -171,7 +169,7 @@ def read(source: Source) -> Iterator[Row]:
     rows = read_json(source, partial(_parse, source))
     if any(map(_is_task, source.head_records)):
         return rows
-    return merged(rows, lambda example: f"{example.id}\t{example.text}" if example.annotations else None)
+    return by_author(rows)
 
 
 FORMAT = Format("label-studio", _("Label Studio, with its config"), recognise, read, write, "zip")

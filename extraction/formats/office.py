@@ -13,6 +13,8 @@ from extraction.records import MAX_TEXT
 
 _ = gettext_noop
 MAX_DOCX = 256 * 2**20  # unpacked; its library reads it whole
+# A paragraph's own `text` would leave out tracked insertions.
+_RUNS = "./w:r | ./*[not(self::w:del or self::w:moveFrom)]/w:r"
 
 
 def _joined(source: Source, parts: Iterable[str]) -> str:
@@ -36,12 +38,7 @@ def _blocks(container: Any) -> Iterator[str]:
             for row in block.rows:
                 cells = {cell._tc: cell for cell in row.cells}  # a merged cell is listed once a column
                 yield "\t".join(" ".join(_blocks(cell)) for cell in cells.values())
-        # `block.text` would leave out tracked insertions.
-        elif (
-            text := "".join(
-                run.text for run in block._p.xpath("./w:r | ./*[not(self::w:del or self::w:moveFrom)]/w:r")
-            )
-        ).strip():
+        elif (text := "".join(run.text for run in block._p.xpath(_RUNS))).strip():
             yield text
 
 

@@ -10,8 +10,8 @@ from extraction.formats.base import (
     Format,
     Record,
     Row,
+    by_author,
     check_mention,
-    merged,
     objects,
     offsets,
     position,
@@ -69,9 +69,8 @@ def _parse(source: Source, row: Any) -> Example:
         {"head": end_of(r, "head"), "tail": end_of(r, "child"), "label": r.get("label")} for r in links
     ]
     record["relations"] = [r for r in relations if None not in (r["head"], r["tail"])]
-    source.notes[_("Relations between words that are not entities, left out")] += len(relations) - len(
-        record["relations"]
-    )
+    left_out = len(relations) - len(record["relations"])
+    source.notes[_("Relations between words that are not entities, left out")] += left_out
     if "spans" in row or "answer" in row:
         record["entities"] = entities
     return signed(jsonl.parse(source, record), row.get("_annotator_id") or row.get("_session_id"))
@@ -79,7 +78,7 @@ def _parse(source: Source, row: Any) -> Example:
 
 def read(source: Source) -> Iterator[Row]:
     rows = read_json(source, partial(_parse, source))
-    return merged(rows, lambda example: f"{example.id}\t{example.text}" if example.annotations else None)
+    return by_author(rows)
 
 
 FORMAT = Format("prodigy", "Prodigy", recognise, read)

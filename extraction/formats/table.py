@@ -113,9 +113,8 @@ def _parse(header: _Header, row: list[str]) -> Example:
         elif heading(name) in _SPAN_NAMES and (entities := _entities(record["text"], cell)) is not None:
             record["entities"] = entities
         else:
-            record["meta"][name if name and name not in record["meta"] else f"column {number + 1}"] = (
-                cell.strip()
-            )
+            key = name if name and name not in record["meta"] else f"column {number + 1}"
+            record["meta"][key] = cell.strip()
     return parse_record(record)
 
 

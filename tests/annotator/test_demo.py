@@ -1,5 +1,7 @@
 from annotator.accounts.models import User
+from annotator.exchange.demo import demo_examples, keep_demo_moving
 from annotator.projects.models import Project
+from extraction.records import dump_answer
 from tests.annotator.batching import page
 from tests.cast import Person
 
@@ -18,6 +20,16 @@ def test_the_demo_has_a_simulated_past_and_work_for_its_visitor(db):
     assert {record["meta"]["labels"] for record in visitor.export()} == {"simulated"}
     others = User.objects.exclude(pk=visitor.user.pk)
     assert {(user.username[:4], user.has_usable_password()) for user in others} == {("sim-", False)}
-    task = visitor.next()
-    assert (task["purpose"], task["blind"]) == ("label", False)
-    assert visitor.submit(task, task["entities"])["next"]
+    assert visitor.project.jobs.filter(kind="retrain", state="queued").count() == 1
+
+    truth = {example.text: dump_answer(example.answer)["entities"] for example in demo_examples()}
+    batch = visitor.project.batches.get(state="labelling")
+    for _own in range(batch.size):
+        task = visitor.next()
+        assert visitor.project.tasks.get(pk=task["id"]).batch == batch
+        visitor.submit(task, truth[task["document"]["text"]])
+    for _tick in range(2):  # second opinions, then spot checks
+        keep_demo_moving()
+    batch.refresh_from_db()
+    assert batch.state == "accepted"
+    assert visitor.project.batches.filter(state="returned").count() == 1

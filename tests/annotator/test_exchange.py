@@ -4,7 +4,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from annotator.corpus.models import Document
-from annotator.exchange import undoing
+from annotator.exchange.tidying import clear_abandoned_imports
 from annotator.exchange.writing import Writer
 from annotator.jobs.models import Job
 from annotator.projects.models import Project
@@ -59,7 +59,7 @@ def test_an_import_that_breaks_off_shows_nothing_and_is_cleared(solo, monkeypatc
     monkeypatch.setattr(Writer, "write", write_then_cancel)
     assert solo.upload([RECORD])["state"] == "cancelled"
     assert (Document.objects.count(), solo.export("all"), len(solo.get("labels/")["results"])) == (1, [], 2)
-    undoing.clear_abandoned_imports()
+    clear_abandoned_imports()
     assert Document.objects.count() == 0
 
 

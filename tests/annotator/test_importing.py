@@ -8,7 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotator.corpus.models import Annotation, Document
 from annotator.exchange.models import Upload
-from annotator.exchange.undoing import clear_abandoned_imports
+from annotator.exchange.tidying import clear_abandoned_imports
 from annotator.projects.models import Project
 from tests.cast import RIGHT, WRONG, bare, records, run_queued_jobs
 
@@ -222,3 +222,13 @@ def test_ids_and_metadata_survive_and_a_changed_text_is_a_conflict(solo):
     assert solo.upload([record | {"text": "回到兰州"}])["error"]["causes"][0]["code"] == "id_conflict"
     (kept,) = solo.export()
     assert ({name: kept[name] for name in record}, bare(kept["entities"])) == (record, entities)
+
+
+def test_labels_that_differ_in_case_or_blanks_are_one_unless_both_exist(solo):
+    solo.post("labels/", {"name": "loc"}, status=201)
+    written = ["org", " ORG", "ＯＲＧ", "Time ", "time", "loc", "LOC"]
+    rows = [{"text": "青禾位于合肥", "entities": [{"start": 0, "end": 2, "label": name}]} for name in written]
+    result = solo.upload(rows, use="annotations")["result"]
+    stored = [record["entities"][0]["label"] for record in solo.export()]
+    assert stored == ["ORG", "ORG", "ORG", "Time", "Time", "loc", "LOC"]
+    assert (result["labels_created"], result["notes"][0]["detail"]) == (["Time"], "“org” → “ORG”")

@@ -70,7 +70,7 @@ def test_admins_read_roles_settings_verdicts_exports_and_gold_uses(team):
     assert {("member.set", "admin"), ("project.changed", "admin"), ("batch.accepted", None)} <= log
     assert {actor for action, actor in log if "export" in action} == {"lead", "admin"}
     assert len(team.admin.get("audit/?action=export.gold")["results"]) == 1
-    assert "lease_minutes" in team.admin.client.get("/audit/?action=project.changed").text
+    assert "holds a task: 5" in team.admin.client.get("/audit/?action=project.changed").text
 
 
 @pytest.mark.parametrize("logger", ["annotator.jobs", "django.request", "celery.app.trace", "pypdf"])

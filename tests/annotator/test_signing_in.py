@@ -9,12 +9,14 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
+from django.core.management import CommandError, call_command
 from django.test import Client
 from django.utils import timezone
 from joserfc import jwk, jwt
 
 from annotator.accounts.models import LoginAttempt, User
 from annotator.accounts.services import password_path
+from annotator.projects.models import AuditEntry
 from tests.cast import records
 
 PASSWORD = "correct horse"
@@ -173,3 +175,29 @@ def test_a_site_may_trust_the_providers_names(li, sign_on, settings):
     assert [
         sign_on(preferred_username=name, sub=sub) for name, sub in [("x", "1"), ("li", "2"), ("li", "3")]
     ] == ["", "li", ""]
+
+
+def test_a_lockout_is_logged_once_and_never_with_an_unknown_name(li):
+    for _guess in range(8):
+        sign_in("no")
+        Client().post("/login/", {"username": "my password", "password": "no"})
+    logged = AuditEntry.objects.filter(action="account.throttled").order_by("id")
+    assert [entry.details.get("user") for entry in logged] == ["li", None]
+
+
+@pytest.mark.parametrize(("signed_in_before", "left"), [(True, 0), (False, 1)])
+def test_a_reset_revokes_tokens_but_a_first_password_does_not(li, client, signed_in_before, left):
+    call_command("token", "li")
+    if signed_in_before:
+        sign_in(PASSWORD)
+    form = client.get(password_path(User.objects.get())).url
+    client.post(form, {"new_password1": "another horse", "new_password2": "another horse"})
+    assert li.tokens.count() == left
+    assert AuditEntry.objects.filter(action="token.made").count() == 1
+
+
+@pytest.mark.parametrize("command", ["password", "token"])
+def test_commands_say_that_an_account_is_deactivated(li, command):
+    User.objects.update(is_active=False)
+    with pytest.raises(CommandError, match="li is deactivated"):
+        call_command(command, "li")

@@ -29,8 +29,15 @@ def test_a_worker_draws_the_same_page(labelled, monkeypatch, name):
     assert [client.get(url, headers=chinese).status_code for _ in range(2)] == [202, 202]
     assert Job.objects.filter(kind="page").count() == 1
     run_queued_jobs()
-    assert without_tokens(client.get(url, headers=chinese)) == without_tokens(direct)
+    drawn = client.get(url, headers=chinese)
+    assert without_tokens(drawn) == without_tokens(direct)
+    assert drawn.get("Content-Disposition") == direct.get("Content-Disposition")
     assert client.get(url, headers=chinese).status_code == 202  # a reload reads the work again
+
+
+def test_a_program_waits_for_its_report(labelled, monkeypatch):
+    monkeypatch.setitem(slow_pages.LIMITS, "api:agreement-csv", 1)
+    assert labelled.lead.api.get(reverse("api:agreement-csv", args=[labelled.project.pk])).status_code == 200
 
 
 def test_a_drawn_page_is_its_readers_alone_and_its_forms_work(labelled, monkeypatch):

@@ -3,6 +3,8 @@ import io
 import json
 from zipfile import ZipFile
 
+from tests.annotator.test_gold_sealing import NEAR, SECRET
+from tests.annotator.test_taking_back import OTHER
 from tests.cast import RIGHT, bare, records, run_queued_jobs
 
 ODD = {
@@ -71,3 +73,12 @@ def test_datasets_loads_a_snapshot_and_so_do_we(solo, tmp_path, monkeypatch):
     solo.project = type(solo.project).objects.get(pk=solo.post("/projects/", {"name": "again"})["id"])
     solo.upload(content, "snapshot.zip", use="annotations")
     assert {r["id"]: r for r in solo.export()} == {str(r["id"]): r | {"id": str(r["id"])} for r in before}
+
+
+def test_train_holds_no_near_duplicate_of_dev(solo):
+    solo.upload([{"text": SECRET, "entities": RIGHT}], use="annotations", split="dev")
+    solo.upload([{"text": t, "entities": RIGHT, "split": "pool"} for t in [*NEAR, OTHER]], use="annotations")
+    archive = ZipFile(io.BytesIO(file_of(solo, freeze(solo))))
+    assert [json.loads(line)["text"] for line in archive.open("train.jsonl")] == [OTHER]
+    assert "nearly the same as one in the dev set: 3" in archive.read("README.md").decode()
+    assert solo.get("snapshots/1/")["card"]["imported"] == 2

@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from annotator.site import environment
+from annotator.site.logs import JsonFormatter
 from tools.live import ROOT, serving, wait_for
 
 ON_SQLITE = {"DATABASE_URL": "", "BROKER_URL": ""}
@@ -74,3 +75,15 @@ def test_a_bad_setting_is_named(monkeypatch, name, value, read):
     monkeypatch.setenv(name, value)
     with pytest.raises(SystemExit, match=f"^{name} must"):
         read()
+
+
+def test_an_empty_data_folder_is_closed_to_other_users(monkeypatch, tmp_path):
+    tmp_path.chmod(0o755)
+    monkeypatch.setenv("QUANDIAN_HOME", str(tmp_path))
+    assert environment.data_folder().stat().st_mode & 0o777 == 0o700
+
+
+def test_a_refused_host_is_explained_but_not_quoted(client, caplog):
+    client.get("/login/", headers={"host": "secret.example"})
+    (line,) = map(JsonFormatter().format, caplog.records)
+    assert ("QUANDIAN_HOSTS" in line, "secret.example" in line) == (True, False)

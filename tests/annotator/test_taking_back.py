@@ -3,7 +3,7 @@
 import pytest
 
 from annotator.corpus.models import Document
-from annotator.exchange.undoing import clear_abandoned_imports
+from annotator.exchange.tidying import clear_abandoned_imports
 from annotator.workflow import screening
 from tests.annotator.batching import look, make, press
 from tests.annotator.test_gold_sealing import NEAR, SECRET, fresh

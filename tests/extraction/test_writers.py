@@ -15,8 +15,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from extraction.formats import Hints, Source, good_rows, read, writer_for
-from extraction.formats.changes import Masker, clean
+from extraction.formats.cleaning import clean
 from extraction.formats.losses import OVERLAPS
+from extraction.formats.masking import Masker
 from extraction.formats.passages import divide, passage_starts, unite
 from extraction.spans import Example, Relation, Span, flatten
 
@@ -213,3 +214,8 @@ def test_doccanos_records_all_have_the_same_keys():
         (1, {"页": 3}, "dev"),
         (None, {}, ""),
     ]
+
+
+def test_an_id_that_is_a_phone_number_is_not_kept_by_masking():
+    ids = [Masker().mask(Example("青禾", id=key), Counter()).id for key in (13812345678, "n-7", None)]
+    assert ids == [None, "n-7", None]

@@ -11,10 +11,11 @@ from typing import Any
 from django.core.files.base import ContentFile
 
 from annotator.accounts.models import User
-from annotator.exchange.demo.simulating import simulate
+from annotator.exchange.demo.simulating import follow_the_visitor, simulate
 from annotator.exchange.importing import create_import
 from annotator.guidelines.services import publish
 from annotator.jobs.running import run_here
+from annotator.learning.retraining import start_retrain
 from annotator.prelabels.models import Rule
 from annotator.prelabels.rules import fill_rule, save_rule
 from annotator.projects.access import member_for
@@ -83,4 +84,12 @@ def open_demo(creator: User) -> Project:
     visitor = member_for(creator, project.pk, "admin")
     publish(visitor, text=material["guideline"])
     simulate(visitor, examples)
+    # A CRF on character features: it needs no encoder, so the Models pages have a version within seconds.
+    start_retrain(project=project, creator=creator, recipe="features")
     return project
+
+
+def keep_demo_moving() -> None:
+    """The tick's step."""
+    if project := Project.objects.filter(name=NAME).first():
+        follow_the_visitor(project, demo_examples)

@@ -1,18 +1,20 @@
-"""The demo's past: simulated members, whose work goes through the real gates."""
+"""The demo's simulated members, whose work goes through the real gates."""
 
 import random
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from django.db import transaction
+from django.db.models import Q
 
 from annotator.accounts.models import User
 from annotator.accounts.services import add_user
 from annotator.corpus.models import Annotation, Document
 from annotator.guidelines.services import add_hard_case
+from annotator.projects.access import staff
 from annotator.projects.labels import label_set
-from annotator.projects.models import Member
+from annotator.projects.models import Member, Project
 from annotator.projects.services import set_member
 from annotator.quality.gold import seal
 from annotator.workflow.batches import create_batches
@@ -36,17 +38,16 @@ VISITORS = 60  # documents
 
 
 class Simulation:
-    def __init__(self, visitor: Member, truth: Sequence[Example]) -> None:
-        self.visitor, self.labels = visitor, label_set(visitor.project)
+    def __init__(self, project: Project, cast: Sequence[User], truth: Sequence[Example]) -> None:
+        self.project, self.labels = project, label_set(project)
         self.truth, self.rng = {example.text: example.entities for example in truth}, random.Random(7)
         self.answers = Counter[User]()
-        *self.annotators, self.checker = (self._enrol(name, role) for name, role in CAST.items())
+        *self.annotators, self.checker = cast
 
-    def _enrol(self, name: str, role: str) -> User:
-        """The account has no password, so nobody can sign in with it."""
-        user = User.objects.filter(username=name).first() or add_user(username=name)
-        set_member(project=self.visitor.project, user=user, role=role, actor=self.visitor.user)
-        return user
+    def knows(self, document: Document) -> bool:
+        """The visitor may have imported other texts, or changed the labels."""
+        names = {label.name for label in self.labels.entities}
+        return document.text in self.truth and all(span.label in names for span in self.truth[document.text])
 
     def _slip(self, entities: Sequence[Span]) -> list[Span]:
         """One entity is missed, cut short or mislabelled."""
@@ -62,9 +63,9 @@ class Simulation:
             return self.checker
         return task.assignee or self.annotators[(task.document_id + task.second) % 2]
 
-    def _do(self, task: Task, slips: Mapping[User, int]) -> None:
+    def do(self, task: Task, slips: Mapping[User, int]) -> None:
         """As a submit, but with no lease and no request, so that the visitor need not wait for 400 of them."""
-        task.project, author = self.visitor.project, self._author(task)
+        task.project, author = self.project, self._author(task)
         entities = self.truth[task.document.text]
         self.answers[author] += 1
         if slips.get(author) and self.answers[author] % slips[author] == 0:
@@ -91,25 +92,54 @@ class Simulation:
                 meta=task.document.meta | {"labels": "simulated"},
             )
 
-    def first_round(self, kind: str, size: int, slips: Sequence[int]) -> Batch:
+    def first_round(self, visitor: Member, kind: str, size: int, slips: Sequence[int]) -> Batch:
         people = [user.username for user in self.annotators] if kind in Batch.DOUBLED else []
-        (batch,) = create_batches(self.visitor, size=size, kind=kind, people=people)
+        (batch,) = create_batches(visitor, size=size, kind=kind, people=people)
         self.answers.clear()
         waiting = batch.tasks.filter(state=Task.State.OPEN, round=1).select_related("document", "assignee")
         while tasks := list(waiting.order_by("id")):
             for task in tasks:
-                self._do(task, dict(zip(self.annotators, slips, strict=True)))
+                self.do(task, dict(zip(self.annotators, slips, strict=True)))
             advance(batch.pk)
         return batch
+
+
+def _enrol(visitor: Member, name: str) -> User:
+    """The account has no password, so nobody can sign in with it."""
+    user = User.objects.filter(username=name).first() or add_user(username=name)
+    set_member(project=visitor.project, user=user, role=CAST[name], actor=visitor.user)
+    return user
 
 
 @transaction.atomic
 def simulate(visitor: Member, truth: Sequence[Example]) -> None:
     """Ends with a batch for the visitor to label."""
-    simulation = Simulation(visitor, truth)
-    pilot, *_later = [simulation.first_round(*batch) for batch in STORY]
+    simulation = Simulation(visitor.project, [_enrol(visitor, name) for name in CAST], truth)
+    pilot, *_later = [simulation.first_round(visitor, *batch) for batch in STORY]
     disputed = pilot.tasks.filter(purpose=Purpose.ADJUDICATE, document__split=Document.Split.POOL)
     for task in disputed.order_by("id")[:2]:
         add_hard_case(visitor, task.document)
     seal(visitor)
     create_batches(visitor, size=VISITORS, people=[visitor.user.username])
+
+
+def follow_the_visitor(project: Project, truth: Callable[[], Sequence[Example]]) -> None:
+    """Second opinions and spot checks for the visitor's work, until another person joins."""
+    waiting = project.tasks.filter(
+        Q(purpose=Purpose.LABEL, second=True) | Q(purpose=Purpose.CHECK),
+        Q(assignee=None) | Q(assignee__username__in=CAST),
+        state=Task.State.OPEN,
+        holder=None,
+        document__status=Document.Status.SUBMITTED,
+    ).exclude(document__final__author__username__in=CAST)
+    people = {member.user.username: member.user for member in staff(project)}
+    if not (CAST.keys() < people.keys() and len(people) == len(CAST) + 1 and waiting.exists()):
+        return
+    simulation = Simulation(project, [people[name] for name in CAST], truth())
+    with transaction.atomic():
+        rows = waiting.select_for_update(of=["self"]).select_related("document")
+        tasks = [task for task in rows if simulation.knows(task.document)]
+        for task in tasks:
+            simulation.do(task, {})
+    for batch in {task.batch_id for task in tasks if task.batch_id}:
+        advance(batch)

@@ -1,3 +1,4 @@
+import shutil
 import sys
 from argparse import ArgumentParser
 from pathlib import Path
@@ -27,11 +28,11 @@ class Command(SiteCommand):
             raise CommandError(f"There is no project named {project}. The projects are: {names}.")
         export = Export(found, scope, format)
         export.log(None)
-        pieces = export.pieces()
         if out:
-            with out.open("wb") as file:
-                file.writelines(pieces)
+            # Whole before it is opened, so that an export that fails leaves an earlier file as it was.
+            with export.as_file() as whole, out.open("wb") as file:
+                shutil.copyfileobj(whole, file)
         else:
-            sys.stdout.buffer.writelines(pieces)
+            sys.stdout.buffer.writelines(export.pieces())
         for line in note_lines(describe(export.lost)):
             self.stderr.write(line, str)

@@ -11,7 +11,7 @@ from tqdm import tqdm
 from annotator.exchange.importing import create_import
 from annotator.exchange.models import Upload
 from annotator.exchange.options import MIN_PASSAGE, OPTION_NAMES, SPLITS, USES
-from annotator.exchange.undoing import clear_abandoned_imports
+from annotator.exchange.tidying import clear_abandoned_imports
 from annotator.jobs.models import Job
 from annotator.jobs.running import run_here
 from annotator.projects.models import Project
@@ -47,10 +47,10 @@ class Command(SiteCommand):
     def run(self, *, project: str, files: list[Path], mask_names: Path | None, **options: Any) -> None:
         for path in files:
             path.stat()  # a mistyped name should stop it before anything is made
-        if not all("=" in pair for pair in options["label"]) or 0 != options["passages"] < MIN_PASSAGE:
-            raise CommandError(
-                f"Write --label as OLD=NEW, and give --passages {MIN_PASSAGE} characters or more."
-            )
+        if not all("=" in pair for pair in options["label"]):
+            raise CommandError("Write --label as OLD=NEW.")
+        if options["passages"] and options["passages"] < MIN_PASSAGE:
+            raise CommandError(f"Give --passages {MIN_PASSAGE} characters or more.")
         options["labels"] = dict(pair.split("=", 1) for pair in options["label"])
         options["names"] = [line for _number, line in Source(mask_names).lines()] if mask_names else []
         target = Project.objects.filter(name=project).first() or create_project(

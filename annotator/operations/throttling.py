@@ -11,8 +11,9 @@ from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotator.accounts.models import LoginAttempt
+from annotator.accounts.models import LoginAttempt, User
 from annotator.accounts.services import token_digest
+from annotator.projects import audit
 
 MINUTES = 15
 # Failures allowed in that time. One stranger cannot lock a person out, nor one person their whole office.
@@ -44,5 +45,12 @@ def throttled(request: HttpRequest, username: str) -> Iterator[None]:
         attempt.delete()
         message = _("Too many wrong passwords. Wait %(minutes)s minutes, or ask a site admin for a link.")
         raise ValidationError(message, "throttled", {"minutes": MINUTES})
-    yield
+    try:
+        yield
+    except ValidationError:
+        # Only as a limit is reached, or refused guesses would fill the log. An unknown name may be a password.
+        if any(counts[f"by_{key}"] == limit for key, limit in LIMITS.items()):
+            known = {"user": username} if User.objects.filter(username=username).exists() else {}
+            audit.record(None, None, "account.throttled", **known, address=attempt.address)
+        raise
     LoginAttempt.objects.filter(name & address).delete()
