@@ -64,10 +64,8 @@ def _pages(documents: QuerySet[Document]) -> Iterator[list[Any]]:
         yield page
         if len(page) < size:
             return
-        size, last = (
-            max(10, min(2000, _PAGE_CHARACTERS * size // sum(len(row[4]) for row in page))),
-            page[-1][0],
-        )
+        characters = sum(len(row[_COLUMNS.index("text")]) for row in page)
+        size, last = max(10, min(2000, _PAGE_CHARACTERS * size // characters)), page[-1][0]
 
 
 def records(

@@ -31,10 +31,8 @@ class Document(models.Model):
         DEV = "dev", _("Dev set")
         GOLD = "gold", _("Gold set")
         HELD = "held", _("Copy of a gold document")
-        NEAR_GOLD = (
-            "near_gold",
-            _("Close to the gold set"),
-        )  # held, but let through to people; never to a learner
+        # Held, but let through to people; never to a learner.
+        NEAR_GOLD = "near_gold", _("Close to the gold set")
 
     class Status(models.TextChoices):
         UNLABELLED = "unlabelled", _("Unlabelled")
@@ -102,9 +100,8 @@ class Annotation(models.Model):
     purpose = models.CharField(max_length=12)  # its task's, or "import"
     entities = models.JSONField(default=list)
     relations = models.JSONField(default=list)
-    covered = models.JSONField(
-        default=list
-    )  # ids of the labels looked for; others are unknown here, not absent
+    # Ids of the labels looked for; others are unknown here, not absent.
+    covered = models.JSONField(default=list)
     suggested = models.JSONField(default=list)  # the entities that the editor started from
     guideline_version = models.PositiveIntegerField(default=0)  # 0: there was none
     seconds = models.FloatField(null=True)
@@ -121,9 +118,8 @@ class SpanAnswer(models.Model):
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
     asked = models.JSONField()  # the span in question: start, end and label id
     entities = models.JSONField()  # that span for a yes, none for a no, others for a fix
-    is_check = models.BooleanField(
-        default=False
-    )  # a checker's answer to a question that someone had answered
+    # A checker's answer to a question that someone had answered.
+    is_check = models.BooleanField(default=False)
     seconds = models.FloatField(null=True)
     created = models.DateTimeField(auto_now_add=True)
 

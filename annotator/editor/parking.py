@@ -24,10 +24,6 @@ ACTIONS = ("answer", "label", "exclude")
 _SIDE_TASKS = (Purpose.VERIFY, Purpose.BACKFILL, Purpose.REVIEW)
 
 
-def _change(task: Task, **values: object) -> None:
-    Task.objects.filter(pk=task.pk).update(**values)
-
-
 def _leave(turn: Turn) -> bool:
     """Takes the task out of its holder's hands. False if there is nothing more to do with it."""
     task = turn.task
@@ -35,7 +31,7 @@ def _leave(turn: Turn) -> bool:
         raise Conflict("cannot_skip", _("A qualification task cannot be put off. Give your best answer."))
     held = Task.objects.filter(pk=task.pk, holder=turn.user_id, state=State.OPEN)
     if task.purpose == Purpose.KNOWN:
-        held.update(state=State.CANCELLED, holder=None, lease_ends=None)
+        transitions.cancel_tasks(held)
         return False
     return bool(held.update(holder=None, lease_ends=None, assignee=None))
 
@@ -49,7 +45,7 @@ def skip(turn: Turn) -> None:
     Turn.objects.filter(pk=turn.pk).update(skipped=True)
     takers = (eligible(member).filter(pk=task.pk).exists() for member in staff(task.project))
     if task.turns.filter(skipped=True).count() >= SKIPS_THAT_PARK or not any(takers):
-        _change(task, state=State.PARKED)
+        Task.objects.filter(pk=task.pk).update(state=State.PARKED)
 
 
 @transaction.atomic
@@ -59,7 +55,7 @@ def ask(turn: Turn, *, text: str, start: int = 0, end: int = 0) -> None:
         raise Refused("span_outside_text", _("The question's span is not inside the text.")).at(field="end")
     if _leave(turn):
         # They stay its holder, or they could be handed the document's other opinion meanwhile.
-        _change(task, state=State.PARKED, holder=turn.user_id)
+        Task.objects.filter(pk=task.pk).update(state=State.PARKED, holder=turn.user_id)
         Question.objects.create(task=task, asker_id=turn.user_id, text=text, start=start, end=end)
     elif task.purpose != Purpose.KNOWN and not task.questions.filter(asker=turn.user_id, text=text).exists():
         raise Conflict("task_not_held", _("You can ask only about the task that you hold."))
@@ -109,11 +105,10 @@ def take_over(task: Task, member: Member) -> None:
 
 def exclude(task: Task, member: Member) -> None:
     """The document is not fit to label."""
-    withdrawn = {"state": State.CANCELLED, "holder": None, "lease_ends": None}
     with transaction.atomic():
-        _unpark(task, member, "", **withdrawn)
+        _unpark(task, member, "", state=State.CANCELLED, holder=None)
         if task.purpose not in _SIDE_TASKS:
-            Task.objects.filter(document=task.document_id, state__in=Task.UNFINISHED).update(**withdrawn)
+            transitions.cancel_tasks(Task.objects.filter(document=task.document_id))
             Document.objects.filter(pk=task.document_id).update(status=Document.Status.EXCLUDED)
             audit.record(member.project, member.user, "document.excluded", document=task.document_id)
     if task.batch_id:

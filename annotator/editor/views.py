@@ -9,10 +9,11 @@ from django.views.decorators.http import require_POST
 
 from annotator.accounts.models import SignedIn
 from annotator.editor import parking
-from annotator.editor.forms import SettlementForm
+from annotator.editor.api import Settlement
 from annotator.projects.access import member_for
 from annotator.projects.api import show_label
 from annotator.projects.labels import label_set
+from annotator.workflow.inputs import read
 from annotator.workflow.models import Task
 
 SHOWN = 100  # parked tasks on a page
@@ -55,6 +56,6 @@ def questions(request: SignedIn, project_id: int) -> HttpResponse:
 @require_POST
 def settle(request: SignedIn, project_id: int, task_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "lead")
-    if (form := SettlementForm.of(request)).is_valid():
-        parking.settle(get_object_or_404(member.project.tasks, pk=task_id), member, **form.cleaned_data)
-    return redirect("annotate" if form.cleaned_data.get("action") == "label" else "questions", project_id)
+    data = read(Settlement, request.POST)
+    parking.settle(get_object_or_404(member.project.tasks, pk=task_id), member, **data)
+    return redirect("annotate" if data["action"] == "label" else "questions", project_id)

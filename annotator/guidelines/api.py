@@ -22,9 +22,12 @@ class SeenInput(Input):
     version = serializers.IntegerField(min_value=0, required=False)
 
 
-class HardCaseInput(Input):
-    document = serializers.IntegerField(min_value=1, max_value=2**62)
+class NoteInput(Input):
     note = serializers.CharField(max_length=services.MAX_NOTE, allow_blank=True, default="")
+
+
+class HardCaseInput(NoteInput):
+    document = serializers.IntegerField(min_value=1, max_value=2**62)
 
 
 @api_view(["GET", "POST"])

@@ -10,11 +10,12 @@ from annotator.corpus.examples import examples_by_id
 from annotator.corpus.models import Annotation, Document
 from annotator.corpus.selectors import visible
 from annotator.guidelines import selectors, services
+from annotator.guidelines.api import NoteInput
 from annotator.projects.access import member_for
 from annotator.projects.models import Project
 from annotator.web.errors import Conflict
 from annotator.web.forms import Form
-from annotator.workflow.forms import read
+from annotator.workflow.inputs import read
 from annotator.workflow.trials import open_hard_cases
 from extraction.spans import Example
 
@@ -30,10 +31,6 @@ class GuidelineForm(Form):
     )
     summary = forms.CharField(label=_("What changed, in a line"), max_length=300, required=False)
     based_on = forms.IntegerField(widget=forms.HiddenInput)
-
-
-class NoteForm(Form):
-    note = forms.CharField(max_length=services.MAX_NOTE, required=False)
 
 
 def _candidates(project: Project) -> list[tuple[int, Example]]:
@@ -86,9 +83,8 @@ def edit(request: SignedIn, project_id: int) -> HttpResponse:
             try:
                 services.publish(member, **form.cleaned_data)
             except Conflict:
-                form.data = form.data.dict() | {
-                    "based_on": number
-                }  # they have been told; next time it counts
+                # They have been told, so next time it counts.
+                form.data = form.data.dict() | {"based_on": number}
                 raise
             return redirect("guideline", project_id)
     return render(request, "guidelines/edit.html", {"member": member, "form": form})
@@ -98,7 +94,7 @@ def edit(request: SignedIn, project_id: int) -> HttpResponse:
 def add_hard_case(request: SignedIn, project_id: int, document_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "lead")
     document = get_object_or_404(visible(member.project), pk=document_id)
-    services.add_hard_case(member, document, **read(NoteForm, request))
+    services.add_hard_case(member, document, **read(NoteInput, request.POST))
     return redirect("guideline", project_id)
 
 

@@ -23,8 +23,9 @@ from annotator.projects import audit
 from annotator.projects.labels import label_set
 from annotator.projects.models import Project
 from annotator.web.errors import Conflict
-from annotator.workflow.batches import open_batch, take_free
+from annotator.workflow.batches import open_batch
 from annotator.workflow.models import Batch
+from annotator.workflow.picking import take_free
 from extraction.errors import Refused
 from extraction.quality.scores import Tally
 

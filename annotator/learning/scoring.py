@@ -22,7 +22,7 @@ from annotator.learning.selectors import submitted
 from annotator.prelabels.models import Suggestion
 from annotator.projects.labels import label_set
 from annotator.projects.models import Project
-from annotator.workflow.batches import Pick
+from annotator.workflow.picking import Pick
 from extraction.chunks import chunks
 from extraction.models.prediction import Prediction
 from extraction.selection.doubt import Band, Guess, doubt, guess_of, pick_texts

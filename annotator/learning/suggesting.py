@@ -13,8 +13,8 @@ from annotator.learning.quick import best_key, best_predictor, fit_is_due
 from annotator.learning.scoring import in_doubt, most_doubtful, score_documents, unscored
 from annotator.learning.selectors import latest_fit, serving_model, up_to
 from annotator.projects.models import Project
-from annotator.workflow.batches import Pick, draw_random, take_free
 from annotator.workflow.models import Task, Turn
+from annotator.workflow.picking import Pick, draw_random, take_free
 
 HEAD = 600  # documents kept scored ahead of the annotators
 HEAD_CHARACTERS = 25_000

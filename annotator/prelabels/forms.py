@@ -60,7 +60,10 @@ class RuleForm(Form):
             "ready_made", [("", "—"), *((key, gettext(made.title)) for key, made in READY_MADE.items())]
         )
         unused = ["file", "terms"] if rule.kind == Rule.Kind.PATTERN else ["ready_made", "pattern"]
-        unused += ["label"] * (rule.kind == Rule.Kind.STOP) + ["terms"] * (rule.size > EDITABLE_TERMS)
+        if rule.kind == Rule.Kind.STOP:
+            unused.append("label")
+        if rule.size > EDITABLE_TERMS:
+            unused.append("terms")
         for name in unused:
             del self.fields[name]
 

@@ -104,9 +104,8 @@ class Label(models.Model):
 
 class AuditEntry(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="+")
-    actor = models.ForeignKey(
-        User, models.PROTECT, null=True, related_name="+"
-    )  # none: the server or a command
+    # None: the server or a command.
+    actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     action = models.CharField(max_length=40)  # such as batch.accepted
     details = models.JSONField(default=dict)
     created = models.DateTimeField(auto_now_add=True)

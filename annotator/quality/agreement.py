@@ -13,11 +13,12 @@ from django.utils import timezone
 from annotator.corpus.models import Document
 from annotator.corpus.selectors import OPEN_SPLITS
 from annotator.projects.labels import label_set
-from annotator.projects.models import Project
+from annotator.projects.models import Member, Project
 from annotator.workflow.gates import show_tally
 from annotator.workflow.models import Batch, Task
 from annotator.workflow.opinions import opinions
 from annotator.workflow.picking import imported_opinions
+from annotator.workflow.reports import still_to_label
 from extraction.chunks import chunks
 from extraction.quality.agreement import Comparison, Facet, compare, kappa
 from extraction.quality.sampling import f1_interval
@@ -136,17 +137,20 @@ def agreement_report(shared: Sequence[Shared]) -> dict[str, Any]:
     }
 
 
-def behind(shared: Sequence[Shared], facet: Facet) -> list[Shared]:
-    """The documents behind one number, those with the most disagreement first."""
+def behind(reader: Member, shared: Sequence[Shared], facet: Facet) -> list[Shared]:
+    """The documents behind one number, those with the most disagreement first.
+
+    Never gold, nor one on which the reader may yet give a blind opinion.
+    """
 
     def unmatched(each: Shared) -> int:
         tally = each.found.tallies.get(facet)
         return tally.found + tally.expected - 2 * tally.matched if tally else each.found.counts[facet]
 
-    found = [each for each in shared if facet in each.found.tallies or facet in each.found.counts]
-    return sorted(
-        (each for each in found if each.text is not None), key=lambda each: (-unmatched(each), each.document)
-    )
+    blind = set(still_to_label(reader).values_list("document", flat=True))
+    shown = [each for each in shared if each.text is not None and each.document not in blind]
+    found = [each for each in shown if facet in each.found.tallies or facet in each.found.counts]
+    return sorted(found, key=lambda each: (-unmatched(each), each.document))
 
 
 def report_rows(report: dict[str, Any]) -> Iterator[list[Any]]:

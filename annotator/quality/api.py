@@ -18,8 +18,6 @@ from annotator.quality.models import Fix
 from annotator.quality.tables import csv_download
 from annotator.web.api import declare, listed, paged
 from annotator.workflow import trials
-from annotator.workflow.reports import still_to_label
-from annotator.workflow.staffing import members_named
 from extraction.quality.suspects import uneven_wordings
 from extraction.records import dump_answer
 
@@ -54,11 +52,8 @@ def agreement_csv(request: Request, project_id: int) -> HttpResponse:
 def agreement_documents(request: Request, project_id: int) -> Response:
     """The documents behind a number, such as `?of=label&of=ORG`, `?of=pair&of=li&of=wu` or `?of=kind&of=missed`."""
     member = _lead(request, project_id)
-    blind = set(still_to_label(member).values_list("document", flat=True))
-    found = agreements.behind(
-        _shared(request, member), tuple(request.query_params.getlist("of")) or ("strict",)
-    )
-    found = [each for each in found if each.document not in blind]
+    facet = tuple(request.query_params.getlist("of")) or ("strict",)
+    found = agreements.behind(member, _shared(request, member), facet)
     offset = inputs.Offset.read(request.query_params)["offset"]
     reply = listed(
         [
@@ -89,8 +84,7 @@ def people_report(request: Request, project_id: int) -> Response:
 def qualification(request: Request, project_id: int) -> Response:
     """Admits an annotator without a test, or sets them a new one."""
     member, data = _lead(request, project_id), inputs.Decision.read(request.data)
-    user = members_named(member.project, [data["username"]], "username")[0].user
-    return Response({"state": trials.decide(member, user, admit=data["admit"]).state})
+    return Response({"state": trials.decide(member, **data).state})
 
 
 @declare(takes=inputs.Period, gives=[{"username": "li", "submitted": {"documents": 9}, "hours": 0.2}])
@@ -136,10 +130,8 @@ def uneven(request: Request, project_id: int) -> Response:
 )
 @api_view(["GET"])
 def concordance(request: Request, project_id: int) -> Response:
-    project, wording = (
-        _lead(request, project_id).project,
-        inputs.WordingQuery.read(request.query_params)["wording"],
-    )
+    project = _lead(request, project_id).project
+    wording = inputs.WordingQuery.read(request.query_params)["wording"]
     return listed(
         [
             {name: getattr(each, name) for name in ("document", "start", "how", "label")}
@@ -165,7 +157,6 @@ def fixes(request: Request, project_id: int) -> Response:
     if request.method == "GET":
         return paged(request, member.project.fixes.all(), _show_fix, "-id")
     data = inputs.FixInput.read(request.data)
-    data["places"] = [(place["document"], place["start"]) for place in data["places"]]
     return Response(_show_fix(wordings.fix_wording(member, **data)), 201)
 
 

@@ -13,13 +13,19 @@ ADVISED_EMPTY = (0.15, 0.25)  # fewer, and a model finds entities everywhere; mo
 RARE = 0.1  # of the commonest label's count
 
 
+def _verdict(empty: float | None) -> str | None:
+    low, high = ADVISED_EMPTY
+    if empty is None:
+        return None
+    return "low" if empty < low else "high" if empty > high else "good"
+
+
 def health_report(project: Project, examples: Sequence[Example]) -> dict[str, Any]:
     spans = [span for example in examples for span in example.entities]
     labels = Counter({label.name: 0 for label in label_set(project).entities})
     labels.update(span.label for span in spans)
     lengths, most = Counter(map(length_class, spans)), max(labels.values(), default=0)
     empty = sum(not example.entities for example in examples) / len(examples) if examples else None
-    low, high = ADVISED_EMPTY
 
     def counted(count: int) -> dict[str, Any]:
         return {"count": count, "share": count / len(spans) if spans else None}
@@ -29,15 +35,5 @@ def health_report(project: Project, examples: Sequence[Example]) -> dict[str, An
         "entities": len(spans),
         "labels": [{"label": name, "rare": n < RARE * most} | counted(n) for name, n in labels.most_common()],
         "lengths": [{"length": length} | counted(lengths[length]) for length in LENGTHS],
-        "empty": {
-            "share": empty,
-            "advised": ADVISED_EMPTY,
-            "verdict": None
-            if empty is None
-            else "low"
-            if empty < low
-            else "high"
-            if empty > high
-            else "good",
-        },
+        "empty": {"share": empty, "advised": ADVISED_EMPTY, "verdict": _verdict(empty)},
     }

@@ -1,14 +1,10 @@
 """What the quality pages and their API routes take."""
 
-from typing import Any
-
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 from rest_framework import serializers
 
 from annotator.quality.wordings import MAX_PLACES
 from annotator.web.api import Input
-from extraction.errors import Refused
 
 _ID = 2**62
 
@@ -41,6 +37,9 @@ class FixInput(WordingQuery):
     label = serializers.CharField(allow_blank=True, trim_whitespace=False)  # type: ignore[assignment]  # DRF's too
     places = serializers.ListField(child=Place(), max_length=MAX_PLACES)
 
+    def validate_places(self, places: list[dict[str, int]]) -> list[tuple[int, int]]:
+        return [(place["document"], place["start"]) for place in places]
+
 
 class DoubtInput(Input):
     size = serializers.IntegerField(min_value=1, max_value=2000, default=100)
@@ -62,14 +61,3 @@ class FinalInput(Input):
 
 class Offset(Input):
     offset = serializers.IntegerField(min_value=0, default=0)
-
-
-def read(shape: type[Input], data: Any) -> dict[str, Any]:
-    """For a page, where a refusal becomes a message."""
-    try:
-        return shape.read(data)
-    except serializers.ValidationError as error:
-        field = next(iter(error.detail))
-        raise Refused(
-            "bad_input", gettext_noop("“%(name)s” is missing or not valid."), name=str(field)
-        ) from error

@@ -42,7 +42,8 @@ def _work(project: Project, since: date | None, until: date | None) -> dict[str,
         for _pk, name, purpose, seconds, entities, suggested, status, length in page:
             own = work[name]
             own["seconds"] += seconds
-            stages = {"label": STAGES[: 1 + (status == Document.Status.ACCEPTED)], "rework": STAGES[2:]}
+            accepted = ["accepted"] if status == Document.Status.ACCEPTED else []
+            stages = {"label": ["submitted", *accepted], "rework": ["reworked"]}
             for stage in stages.get(purpose, ()):
                 for unit, amount in zip(UNITS, (1, length, len(entities)), strict=True):
                     own[f"{stage}_{unit}"] += amount
@@ -106,10 +107,8 @@ def people_report(project: Project) -> list[dict[str, Any]]:
     for name in sorted(work.keys() | roles.keys()):
         own, check = work[name], checked.get(name, {})
         known = project.tasks.filter(purpose=Task.Purpose.KNOWN, holder__username=name, state=Task.State.DONE)
-        hours, untouched = (
-            own["label_seconds"] / 3600,
-            own["untouched"] / own["suggested"] if own["suggested"] else None,
-        )
+        hours = own["label_seconds"] / 3600
+        untouched = own["untouched"] / own["suggested"] if own["suggested"] else None
         report.append(
             {
                 "username": name,

@@ -17,10 +17,9 @@ from annotator.quality import charts, doubting, final, gold, inputs, people, wor
 from annotator.quality.health import health_report
 from annotator.workflow import imported, trials
 from annotator.workflow.excerpts import around
+from annotator.workflow.inputs import read
 from annotator.workflow.models import Batch, Qualification
 from annotator.workflow.picking import imported_disputes
-from annotator.workflow.reports import still_to_label
-from annotator.workflow.staffing import members_named
 from extraction.quality.agreement import common_ground
 from extraction.quality.suspects import uneven_wordings
 from extraction.spans import Answer, Span
@@ -34,10 +33,8 @@ def quality(request: SignedIn, project_id: int) -> HttpResponse:
 
 
 def agreement(request: SignedIn, project_id: int) -> HttpResponse:
-    member, query = (
-        member_for(request.user, project_id, "lead"),
-        inputs.read(inputs.AgreementQuery, request.GET),
-    )
+    member = member_for(request.user, project_id, "lead")
+    query = read(inputs.AgreementQuery, request.GET)
     report = agreements.agreement_report(agreements.shared_documents(member.project, **query))
     context = {
         "member": member,
@@ -59,16 +56,11 @@ def _relations(text: str, answer: Answer) -> list[str]:
 
 
 def agreement_documents(request: SignedIn, project_id: int) -> HttpResponse:
-    member, query = (
-        member_for(request.user, project_id, "lead"),
-        inputs.read(inputs.AgreementQuery, request.GET),
-    )
+    member = member_for(request.user, project_id, "lead")
+    query = read(inputs.AgreementQuery, request.GET)
     facet = tuple(request.GET.getlist("of")) or ("strict",)
-    blind = set(still_to_label(member).values_list("document", flat=True))
-    found = agreements.behind(agreements.shared_documents(member.project, **query), facet)
-    page = Paginator([each for each in found if each.document not in blind], PAGE).get_page(
-        request.GET.get("page")
-    )
+    found = agreements.behind(member, agreements.shared_documents(member.project, **query), facet)
+    page = Paginator(found, PAGE).get_page(request.GET.get("page"))
     rows = []
     for each in page:
         text, common = each.text or "", set(common_ground(each.answers).entities)
@@ -89,11 +81,9 @@ def adjudicate_imported(request: SignedIn, project_id: int) -> HttpResponse:
 def people_page(request: SignedIn, project_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "lead")
     if request.method == "POST":
-        data = inputs.read(inputs.Decision, request.POST)
-        user = members_named(member.project, [data["username"]], "username")[0].user
-        trials.decide(member, user, admit=data["admit"])
+        trials.decide(member, **read(inputs.Decision, request.POST))
         return redirect("people", project_id)
-    period, titles = inputs.read(inputs.Period, request.GET), dict(Qualification.State.choices)
+    period, titles = read(inputs.Period, request.GET), dict(Qualification.State.choices)
     context = {
         "member": member,
         "people": [
@@ -115,7 +105,7 @@ def health(request: SignedIn, project_id: int) -> HttpResponse:
 def errors(request: SignedIn, project_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "lead")
     if request.method == "POST":
-        doubting.start_doubting(member, **inputs.read(inputs.DoubtInput, request.POST))
+        doubting.start_doubting(member, **read(inputs.DoubtInput, request.POST))
         return redirect("likely-errors", project_id)
     found = uneven_wordings(wordings.latest_accepted(member.project))
     page = Paginator(found, PAGE).get_page(request.GET.get("page"))
@@ -132,25 +122,23 @@ def errors(request: SignedIn, project_id: int) -> HttpResponse:
 
 def concordance(request: SignedIn, project_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "lead")
-    wording = inputs.read(inputs.WordingQuery, request.GET)["wording"]
+    wording = read(inputs.WordingQuery, request.GET)["wording"]
     if request.method == "POST":
         places = [
             dict(zip(("document", "start"), each.split(":"), strict=False))
             for each in request.POST.getlist("place")
         ]
-        data = inputs.read(
+        data = read(
             inputs.FixInput, {"wording": wording, "label": request.POST.get("label"), "places": places}
         )
-        data["places"] = [(place["document"], place["start"]) for place in data["places"]]
         fix = wordings.fix_wording(member, **data)
         messages.success(request, _("%(count)s documents were changed.") % {"count": len(fix.revisions)})
         return redirect("likely-errors", project_id)
     found = wordings.concordance(member.project, wording)
     readings = Counter(each.label for each in found)
     usual = max(filter(None, readings), key=readings.__getitem__, default="")
-    firm = bool(usual) and readings[usual] == max(
-        readings.values()
-    )  # or a click would make a rare reading the rule
+    # Only then are places ticked, or a click would make a rare reading the rule.
+    firm = bool(usual) and readings[usual] == max(readings.values())
     rows = []
     for each in found:
         place = Span(each.start, each.start + len(wording), "?")
@@ -180,9 +168,9 @@ def gold_page(request: SignedIn, project_id: int) -> HttpResponse:
             case "seal":
                 gold.seal(member)
             case "let-through":
-                gold.let_through(member, **inputs.read(inputs.LetThrough, request.POST))
+                gold.let_through(member, **read(inputs.LetThrough, request.POST))
             case "score":
-                data = inputs.read(inputs.FinalInput, request.POST)
+                data = read(inputs.FinalInput, request.POST)
                 version = get_object_or_404(project.model_versions, number=data["version"])
                 final.start_final_acceptance(member, version, target=data["target"])
         return redirect("gold", project_id)

@@ -1,5 +1,4 @@
 from django.shortcuts import get_object_or_404
-from rest_framework import serializers
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -8,9 +7,18 @@ from annotator.accounts.authentication import caller
 from annotator.projects.access import member_for
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member
-from annotator.web.api import Input, declare, paged
+from annotator.web.api import declare, paged
 from annotator.workflow import checks, imported, pilots, reports, steering, transitions
-from annotator.workflow.batches import MAX_SIZE, create_batches
+from annotator.workflow.batches import create_batches
+from annotator.workflow.inputs import (
+    BatchInput,
+    ConfineInput,
+    DueInput,
+    ReasonInput,
+    ReassignInput,
+    RulingInput,
+    SizeInput,
+)
 from annotator.workflow.models import Batch, Task
 from annotator.workflow.reports import show_batch
 from annotator.workflow.staffing import missing_people
@@ -24,40 +32,6 @@ _BATCH = {
     "agreement": {"f1": 0.93, "documents": 20},
     "spot_check": {"sample": 30, "checked": 30, "entities": 61, "errors": 2},
 }
-
-
-class SizeInput(Input):
-    size = serializers.IntegerField(min_value=1, max_value=MAX_SIZE, default=200)
-
-
-class BatchInput(Input):
-    size = serializers.IntegerField(min_value=1, max_value=MAX_SIZE, required=False)
-    kind = serializers.ChoiceField(["regular", "pilot", "gold"], default="regular")
-    people = serializers.ListField(child=serializers.CharField(), default=list, max_length=100)
-    where = serializers.DictField(child=serializers.CharField(trim_whitespace=False), default=dict)
-    due = serializers.DateField(allow_null=True, default=None)
-
-
-class DueInput(Input):
-    due = serializers.DateField(allow_null=True)
-
-
-class ReasonInput(Input):
-    reason = serializers.CharField(max_length=checks.MAX_WORDS)
-
-
-class ReassignInput(Input):
-    to = serializers.CharField(allow_blank=True, default="")
-    away_from = serializers.CharField(allow_blank=True, default="")
-
-
-class ConfineInput(Input):
-    authors = serializers.ListField(child=serializers.CharField(), required=False, max_length=100)
-
-
-class RulingInput(Input):
-    upheld = serializers.BooleanField()
-    ruling = serializers.CharField(max_length=checks.MAX_WORDS, allow_blank=True, default="")
 
 
 def _batch_for(request: Request, project_id: int, batch_id: int) -> tuple[Member, Batch]:

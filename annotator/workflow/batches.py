@@ -27,8 +27,6 @@ from annotator.workflow.staffing import members_named
 from annotator.workflow.transitions import advance, withdraw_gold_copies
 from extraction.chunks import chunks
 
-__all__ = ["Pick", "draw_random", "take_free"]  # what callers of `open_batch` choose its documents with
-
 Kind, Status = Batch.Kind, Document.Status
 MAX_SIZE = 20_000
 
@@ -177,12 +175,11 @@ def default_size(project: Project, kind: str) -> int:
 
 
 @transaction.atomic
-def batch_from(member: Member, document_ids: Sequence[int], *, assignee: User | None = None) -> Batch:
+def batch_from(member: Member, document_ids: Sequence[int]) -> Batch:
     """A regular batch of those that are still unlabelled. They were chosen, so none goes to dev."""
     project = require(member, "lead").project
     project.lock()
-    chosen = members_named(project, [assignee.username] if assignee else [], "assignee")
-    _check_feasible(project, Kind.REGULAR, chosen)
+    _check_feasible(project, Kind.REGULAR, [])
     parts = chunks(sorted(set(document_ids)), 500)
     ids = [
         pk for part in parts for pk in unlabelled(project).filter(pk__in=part).values_list("pk", flat=True)
@@ -190,6 +187,4 @@ def batch_from(member: Member, document_ids: Sequence[int], *, assignee: User | 
     picks = [(pk, "") for pk, _fingerprint in take_free(sorted(ids)[:MAX_SIZE])]
     if not picks:
         raise Conflict("pool_empty", _("None of these documents is unlabelled. Choose others."))
-    return open_batch(
-        project, Kind.REGULAR, picks, creator=member.user, people=[each.user_id for each in chosen]
-    )
+    return open_batch(project, Kind.REGULAR, picks, creator=member.user)

@@ -1,46 +1,15 @@
-"""The forms of batches, and of the small actions that have no page of their own."""
-
 from typing import Any
 
 from django import forms
-from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import gettext_noop
 
 from annotator.projects.access import staff
 from annotator.projects.models import Member
 from annotator.web.forms import Form
 from annotator.workflow.batches import MAX_SIZE
-from annotator.workflow.checks import MAX_WORDS
 from annotator.workflow.models import Batch
-from extraction.errors import Refused
 
-
-def read(form_class: type[Form], request: HttpRequest) -> dict[str, Any]:
-    """The values of a posted form. Its first error comes back as a message on the page that it stood on."""
-    form = form_class.of(request)
-    if not form.is_valid():
-        problem = next(iter(form.errors.values()))[0]
-        raise Refused("bad_form", gettext_noop("That was not saved: %(problem)s"), problem=problem)
-    return dict(form.cleaned_data)
-
-
-class ReasonForm(Form):
-    reason = forms.CharField(max_length=MAX_WORDS)
-
-
-class DueForm(Form):
-    due = forms.DateField(required=False)
-
-
-class ReassignForm(Form):
-    to = forms.CharField(required=False)
-    away_from = forms.CharField(required=False)
-
-
-class RulingForm(Form):
-    upheld = forms.BooleanField(required=False)
-    ruling = forms.CharField(max_length=MAX_WORDS, required=False)
+Kind = Batch.Kind
 
 
 class BatchForm(Form):
@@ -59,8 +28,8 @@ class BatchForm(Form):
 
     def __init__(self, *args: Any, member: Member, **options: Any) -> None:
         super().__init__(*args, **options)
-        kinds = [Batch.Kind.REGULAR] + [Batch.Kind.PILOT] * (not member.project.solo)
-        kinds += [Batch.Kind.GOLD] * member.may("admin")
+        offered = {Kind.REGULAR: True, Kind.PILOT: not member.project.solo, Kind.GOLD: member.may("admin")}
+        kinds = [kind for kind, allowed in offered.items() if allowed]
         self.set_choices("kind", [(kind.value, kind.label) for kind in kinds])
         self.set_choices("people", [(each.user.username,) * 2 for each in staff(member.project)])
         if member.project.solo:

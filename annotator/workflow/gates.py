@@ -104,6 +104,5 @@ def over_the_bar(batch: Batch, check: dict[str, Any]) -> list[str]:
 def failed_gates(batch: Batch, counts: dict[str, Any]) -> list[str]:
     if batch.kind in Batch.DOUBLED:
         return []  # every dispute is adjudicated, so low agreement spoils nothing
-    return ["agreement"] * agreement_too_low(batch, counts["agreement"]) + over_the_bar(
-        batch, counts["spot_check"]
-    )
+    low = ["agreement"] if agreement_too_low(batch, counts["agreement"]) else []
+    return low + over_the_bar(batch, counts["spot_check"])

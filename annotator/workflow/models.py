@@ -150,12 +150,10 @@ class Task(models.Model):
     proposal = models.JSONField(null=True)  # entities: the weighted vote on a dispute, or a model's doubts
     counts = models.JSONField(null=True)  # what a check or a trial found, fixed when it was submitted
     priority = models.PositiveSmallIntegerField(choices=Priority, default=Priority.FIRST_OPINION)
-    based_on = models.ForeignKey(
-        Annotation, models.CASCADE, null=True, related_name="+"
-    )  # what is checked or reworked
-    assignee = models.ForeignKey(
-        User, models.PROTECT, null=True, related_name="+", db_index=False
-    )  # only they get it
+    # What is checked or reworked.
+    based_on = models.ForeignKey(Annotation, models.CASCADE, null=True, related_name="+")
+    # Only they get it.
+    assignee = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
     state = models.CharField(max_length=10, choices=State, default=State.OPEN)
     holder = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # once done: who did it
     lease_ends = models.DateTimeField(null=True)
@@ -192,9 +190,8 @@ class Turn(models.Model):
     started = models.DateTimeField()
     offered = models.JSONField(default=list)  # the entities that the editor started from
     draft = models.JSONField(null=True)  # {entities, relations}, as an annotation holds them
-    draft_version = models.PositiveIntegerField(
-        default=0
-    )  # so that a second tab cannot overwrite it unnoticed
+    # So that a second tab cannot overwrite it unnoticed.
+    draft_version = models.PositiveIntegerField(default=0)
     # Time at work up to the last sign of it. `started` is that sign: the hand-out, or the latest draft.
     seconds = models.FloatField(default=0)
     skipped = models.BooleanField(default=False)  # the task never comes to this person again

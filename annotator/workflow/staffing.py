@@ -14,6 +14,7 @@ from annotator.projects.access import staff
 from annotator.projects.models import Member, Project
 from annotator.web.prepared import prepared
 from annotator.workflow.models import Batch, Qualification, Task, Turn
+from annotator.workflow.transitions import cancel_tasks
 from extraction.errors import Refused
 
 Purpose = Task.Purpose
@@ -170,5 +171,5 @@ def release_tasks(*, project: Project, user: User) -> None:
     """Let others have what was held by or kept for someone who has left."""
     open_tasks = project.tasks.filter(state=Task.State.OPEN)
     open_tasks.filter(holder=user).update(holder=None, lease_ends=None)
-    open_tasks.filter(assignee=user, purpose=Purpose.KNOWN).update(state=Task.State.CANCELLED)
+    cancel_tasks(open_tasks.filter(assignee=user, purpose=Purpose.KNOWN))
     open_tasks.filter(assignee=user).exclude(purpose=Purpose.QUALIFY).update(assignee=None)

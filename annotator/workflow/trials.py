@@ -10,7 +10,6 @@ from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext, gettext_noop
 
-from annotator.accounts.models import User
 from annotator.corpus.models import Annotation, Document
 from annotator.guidelines.models import HardCase
 from annotator.guidelines.selectors import hard_cases
@@ -21,6 +20,8 @@ from annotator.projects.models import Member
 from annotator.web.errors import Conflict
 from annotator.web.prepared import first, prepared
 from annotator.workflow.models import Qualification, Task
+from annotator.workflow.staffing import members_named
+from annotator.workflow.transitions import cancel_tasks
 from extraction.quality.agreement import agree, marks
 from extraction.quality.scores import Tally
 from extraction.records import dump_answer
@@ -101,9 +102,11 @@ def instead_of(member: Member, task: Task | None) -> Task | None:
         state = conclude(member)  # its last questions were withdrawn
     if state == State.FAILED:
         return None
-    # A team that keeps no hard cases has not settled its disputes well enough to be graded on them.
     lucky = task.purpose == Purpose.LABEL and random.random() < member.project.options.known_answer_share
-    return (lucky and hard_cases(member.project).exists() and _known_answer(member)) or task
+    # A team that keeps no hard cases has not settled its disputes well enough to be graded on them.
+    if lucky and hard_cases(member.project).exists():
+        return _known_answer(member) or task
+    return task
 
 
 def held_back(member: Member) -> str | None:
@@ -169,19 +172,19 @@ def feedback(member: Member, task: Task, answer: Answer) -> dict[str, Any]:
 
 
 @transaction.atomic
-def decide(lead: Member, user: User, *, admit: bool) -> Qualification:
+def decide(lead: Member, *, username: str, admit: bool) -> Qualification:
     """Let someone in without a test, or set them a new one."""
     project = require(lead, "lead").project
     project.lock()
-    member = project.members.filter(user=user, role=Member.Role.ANNOTATOR).first()
-    if member is None:
+    (member,) = members_named(project, [username], "username")
+    if member.role != Member.Role.ANNOTATOR:
         raise Conflict(
             "not_an_annotator", gettext_noop("Only this project's annotators take the qualification.")
         )
-    _test(member).filter(state__in=Task.UNFINISHED).update(state=Task.State.CANCELLED, holder=None)
-    standing = _standing(member).first() or Qualification(project=project, user=user, attempt=0)
+    cancel_tasks(_test(member))
+    standing = _standing(member).first() or Qualification(project=project, user=member.user, attempt=0)
     standing.attempt += 1
     standing.state = State.ADMITTED if admit else _set_test(member, standing.attempt)
     standing.save()
-    audit.record(project, lead.user, "qualification.decided", user=user.username, state=standing.state)
+    audit.record(project, lead.user, "qualification.decided", user=username, state=standing.state)
     return standing

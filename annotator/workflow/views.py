@@ -1,6 +1,6 @@
 from django.core.paginator import Paginator
 from django.db.models import Case, When
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
@@ -8,7 +8,7 @@ from annotator.accounts.models import SignedIn, User
 from annotator.projects.access import member_for, staff
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member
-from annotator.workflow import checks, forms, pilots, reports, steering, transitions
+from annotator.workflow import checks, forms, inputs, pilots, reports, steering, transitions
 from annotator.workflow.batches import MAX_SIZE, create_batches, default_size
 from annotator.workflow.excerpts import around
 from annotator.workflow.models import Batch, Correction, Task
@@ -61,7 +61,9 @@ def odds(request: SignedIn, project_id: int) -> HttpResponse:
 
 @require_POST
 def waive_pilot(request: SignedIn, project_id: int) -> HttpResponse:
-    pilots.waive_pilot(member_for(request.user, project_id, "lead"), **forms.read(forms.ReasonForm, request))
+    pilots.waive_pilot(
+        member_for(request.user, project_id, "lead"), **inputs.read(inputs.ReasonInput, request.POST)
+    )
     return redirect("batches", project_id)
 
 
@@ -105,13 +107,15 @@ def steer(request: SignedIn, batch_id: int, action: str) -> HttpResponse:
         case "cancel":
             transitions.cancel(found, member=member)
         case "override":
-            transitions.override(found, member=member, **forms.read(forms.ReasonForm, request))
+            transitions.override(found, member=member, **inputs.read(inputs.ReasonInput, request.POST))
         case "reassign":
-            steering.reassign(found, member=member, **forms.read(forms.ReassignForm, request))
+            steering.reassign(found, member=member, **inputs.read(inputs.ReassignInput, request.POST))
         case "due":
-            steering.set_due(found, member=member, **forms.read(forms.DueForm, request))
+            steering.set_due(found, member=member, **inputs.read(inputs.DueInput, request.POST))
         case "confine":
             steering.confine_rework(found, member=member, authors=request.POST.getlist("authors"))
+        case _:
+            raise Http404
     return redirect("batch", batch_id)
 
 
@@ -162,7 +166,7 @@ def corrections(request: SignedIn, project_id: int) -> HttpResponse:
 def appeal(request: SignedIn, project_id: int, correction_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "label")
     found = get_object_or_404(checks.corrections_for(member), pk=correction_id)
-    checks.appeal(member, found, **forms.read(forms.ReasonForm, request))
+    checks.appeal(member, found, **inputs.read(inputs.ReasonInput, request.POST))
     return redirect("corrections", project_id)
 
 
@@ -170,5 +174,5 @@ def appeal(request: SignedIn, project_id: int, correction_id: int) -> HttpRespon
 def rule(request: SignedIn, project_id: int, correction_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "lead")
     found = get_object_or_404(checks.corrections_for(member), pk=correction_id)
-    checks.rule(member, found, **forms.read(forms.RulingForm, request))
+    checks.rule(member, found, **inputs.read(inputs.RulingInput, request.POST))
     return redirect("corrections", project_id)

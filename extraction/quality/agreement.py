@@ -9,7 +9,7 @@ from itertools import combinations
 
 from extraction.quality.corrections import Change, entity_changes
 from extraction.quality.scores import Tally, length_class, lenient_tally
-from extraction.spans import Answer, Relation, Span, flatten
+from extraction.spans import Answer, Span, flatten
 from extraction.tags import spans_to_tags
 from extraction.text import UNSPACED
 
@@ -28,13 +28,9 @@ def agree(first: Answer, second: Answer) -> bool:
 def common_ground(opinions: Sequence[Answer]) -> Answer:
     """What every opinion has."""
     entities = sorted(span for span, _attributes in set.intersection(*map(marks, opinions)))
-    places = {span: index for index, span in enumerate(entities)}
     triples = set.intersection(*(opinion.triples() for opinion in opinions))
-    shared = [
-        Relation(places[head], places[tail], label)
-        for head, label, tail in triples
-        if {head, tail} <= places.keys()
-    ]
+    first = opinions[0].with_entities(entities)
+    shared = [r for r in first.relations if (entities[r.head], r.label, entities[r.tail]) in triples]
     return Answer(entities, sorted(shared))
 
 

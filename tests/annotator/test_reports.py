@@ -37,11 +37,12 @@ def test_every_number_of_the_agreement_report_opens_its_texts(team):
     )
     empty = [link for link in links if "位于" not in team.lead.client.get(html.unescape(link)).text]
     assert len(links) > 15
+    # Those that count nothing.
     assert sorted(link.rpartition("=")[2] for link in empty) == [
         "3-5",
         "6%2B",
         "boundary",
-    ]  # those that count nothing
+    ]
     table = list(
         csv.reader(
             io.StringIO(team.lead.client.get(f"/api/v1/projects/{team.project.pk}/agreement/csv/").text)
@@ -161,9 +162,8 @@ def test_changing_labels_destroys_nothing(team):
     make(team, 3, "pilot")
     team.a.work(RIGHT[:1]), team.b.work()
     org, loc = (label["id"] for label in team.lead.get("labels/")["results"])
-    assert (
-        "3 times" in team.lead.call("delete", f"labels/{loc}/", status=409)["message"]
-    )  # in second opinions only
+    # In second opinions only.
+    assert "3 times" in team.lead.call("delete", f"labels/{loc}/", status=409)["message"]
     team.lead.call("patch", f"labels/{loc}/", {"name": "地点"})
     assert [row["label"] for row in team.lead.get("agreement/")["labels"]] == ["ORG", "地点"]
     team.lead.call("delete", f"labels/{loc}/?merge_into={org}")

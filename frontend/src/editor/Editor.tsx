@@ -79,7 +79,7 @@ function Notices({ desk, sheet }: Props) {
 
 function Footer({ desk, sheet }: Props) {
   const { task } = sheet;
-  const viewing = task.locked || desk.feedback;
+  const { viewing } = desk;
   return (
     <div class="footer">
       <Action desk={desk} does={() => desk.back()} shortcut="B" class="quiet">

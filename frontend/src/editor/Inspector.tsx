@@ -107,7 +107,7 @@ export function Inspector({ desk, sheet }: Props) {
     ? desk.labels.relations.find(({ name }) => name === relation.label)
     : desk.labels.named(entity?.label ?? desk.pen);
   const cases = desk.guideline?.hard_cases.filter(({ text }) => wording && text.includes(wording)) ?? [];
-  const viewing = sheet.task.locked || desk.feedback;
+  const { viewing } = desk;
   return (
     <>
       {entity && !viewing && <EntityTools desk={desk} sheet={sheet} entity={entity} />}

@@ -45,8 +45,13 @@ export class Desk implements Surroundings {
     this.labels = new Labels(config.labels);
   }
 
+  /** Whether the open task is only to be read. */
+  get viewing(): boolean {
+    return !!(this.sheet?.task.locked || this.feedback);
+  }
+
   get editable(): boolean {
-    return !(this.saver?.leaving || this.fetching || this.sheet?.task.locked || this.feedback || this.rival);
+    return !(this.saver?.leaving || this.fetching || this.viewing || this.rival);
   }
 
   edited(work: Work) {
@@ -155,7 +160,7 @@ export class Desk implements Surroundings {
 
   submit() {
     const task = this.sheet?.task;
-    if (!task || task.locked || this.feedback) return void this.next();
+    if (!task || this.viewing) return void this.next();
     this.part("submit", ({ next, feedback }: Reply) => {
       if (this.progress && !task.done) {
         this.progress = {

@@ -1,0 +1,54 @@
+"""What the API takes for batches and appeals. A page's small forms are read by the same shapes."""
+
+from typing import Any
+
+from django.utils.translation import gettext_noop as _
+from rest_framework import serializers
+
+from annotator.web.api import Input
+from annotator.workflow.batches import MAX_SIZE
+from annotator.workflow.checks import MAX_WORDS
+from extraction.errors import Refused
+
+
+def read(shape: type[Input], data: Any) -> dict[str, Any]:
+    """For a page, where a refusal becomes a message."""
+    try:
+        return shape.read(data)
+    except serializers.ValidationError as error:
+        field = str(next(iter(error.detail)))
+        raise Refused("bad_input", _("“%(name)s” is missing or not valid."), name=field) from error
+
+
+class SizeInput(Input):
+    size = serializers.IntegerField(min_value=1, max_value=MAX_SIZE, default=200)
+
+
+class BatchInput(Input):
+    size = serializers.IntegerField(min_value=1, max_value=MAX_SIZE, required=False)
+    kind = serializers.ChoiceField(["regular", "pilot", "gold"], default="regular")
+    people = serializers.ListField(child=serializers.CharField(), default=list, max_length=100)
+    where = serializers.DictField(child=serializers.CharField(trim_whitespace=False), default=dict)
+    due = serializers.DateField(allow_null=True, default=None)
+
+
+class DueInput(Input):
+    due = serializers.DateField(allow_null=True)
+
+
+class ReasonInput(Input):
+    reason = serializers.CharField(max_length=MAX_WORDS)
+
+
+class ReassignInput(Input):
+    to = serializers.CharField(allow_blank=True, default="")
+    away_from = serializers.CharField(allow_blank=True, default="")
+
+
+class ConfineInput(Input):
+    authors = serializers.ListField(child=serializers.CharField(), required=False, max_length=100)
+
+
+class RulingInput(Input):
+    upheld = serializers.BooleanField()
+    ruling = serializers.CharField(max_length=MAX_WORDS, allow_blank=True, default="")
