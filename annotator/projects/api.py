@@ -14,7 +14,7 @@ from annotator.projects import services
 from annotator.projects.access import member_for, memberships, require
 from annotator.projects.labels import LabelSet, add_label, initials, label_set, save_label
 from annotator.projects.models import Label, Member, Project
-from annotator.projects.views import dismiss, label_for
+from annotator.projects.views import dismiss, label_for, reconfigure
 from annotator.web.api import Input, listed
 
 
@@ -94,8 +94,7 @@ def project(request: Request, project_id: int) -> Response:
     member = member_for(caller(request), project_id, "label")
     if request.method == "PATCH":
         require(member, "lead")
-        changes = ProjectChange.read(request.data, partial=True)
-        services.update_project(project=member.project, actor=member.user, **changes)
+        reconfigure(member, **ProjectChange.read(request.data, partial=True))
     return Response(show_project(member))
 
 

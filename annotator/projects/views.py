@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.contrib import messages
 from django.db import transaction
 from django.http import HttpResponse
@@ -9,6 +11,7 @@ from annotator.accounts.models import SignedIn, User
 from annotator.accounts.services import password_path, user_named
 from annotator.accounts.views import require_site_admin
 from annotator.corpus.label_use import delete_label, label_use
+from annotator.corpus.splits import settle_copies
 from annotator.operations import people
 from annotator.projects import services
 from annotator.projects.access import member_for
@@ -23,6 +26,7 @@ from annotator.projects.forms import (
 from annotator.projects.labels import add_label, label_set, save_label
 from annotator.projects.models import Label, Member
 from annotator.workflow.staffing import project_needs, release_tasks
+from annotator.workflow.transitions import withdraw_gold_copies
 
 
 def new_project(request: SignedIn) -> HttpResponse:
@@ -34,6 +38,16 @@ def new_project(request: SignedIn) -> HttpResponse:
     return render(request, "projects/new.html", {"form": form})
 
 
+@transaction.atomic
+def reconfigure(member: Member, **changes: Any) -> None:
+    """Under a new `group_key`, other documents belong with those of gold and dev."""
+    project, group_key = member.project, member.project.options.group_key
+    services.update_project(project=project, actor=member.user, **changes)
+    if project.options.group_key != group_key:
+        settle_copies(project)
+        withdraw_gold_copies(project)
+
+
 def settings(request: SignedIn, project_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "lead")
     form = SettingsForm.of(request, project=member.project)
@@ -41,13 +55,7 @@ def settings(request: SignedIn, project_id: int) -> HttpResponse:
         values = dict(form.cleaned_data)
         name, description = values.pop("name"), values.pop("description")
         with form.showing_refusals():
-            services.update_project(
-                project=member.project,
-                actor=request.user,
-                name=name,
-                description=description,
-                settings=values,
-            )
+            reconfigure(member, name=name, description=description, settings=values)
             messages.success(request, _("Saved."))
             return redirect("settings", project_id)
     labels = label_set(member.project)

@@ -1,5 +1,6 @@
 """What a spot check corrected, why, and the author's appeal against it."""
 
+from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -12,10 +13,10 @@ from annotator.projects.access import require
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member, Project
 from annotator.web.errors import Conflict
-from annotator.workflow.fixing import revise, with_entity
+from annotator.workflow.fixing import revise, with_entity, with_relations
 from annotator.workflow.models import Correction, Task
 from extraction.errors import Refused
-from extraction.quality.corrections import Change, corrections
+from extraction.quality.corrections import Change, corrections, entity_changes, following
 from extraction.records import check_storable, dump_span, expect
 from extraction.spans import Answer, Span
 
@@ -108,9 +109,20 @@ def appeal(member: Member, correction: Correction, *, reason: str) -> None:
     audit.record(member.project, member.user, "correction.appealed", correction=correction.pk)
 
 
+def _taken_back(project: Project, correction: Correction, answer: Answer) -> Answer:
+    before, after = spans_of(project, correction)
+    if correction.kind != Correction.Kind.RELATION:
+        return with_entity(answer, before, [after] if after else [])
+    task, labels = correction.task, label_set(project)
+    assert task.based_on is not None
+    assert task.annotation is not None
+    authors, checked = task.based_on.answer(labels), task.annotation.answer(labels)
+    return with_relations(answer, {before, after}, following(authors, entity_changes(authors, checked)))
+
+
 @transaction.atomic
 def rule(member: Member, correction: Correction, *, upheld: bool, ruling: str = "") -> None:
-    """An upheld appeal restores the author's entity and clears their record. A verdict already given stands."""
+    """An upheld appeal restores what the author had and clears their record. A verdict already given stands."""
     project = require(member, "lead").project
     if correction.author_id == member.user_id:
         raise Conflict("own_appeal", _("Another lead must decide your own appeal."))
@@ -119,11 +131,6 @@ def rule(member: Member, correction: Correction, *, upheld: bool, ruling: str = 
         appeal=Appeal.UPHELD if upheld else Appeal.REJECTED, ruling=ruling, judge=member.user
     ):
         raise Conflict("no_appeal", _("No appeal is waiting here."))
-    if upheld and correction.kind != Correction.Kind.RELATION:
-        before, after = spans_of(project, correction)
-        revise(
-            member,
-            correction.task.document_id,
-            lambda answer: with_entity(answer, before, [after] if after else []),
-        )
+    if upheld:
+        revise(member, correction.task.document_id, partial(_taken_back, project, correction))
     audit.record(project, member.user, "appeal.decided", correction=correction.pk, upheld=upheld)

@@ -1,6 +1,6 @@
 """A lead's fix: one more revision of a document, outside any task. Callers log it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from annotator.corpus.models import Annotation, Document
 from annotator.guidelines.selectors import version_in_force
@@ -24,6 +24,18 @@ def with_entity(answer: Answer, new: Span | None, instead_of: Sequence[Span]) ->
         if head in places and tail in places and places[head] != places[tail]
     }
     return Answer(entities, sorted(relations))
+
+
+def with_relations(
+    answer: Answer, ends: set[Span | None], source: Iterable[tuple[Span, str, Span]]
+) -> Answer:
+    """Between these two entities, the source's relations in place of its own."""
+    triples = [each for each in answer.triples() if {each[0], each[2]} != ends]
+    triples += [each for each in source if {each[0], each[2]} == ends and ends <= set(answer.entities)]
+    at = answer.entities.index
+    return Answer(
+        answer.entities, sorted(Relation(at(head), at(tail), label) for head, label, tail in triples)
+    )
 
 
 def revise(member: Member, document_id: int, change: Callable[[Answer], Answer]) -> tuple[int, int] | None:

@@ -50,13 +50,17 @@ def entity_changes(answer: Answer, corrected: Answer) -> list[Change]:
     return changes + [Change("missed", None, span) for span in sorted(added - set(moved.values()))]
 
 
-def corrections(answer: Answer, corrected: Answer) -> Corrections:
-    changes = entity_changes(answer, corrected)
+def following(answer: Answer, changes: list[Change]) -> set[tuple[Span, str, Span]]:
+    """The relations on their corrected ends, so that one slip is not counted again for each relation."""
     moved = {change.before: change.after for change in changes}
-    # A relation follows its corrected ends, so that one slip is not counted again for each relation.
-    old = {
+    return {
         (moved.get(head) or head, label, moved.get(tail) or tail) for head, label, tail in answer.triples()
     }
+
+
+def corrections(answer: Answer, corrected: Answer) -> Corrections:
+    changes = entity_changes(answer, corrected)
+    old = following(answer, changes)
     new = corrected.triples()
     changed_pairs = {frozenset((head, tail)): (head, tail) for head, _label, tail in sorted(old ^ new)}
     return Corrections(

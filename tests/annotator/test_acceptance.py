@@ -196,3 +196,22 @@ def test_a_waived_pilot_keeps_its_reason(team):
     assert team.lead.post("batches/", {"kind": "pilot"})["size"] == 20  # as much text as 200 sentences
     assert "沿用去年的规范" in press(team.lead, "pilot/waive/", reason="沿用去年的规范")
     team.lead.post("batches/", {"size": 2}, status=201)
+
+
+def test_an_upheld_appeal_restores_a_relation(small):
+    small.lead.post("labels/", {"name": "位于", "kind": "relation"})
+    make(small, 1)
+    link = {"head": 0, "tail": 1, "label": "位于"}
+    small.a.submit(small.a.next(), RIGHT, [link])
+    small.lead.submit(small.lead.next(), RIGHT, [link | {"head": 1, "tail": 0}])
+    (shown,) = small.a.get("corrections/")["results"]
+    small.a.post(f"corrections/{shown['id']}/appeal/", {"reason": "方向没错"})
+    small.lead.post(f"corrections/{shown['id']}/rule/", {"upheld": True})
+    assert small.lead.export("all")[0]["relations"] == [link]
+
+
+def test_a_pages_small_forms_set_clear_and_refuse(small):
+    path = f"/batches/{make(small, 1)['id']}/due/"
+    assert "2031-05-06" in press(small.lead, path, due="2031-05-06")
+    assert "not valid" in small.lead.client.post(path, {"due": "soon"}, format="multipart").text
+    assert "2031-05-06" not in press(small.lead, path, due="")

@@ -141,3 +141,11 @@ def test_reading_the_unlabelled_pool_marks_a_model_when_gold_is_drawn_later(solo
     solo.post("batches/", {"kind": "gold"})
     later = version(solo, 3, counts={"pool_documents": 1})
     assert [has_read_gold(each) for each in (plain, student, later)] == [False, True, False]
+
+
+def test_a_group_key_that_is_set_late_holds_the_rest_of_a_gold_group(solo):
+    solo.upload([{"text": SECRET, "meta": {"病人": "甲"}}], split="gold")
+    solo.upload(records(2, entities=RIGHT, meta={"病人": "甲"}), use="annotations")
+    assert len(solo.export()) == 2
+    solo.call("patch", "", {"settings": {"group_key": "病人"}})
+    assert solo.export() == []

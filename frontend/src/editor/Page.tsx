@@ -11,7 +11,9 @@ function Trouble({ desk }: { desk: Desk }) {
   const error = desk.saver?.error ?? desk.error;
   if (!error) return null;
   let words = error.message;
-  if (error.signedOut)
+  if (error.passing && desk.saver?.kept === false)
+    words = t("Your work is not saved, and this browser cannot keep it. Leave this page open until it is.");
+  else if (error.signedOut)
     words = t("You are signed out. Your work is kept in this browser, and is saved once you sign in.");
   else if (error.passing)
     words = t(

@@ -113,6 +113,8 @@ export const zh = {
   Saved: "已保存",
   "Saving…": "保存中…",
   "Not saved": "未保存",
+  "Your work is not saved, and this browser cannot keep it. Leave this page open until it is.":
+    "你的标注尚未保存，此浏览器也无法暂存。保存成功之前请不要关闭本页。",
   "You are signed out. Your work is kept in this browser, and is saved once you sign in.":
     "登录已失效。你的标注已暂存在浏览器中，重新登录后会自动保存。",
   "The server cannot be reached. Your work is kept in this browser, and is sent as soon as it can be.":
