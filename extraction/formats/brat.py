@@ -38,8 +38,8 @@ def read_names(source: Source) -> dict[str, str]:
 
 
 class _Document:
-    def __init__(self, text: str, names: Mapping[str, str], notes: Counter[str]) -> None:
-        self.text, self.notes = text, notes
+    def __init__(self, text: str, names: Mapping[str, str]) -> None:
+        self.text, self.notes = text, Counter[str]()
         self.name: Callable[[str], str] = lambda written: names.get(written, written)
         self.entities: list[Record] = []
         self.relations: list[Record] = []
@@ -81,24 +81,35 @@ class _Document:
             raise Refused("bad_line", _("This is not a line of brat's format: “%(found)s”."), found=line[:80])
 
 
-def read_pair(text: Source, marks: Source, names: Mapping[str, str]) -> Iterator[Row]:
-    document, good = _Document(whole_text(text), names, marks.notes), True
-    lines = [(number, line) for number, line in marks.lines() if line.strip()]
+def _marked(
+    text: str, lines: list[tuple[int, str]], names: Mapping[str, str]
+) -> tuple[_Document, list[Refused]]:
+    document, errors = _Document(text, names), []
     for number, line in sorted(lines, key=lambda item: item[1][0] in "RAM"):  # these may precede their ends
         try:
             document.take(line)
         except Refused as error:
-            good = False
-            yield error.at(line=number)
-    if good:
+            errors.append(error.at(line=number))
+            document.unheld.add(line.partition("\t")[0])  # so that its relations are not listed as well
+    return document, errors
+
+
+def read_pair(text: Source, marks: Source, names: Mapping[str, str]) -> Iterator[Row]:
+    whole, lines = whole_text(text), [(number, line) for number, line in marks.lines() if line.strip()]
+    document, errors = _marked(whole, lines, names)
+    if errors and "\r\n" in whole:  # git and editors on Windows lengthen line breaks, but move no offsets
+        shorter, still_wrong = _marked(whole.replace("\r\n", "\n"), lines, names)
+        if not still_wrong:
+            document, errors = shorter, []
+            document.notes[
+                _("Texts read without Windows line breaks, as only then do their offsets fit")
+            ] += 1
+    marks.notes.update(document.notes)
+    yield from errors
+    if not errors:
         key = str(PurePosixPath(marks.name).with_suffix(""))[-MAX_ID:]
-        record = {
-            "id": key,
-            "text": document.text,
-            "entities": document.entities,
-            "relations": document.relations,
-        }
-        yield attempt(None, parse_record, record)
+        record = {"entities": document.entities, "relations": document.relations}
+        yield attempt(None, parse_record, {"id": key, "text": document.text} | record)
 
 
 def read(source: Source) -> Iterator[Row]:

@@ -1,6 +1,7 @@
 """DOCX and PDF: a file is one document."""
 
 import logging
+import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -13,8 +14,18 @@ from extraction.records import MAX_TEXT
 
 _ = gettext_noop
 MAX_DOCX = 256 * 2**20  # unpacked; its library reads it whole
-# A paragraph's own `text` would leave out tracked insertions.
-_RUNS = "./w:r | ./*[not(self::w:del or self::w:moveFrom)]/w:r"
+# A paragraph's own `text` would leave out tracked insertions and fields. `rt` is a pinyin guide.
+_RUNS = ".//w:r[not(ancestor::w:del or ancestor::w:moveFrom or ancestor::w:rt or ancestor::w:txbxContent)]"
+_ASIDE = ".//w:footnoteReference | .//w:endnoteReference | .//w:txbxContent[not(ancestor::*[local-name()='Fallback'])]"
+# A font draws ⼈ and 人 with one glyph, and many PDFs name the radical.
+_RADICALS: dict[int, str | int] = {
+    code: unicodedata.normalize("NFKC", chr(code)) for code in range(0x2F00, 0x2FD6)
+}
+# NFKC leaves the simplified ones alone, and gives the traditional 戶.
+_RADICALS |= str.maketrans(
+    "⺠⻁⻄⻅⻆⻉⻋⻑⻓⻔⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻧⻨⻩⻬⻮⻰⻳⺟⼾",
+    "民虎西见角贝车長长门青韦页风飞食马骨鬼鱼鸟卤麦黄齐齿龙龟母户",
+)
 
 
 def _joined(source: Source, parts: Iterable[str]) -> str:
@@ -46,7 +57,13 @@ def _paragraphs(source: Source) -> Iterator[str]:
     from docx import Document
 
     with open_zip(source, MAX_DOCX), source.path.open("rb") as file:
-        yield from _blocks(Document(file))
+        document = Document(file)
+    body = document.element.body
+    for content in body.xpath(".//w:sdt/w:sdtContent"):  # a form's fields, which the library passes over
+        for child in list(content):
+            content.getparent().addprevious(child)
+    source.notes[_("Footnotes and text boxes, left out")] += len(body.xpath(_ASIDE))
+    yield from _blocks(document)
 
 
 def read_docx(source: Source) -> Iterator[Row]:
@@ -64,7 +81,7 @@ def _pages(source: Source) -> Iterator[str]:
         for number, page in enumerate(reader.pages):
             source.progress = number / len(reader.pages)
             if (text := page.extract_text().replace("\x00", "")).strip():
-                yield text
+                yield text.translate(_RADICALS)
             else:
                 source.notes[_("Pages with no text layer, passed over")] += 1
 

@@ -435,3 +435,28 @@ def test_formats_whose_rows_are_merged_name_a_bad_line(source, record):
 def test_blanks_around_a_label_in_a_spreadsheet_make_no_new_label(source):
     table = f"id,entity,label,start,end,attributes,context,text\n1,李雷, PER ,0,2,,,{TEXT}\n"
     assert load(source(table, "entities.csv"))[0].entities == SPANS[:1]
+
+
+def test_brat_texts_that_windows_has_rewritten_keep_their_entities(tmp_path):
+    (tmp_path / "a.txt").write_bytes("青禾\r\n位于合肥".encode())
+    for start in (5, 6):
+        (tmp_path / "a.ann").write_text(f"T1\tLOC {start} {start + 2}\t合肥\n", encoding="utf-8")
+        (example,) = load(Source(tmp_path))
+        assert [example.text[span.start : span.end] for span in example.entities] == ["合肥"]
+
+
+def test_a_word_forms_fields_are_read(tmp_path):
+    from docx import Document
+    from docx.oxml import parse_xml
+    from docx.oxml.ns import nsdecls
+
+    field, run = (
+        f"<w:sdt {nsdecls('w')}><w:sdtContent>{{}}</w:sdtContent></w:sdt>",
+        "<w:r><w:t>合肥</w:t></w:r>",
+    )
+    document = Document()
+    paragraph = document.add_paragraph("青禾位于")._p
+    paragraph.append(parse_xml(field.format(run)))
+    paragraph.addnext(parse_xml(field.format(f"<w:p>{run}</w:p>")))
+    document.save(tmp_path / "a.docx")
+    assert load(Source(tmp_path / "a.docx"))[0].text == "青禾位于合肥\n合肥"
