@@ -215,3 +215,39 @@ def test_a_pages_small_forms_set_clear_and_refuse(small):
     assert "2031-05-06" in press(small.lead, path, due="2031-05-06")
     assert "not valid" in small.lead.client.post(path, {"due": "soon"}, format="multipart").text
     assert "2031-05-06" not in press(small.lead, path, due="")
+
+
+@pytest.mark.parametrize(
+    ("kind", "bar"), [("regular", "min_agreement"), ("feedback", "feedback_min_agreement")]
+)
+def test_agreement_right_at_the_batchs_own_bar_passes(team, kind, bar):
+    configure(team, **{bar: 0.5})
+    batch = make(team, 3)
+    team.project.batches.update(kind=kind)
+    team.a.work(), team.b.work([RIGHT[0], RIGHT[1] | {"label": "ORG"}]), team.lead.work()
+    (verdict,) = look(team, batch)["verdicts"]
+    assert (verdict["agreement"]["f1"], verdict["failed"]) == (0.5, [])
+
+
+def test_wrong_relations_alone_return_a_batch(small):
+    small.lead.post("labels/", {"name": "位于", "kind": "relation"})
+    batch = make(small, 1)
+    small.a.submit(small.a.next(), RIGHT, [{"head": 0, "tail": 1, "label": "位于"}])
+    small.lead.work()
+    assert look(small, batch)["verdicts"][0]["failed"] == ["relations"]
+
+
+def test_a_return_does_not_reopen_the_first_rounds_work(small):
+    make(small, 5)
+    first_round = small.a.work(WRONG)
+    small.lead.work(only="check")
+    assert {small.a.submit(task, [], status=409)["code"] for task in first_round} == {"task_locked"}
+
+
+def test_an_empty_round_accepts_nothing(small):
+    batch = make(small, 5)
+    small.a.work(WRONG), small.lead.work(only="check")
+    rework = small.a.next()
+    small.a.post(f"/tasks/{rework['id']}/question/", {"text": "乱码"})
+    small.lead.post(f"questions/{rework['id']}/", {"action": "exclude"})
+    assert (look(small, batch)["state"], small.lead.export()) == ("returned", [])

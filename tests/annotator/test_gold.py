@@ -64,11 +64,24 @@ def test_drawn_gold_is_seen_only_in_its_batch(team):
     assert len(team.admin.export("gold")) == AuditEntry.objects.filter(action="export.gold").count() == 1
 
 
-def test_the_door_holds_even_if_a_copy_was_not_moved(solo):
-    solo.upload([GOLD], split="gold")
-    solo.upload([GOLD])
-    Document.objects.filter(split="held").update(split="pool")
-    assert not learnable(solo.project).exists()
+@pytest.mark.parametrize("split", ["gold", "dev"])
+@pytest.mark.parametrize("follower", [{"text": GOLD["text"]}, {"text": "同一个病人", "meta": {"病人": 1}}])
+def test_the_door_holds_even_if_a_copy_or_a_group_was_not_moved(solo, split, follower):
+    solo.call("patch", "", {"settings": {"group_key": "病人"}})
+    solo.upload([GOLD | {"meta": {"病人": 1}}], split=split)
+    solo.upload([follower, {"text": "无关的文本"}])
+    Document.objects.exclude(key=GOLD["id"]).update(split="pool")
+    assert [each.text for each in learnable(Project.objects.get())] == ["无关的文本"]
+
+
+def test_the_door_finishes_the_search_and_stays_shut_to_what_arrives_meanwhile(solo):
+    solo.upload([GOLD, {"text": f"据报道，{GOLD['text']}"}, {"text": "无关的文本"}])
+    Document.objects.filter(key=GOLD["id"]).update(split="gold")
+    reading = learnable(Project.objects.get())
+    solo.project.documents.create(
+        origin=solo.project.imports.get(), text=f"又讯：{GOLD['text']}", fingerprint=1
+    )
+    assert [each.text for each in reading] == ["无关的文本"]
 
 
 def test_a_lead_cannot_import_gold_or_read_such_a_job(team):

@@ -149,3 +149,10 @@ def test_a_group_key_that_is_set_late_holds_the_rest_of_a_gold_group(solo):
     assert len(solo.export()) == 2
     solo.call("patch", "", {"settings": {"group_key": "病人"}})
     assert solo.export() == []
+
+
+def test_gold_is_not_sealed_while_its_batch_is_open(solo):
+    solo.upload(records(2))
+    solo.post("batches/", {"size": 2, "kind": "gold"})
+    solo.work(limit=1)
+    assert solo.post("gold/seal/", status=409)["code"] == "nothing_to_seal"

@@ -162,3 +162,15 @@ def test_an_author_cannot_bring_an_excluded_document_back(team):
     team.b.post(f"/tasks/{second['id']}/question/", {"text": "乱码"})
     team.lead.post(f"questions/{second['id']}/", {"action": "exclude"})
     assert team.a.submit(own[second["document"]["id"]], RIGHT[:1], status=409)["code"] == "task_locked"
+
+
+def test_offsets_are_code_points_from_the_submit_to_the_export(solo):
+    solo.upload([{"text": "😀𠮷在合肥"}])
+    task = solo.next()
+    refusal = solo.submit(task, [{"start": 5, "end": 7, "label": "LOC"}], status=400)  # in UTF-16 units
+    solo.submit(task, [{"start": 3, "end": 5, "label": "LOC"}])
+    ((entity,),) = [record["entities"] for record in solo.export()]
+    assert (refusal["code"], task["document"]["text"][entity["start"] : entity["end"]]) == (
+        "span_outside_text",
+        "合肥",
+    )

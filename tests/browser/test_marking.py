@@ -186,7 +186,7 @@ def test_the_palette_finds_a_label_and_an_input_method_fires_no_key(solo, editor
 
 def test_a_long_document_is_painted_only_near_the_window(solo, editor):
     marked = entities(*((at, at + 4, "ORG") for at in range(0, 20_000, 10)))
-    page = editor(solo, {"text": "青禾公司在合肥设厂。" * 2000, "entities": marked})
+    page = editor(solo, {"text": "𠮷禾公司在合肥设厂。" * 2000, "entities": marked})
     keys(page, "Control+ArrowRight")
     page.locator(".words").last.scroll_into_view_if_needed()
     expect(page.locator("[data-entity='1999']")).to_be_attached()
