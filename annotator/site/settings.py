@@ -175,6 +175,7 @@ REST_FRAMEWORK = {
 SPECTACULAR_SETTINGS = {
     "TITLE": "Quandian",
     "VERSION": "1",
+    "DEFAULT_GENERATOR_CLASS": "annotator.web.schema.Generator",
     "SERVERS": [{"url": _site.path}] if _site.path else [],
     "SCHEMA_PATH_PREFIX": "/api/v1(/projects/{project_id})?",
     "SERVE_INCLUDE_SCHEMA": False,

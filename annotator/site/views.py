@@ -28,16 +28,16 @@ def health(request: HttpRequest) -> HttpResponse:
 
 @login_not_required
 def api_schema(request: HttpRequest) -> HttpResponse:
-    from annotator.web.schema import schema_view
+    from drf_spectacular.views import SpectacularJSONAPIView
 
-    return schema_view(request)
+    return SpectacularJSONAPIView.as_view()(request)
 
 
 @login_not_required
 def api_reference(request: HttpRequest) -> HttpResponse:
-    from annotator.web.schema import reference_view
+    from drf_spectacular.views import SpectacularSwaggerSplitView
 
-    return reference_view(request)
+    return SpectacularSwaggerSplitView.as_view(template_name="site/api_docs.html")(request)
 
 
 def home(request: SignedIn) -> HttpResponse:

@@ -6,7 +6,6 @@ from typing import Any
 from drf_spectacular.authentication import TokenScheme
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.openapi import AutoSchema
-from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 from rest_framework import serializers
 
 from annotator.web.api import Input
@@ -94,7 +93,3 @@ class Generator(SchemaGenerator):
         view = super().create_view(callback, method, request)
         view.schema = Schema()
         return view
-
-
-schema_view = SpectacularJSONAPIView.as_view(generator_class=Generator)
-reference_view = SpectacularSwaggerSplitView.as_view(template_name="site/api_docs.html")
