@@ -90,8 +90,9 @@ def run(split: Split, name: str, seed: int, args: argparse.Namespace) -> dict[st
         for span in set(e.entities) - set(flatten(e.entities))
     ]
     figures["nested_recall"] = sum(inner) / len(inner) if inner else None
+    if on_dev := model.card.scores:  # to choose by, since the test set must not be tuned on
+        figures |= {"dev_f1": on_dev["strict"]["f1"], "dev_relations_f1": on_dev["relations"]["f1"]}
     shown = {name: round(100 * value, 2) for name, value in figures.items() if value is not None}
-    shown["dev_f1"] = round(100 * model.card.scores["strict"]["f1"], 2) if model.card.scores else None
     return {"documents": len(material.examples), "core_seconds": round(seconds)} | shown
 
 

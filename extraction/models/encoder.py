@@ -14,6 +14,7 @@ from extraction.errors import Refused, gettext_noop
 from extraction.models import graph
 from extraction.models.batching import BATCH_TOKENS, by_budget
 from extraction.models.dropout import use_cheap_dropout
+from extraction.models.smoothing import smooth
 from extraction.models.targets import Row
 
 _ = gettext_noop
@@ -64,6 +65,7 @@ class Encoder(nn.Module):
         self.width: int = config.hidden_size * len(self._layers)
         # Less the two special tokens. RoBERTa claims 514 positions and can use 512.
         self.window: int = min(config.max_position_embeddings, 512) - 2
+        self.batch_tokens = BATCH_TOKENS * (4 if device().type == "cuda" else 1)  # when it only reads
         self._graph: graph.Hidden | None = None
         self._remembered: LRUCache[tuple[int, ...], Tensor] | None = None
 
@@ -108,13 +110,19 @@ class Encoder(nn.Module):
         parts = [output.last_hidden_state] if only_top else [output.hidden_states[n] for n in self._layers]
         return torch.cat(parts, -1) if len(parts) > 1 else torch.as_tensor(parts[0])
 
-    def export(self, path: Path) -> None:
+    def export(self, path: Path, typical: Sequence[str]) -> None:
+        """Changes the weights, so it is for an encoder that was loaded only for this."""
         self.model.set_attn_implementation("eager")
+        read = [
+            self.tokenizer(text, truncation=True, max_length=self.window, return_tensors="pt")
+            for text in typical
+        ]
+        smooth(self.model, lambda: [self._hidden(each.input_ids, each.attention_mask) for each in read])
         graph.export(self.model, self._hidden, path)
 
     def serve_from(self, path: Path) -> None:
         """A graph takes the place of the weights, so it can neither be trained nor saved afterwards."""
-        self._graph = graph.load(path)
+        self._graph, self.batch_tokens = graph.load(path), graph.BATCH_TOKENS
         self.model.to("meta")
 
     def remember(self, rows: Sequence[Row]) -> list[Tensor]:
@@ -125,7 +133,7 @@ class Encoder(nn.Module):
         keys = [(*row.ids, -1, *row.context) for row in rows]
         known = {key: self._remembered[key] for key in keys if key in self._remembered}
         new = list({key: row for key, row in zip(keys, rows, strict=True) if key not in known}.items())
-        for group in by_budget([len(key) for key, _row in new], BATCH_TOKENS):
+        for group in by_budget([len(key) for key, _row in new], self.batch_tokens):
             with torch.no_grad():
                 hidden = self._encode([new[index][1] for index in group]).to(torch.bfloat16)
             for (key, row), output in zip((new[index] for index in group), hidden, strict=True):

@@ -14,6 +14,7 @@ MIN_AGREEMENT = 0.93  # F1 against the trained model; spans at the threshold fli
 MAX_LOSS = 0.003  # of F1 on dev
 SMALLEST = 5 * 2**20  # bytes of an encoder; a smaller one is quick as it is
 CHECKED_CHARACTERS = 10_000
+SMOOTHED_ON = 24  # texts
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +26,9 @@ def add_graph(folder: Path, trained: Model, examples: Sequence[Example]) -> bool
         return False
     sample = examples[:: max(sum(len(example.text) for example in examples) // CHECKED_CHARACTERS, 1)]
     try:
-        Encoder(folder, trained.card.recipe.layers).export(path)
+        Encoder(folder, trained.card.recipe.layers).export(
+            path, [example.text for example in sample[:SMOOTHED_ON]]
+        )
         expected, found = trained.predict(sample), load(folder).predict(sample)
         said = [Example(example.text, each.entities) for example, each in zip(sample, expected, strict=True)]
         if f1_of(said, found) >= MIN_AGREEMENT and f1_of(sample, found) >= f1_of(sample, expected) - MAX_LOSS:

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 FILE = "graph.onnx"
+BATCH_TOKENS = 512  # what passes between its steps then stays in the processor's cache
 _QUANTIZED = ["MatMul", "Attention"]
 
 Hidden = Callable[[Tensor, Tensor], Tensor]  # token ids and their mask to (batch, tokens, width)
@@ -29,10 +30,13 @@ def export(model: nn.Module, hidden: Hidden, path: Path) -> None:
     """`hidden` runs `model`, which must be on the CPU in fp32, with plain attention."""
     import onnx
     from onnxruntime.quantization import quantize_dynamic
+    from onnxruntime.transformers.fusion_options import FusionOptions
     from onnxruntime.transformers.optimizer import optimize_model
 
     ids, mask = torch.full((2, 8), 5), torch.tensor([[1] * 8, [1] * 5 + [0] * 3])
     axes = {name: {0: "batch", 1: "tokens"} for name in ("ids", "mask")}
+    fusions = FusionOptions("bert")
+    fusions.enable_skip_layer_norm = False  # the fused step takes eight times as long as its two parts
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
         warnings.simplefilter("ignore")
         logging.disable(logging.WARNING)  # the exporters chatter through the root logger
@@ -46,7 +50,9 @@ def export(model: nn.Module, hidden: Hidden, path: Path) -> None:
                 dynamic_axes=axes,
                 dynamo=False,
             )
-            optimize_model(traced, "bert", opt_level=0).save_model_to_file(fused)
+            optimize_model(traced, "bert", opt_level=0, optimization_options=fusions).save_model_to_file(
+                fused
+            )
             # 7-bit weights cannot overflow on a CPU without VNNI, so the graph may be served on any machine.
             quantize_dynamic(
                 fused,
@@ -64,7 +70,9 @@ def load(path: Path) -> Hidden:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = torch.get_num_threads()
     options.add_session_config_entry("session.force_spinning_stop", "1")  # the head needs the cores next
-    session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    session = onnxruntime.InferenceSession(
+        path, options, providers=["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+    )
     return lambda ids, mask: torch.from_numpy(
         session.run(None, {"ids": ids.numpy(), "mask": mask.long().numpy()})[0]
     )

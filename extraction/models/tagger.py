@@ -136,7 +136,7 @@ class Tagger(nn.Module):
                 (readings[-1], row, window.start, *own)
                 for (window, row), own in zip(rows, pairwise(seams), strict=False)
             ]
-        for group in by_budget([len(job[1].ids) for job in jobs], BATCH_TOKENS):
+        for group in by_budget([len(job[1].ids) for job in jobs], self.encoder.batch_tokens):
             batch = [jobs[index] for index in group]
             for scores, (reading, _row, first, start, end) in zip(
                 self([job[1] for job in batch]), batch, strict=True

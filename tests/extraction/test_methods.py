@@ -18,6 +18,7 @@ from extraction.models.material import Material
 from extraction.models.methods.tradaboost import reweighted
 from extraction.models.prediction import f1_of
 from extraction.models.recipes import METHODS
+from extraction.models.smoothing import smooth
 from extraction.spans import Example, Span
 
 CHINESE = [
@@ -120,3 +121,14 @@ def test_a_graph_serves_only_if_it_says_what_the_model_says(tiny_encoder, tmp_pa
     assert exporting.add_graph(tmp_path, model, CHINESE) == (tmp_path / graph.FILE).exists() == faithful
     texts = [*CHINESE, Example(CHINESE[0].text[:2], CHINESE[0].entities[:1])]  # two lengths, so padding
     assert f1_of(texts, methods.load(tmp_path).predict(texts)) == 1
+
+
+def test_smoothing_shrinks_a_loud_feature_and_changes_no_output():
+    torch.manual_seed(0)
+    layer, inputs, seen = torch.nn.Linear(8, 3), torch.randn(2, 5, 8), []
+    inputs[..., 0] *= 100
+    before = layer(inputs)
+    smooth(layer, lambda: layer(inputs))
+    layer.register_forward_pre_hook(lambda _layer, given: seen.append(given[0]))
+    assert torch.allclose(layer(inputs), before, atol=1e-4)
+    assert seen[0].abs().max() < inputs.abs().max() / 5
