@@ -15,8 +15,7 @@ from django.utils.translation import gettext_noop as _
 
 from annotator.jobs.models import Job
 from annotator.jobs.registry import KINDS
-from annotator.jobs.services import MAX_ATTEMPTS, cancel, requeue, send, sweep
-from annotator.projects import audit
+from annotator.jobs.services import MAX_ATTEMPTS, announce, cancel, fail, requeue, send, sweep
 from annotator.web.errors import outage
 from extraction.errors import Refused
 
@@ -99,22 +98,16 @@ class Run:
             self._write(state=Job.State.DONE, progress=1, stage="", finished=timezone.now())
             yield result
             Job.objects.filter(pk=self.job.pk).update(result=result)
-            self._announce(Job.State.DONE)
+            announce(self.job, Job.State.DONE)
 
     def fail(self, error: Refused) -> None:
-        with transaction.atomic():
-            if self.held.update(state=Job.State.FAILED, error=error.to_json(), finished=timezone.now()):
-                self._announce(Job.State.FAILED)
+        fail(self.job, self.held, error)
 
     def try_again(self, error: Refused) -> None:
         if self.job.attempt < MAX_ATTEMPTS:
             requeue(self.held)
         else:
             self.fail(error)
-
-    def _announce(self, state: str) -> None:
-        if KINDS[self.job.kind].announced:
-            audit.record(self.project, None, "job.finished", job=self.job.pk, kind=self.job.kind, state=state)
 
 
 def _claim(job_id: int) -> Job | None:

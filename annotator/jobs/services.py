@@ -15,6 +15,7 @@ from django.utils.translation import gettext_noop as _
 from annotator.accounts.models import User
 from annotator.jobs.models import Job, Worker
 from annotator.jobs.registry import KINDS
+from annotator.projects import audit
 from annotator.projects.models import Project
 from extraction.errors import Refused
 
@@ -72,6 +73,18 @@ def cancel(job: Job) -> None:
     job.refresh_from_db()
 
 
+def announce(job: Job, state: str) -> None:
+    if KINDS[job.kind].announced:
+        audit.record(job.project, None, "job.finished", job=job.pk, kind=job.kind, state=state)
+
+
+@transaction.atomic
+def fail(job: Job, row: QuerySet[Job], error: Refused) -> None:
+    """`row` finds the job only while it is as the caller saw it, so that it ends once."""
+    if row.update(state=Job.State.FAILED, error=error.to_json(), finished=timezone.now()):
+        announce(job, Job.State.FAILED)
+
+
 def requeue(jobs: QuerySet[Job], **changes: Any) -> None:
     jobs.update(state=Job.State.QUEUED, heartbeat=timezone.now() - STALE, progress=0, stage="", **changes)
 
@@ -82,8 +95,8 @@ def sweep() -> None:
     silent = Job.objects.filter(state=Job.State.RUNNING, heartbeat__lt=now - STALE)
     if silent.exists():
         message = _("Its worker stopped %(count)s times. Check the worker's log and its memory.")
-        error = Refused("worker_lost", message, count=MAX_ATTEMPTS).to_json()
-        silent.filter(attempt__gte=MAX_ATTEMPTS).update(state=Job.State.FAILED, error=error, finished=now)
+        for job in silent.filter(attempt__gte=MAX_ATTEMPTS):
+            fail(job, silent.filter(pk=job.pk), Refused("worker_lost", message, count=MAX_ATTEMPTS))
         requeue(silent)
     for job in Job.objects.filter(state=Job.State.QUEUED, heartbeat__lte=timezone.now() - STALE):
         if Job.objects.filter(pk=job.pk, state=Job.State.QUEUED).update(heartbeat=now):

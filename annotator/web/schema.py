@@ -90,6 +90,6 @@ class Paging(Input):
 class Generator(SchemaGenerator):
     def create_view(self, callback: Any, method: str, request: Any = None) -> Any:
         """As DEFAULT_SCHEMA_CLASS, `Schema` would be imported with the first view."""
-        view = super().create_view(callback, method, request)
+        view = super().create_view(callback, method, request)  # type: ignore[no-untyped-call]
         view.schema = Schema()
         return view

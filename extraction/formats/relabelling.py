@@ -66,7 +66,7 @@ class Spelling:
         return self._names[kind, written]
 
     def unify(self, example: Example, notes: Counter[str]) -> Example:
-        answers = (example, *example.annotations)
+        answers: tuple[Example | Answer, ...] = (example, *example.annotations)
         used = [("entity", span.label) for answer in answers for span in answer.entities]
         used += [("relation", link.label) for answer in answers for link in answer.relations]
         if not (odd := [label for label in used if self._name(*label) != label[1]]):

@@ -8,6 +8,7 @@ from annotator.jobs.celery import app
 from annotator.jobs.models import Job, Worker
 from annotator.jobs.registry import KINDS, Kind
 from annotator.jobs.running import run_job
+from annotator.projects.models import AuditEntry
 
 LONG_AGO = timezone.now() - timedelta(minutes=5)
 
@@ -50,6 +51,7 @@ def test_a_dead_workers_job_is_queued_again_a_few_times(make, attempt, expected)
     Job.objects.update(state="running", attempt=attempt, heartbeat=LONG_AGO)
     services.sweep()
     assert state(job) == expected
+    assert AuditEntry.objects.filter(action="job.finished").count() == (expected == "failed")
 
 
 def test_a_worker_that_lost_its_claim_publishes_nothing(make):
