@@ -1,5 +1,6 @@
 """Reading an answer that the editor or a program has sent, and checking it against the project's rules."""
 
+from collections.abc import Set
 from dataclasses import replace
 from typing import Any
 
@@ -43,6 +44,15 @@ def _check_ends(task: Task, answer: Answer) -> None:
             raise error.at(field="relations")
 
 
+def _caught_up(answer: Answer, offered: Set[Span], now: Answer) -> Answer:
+    """With the entities that a fix or another task has added or removed since this one was handed out."""
+    gone, new = offered - set(now.entities), set(now.entities) - offered
+    entities = sorted((set(answer.entities) - gone) | new)
+    ours, theirs = answer.with_entities(entities), now.with_entities(entities)
+    brought = [r for r in theirs.relations if new & {entities[r.head], entities[r.tail]}]
+    return Answer(entities, list(dict.fromkeys([*ours.relations, *brought])))
+
+
 def read_draft(task: Task, data: Any) -> Answer:
     """With each attribute's default filled in. Suggestions keep their source and confidence."""
     expect(expect(data, dict, "body").get("entities"), list, "entities")  # an empty body is no "nothing here"
@@ -56,12 +66,18 @@ def read_draft(task: Task, data: Any) -> Answer:
 
 def read_answer(turn: Turn, data: Any) -> Answer:
     """For a submit. The server says where each entity came from, whatever the client claims."""
-    project, sent = turn.task.project, read_draft(turn.task, data)
+    task = turn.task
+    project, sent = task.project, read_draft(task, data)
     offered = {span: span.source for span in label_set(project).unpack(turn.offered, []).entities}
     entities = [
         replace(s, confidence=None, source=plain_source(offered.get(s) or "person")) for s in sent.entities
     ]
     if not project.options.allow_overlaps:
         _check_overlaps(entities, offered)
-    _check_ends(turn.task, sent)
-    return Answer(entities, [replace(relation, confidence=None) for relation in sent.relations]).in_order()
+    _check_ends(task, sent)
+    answer = Answer(entities, [replace(relation, confidence=None) for relation in sent.relations]).in_order()
+    if task.purpose in (Task.Purpose.BACKFILL, Task.Purpose.REVIEW) and task.state != Task.State.DONE:
+        return _caught_up(
+            answer, offered.keys(), start_of(task).answer
+        )  # accepted work is not locked for them
+    return answer

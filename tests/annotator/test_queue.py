@@ -174,3 +174,16 @@ def test_offsets_are_code_points_from_the_submit_to_the_export(solo):
         "span_outside_text",
         "合肥",
     )
+
+
+def test_a_review_keeps_a_fix_that_was_made_while_it_was_open(solo):
+    solo.upload(records(1, entities=RIGHT), use="annotations")
+    document = solo.project.documents.get()
+    Task.objects.create(project=solo.project, document=document, purpose="review")
+    review = solo.next()
+    solo.post(
+        "quality/fixes/",
+        {"wording": "合肥", "label": "ORG", "places": [{"document": document.pk, "start": 4}]},
+    )
+    solo.submit(review, RIGHT[1:])
+    assert bare(solo.export()[0]["entities"]) == [RIGHT[1] | {"label": "ORG"}]
