@@ -135,6 +135,7 @@ def main() -> None:
     parser.add_argument("--documents", type=int, default=10_000)
     parser.add_argument("--port", type=int, default=8461, help="for the peer that is being measured")
     args = parser.parse_args()
+    os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright runs an event loop in this thread
     corpora = [harness.load_docs(DATA / "cluener/train.json", args.documents)] + [
         [harness.Doc(SENTENCE * count, [(20 * at, 20 * at + 4, "ORG") for at in range(count)])]
         for count in (1000, 10_000)

@@ -14,7 +14,8 @@ import torch
 from torch import Tensor, nn
 
 from extraction.models.card import Card
-from extraction.models.methods.seq2seq import Lesson, Seq2Seq
+from extraction.models.encoder import device, half_precision
+from extraction.models.methods.seq2seq import IGNORED, Lesson, Seq2Seq
 from extraction.spans import Example, Span, without_overlaps
 
 PROMPTS = 10
@@ -90,12 +91,11 @@ class Pointer(Seq2Seq):
         return torch.cat([at_words @ normal(self.own["words"]).T, tokens], -1)
 
     def loss(self, batch: Sequence[Lesson], progress: float) -> Tensor:
-        read = self._read([lesson.text for lesson in batch])
-        right = nn.utils.rnn.pad_sequence([torch.tensor(lesson.target) for lesson in batch], True, -100).to(
-            read[0].device
-        )
-        logits = self._next(*read, right[:, :-1].clamp(min=0))
-        return nn.functional.cross_entropy(logits.mT, right, reduction="none").sum(1)
+        choices = [torch.tensor(lesson.target, device=device()) for lesson in batch]
+        right = nn.utils.rnn.pad_sequence(choices, batch_first=True, padding_value=IGNORED)
+        with half_precision():
+            logits = self._next(*self._read([lesson.text for lesson in batch]), right[:, :-1].clamp(min=0))
+        return nn.functional.cross_entropy(logits.float().mT, right, reduction="none").sum(1)
 
     def find(self, text: str) -> list[Span]:
         read, places, first = self._read([text]), self._places(text), len(self.own["words"])

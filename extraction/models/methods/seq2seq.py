@@ -11,9 +11,11 @@ import transformers
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
+from extraction.chunks import chunks
 from extraction.models.card import Card
 from extraction.models.choosing import epochs_for
-from extraction.models.encoder import device
+from extraction.models.dropout import use_cheap_dropout
+from extraction.models.encoder import device, half_precision
 from extraction.models.fitting import Course, Report, fit, seeded
 from extraction.models.hub import fetch
 from extraction.models.material import Material
@@ -43,6 +45,7 @@ class Seq2Seq(nn.Module):
         self.model = transformers.AutoModelForSeq2SeqLM.from_pretrained(
             folder, trust_remote_code=False, dtype=torch.float32
         )
+        use_cheap_dropout(self.model)
         self.own = nn.ParameterDict()  # what a method adds to the pretrained model
 
     def lessons(self, example: Example, rng: random.Random) -> list[Lesson]:
@@ -60,10 +63,11 @@ class Seq2Seq(nn.Module):
         """(targets, tokens): of each token of each target, and 0 at padding."""
         written = self.tokens(targets)
         labels = written.input_ids.masked_fill(written.attention_mask == 0, IGNORED)
-        logits = self.model(
-            **encoded, decoder_input_ids=self.model.prepare_decoder_input_ids_from_labels(labels)
-        ).logits
-        return -nn.functional.cross_entropy(logits.transpose(1, 2), labels, reduction="none")
+        so_far = self.model.prepare_decoder_input_ids_from_labels(labels)
+        with half_precision():
+            logits = self.model(**encoded, decoder_input_ids=so_far, use_cache=False).logits
+        losses = nn.functional.cross_entropy(logits.flatten(0, 1).float(), labels.flatten(), reduction="none")
+        return -losses.view_as(labels)
 
     def loss(self, batch: Sequence[Lesson], progress: float) -> Tensor:
         read = self.tokens([lesson.text for lesson in batch])
@@ -89,14 +93,13 @@ class Seq2Seq(nn.Module):
         method = cls(Card(material.labels(), recipe), folder).to(device())
         examples = [replace(example, entities=flatten(example.entities)) for example in material.examples]
 
-        def one_epoch() -> list[Lesson]:
+        def one_epoch() -> list[list[Lesson]]:
             lessons = [lesson for example in examples for lesson in method.lessons(example, rng)]
-            return rng.sample(lessons, len(lessons))
+            lessons.sort(key=lambda lesson: len(lesson) * rng.uniform(0.8, 1.2))  # like lengths, less padding
+            batches = list(chunks(lessons, recipe.batch_size))
+            return rng.sample(batches, len(batches))
 
-        lessons = [lesson for _epoch in range(epochs_for(recipe, len(one_epoch()))) for lesson in one_epoch()]
-        batches = [
-            (method.loss, lessons[at : at + recipe.batch_size])
-            for at in range(0, len(lessons), recipe.batch_size)
-        ]
+        epochs = epochs_for(recipe, sum(map(len, one_epoch())))
+        batches = [(method.loss, batch) for _epoch in range(epochs) for batch in one_epoch()]
         fit(Course(method.model, method.own, batches), recipe, report)
         return method
