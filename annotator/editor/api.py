@@ -37,6 +37,14 @@ class Save(Input):
     wordings = serializers.ListField(child=Wording(), default=list, max_length=1000)
 
 
+class Submit(Save):
+    covered = serializers.ListField(
+        child=serializers.IntegerField(),
+        required=False,
+        help_text="The ids of the labels that were looked for; all by default.",
+    )
+
+
 class DraftSave(Save):
     version = serializers.IntegerField()
 
@@ -86,9 +94,9 @@ def next_(request: Request, project_id: int) -> Response:
 def submit(request: Request, task_id: int) -> Response:
     """Takes `entities` and `relations`. With the task's `version`, it is refused if another tab has saved since."""
     member, turn = submitting.turn_for(caller(request), task_id)
-    answer, sent = read_answer(turn, request.data), Save.read(request.data)
+    answer, sent = read_answer(turn, request.data), Submit.read(request.data)
     writer = drafts.Writer(sent["version"], sent["writer"]) if "version" in sent else None
-    submitting.submit(member, turn, answer, _extras(request), writer)
+    submitting.submit(member, turn, answer, _extras(request) | {"covered": sent.get("covered")}, writer)
     sharing.share_wordings(turn.task, answer, sent["wordings"])
     reply = {}
     if turn.task.purpose == Task.Purpose.QUALIFY:

@@ -72,6 +72,7 @@ class CompareForm(Form):
 
 
 _AUTOMATIC = ("", _("As the data suggests"))
+HEADS = {"crf": "CRF", "softmax": "Softmax", "pointer": "GlobalPointer"}
 
 
 class RecipeForm(Form):
@@ -83,7 +84,7 @@ class RecipeForm(Form):
         label=_("Head"),
         required=False,
         empty_value=None,
-        choices=[_AUTOMATIC, ("crf", "CRF"), ("softmax", "Softmax"), ("pointer", "GlobalPointer")],
+        choices=[_AUTOMATIC, *HEADS.items()],
     )
     relations = forms.TypedChoiceField(
         label=_("Relations"),

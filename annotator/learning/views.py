@@ -10,7 +10,7 @@ from annotator.accounts.models import SignedIn, User
 from annotator.jobs.selectors import recent_jobs
 from annotator.learning import comparing, transfer, versions
 from annotator.learning.evaluation import dev_errors
-from annotator.learning.forms import CompareForm, RecipeForm, RetrainForm
+from annotator.learning.forms import HEADS, CompareForm, RecipeForm, RetrainForm
 from annotator.learning.models import ModelVersion
 from annotator.learning.quick import FIRST_FIT, best_key, is_on
 from annotator.learning.recipes import offers, options_of, save_recipe
@@ -116,11 +116,12 @@ def version_for(
 def version(request: SignedIn, project_id: int, number: int) -> HttpResponse:
     member, found = version_for(request.user, project_id, number, "lead")
     report, kind = found.evaluation.report, request.GET.get("errors", "")
-    kinds = [error["kind"] for error in found.evaluation.errors]
+    recipe, kinds = found.card["recipe"], [error["kind"] for error in found.evaluation.errors]
     context = {
         "member": member,
         "version": found,
         "report": report,
+        "head": comparing.TITLES.get(recipe["method"]) or HEADS[recipe["head"] or "crf"],
         "reasons": [gettext(REASONS[reason]) for reason in found.card["reasons"] if reason in REASONS],
         "labels": [
             (name, tally, report["rules"]["labels"].get(name)) for name, tally in report["labels"].items()

@@ -1,6 +1,6 @@
 """A submit: one new revision, stored once however often it is sent."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -72,20 +72,22 @@ def may_revise(task: Task) -> bool:
     return batch.state in (Batch.State.LABELLING, Batch.State.RETURNED) and batch.round == task.round
 
 
-def _covered(task: Task, entities: Rows, relations: Rows) -> list[int]:
+def _covered(task: Task, entities: Rows, relations: Rows, shown: Sequence[int] | None) -> list[int]:
     """Going over earlier work is no search for a label that it lacked, unless the person now marks one."""
-    labels = label_set(task.project)
+    labels, marked = label_set(task.project), {row["label"] for row in entities + relations}
+    on_screen = set(labels.covered() if shown is None else shown) | marked
     afresh = task.purpose == Purpose.LABEL and task.state != Task.State.DONE
     if afresh or (earlier := task.document.final) is None:
-        return labels.covered()
-    sought = {row["label"] for row in entities + relations}
-    sought -= {row["label"] for row in earlier.entities + earlier.relations}
+        return labels.covered(labels.unknown(on_screen))
+    sought = marked - {row["label"] for row in earlier.entities + earlier.relations}
     if task.purpose == Purpose.BACKFILL:
-        sought |= {label.pk for label in labels.entities}
+        sought |= on_screen & {label.pk for label in labels.entities}
     return labels.covered(labels.unknown([*earlier.covered, *sought]))
 
 
-def _store_revision(turn: Turn, answer: Answer, seconds: float | None, guideline: int) -> int:
+def _store_revision(
+    turn: Turn, answer: Answer, seconds: float | None, guideline: int, shown: Sequence[int] | None
+) -> int:
     task, labels = turn.task, label_set(turn.task.project)
     entities, relations = labels.pack(answer)
     annotation = Annotation(
@@ -94,7 +96,7 @@ def _store_revision(turn: Turn, answer: Answer, seconds: float | None, guideline
         purpose=task.purpose,
         entities=entities,
         relations=relations,
-        covered=_covered(task, entities, relations),
+        covered=_covered(task, entities, relations, shown),
         suggested=turn.offered,
         seconds=seconds,
         guideline_version=guideline,
@@ -131,7 +133,7 @@ def _store(member: Member, turn: Turn, answer: Answer, extras: Mapping[str, Any]
     elif task.purpose in Task.TRIALS:
         task.counts = trials.grade(task, answer, seconds)
     else:
-        annotation = _store_revision(turn, answer, seconds, guideline)
+        annotation = _store_revision(turn, answer, seconds, guideline, extras.get("covered"))
     if task.purpose == Purpose.CHECK:
         task.counts = record_corrections(task, answer, extras.get("notes"))
     elif task.purpose == Purpose.ADJUDICATE and (case := extras.get("hard_case")) not in (None, False):
@@ -176,7 +178,10 @@ def _obstacle(member: Member, task: Task) -> Conflict | None:
 def submit(
     member: Member, turn: Turn, answer: Answer, extras: Mapping[str, Any] = {}, writer: Writer | None = None
 ) -> None:
-    """`answer` is from `read_answer`. `extras` may hold a check's `notes` or an adjudication's `hard_case`."""
+    """`answer` is from `read_answer`.
+
+    `extras` may hold the labels `covered`, a check's `notes` or an adjudication's `hard_case`.
+    """
     task = turn.task
     if writer:
         check_current(turn, writer)

@@ -147,6 +147,14 @@ def test_revising_covers_a_newer_label_only_if_it_is_marked(solo, label, unknown
     assert solo.export()[0].get("unknown_labels") == unknown
 
 
+def test_a_label_added_while_a_task_is_open_is_unknown_there(solo):
+    solo.upload(records(1))
+    task, shown = solo.next(), [label["id"] for label in solo.get("labels/")["results"]]
+    solo.post("labels/", {"name": "PER"})
+    solo.post(f"/tasks/{task['id']}/submit/", {"entities": RIGHT, "covered": shown})
+    assert solo.export()[0]["unknown_labels"] == ["PER"]
+
+
 def test_a_spot_check_leaves_a_newer_label_to_backfill(team):
     start_batch(team, 4)
     team.a.work(), team.b.work()

@@ -28,6 +28,8 @@ export class Saver {
     private readonly task: number,
     public version: number,
     private work: Work,
+    /** The ids of the labels on screen. One that is added meanwhile was not looked for. */
+    private readonly covered: () => number[],
     private readonly changed: (refusal?: ApiError) => void,
   ) {}
 
@@ -41,7 +43,7 @@ export class Saver {
   }
 
   private get body() {
-    return { ...this.work, version: this.version, writer: this.writer };
+    return { ...this.work, covered: this.covered(), version: this.version, writer: this.writer };
   }
 
   private keep() {

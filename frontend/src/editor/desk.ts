@@ -64,7 +64,8 @@ export class Desk implements Surroundings {
       const left = kept(this.config, task.id)?.body;
       this.sheet = new Sheet(task, task.locked ? null : (left ?? task.draft), this);
       const changed = (refusal?: ApiError) => (refusal ? this.refused(refusal) : this.redraw());
-      this.saver = new Saver(this.client, task.id, (left ?? task).version, this.sheet.work, changed);
+      const covered = () => this.labels.all.map(({ id }) => id);
+      this.saver = new Saver(this.client, task.id, (left ?? task).version, this.sheet.work, covered, changed);
       if (left && task.locked) forget(this.config, task.id, left.writer);
       else if (left) this.saver.save(this.sheet.work);
       if (task.stamp !== this.config.stamp) void this.readLabels(task.stamp);
