@@ -1,7 +1,7 @@
 """What the three encoder-decoder methods share. They are for comparison: they read only a text's start."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -54,6 +54,10 @@ class Seq2Seq(nn.Module):
     def find(self, text: str) -> list[Span]:
         raise NotImplementedError
 
+    def find_all(self, texts: Sequence[str]) -> Iterator[list[Span]]:
+        """A method has this, or `find` if it reads one text at a time."""
+        return map(self.find, texts)
+
     def tokens(self, texts: Sequence[str], **options: Any) -> Any:
         return self.tokenizer(
             list(texts), padding=True, truncation=True, max_length=MAX_TOKENS, return_tensors="pt", **options
@@ -77,7 +81,7 @@ class Seq2Seq(nn.Module):
     @torch.no_grad()
     def predict(self, texts: Sequence[str | Example]) -> list[Prediction]:
         self.eval()
-        found = (self.find(text if isinstance(text, str) else text.text) for text in texts)
+        found = self.find_all([text if isinstance(text, str) else text.text for text in texts])
         return [Prediction(spans, spans) for spans in found]
 
     def save(self, folder: Path) -> None:
