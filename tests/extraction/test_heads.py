@@ -3,8 +3,11 @@
 from dataclasses import replace
 
 import pytest
+import torch
 
 from annotator.exchange.demo import demo_examples
+from extraction.models.card import Card
+from extraction.models.heads.tagging import SoftmaxHead
 from extraction.models.material import Material
 from extraction.models.prediction import scores_of
 from extraction.models.recipes import RECIPES, Recipe
@@ -79,3 +82,12 @@ def test_a_relation_links_only_the_labels_that_it_allows(recipe):
 def test_the_default_recipe_reads_the_data_and_says_why(recipe, examples, reasons):
     auto = replace(RECIPES["auto"], encoder=recipe.encoder, epochs=1, min_steps=1)
     assert train(Material(examples), auto).card.reasons == reasons
+
+
+def test_softmax_reads_the_likeliest_legal_tags():
+    head = SoftmaxHead(1, Card(["A", "B"], Recipe()))
+    scores = torch.zeros(1, 3, head.size)
+    for at, tag, score in [(0, "B-A", 9), (1, "I-B", 6), (1, "I-A", 5), (2, "E-A", 9)]:
+        scores[0, at, head.tags.index(tag)] = score
+    ((likely, _best),) = head.find(scores, torch.tensor([3]), 1.0)
+    assert likely == [Span(0, 3, "A")]

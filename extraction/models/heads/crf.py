@@ -27,10 +27,12 @@ class Crf(nn.Module):
     opens: Tensor
     continuations: Tensor
 
-    def __init__(self, labels: Sequence[str], scheme: Scheme) -> None:
+    def __init__(self, labels: Sequence[str], scheme: Scheme, *, learned: bool = True) -> None:
+        """Unless they are `learned`, all legal moves are alike."""
         super().__init__()
         self.tags = tag_names(labels, scheme)
-        self.transitions = nn.Parameter(torch.zeros(len(self.tags), len(self.tags)))  # (from, to)
+        moves = torch.zeros(len(self.tags), len(self.tags))  # (from, to)
+        self.transitions = nn.Parameter(moves) if learned else nn.Buffer(moves, persistent=False)
         legal = [[may_follow(before, after, scheme) for after in self.tags] for before in self.tags]
         # For each tag, the tags that would carry its entity on. O's row is never used.
         prefixes = "IE" if scheme == "BIOES" else "I"

@@ -1,7 +1,6 @@
 """Heads that give each token one tag: the CRF, and a plain softmax."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import torch
 from torch import Tensor
@@ -11,20 +10,22 @@ from extraction.models.card import Card
 from extraction.models.heads.base import FLOOR, Found, Head, real_tokens
 from extraction.models.heads.crf import NEVER, Crf
 from extraction.models.targets import Target
-from extraction.tags import spans_to_tags, tag_names, tags_to_spans
+from extraction.tags import spans_to_tags, tag_names
 
 WEIGHT_RANGE = (0.5, 3.0)
 TOKEN_LOSS = 0.25  # where class weights or focal loss need one and the recipe names none
 
 
 class SoftmaxHead(Head):
-    """Its cost grows with the number of tags, not with the square."""
+    """Its cost in training grows with the number of tags, not with the square."""
 
     tag_weights: Tensor
+    learns_moves = False
 
     def __init__(self, width: int, card: Card) -> None:
         self.tags = tag_names(card.labels, card.recipe.scheme or "BIOES")
         super().__init__(width, card, len(self.tags))
+        self.crf = Crf(card.labels, card.recipe.scheme or "BIOES", learned=self.learns_moves)
         self._numbers = {tag: number for number, tag in enumerate(self.tags)}
         self.register_buffer("tag_weights", torch.ones(self.size), persistent=False)
 
@@ -61,19 +62,13 @@ class SoftmaxHead(Head):
         return self._token_loss(scores, lengths, self._padded(targets))
 
     def find(self, scores: Tensor, lengths: Tensor, temperature: float) -> list[Found]:
-        """An illegal run of tags is repaired by reading it leniently. A span is as sure as its least sure token."""
-        chances, best = (scores / temperature).softmax(-1).max(-1)
-        found = []
-        for row, tags, length in zip(chances.tolist(), best.tolist(), lengths.tolist(), strict=True):
-            spans = tags_to_spans([self.tags[tag] for tag in tags[:length]])
-            found.append(([replace(s, confidence=min(row[s.start : s.end])) for s in spans], set(spans)))
-        return found
+        """Illegal runs of tags are repaired by weighing only the legal ones."""
+        likely = self.crf.span_marginals(scores, lengths, floor=FLOOR, temperature=temperature)
+        return [(spans, set()) for spans in likely]
 
 
 class CrfHead(SoftmaxHead):
-    def __init__(self, width: int, card: Card) -> None:
-        super().__init__(width, card)
-        self.crf = Crf(card.labels, card.recipe.scheme or "BIOES")
+    learns_moves = True
 
     def loss(self, scores: Tensor, lengths: Tensor, targets: Sequence[Target]) -> Tensor:
         allowed, recipe = self._padded(targets), self.recipe
