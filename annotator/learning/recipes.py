@@ -21,7 +21,7 @@ from extraction.models.recipes import DEFAULT_RECIPE, RECIPES, Recipe, parse_rec
 from extraction.records import check_name
 
 _ = gettext_noop
-WORK_A_SECOND = 700  # on two CPU cores; a project's own last retrain replaces it
+WORK_A_SECOND = 850  # on two CPU cores; a project's own last retrain replaces it
 START_SECONDS = 30
 TITLES = {
     "auto": _("Suited to the data"),

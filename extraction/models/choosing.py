@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from extraction.errors import gettext_noop
-from extraction.models.recipes import Recipe
+from extraction.models.recipes import FEW_SHOT, RECIPES, Recipe
 from extraction.spans import Example, flatten
 from extraction.text import is_unspaced
 
@@ -17,6 +17,8 @@ NESTED_SHARE = 0.03  # of entities that one tag a token would lose
 MANY_LABELS = 30
 VERY_MANY_LABELS = 100
 FEW_DOCUMENTS = 500
+VERY_FEW_DOCUMENTS = 50  # about 10 examples a label
+ENOUGH_POOL = 1000  # for a student
 LONGEST_SPAN = 30
 
 REASONS = {
@@ -26,6 +28,7 @@ REASONS = {
     "many_labels": _("BIO tags, because there are many labels."),
     "relations": _("A pointer network for the relations."),
     "student": _("A student that reads the pool first, because few documents are labelled."),
+    "few_shot": _("A student that the quick learner teaches, because very few documents are labelled."),
 }
 
 
@@ -35,6 +38,17 @@ def is_chinese(examples: Sequence[Example]) -> bool:
 
 def default_encoder(examples: Sequence[Example]) -> str:
     return CHINESE_ENCODER if is_chinese(examples) else ENGLISH_ENCODER
+
+
+def _wants_student(recipe: Recipe, documents: int, pool: int) -> bool:
+    return recipe.pseudo is None and documents <= FEW_DOCUMENTS and pool >= ENOUGH_POOL
+
+
+def _as_few_shot(recipe: Recipe, documents: int, pool: int) -> Recipe | None:
+    """The few-shot recipe where it wins, unless its options were set by hand."""
+    untouched = all(getattr(recipe, name) == getattr(RECIPES["auto"], name) for name in FEW_SHOT)
+    wins = documents <= VERY_FEW_DOCUMENTS and _wants_student(recipe, documents, pool)
+    return replace(recipe, pseudo="student", **FEW_SHOT) if wins and untouched else None
 
 
 def choose(recipe: Recipe, examples: Sequence[Example], pool: int) -> tuple[Recipe, list[str]]:
@@ -59,11 +73,15 @@ def choose(recipe: Recipe, examples: Sequence[Example], pool: int) -> tuple[Reci
         "relations": ("pointer", "relations")
         if any(example.relations for example in examples)
         else ("none", ""),
-        "pseudo": ("student", "student") if len(examples) <= FEW_DOCUMENTS and pool >= 1000 else ("none", ""),
+        "pseudo": ("student", "student") if _wants_student(recipe, len(examples), pool) else ("none", ""),
     }
+    reasons: list[str] = []
+    plain = head[0] == "crf" and proposals["relations"][0] == "none"
+    if plain and (few_shot := _as_few_shot(recipe, len(examples), pool)):
+        recipe, reasons = few_shot, ["few_shot"]
     open_ = {name: proposal for name, proposal in proposals.items() if getattr(recipe, name) is None}
     chosen = replace(recipe, **{name: value for name, (value, _reason) in open_.items()})
-    reasons = [reason for _value, reason in open_.values() if reason]
+    reasons = [reason for _value, reason in open_.values() if reason] + reasons
     return replace(chosen, encoder=recipe.encoder or default_encoder(examples)), reasons
 
 
@@ -75,11 +93,12 @@ def work(recipe: Recipe, documents: int, characters: int, pool: int) -> float:
     """Roughly how many characters go through a full training step; for estimates of time."""
     if recipe.is_quick:
         return characters / 2
+    recipe = _as_few_shot(recipe, documents, pool) or recipe
     one = characters * (1 + recipe.augment) * epochs_for(recipe, max(documents, 1))
     one *= (1 + bool(recipe.fgm) * (1 - recipe.fgm_from)) * (1 - 0.06 * min(recipe.frozen_layers or 0, 12))
     unlabelled = min(pool, recipe.pool_size) * characters / max(documents, 1)
     student = (
-        recipe.pseudo != "none" and pool > 0 if recipe.pseudo else documents <= FEW_DOCUMENTS and pool >= 1000
+        recipe.pseudo != "none" and pool > 0 if recipe.pseudo else _wants_student(recipe, documents, pool)
     )
     teachers = recipe.folds + len(recipe.members) or int(student)
     return one * (1 + teachers) + unlabelled * (bool(teachers) + teachers / 4 + recipe.pretrain_epochs)

@@ -145,11 +145,12 @@ _QUICK_TEACHER = {
     name: getattr(RECIPES["quick"], name)
     for name in ("frozen_layers", "layers", "hidden", "dropout", "epochs", "min_steps", "head_rate")
 }
+# The quick learner, which is hard to beat with so few labels, teaches the pool to a whole encoder.
+FEW_SHOT: dict[str, Any] = {"members": (_QUICK_TEACHER,), "pool_size": 1500, "min_steps": 30, "dropout": 0.2}
 METHODS = {
     "standard": RECIPES["standard"],
     "quick": RECIPES["quick"],
-    # The quick learner, which is hard to beat with so few labels, teaches the pool to a whole encoder.
-    "few-shot": replace(_PLAIN, members=(_QUICK_TEACHER,), pool_size=1500, min_steps=30, dropout=0.2),
+    "few-shot": replace(_PLAIN, **FEW_SHOT),
     "prompt": replace(_FEW, method="prompt", batch_size=2),
     "entlm": replace(_FEW, method="entlm", encoder_rate=1e-4, head_rate=1e-4),
     "features": replace(_PLAIN, method="features"),

@@ -12,6 +12,7 @@ from extraction.errors import Refused
 from extraction.models import fitting, training
 from extraction.models.augmenting import augmented
 from extraction.models.card import Card
+from extraction.models.choosing import choose
 from extraction.models.decision import Decision
 from extraction.models.encoder import Encoder
 from extraction.models.lexicon import Lexicon
@@ -356,3 +357,18 @@ def test_a_small_model_keeps_its_lowest_layers_and_loads_so(brief, tmp_path):
     model, seen = stages(SMALL, recipe)
     model.save(tmp_path / "small")
     assert (len(Tagger.load(tmp_path / "small").encoder.model.encoder.layer), seen[0]) == (1, "teacher")
+
+
+@pytest.mark.parametrize(
+    ("documents", "pool", "changes", "reason"),
+    [
+        (30, 1000, {}, "few_shot"),
+        (200, 1000, {}, "student"),
+        (30, 1000, {"dropout": 0.3}, "student"),
+        (30, 10, {}, "flat"),
+    ],
+)
+def test_the_default_is_the_few_shot_recipe_where_that_wins(documents, pool, changes, reason):
+    flat = [replace(example, relations=()) for example in EXAMPLES[:documents]]
+    recipe, reasons = choose(parse_recipe(changes), flat, pool)
+    assert (reasons[-1], bool(recipe.members)) == (reason, reason == "few_shot")
