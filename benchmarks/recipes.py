@@ -14,7 +14,7 @@ from extraction.models.material import Material
 from extraction.models.prediction import scores_of
 from extraction.models.recipes import RECIPES, parse_recipe
 from extraction.models.training import train
-from extraction.spans import Example, flatten
+from extraction.spans import Example
 
 Split = tuple[list[Example], list[Example]]  # to train on, and to score
 
@@ -84,12 +84,7 @@ def run(split: Split, name: str, seed: int, args: argparse.Namespace) -> dict[st
     seconds, found = time.process_time() - started, model.predict(test)
     scores = scores_of(test, found)
     figures = {"f1": scores["strict"]["f1"], "relations_f1": scores["relations"]["f1"]}
-    inner = [
-        span in each.entities
-        for e, each in zip(test, found, strict=True)
-        for span in set(e.entities) - set(flatten(e.entities))
-    ]
-    figures["nested_recall"] = sum(inner) / len(inner) if inner else None
+    figures["nested_recall"] = scores["nested_recall"]
     if on_dev := model.card.scores:  # to choose by, since the test set must not be tuned on
         figures |= {"dev_f1": on_dev["strict"]["f1"], "dev_relations_f1": on_dev["relations"]["f1"]}
     shown = {name: round(100 * value, 2) for name, value in figures.items() if value is not None}

@@ -7,16 +7,20 @@ from typing import Any
 
 from django.conf import settings
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext_noop
 
 from annotator.corpus.snapshots import take_snapshot
+from annotator.corpus.splits import dev_set
 from annotator.jobs.models import Job
 from annotator.jobs.running import Run
 from annotator.learning import actions
 from annotator.learning.material import write_material
 from annotator.learning.recipes import check_recipe
+from annotator.learning.selectors import accepted
 from annotator.learning.trainer import events_of
 from annotator.projects.access import member_for
 from annotator.projects.models import Member
+from annotator.web.errors import Conflict
 from annotator.web.files import local_path
 from extraction.models.recipes import BORROWING, METHODS, Recipe
 
@@ -49,6 +53,13 @@ def start_comparison(
     seq2seq: str = "",
 ) -> Job:
     check_recipe({"encoder": seq2seq}, member.user)
+    if not accepted(dev_set(member.project)).exists():
+        raise Conflict(
+            "empty_dev",
+            gettext_noop(
+                "Methods are scored on the dev set, which has no accepted document yet. Label some more."
+            ),
+        )
     if joint:
         member_for(member.user, joint, "lead")
     return actions.start(

@@ -91,6 +91,8 @@ def epochs_for(recipe: Recipe, rows: int) -> int:
 
 def work(recipe: Recipe, documents: int, characters: int, pool: int) -> float:
     """Roughly how many characters go through a full training step; for estimates of time."""
+    if recipe.method in ("features", "bilstm"):  # no encoder
+        return characters / 20
     if recipe.is_quick:
         return characters / 2
     recipe = _as_few_shot(recipe, documents, pool) or recipe

@@ -27,7 +27,7 @@ class Watcher:
         whole = [example for example in examples if example.labelled]
         every = max(sum(len(example.text) for example in whole) // SAMPLE_CHARACTERS, 1)
         self._sample = whole[::every]
-        self._judged = False
+        self._judged, self._outside = False, 1.0  # at the last point
 
     def __call__(self, progress: float) -> dict[str, Any]:
         f1 = f1_of(self._dev, self._tagger.predict(self._dev)) if self._dev else None
@@ -36,7 +36,9 @@ class Watcher:
         outside = _outside(self._sample, (found.entities for found in self._tagger.predict(self._sample)))
         expected = _outside(self._sample, (example.entities for example in self._sample))
         nearly_all = outside > ALL_OUTSIDE > expected and 1 - outside < (1 - expected) / 2
-        collapsed = progress >= JUDGED_FROM and (nearly_all or outside - expected > TOO_FAR)
+        # A model that is only weak may finish while it still improves; its score on dev will judge it.
+        stuck = outside - expected > TOO_FAR and outside >= self._outside and progress < 1
+        collapsed = progress >= JUDGED_FROM and (nearly_all or stuck)
         if collapsed and self._judged:  # twice running, so that a slow start is not mistaken for it
             message = _(
                 "Training was stopped: the model tags %(outside)s of characters O, and the data has %(expected)s. "
@@ -44,5 +46,5 @@ class Watcher:
                 "an encoder for another language, or a learning rate that is too high."
             )
             raise Refused("collapsed", message, outside=f"{outside:.0%}", expected=f"{expected:.0%}")
-        self._judged = collapsed
+        self._judged, self._outside = collapsed, outside
         return {"f1": f1, "outside": outside}

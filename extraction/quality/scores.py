@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
-from extraction.spans import Example, Span
+from extraction.spans import Example, Span, flatten
 
 LENGTHS = ("1-2", "3-5", "6+")
 
@@ -91,12 +91,15 @@ def score(gold: Sequence[Example], predicted: Sequence[Example]) -> dict[str, An
         totals["strict"] += Tally.of(found, expected)
         totals["lenient"] += lenient_tally(found, expected)
         totals["token"] += Tally.of(_characters(found), _characters(expected))
+        inner = expected.difference(flatten(expected))
+        totals["nested"] += Tally.of(found & inner, inner)
         totals["relations"] += Tally.of(guess.answer.triples(), truth.answer.triples())
         for span in found | expected:
             one = Tally(span in found and span in expected, span in found, span in expected)
             labels[span.label] += one
             lengths[length_class(span)] += one
     return {name: totals[name].to_json() for name in ("strict", "lenient", "token", "relations")} | {
+        "nested_recall": totals["nested"].recall,  # of entities that overlap a longer one
         "documents": len(gold),
         "labels": {label: tally.to_json() for label, tally in sorted(labels.items())},
         "lengths": {length: tally.to_json() for length, tally in lengths.items()},

@@ -2,7 +2,9 @@
 
 import random
 from collections import Counter
+from contextlib import nullcontext
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -23,6 +25,7 @@ from extraction.models.sampling import epoch
 from extraction.models.tagger import Tagger
 from extraction.models.teaching import Opinion, averaged, ensemble, pseudo_labelled
 from extraction.models.training import train
+from extraction.models.watching import Watcher
 from extraction.spans import Example, Relation, Span
 
 EXAMPLES = demo_examples()
@@ -344,6 +347,15 @@ def test_a_collapse_to_outside_is_stopped_with_a_diagnosis(longer):
     unlabelled = [replace(example, entities=[]) for example in EXAMPLES[:8]]  # the same texts, left blank
     with pytest.raises(Refused, match="left unlabelled"):
         train(Material(EXAMPLES[:8] + unlabelled * 5), replace(longer, min_steps=150))
+
+
+@pytest.mark.parametrize(("found", "stopped"), [([1, 2, 3, 4], False), ([3, 3, 3, 3], True)])
+def test_a_weak_run_counts_as_a_collapse_only_once_it_stops_improving(found, stopped):
+    example, ends = Example("好" * 20, [Span(0, 10, "A")]), iter(found)
+    tagger = SimpleNamespace(predict=lambda texts: [Prediction([Span(0, next(ends), "A")], [])])
+    watcher = Watcher(tagger, [example], [])
+    with pytest.raises(Refused, match="stopped") if stopped else nullcontext():
+        assert [watcher(progress)["outside"] for progress in (0.5, 0.6, 0.7, 0.8)][-1] == 0.8
 
 
 def test_a_small_model_keeps_its_lowest_layers_and_loads_so(brief, tmp_path):

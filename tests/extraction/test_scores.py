@@ -107,3 +107,14 @@ def test_an_entity_of_a_label_that_nobody_looked_for_is_neither_hit_nor_miss():
     spans = [Span(0, 1, "A"), Span(1, 2, "B")]
     truth = Example("甲乙", spans, unknown_labels=frozenset("B"))
     assert score([truth], [Example("甲乙", spans)])["strict"]["f1"] == 1
+
+
+def test_nested_recall_counts_the_entities_inside_longer_ones():
+    outer, inner = [Span(0, 6, "A")], [Span(0, 2, "B"), Span(2, 4, "B")]
+    assert (
+        score([Example("北京大学医院", outer + inner)], [Example("北京大学医院", outer + inner[:1])])[
+            "nested_recall"
+        ]
+        == 0.5
+    )
+    assert score([Example("北京大学医院", outer)], [Example("北京大学医院", outer)])["nested_recall"] is None
