@@ -72,7 +72,18 @@ def documents(request: Request, project_id: int) -> Response:
 
 
 @declare(
-    gives=_RECORD | {"history": [{"author": "li", "purpose": "label", "added": ["青禾 ORG"], "removed": []}]}
+    gives=_RECORD
+    | {
+        "history": [
+            {
+                "author": "li",
+                "purpose": "label",
+                "second_opinion": False,
+                "added": ["青禾 ORG"],
+                "removed": [],
+            }
+        ]
+    }
 )
 @api_view(["GET"])
 def document(request: Request, project_id: int, document_id: int) -> Response:

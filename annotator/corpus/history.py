@@ -33,14 +33,25 @@ def _marks(text: str, answer: Answer) -> dict[Any, str]:
 
 
 def revisions(project: Project, document: Document) -> Iterator[dict[str, Any]]:
-    """Oldest first; `added` and `removed` are against the one before."""
-    before: dict[Any, str] = {}
+    """Oldest first; `added` and `removed` are against the one before.
+
+    A second opinion was given blind, so it follows only its author's own, and nothing else follows it.
+    """
+    seconds = set(document.tasks.filter(second=True, purpose="label").values_list("holder", flat=True))
+    latest: dict[str | None, dict[Any, str]] = {}  # by a second opinion's author; None for all other work
     for revision in document.annotations.select_related("author").order_by("id"):
         answer = revision.answer(label_set(project))
         now = _marks(document.text, answer)
+        author = revision.author.username if revision.author else revision.author_name
+        second = (revision.purpose == "label" and revision.author_id in seconds) or (
+            revision.purpose == "import" and bool(latest)
+        )
+        line = author if second else None
+        before, latest[line] = latest.get(line, {}), now
         yield dump_answer(answer) | {
             "id": revision.pk,
-            "author": revision.author.username if revision.author else revision.author_name,
+            "author": author,
+            "second_opinion": second,
             "purpose": revision.purpose,
             "final": revision.pk == document.final_id,
             "created": revision.created,
@@ -49,4 +60,3 @@ def revisions(project: Project, document: Document) -> Iterator[dict[str, Any]]:
             "added": [words for mark, words in now.items() if mark not in before],
             "removed": [words for mark, words in before.items() if mark not in now],
         }
-        before = now

@@ -5,6 +5,7 @@ from django.http import HttpResponse
 from django.middleware.csrf import get_token
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from annotator.accounts.models import SignedIn
@@ -13,11 +14,26 @@ from annotator.editor.api import Settlement
 from annotator.projects.access import member_for
 from annotator.projects.api import show_label
 from annotator.projects.labels import label_set
+from annotator.projects.models import Member
 from annotator.workflow.inputs import read
 from annotator.workflow.models import Task
 
 SHOWN = 100  # parked tasks on a page
 AROUND = 120  # characters on each side of a question's span
+
+
+def _ways_on(member: Member) -> dict[str, dict[str, str]]:
+    """Where a lead goes from an empty queue, by the code of its cause."""
+    pages = {
+        "no_documents": ("import", _("Import texts")),
+        "no_batch": ("batches", _("Make a batch")),
+        "parked": ("questions", _("Look at them")),
+    }
+    return {
+        code: {"url": reverse(page, args=[member.project_id]), "title": title}
+        for code, (page, title) in pages.items()
+        if member.may("lead")
+    }
 
 
 def annotate(request: SignedIn, project_id: int) -> HttpResponse:
@@ -32,6 +48,7 @@ def annotate(request: SignedIn, project_id: int) -> HttpResponse:
         "csrfCookie": settings.CSRF_COOKIE_NAME,
         "login": reverse("login"),
         "questions": reverse("questions", args=[project_id]),
+        "waysOn": _ways_on(member),
         "labels": [show_label(label, known) for label in known.entities + known.relations],
         "stamp": str(member.project.stamp),
         "allowOverlaps": options.allow_overlaps,

@@ -61,6 +61,7 @@ class Addition(NamedTuple):
     document: int
     labelling: Labelling
     to_dev: bool
+    split_open: bool  # its file names no split, so trusted labels may take it to dev
 
 
 class Drafter:
@@ -157,7 +158,7 @@ class Drafter:
             if document.split not in OPEN_SPLITS and not (entry.gold and document.split == "gold"):
                 continue  # a note would tell a lead which texts are gold
             if document.status == Status.UNLABELLED and (brings or to_dev):
-                yield Addition(document.pk, self._labelling(example), to_dev)
+                yield Addition(document.pk, self._labelling(example), to_dev, not (to_dev or example.split))
                 continue
             same = document.final is not None and document.final.answer(labels).same_as(example.answer)
             self.notes[NOT_APPLIED] += brings and not same

@@ -29,6 +29,7 @@ class Preview:
     seen: dict[str, Any] = field(default_factory=dict)  # the format, the encoding, a table's columns
     examples: list[Example] = field(default_factory=list)
     labels: Counter[str] = field(default_factory=Counter)  # as the file names them
+    kinds: set[tuple[str, str]] = field(default_factory=set)  # "entity" or "relation", with each name
     documents: int = 0
     known: int = 0
     longest: int = 0
@@ -54,7 +55,10 @@ def _look(project: Project, source: Source, options: ImportOptions, preview: Pre
         preview.known += entry.known is not None
         preview.longest = max(preview.longest, len(example.text))
         for answer in example.annotations or [example.answer]:
-            preview.labels.update([*(s.label for s in answer.entities), *(r.label for r in answer.relations)])
+            used = [("entity", span.label) for span in answer.entities]
+            used += [("relation", link.label) for link in answer.relations]
+            preview.labels.update(name for _kind, name in used)
+            preview.kinds.update(used)
         if len(preview.examples) < SHOWN:
             example = relabel(example, options.labels, Counter())
             if options.use == "text":
@@ -77,6 +81,7 @@ def preview_of(project: Project, upload: Upload, options: ImportOptions) -> Prev
             source.seen |= {"format": "prodigy", "patterns": True}
             for (label, _folds), terms in read_patterns(source).items():
                 preview.labels[label] += len(terms)
+                preview.kinds.add(("entity", label))
                 preview.examples += [Example(term) for term in terms[: SHOWN - len(preview.examples)]]
         else:
             _look(project, source, options, preview)

@@ -11,6 +11,7 @@ from django.utils.translation import gettext_noop as _
 
 from annotator.corpus.models import Annotation, Document, Import
 from annotator.corpus.search_blocks import index_documents
+from annotator.corpus.splits import offer_to_dev
 from annotator.exchange.drafting import NOT_APPLIED, Addition, Draft, Labelling, Marks
 from annotator.exchange.models import Attachment
 from annotator.prelabels.models import Suggestion
@@ -114,6 +115,15 @@ class Writer:
         for (status, review), ids in states.items():
             Document.objects.filter(pk__in=ids).update(status=status, review=review, final=first)
 
+    def _offer_to_dev(self, records: Sequence[Attachment]) -> None:
+        """The records say which went, so that an undo brings them back."""
+        pool = Document.objects.filter(pk__in=[record.document_id for record in records], split="pool")
+        before = dict(pool.order_by("id").values_list("pk", "fingerprint"))
+        if offer_to_dev(self.origin.project, before.values()):
+            went = before.keys() - set(pool.values_list("pk", flat=True))
+            for record in records:
+                record.moved = record.document_id in went
+
     @transaction.atomic
     def attach(self, additions: Sequence[Addition]) -> None:
         """To documents that are already there, if they are still untouched."""
@@ -126,14 +136,16 @@ class Writer:
             row.pop("document"): row
             for row in map(dict, suggested.values("document", "entities", "relations"))
         }
-        records, labellings = [], []
-        for pk, labelling, to_dev in additions:
+        records, labellings, offered = [], [], []
+        for pk, labelling, to_dev, split_open in additions:
             if pk not in untouched:
                 self.notes[NOT_APPLIED] += 1
                 continue
             record, before = Attachment(origin=self.origin, document_id=pk, moved=to_dev), earlier.get(pk, {})
             if labelling.status != "unlabelled":
                 record.annotated = True
+                if split_open:
+                    offered.append(record)
             elif labelling.answers and tuple(before.values()) != self._packed(labelling.answers[0]):
                 record.replaced = before
             if brings := record.annotated or record.replaced is not None:
@@ -145,5 +157,6 @@ class Writer:
         self._make_final(labellings)
         moved = [record.document_id for record in records if record.moved]
         Document.objects.filter(pk__in=moved, split="pool").update(split="dev")
+        self._offer_to_dev(offered)
         Attachment.objects.bulk_create(records)
         self.counts["updated"] += len(records)

@@ -107,9 +107,10 @@ def errors(request: SignedIn, project_id: int) -> HttpResponse:
     if request.method == "POST":
         doubting.start_doubting(member, **read(inputs.DoubtInput, request.POST))
         return redirect("likely-errors", project_id)
-    found = uneven_wordings(wordings.latest_accepted(member.project))
-    page = Paginator(found, PAGE).get_page(request.GET.get("page"))
+    accepted = wordings.latest_accepted(member.project)
+    page = Paginator(uneven_wordings(accepted), PAGE).get_page(request.GET.get("page"))
     context = {
+        "any_accepted": bool(accepted),
         "member": member,
         "page": page,
         "rows": [(each, each.labels.most_common()) for each in page],

@@ -1,13 +1,16 @@
 """What a member should do next, most pressing first. There is always at least one step."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from django.db.models import Exists, OuterRef
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from annotator.corpus.models import Document
 from annotator.corpus.selectors import unlabelled, visible
+from annotator.jobs.models import Job
 from annotator.learning.selectors import newly_accepted
 from annotator.prelabels.models import Rule
 from annotator.projects.labels import label_set
@@ -21,6 +24,7 @@ from annotator.workflow.queue import has_work, why_empty
 from annotator.workflow.staffing import missing_people
 
 WORTH_A_RETRAIN = 50  # newly accepted documents
+LOOKED_AT = 500  # documents, for those that a label is unknown in
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,9 @@ def _waiting_for_a_lead(member: Member) -> Iterator[Step]:
     )
     parked = project.tasks.filter(state=Task.State.PARKED)
     for rows, text, action, page in (
-        (parked, _("%(count)s documents wait for your answer."), _("Questions"), "questions"),
+        (parked, _("%(count)s documents were set aside."), _("Look at them"), "questions")
+        if project.solo
+        else (parked, _("%(count)s documents wait for your answer."), _("Questions"), "questions"),
         (appeals, _("%(count)s appeals wait for your decision."), _("Corrections"), "corrections"),
         (failed, _("%(count)s newcomers did not qualify."), _("People"), "people"),
         (
@@ -65,17 +71,23 @@ def _gold_is_due(project: Project) -> bool:
     return unlabelled(project)[2 * project.options.gold_size :].exists()
 
 
-def _backfill_is_due(project: Project) -> bool:
-    """By the oldest accepted document alone, as this is asked on every visit."""
-    oldest = visible(project).filter(status=Document.Status.ACCEPTED).order_by("id")
-    covered = oldest.values_list("final__covered", flat=True).first()
-    labels = label_set(project)
+def _behind_on_labels(project: Project) -> int:
+    """At least how many. This is asked on every visit, so it reads the oldest work, and where backfill left off."""
+    labels, backfills = label_set(project), project.tasks.filter(purpose=Task.Purpose.BACKFILL)
     names = {label.name for label in labels.entities}
-    if not covered or not labels.unknown(covered) & names:
-        return False
-    # Documents with no candidate stay behind for good, so a backfill that knew every label settles it.
-    latest = project.tasks.filter(purpose=Task.Purpose.BACKFILL).order_by("id").last()
-    return latest is None or bool(latest.annotation and labels.unknown(latest.annotation.covered) & names)
+    queued = backfills.filter(document=OuterRef("pk"), state__in=Task.UNFINISHED)
+    work = visible(project).filter(~Exists(queued), status=Document.Status.ACCEPTED).order_by("id")
+    reached = backfills.order_by("id").values_list("document", flat=True).last()
+    rows: dict[int, list[int]] = {}
+    for after in {0, reached or 0}:
+        rows.update(work.filter(pk__gt=after).values_list("pk", "final__covered")[:LOOKED_AT])
+    kinds = Counter(tuple(covered or ()) for covered in rows.values())
+    return sum(count for covered, count in kinds.items() if labels.unknown(covered) & names)
+
+
+def _awaiting_a_retrain(project: Project) -> int:
+    under_way = project.jobs.filter(kind="retrain", state__in=Job.OPEN).exists()
+    return 0 if under_way else newly_accepted(project)
 
 
 def _lead_steps(member: Member) -> Iterator[Step]:
@@ -104,14 +116,13 @@ def _lead_steps(member: Member) -> Iterator[Step]:
     yield from _waiting_for_a_lead(member)
     if not project.solo and not project.guidelines.exists():
         yield Step(_("People agree better with rules to go by."), _("Write the guideline"), link("guideline"))
-    if member.may("admin") and _backfill_is_due(project):
-        yield Step(
-            _("Accepted work is older than a label, and says nothing of it."), _("Backfill"), link("asking")
-        )
+    if member.may("admin") and (count := _behind_on_labels(project)):
+        text = _("At least %(count)s accepted documents are older than a label, and say nothing of it.")
+        yield Step(text % {"count": count}, _("Backfill"), link("asking"))
     if member.may("admin") and _gold_is_due(project):
         text = _("Draw the gold set before a model reads the pool, so that its final score can be trusted.")
         yield Step(text, _("Gold set"), link("gold"))
-    if member.may("admin") and (count := newly_accepted(project)) >= WORTH_A_RETRAIN:
+    if member.may("admin") and (count := _awaiting_a_retrain(project)) >= WORTH_A_RETRAIN:
         text = _("%(count)s accepted documents are waiting for a model to learn from them.") % {
             "count": count
         }

@@ -1,18 +1,20 @@
 """Reading an answer that the editor or a program has sent, and checking it against the project's rules."""
 
-from collections.abc import Set
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from django.utils.translation import gettext_noop as _
 
 from annotator.projects.attributes import with_defaults
-from annotator.projects.labels import allowed_pairs, label_set
+from annotator.projects.labels import LabelSet, allowed_pairs, label_set
 from annotator.workflow.models import Task, Turn
 from annotator.workflow.starting import plain_source, start_of
 from extraction.errors import Refused
 from extraction.records import expect, parse_answer
-from extraction.spans import Answer, Span
+from extraction.spans import Answer, Relation, Span
+
+T = TypeVar("T")
 
 
 def _check_overlaps(entities: list[Span], offered: dict[Span, str]) -> None:
@@ -44,13 +46,32 @@ def _check_ends(task: Task, answer: Answer) -> None:
             raise error.at(field="relations")
 
 
-def _caught_up(answer: Answer, offered: Set[Span], now: Answer) -> Answer:
-    """With the entities that a fix or another task has added or removed since this one was handed out."""
-    gone, new = offered - set(now.entities), set(now.entities) - offered
-    entities = sorted((set(answer.entities) - gone) | new)
-    ours, theirs = answer.with_entities(entities), now.with_entities(entities)
-    brought = [r for r in theirs.relations if new & {entities[r.head], entities[r.tail]}]
-    return Answer(entities, list(dict.fromkeys([*ours.relations, *brought])))
+def _merged(own: set[T], old: set[T], new: set[T]) -> set[T]:
+    return (own - (old - new)) | (new - old)
+
+
+def _caught_up(labels: LabelSet, answer: Answer, offered: Answer, now: Answer) -> Answer:
+    """With what a fix or another task has changed since this one was handed out. In a clash, this one wins."""
+    own, old, new = (
+        {span: with_defaults(labels.named(span.label), {}) | dict(span.attributes) for span in each.entities}
+        for each in (answer, offered, now)
+    )
+
+    def attributes(span: Span) -> Mapping[str, str]:
+        if span not in own or span not in old:
+            return span.attributes
+        changed = {name for name in own[span] | old[span] if own[span].get(name) != old[span].get(name)}
+        theirs = {name: value for name, value in new[span].items() if name not in changed}
+        return theirs | {name: value for name, value in own[span].items() if name in changed}
+
+    spans = _merged(set(own), set(old), set(new))
+    places = {span: at for at, span in enumerate(sorted(spans))}
+    relations = [
+        Relation(places[head], places[tail], label)
+        for head, label, tail in sorted(_merged(answer.triples(), offered.triples(), now.triples()))
+        if head in places and tail in places
+    ]
+    return Answer([replace(span, attributes=attributes(span)) for span in places], relations)
 
 
 def read_draft(task: Task, data: Any) -> Answer:
@@ -68,7 +89,9 @@ def read_answer(turn: Turn, data: Any) -> Answer:
     """For a submit. The server says where each entity came from, whatever the client claims."""
     task = turn.task
     project, sent = task.project, read_draft(task, data)
-    offered = {span: span.source for span in label_set(project).unpack(turn.offered, []).entities}
+    labels = label_set(project)
+    start = labels.unpack(turn.offered, turn.offered_relations)
+    offered = {span: span.source for span in start.entities}
     entities = [
         replace(s, confidence=None, source=plain_source(offered.get(s) or "person")) for s in sent.entities
     ]
@@ -77,7 +100,6 @@ def read_answer(turn: Turn, data: Any) -> Answer:
     _check_ends(task, sent)
     answer = Answer(entities, [replace(relation, confidence=None) for relation in sent.relations]).in_order()
     if task.purpose in (Task.Purpose.BACKFILL, Task.Purpose.REVIEW) and task.state != Task.State.DONE:
-        return _caught_up(
-            answer, offered.keys(), start_of(task).answer
-        )  # accepted work is not locked for them
+        # Accepted work is not locked for them.
+        return _caught_up(labels, answer, start, start_of(task).answer)
     return answer

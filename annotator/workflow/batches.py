@@ -10,7 +10,7 @@ from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import User
 from annotator.corpus.models import Document
-from annotator.corpus.selectors import unlabelled
+from annotator.corpus.selectors import published, unlabelled
 from annotator.projects import audit
 from annotator.projects.access import require, staff
 from annotator.projects.labels import label_set
@@ -29,6 +29,7 @@ from extraction.chunks import chunks
 
 Kind, Status = Batch.Kind, Document.Status
 MAX_SIZE = 20_000
+GOLD_ONE_IN = 5  # of the unlabelled documents, at most, unless the admin names a size
 
 
 def _check_feasible(project: Project, kind: str, chosen: Sequence[Member]) -> None:
@@ -142,7 +143,7 @@ def create_batches(
 ) -> list[Batch]:
     """Of `size` documents, or as many as are left: one regular batch for each of `people`, or one that all label."""
     project = require(member, "admin" if kind == Kind.GOLD else "lead").project
-    size = size or default_size(project, kind)
+    size = size or default_size(project, kind, where)
     require_screened(project)
     with transaction.atomic():
         project.lock()
@@ -169,9 +170,22 @@ def create_batches(
     return batches
 
 
-def default_size(project: Project, kind: str) -> int:
-    options = project.options
-    return picking.proposed_size(project, options.gold_size if kind == Kind.GOLD else options.pilot_size)
+def default_size(project: Project, kind: str, where: Where | None = None) -> int:
+    if kind != Kind.GOLD:
+        return picking.proposed_size(project, project.options.pilot_size)
+    usual = picking.proposed_size(project, project.options.gold_size)
+    pool = picking.having(unlabelled(project), where or {})[: GOLD_ONE_IN * usual].count()
+    waiting = published(project).filter(
+        split=Document.Split.GOLD, status__in=[Status.UNLABELLED, Status.SUBMITTED]
+    )  # these are drawn first, and cost the pool nothing
+    return max(min(usual, picking.outside_open_batches(waiting).count() + pool // GOLD_ONE_IN), 1)
+
+
+def drains_pool(project: Project, kind: str, size: int) -> bool:
+    """Whether a gold batch of this size would leave less than half of the pool to learn from."""
+    if kind != Kind.GOLD or size <= default_size(project, kind):
+        return False
+    return not unlabelled(project)[2 * size - 1 :].exists()
 
 
 @transaction.atomic

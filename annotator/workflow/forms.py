@@ -10,10 +10,12 @@ from annotator.workflow.batches import MAX_SIZE
 from annotator.workflow.models import Batch
 
 Kind = Batch.Kind
+# Each kind has its own default size, which this page shows when it is asked for that kind.
+_FETCH_SIZE = {"hx-get": "?", "hx-select": "#id_size", "hx-target": "#id_size", "hx-swap": "outerHTML"}
 
 
 class BatchForm(Form):
-    kind = forms.ChoiceField(label=_("Kind"))
+    kind = forms.ChoiceField(label=_("Kind"), widget=forms.Select(_FETCH_SIZE))
     size = forms.IntegerField(label=_("Number of documents"), min_value=1, max_value=MAX_SIZE)
     people = forms.MultipleChoiceField(
         label=_("People"),
@@ -33,7 +35,7 @@ class BatchForm(Form):
         self.set_choices("kind", [(kind.value, kind.label) for kind in kinds])
         self.set_choices("people", [(each.user.username,) * 2 for each in staff(member.project)])
         if member.project.solo:
-            del self.fields["people"]
+            del self.fields["people"], self.fields["due"]
 
     def request(self) -> dict[str, Any]:
         """As `create_batches` takes it."""

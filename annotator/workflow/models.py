@@ -189,6 +189,7 @@ class Turn(models.Model):
     user = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
     started = models.DateTimeField()
     offered = models.JSONField(default=list)  # the entities that the editor started from
+    offered_relations = models.JSONField(default=list)
     draft = models.JSONField(null=True)  # {entities, relations}, as an annotation holds them
     # So that a second tab cannot overwrite it unnoticed.
     draft_version = models.PositiveIntegerField(default=0)

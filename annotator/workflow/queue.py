@@ -151,8 +151,8 @@ def _lease(member: Member, after: Task | None) -> tuple[Start, Turn] | None:
     turn = turn or Turn(user=member.user)
     turn.task, turn.started = task, timezone.now()
     if turn.draft is None:  # a draft still stands on what it started from
-        turn.offered = label_set(member.project).pack(start.answer)[0]
-    store(turn, "started", "offered")
+        turn.offered, turn.offered_relations = label_set(member.project).pack(start.answer)
+    store(turn, "started", "offered", "offered_relations")
     return start, turn
 
 
@@ -201,6 +201,8 @@ def why_empty(member: Member) -> Emptiness:
             "held_by_others", _("Others hold the remaining tasks. Any that they leave will come to you.")
         )
     if project.tasks.filter(state=Task.State.PARKED).exists():
+        if project.solo:
+            return Emptiness("parked", _("The remaining documents were set aside."))
         return Emptiness(
             "parked", _("The remaining tasks were skipped or have a question, and wait for a lead.")
         )
@@ -211,7 +213,11 @@ def why_empty(member: Member) -> Emptiness:
             "waiting_for_others", _("Your part is done for now. The rest of the batch needs other people.")
         )
     if not visible(project).exists():
+        if member.may("lead"):
+            return Emptiness("no_documents", _("There are no texts yet."))
         return Emptiness("no_documents", _("There are no texts yet. A lead can import some."))
     if unlabelled(project).exists():
+        if member.may("lead"):
+            return Emptiness("no_batch", _("No batch is open."))
         return Emptiness("no_batch", _("No batch is open. A lead can make one."))
     return Emptiness("finished", _("Every document is labelled."))

@@ -157,7 +157,7 @@ def missing_people(batch: Batch) -> list[str]:
     stuck = Counter(
         needs.get(purpose, annotator) for purpose in stuck_tasks(batch).values_list("purpose", flat=True)
     )
-    if parked := batch.tasks.filter(state=Task.State.PARKED).count():
+    if not batch.project.solo and (parked := batch.tasks.filter(state=Task.State.PARKED).count()):
         stuck[_("%(count)s tasks were skipped or have a question, and need a lead.")] = parked
     return [message % {"count": count} for message, count in stuck.items()]
 

@@ -135,11 +135,25 @@ def cancel_tasks(tasks: QuerySet[Task]) -> None:
     tasks.filter(state__in=Task.UNFINISHED).update(state=Task.State.CANCELLED, holder=None, lease_ends=None)
 
 
+def _release_imported(batch: Batch) -> None:
+    """What a cancelled batch of imported work held, unless the next batch or an adjudication will take it."""
+    held, spot_check = documents_of(batch).filter(status=Status.SUBMITTED), batch.kind == Batch.Kind.IMPORTED
+    if spot_check and not any(verdict.failed for verdict in batch.verdicts.all()):
+        held.update(status=Status.ACCEPTED, review=Document.Review.IMPORTED)
+    elif batch.project.solo:  # no next batch comes: a person's work is final, and the rest is queued
+        held.filter(final__author__isnull=False).update(status=Status.ACCEPTED, review=Document.Review.NONE)
+        doubted = held.order_by("id").values_list("pk", "final") if spot_check else ()
+        tasks = (Task(project=batch.project, document_id=pk, based_on_id=final) for pk, final in doubted)
+        Task.objects.bulk_create(tasks, batch_size=500)
+
+
 @transaction.atomic
 def cancel(batch: Batch, *, member: Member) -> Batch:
     """Untouched documents go back to the pool. Submitted work is kept, and the next batch takes it over."""
     batch = locked_open(batch, member)
     documents_of(batch).filter(status=Status.QUEUED).update(status=Status.UNLABELLED)
+    if batch.kind in (Batch.Kind.IMPORTED, Batch.Kind.OPINIONS):
+        _release_imported(batch)
     cancel_tasks(batch.tasks.all())
     _move(batch, State.CANCELLED, member.user)
     return batch

@@ -9,7 +9,7 @@ from annotator.projects.access import member_for, staff
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member
 from annotator.workflow import checks, forms, inputs, pilots, reports, steering, transitions
-from annotator.workflow.batches import MAX_SIZE, create_batches, default_size
+from annotator.workflow.batches import MAX_SIZE, create_batches, default_size, drains_pool
 from annotator.workflow.excerpts import around
 from annotator.workflow.models import Batch, Correction, Task
 from annotator.workflow.reports import show_batch
@@ -54,6 +54,7 @@ def odds(request: SignedIn, project_id: int) -> HttpResponse:
     context = {
         "member": member,
         "kind": request.GET.get("kind"),
+        "drains_pool": good and drains_pool(member.project, request.GET.get("kind", ""), int(size)),
         "odds": good and reports.odds(member.project, int(size)),
     }
     return render(request, "workflow/odds.html", context)
@@ -84,6 +85,7 @@ def batch(request: SignedIn, batch_id: int) -> HttpResponse:
         "shown": show_batch(found),
         "waiting": waiting(found),
         "needs": missing_people(found),
+        "set_aside": found.tasks.filter(state=Task.State.PARKED).count() if member.project.solo else 0,
         "steers": found.is_open and (found.kind != Batch.Kind.GOLD or member.may("admin")),
         "people": [each.user.username for each in staff(member.project)],
         "assignees": sorted(set(kept.values_list("assignee__username", flat=True))),

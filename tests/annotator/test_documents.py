@@ -83,9 +83,9 @@ def test_history_shows_each_change_and_gold_has_none(solo):
     history = solo.get(f"documents/{pk}/")["history"]
     assert [(r["author"], r["final"], r["added"], r["removed"]) for r in history] == [
         ("li", True, ["青禾 ORG", "合肥 LOC"], []),
-        ("wang", False, [], ["合肥 LOC"]),
+        ("wang", False, ["青禾 ORG"], []),
     ]
-    assert "<del>合肥 LOC</del>" in solo.client.get(f"/projects/{solo.project.pk}/documents/{pk}/").text
+    assert "2. Second opinion wang" in solo.client.get(f"/projects/{solo.project.pk}/documents/{pk}/").text
     Document.objects.update(split="gold")
     solo.get(f"documents/{pk}/", status=404)
 
@@ -106,3 +106,16 @@ def test_a_gold_export_is_for_admins_as_a_job_too(team):
     job = team.admin.post("exports/", {"scope": "gold"})
     run_queued_jobs()
     team.lead.get(f"exports/{job['id']}/", status=404)
+
+
+def test_history_shows_a_second_opinion_whole_and_an_adjudication_against_the_first(team):
+    team.lead.upload(records(1))
+    team.lead.post("batches/", {"kind": "pilot"})
+    team.a.work(RIGHT), team.b.work(RIGHT[:1]), team.lead.work(RIGHT[1:])
+    path = f"documents/{team.project.documents.get().pk}/"
+    assert team.lead.client.get(f"/projects/{team.project.pk}/{path}").text.count("<del>青禾 ORG</del>") == 1
+    history = team.lead.get(path)["history"]
+    assert [(each["second_opinion"], each["added"], each["removed"]) for each in history[1:]] == [
+        (True, ["青禾 ORG"], []),
+        (False, [], ["青禾 ORG"]),
+    ]

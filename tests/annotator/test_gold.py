@@ -103,3 +103,12 @@ def test_a_fifth_goes_to_dev_until_it_is_full_and_copies_follow(solo):
     assert Document.objects.filter(split="dev").count() == 110
     solo.upload(Document.objects.filter(split="dev").first().text, "copy.txt")
     assert Document.objects.latest("id").split == "dev"
+
+
+def test_by_default_gold_leaves_most_of_the_pool(solo):
+    solo.upload(records(50))
+    url = f"/projects/{solo.project.pk}/batches/"
+    assert solo.client.get(url, {"kind": "gold"}).context["form"].initial["size"] == 10
+    warnings = [solo.client.get(url + "odds/", {"kind": "gold", "size": size}).text for size in (25, 26)]
+    assert ["takes most" in text for text in warnings] == [False, True]
+    assert solo.post("batches/", {"kind": "gold"})["size"] == 10

@@ -184,6 +184,33 @@ def test_offsets_are_code_points_from_the_submit_to_the_export(solo):
     )
 
 
+def test_a_review_keeps_attributes_and_relations_that_were_changed_while_it_was_open(team):
+    def org(**attributes):
+        return [RIGHT[0] | {"attributes": attributes}, RIGHT[1]]
+
+    def links(*names):
+        return [{"head": 0, "tail": 1, "label": name} for name in names]
+
+    known = [
+        {
+            "text": "青禾位于合肥",
+            "entities": org(size="small", state="open"),
+            "relations": links("in", "near"),
+        },
+        {"text": "蓝湾位于厦门", "entities": org(size="big", state="shut"), "relations": links("of", "at")},
+    ]
+    team.lead.upload(known, use="annotations")
+    document = team.project.documents.order_by("id").first()
+    for _each in range(2):
+        Task.objects.create(project=team.project, document=document, purpose="review")
+    first, second = team.lead.next(), team.admin.next()
+    team.lead.submit(first, org(size="big", state="open"), links("near", "of"))
+    team.admin.submit(second, org(size="small", state="shut"), links("in", "near", "at"))
+    merged = team.lead.export()[0]
+    assert merged["entities"][0]["attributes"] == {"size": "big", "state": "shut"}
+    assert sorted(link["label"] for link in merged["relations"]) == ["at", "near", "of"]
+
+
 def test_a_review_keeps_a_fix_that_was_made_while_it_was_open(solo):
     solo.upload(records(1, entities=RIGHT), use="annotations")
     document = solo.project.documents.get()

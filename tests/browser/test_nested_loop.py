@@ -43,7 +43,7 @@ def test_annotate_retrain_suggest_and_export(solo, editor, settings, tiny_encode
 
     page.get_by_role("navigation").get_by_role("link", name="Annotate").click()
     expect(page.locator("[data-entity] .tag")).to_have_count(3)
-    expect(page.locator(".relation")).to_have_text("迁往")
+    expect(page.locator(".relation")).to_have_text("迁往 · suggestion")
     keys(page, "Enter")
     page.locator("#editor .empty").wait_for()
     with page.expect_download() as download:

@@ -92,6 +92,10 @@ def test_disputes_take_one_key_each_and_a_hard_case_tests_a_newcomer(team, edito
     page = editor(team.lead)
     keys(page, "Enter")
     expect(page.get_by_text("Some disputes are open")).to_be_visible()
+    keys(page, "Space")
+    expect(page.get_by_text("No option is proposed")).to_be_visible()
+    keys(page, "Enter")
+    expect(page.get_by_text("Some disputes are open")).to_be_visible()
     for wanted in ("青禾 · ORG", "合肥 · LOC"):
         keys(page, page.locator(".dispute.current button", has_text=wanted).locator("kbd").text_content())
     keys(page, "h")
@@ -162,3 +166,19 @@ def test_a_disputed_relation_is_drawn_before_it_is_taken(team, editor):
     expect(page.locator(".relation .tag")).to_have_text("? 位于")
     keys(page, "1")
     expect(page.locator(".relation .tag")).to_have_text("位于")
+
+
+def test_a_suggested_relation_says_so_until_it_is_confirmed(solo, editor):
+    page = editor(solo, *records(1, entities=RIGHT, relations=[{"head": 0, "tail": 1, "label": "位于"}]))
+    expect(page.locator(".relation.suggested .tag")).to_have_text("位于 · suggestion")
+    keys(page, "Tab", "Tab", "Tab", "y")
+    expect(page.locator(".relation:not(.suggested) .tag")).to_have_text("位于")
+
+
+def test_an_empty_editor_leads_to_the_import_and_the_batch_form_follows_the_kind(team, editor):
+    page = editor(team.admin)
+    page.locator(".empty").get_by_role("link", name="Import texts").click()
+    team.lead.upload(records(50))
+    page.get_by_role("link", name="Batches").click()
+    page.get_by_label("Kind").select_option("gold")
+    expect(page.get_by_label("Number of documents")).to_have_value("10")

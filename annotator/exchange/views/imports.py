@@ -1,3 +1,4 @@
+from collections.abc import Collection
 from typing import Any
 
 from django.contrib import messages
@@ -19,7 +20,7 @@ from annotator.jobs.selectors import recent_jobs
 from annotator.jobs.services import enqueue
 from annotator.projects.access import member_for
 from annotator.projects.labels import label_set
-from annotator.projects.models import Member
+from annotator.projects.models import Label, Member
 from annotator.web.errors import error_body
 from extraction.formats import FORMATS
 
@@ -38,16 +39,22 @@ def import_(request: SignedIn, project_id: int) -> HttpResponse:
     return render(request, "exchange/import.html", {"member": member, "form": form, "imports": earlier})
 
 
+def _label_row(name: str, found: Preview, known: Collection[tuple[str, str]]) -> dict[str, Any]:
+    """A label can become only another of its own kind."""
+    kinds = [kind for kind in Label.Kind.values if (kind, name) in found.kinds]
+    fitting = [other for _kind, other in known if all((kind, other) in known for kind in kinds)]
+    return {
+        "name": name,
+        "field": LABEL_FIELD + name,
+        "new": name not in fitting,
+        "others": [other for other in dict.fromkeys(fitting) if other != name],
+    }
+
+
 def _shown(member: Member, found: Preview, options: ImportOptions) -> dict[str, Any]:
-    known = list(dict.fromkeys(name for _kind, name in label_set(member.project).ids))
+    known = label_set(member.project).ids
     labels = [
-        {
-            "name": name,
-            "field": LABEL_FIELD + name,
-            "count": count,
-            "new": name not in known,
-            "chosen": options.labels.get(name, name),
-        }
+        _label_row(name, found, known) | {"count": count, "chosen": options.labels.get(name, name)}
         for name, count in found.labels.most_common(_LABELS_SHOWN)
     ]
     return {
@@ -56,7 +63,6 @@ def _shown(member: Member, found: Preview, options: ImportOptions) -> dict[str, 
         "error": found.error and error_body(found.error),
         "bad_lines": [error.explain(gettext) for error in found.bad.listed[:_BAD_SHOWN]],
         "labels": labels,
-        "known_labels": known,
     }
 
 

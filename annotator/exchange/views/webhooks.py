@@ -1,6 +1,7 @@
 from django import forms
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
@@ -8,12 +9,20 @@ from annotator.accounts.models import SignedIn
 from annotator.exchange.webhooks import EVENTS, add_webhook, manager, remove_webhook
 from annotator.web.forms import Form
 
+_WHEN = {
+    "batch.accepted": _("a batch is accepted"),
+    "batch.returned": _("a batch fails its checks and is returned"),
+    "job.finished": _("a job ends, such as an import, an export or a retrain"),
+    "model.promoted": _("a model version starts to serve"),
+    "alert.raised": _("a monitor finds that live text or predictions have drifted"),
+}
+
 
 class WebhookForm(Form):
     url = forms.CharField(label=_("Address"), max_length=2000)
     events = forms.MultipleChoiceField(
         label=_("Events"),
-        choices=[(event, event) for event in EVENTS],
+        choices=[(event, format_lazy("{} · {}", event, _WHEN[event])) for event in EVENTS],
         initial=EVENTS,
         widget=forms.CheckboxSelectMultiple,
     )

@@ -34,7 +34,7 @@ def sections(context: template.Context, member: Member) -> list[dict[str, Any]]:
         titles["guideline"] = _("Guideline")
     if member.may("lead"):
         if project.tasks.filter(state=Task.State.PARKED).exists():
-            titles["questions"] = _("Questions")
+            titles["questions"] = _("Set aside") if project.solo else _("Questions")
         titles |= {"documents": _("Documents"), "rules": _("Rules")}
         if not member.project.solo:
             titles["batches"] = _("Batches")
@@ -47,6 +47,8 @@ def sections(context: template.Context, member: Member) -> list[dict[str, Any]]:
     )
     if page.url_name == "corrections" and member.may("lead"):
         current = "quality"
+    elif page.url_name == "webhooks":
+        current = "settings"
     return _links(member, titles, current)
 
 

@@ -96,7 +96,7 @@ export interface Label {
 }
 
 export interface Progress {
-  empty: { message: string } | null;
+  empty: { code: string; message: string } | null;
   done: number;
   left: number;
   corrected: number;
@@ -130,6 +130,8 @@ export interface Config {
   csrfCookie: string;
   login: string;
   questions: string;
+  /** Where a lead goes from an empty queue, by the code of its cause. */
+  waysOn: Record<string, { url: string; title: string }>;
   labels: Label[];
   stamp: string;
   allowOverlaps: boolean;

@@ -2,7 +2,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { t } from "../i18n";
 import type { Stretch } from "../text/stretch";
-import { caption } from "./captions";
+import { caption, relationCaption } from "./captions";
 import type { Desk } from "./desk";
 import type { Marked } from "./difference";
 import { type Arc, type Layout, layOut, type Piece, SIZE } from "./layout";
@@ -98,14 +98,19 @@ function RelationMark({ sheet, shown, arc, top }: Props & { arc: Arc; top: numbe
   const active = sheet.active?.kind === "relation" && sheet.active.index === arc.index;
   return (
     <div
-      class={classes("relation", relation.change, !!lit && "lit", active && "active")}
+      class={classes(
+        "relation",
+        relation.change ?? (sheet.suggestedRelation(relation) && "suggested"),
+        !!lit && "lit",
+        active && "active",
+      )}
       data-relation={relation.change ? undefined : arc.index}
     >
       <svg aria-hidden="true">
         <path d={path.join("")} />
       </svg>
       <button type="button" class="tag" tabIndex={-1} style={{ left: px(arc.middle), top: px(y - 9) }}>
-        {{ added: "+ ", removed: "− ", proposed: "? ", none: "" }[relation.change ?? "none"] + relation.label}
+        {relationCaption(sheet, relation)}
       </button>
     </div>
   );
@@ -122,7 +127,14 @@ export function Block(props: Props) {
     const found =
       near &&
       words.current &&
-      layOut(words.current, sheet.text, block, shown, (e) => caption(desk, sheet, e));
+      layOut(
+        words.current,
+        sheet.text,
+        block,
+        shown,
+        (e) => caption(desk, sheet, e),
+        (r) => relationCaption(sheet, r),
+      );
     if (found)
       [room.tags, room.arcs] = [Math.max(room.tags, found.tagLanes), Math.max(room.arcs, found.arcLanes)];
     setLayout(found || null);

@@ -129,7 +129,7 @@ function Footer({ desk, sheet }: Props) {
 /** What kind of task it is, why its text was picked, and the metadata that the lead chose to show. */
 function About({ desk, sheet: { task } }: Props) {
   const inOrder = desk.config.solo && task.purpose === "label" && !task.reason;
-  const reason = inOrder ? "In file order: no model orders the texts yet" : REASONS[task.reason];
+  const reason = inOrder ? "In file order" : REASONS[task.reason];
   const { qualification: test } = task;
   return (
     <section>

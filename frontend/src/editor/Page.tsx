@@ -59,7 +59,9 @@ function Status({ desk }: { desk: Desk }) {
           />
           <span>{t("{done} done, {left} left", { done: progress.done, left: progress.left })}</span>
           {progress.parked > 0 && (
-            <a href={config.questions}>{t("Waiting for you: {count}", { count: progress.parked })}</a>
+            <a href={config.questions}>
+              {t(config.solo ? "Set aside: {count}" : "Waiting for you: {count}", { count: progress.parked })}
+            </a>
           )}
         </>
       )}
@@ -95,6 +97,7 @@ export function Page({ desk }: { desk: Desk }) {
     );
   }, []);
   const { sheet, progress } = desk;
+  const wayOn = desk.config.waysOn[progress?.empty?.code ?? ""];
   const unread = desk.guideline?.changes_html === desk.guideline?.html;
   return (
     <>
@@ -118,7 +121,9 @@ export function Page({ desk }: { desk: Desk }) {
       {sheet && <Editor key={desk.opened} desk={desk} sheet={sheet} />}
       {!sheet && desk.opened > 0 && (
         <div class="empty">
-          <p>{progress?.empty?.message}</p>
+          <p>
+            {progress?.empty?.message} {wayOn && <a href={wayOn.url}>{wayOn.title}</a>}
+          </p>
           <Action desk={desk} does={() => desk.next()}>
             {t("Look again")}
           </Action>

@@ -42,6 +42,12 @@ export function sameRelation(one: Relation, other: Relation): boolean {
   return one.head === other.head && one.tail === other.tail && one.label === other.label;
 }
 
+/** What names a relation however the entities are ordered. */
+export function relationKey({ entities }: Answer, { head, tail, label }: Relation): string {
+  const ends = [entities[head], entities[tail]].map((end) => [end?.start, end?.end]);
+  return JSON.stringify([label, ends]);
+}
+
 export function withRelation<A extends Answer>(answer: A, relation: Relation): A {
   if (answer.relations.some((other) => sameRelation(other, relation))) return answer;
   return { ...answer, relations: [...answer.relations, relation] };

@@ -43,3 +43,8 @@ export function caption(desk: Desk, sheet: Sheet, entity: Marked["entities"][num
     ? `? ${words} · ${origin(entity)}`
     : `${words} · ${origin({ ...entity, confidence: undefined })}`;
 }
+
+export function relationCaption(sheet: Sheet, relation: Marked["relations"][number]): string {
+  if (relation.change) return `${SIGNS[relation.change]} ${relation.label}`;
+  return sheet.suggestedRelation(relation) ? `${relation.label} · ${t("suggestion")}` : relation.label;
+}

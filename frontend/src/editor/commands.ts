@@ -1,5 +1,5 @@
 /** What keys and buttons do, where that takes the selection, the sheet and the desk together. */
-import type { Label } from "../api/types";
+import type { Label, Relation } from "../api/types";
 import { t } from "../i18n";
 import { overlaps, type Stretch } from "../text/stretch";
 import type { Desk } from "./desk";
@@ -79,6 +79,9 @@ export function judge(desk: Desk, sheet: Sheet, yes: boolean) {
     if (yes) sheet.change(sheet.index, {});
     else sheet.remove({ kind: "entity", index: sheet.index });
     sheet.toNextSuggestion();
+  } else if (sheet.target) {
+    if (yes) sheet.confirmRelation(sheet.work.relations[sheet.target.index] as Relation);
+    else sheet.remove(sheet.target);
   }
 }
 

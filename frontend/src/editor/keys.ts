@@ -61,6 +61,7 @@ function space(desk: Desk, sheet: Sheet): boolean {
   const proposed = sheet.disputes[sheet.dispute]?.options.findIndex((option) => option.proposed) ?? -1;
   if (stretch && desk.pen) mark(desk, sheet, stretch, desk.pen);
   else if (proposed >= 0) sheet.take(sheet.dispute, proposed);
+  else if (sheet.dispute >= 0) sheet.refuse("No option is proposed here. Press the number of the right one.");
   else return false;
   return true;
 }

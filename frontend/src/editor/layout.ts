@@ -70,7 +70,7 @@ class Lanes {
   }
 }
 
-function placeArcs(shown: Marked, pieces: Piece[], width: number, lanes: Lanes): Arc[] {
+function placeArcs(shown: Marked, pieces: Piece[], width: number, lanes: Lanes, captions: string[]): Arc[] {
   const anchors = new Map(pieces.filter(({ tag }) => tag !== undefined).map((piece) => [piece.index, piece]));
   const centre = ({ left, right }: Extent) => (left + right) / 2;
   const arcs = shown.relations.flatMap(({ head, tail }, index): Omit<Arc, "lane" | "middle">[] => {
@@ -91,7 +91,7 @@ function placeArcs(shown: Marked, pieces: Piece[], width: number, lanes: Lanes):
   return arcs
     .sort((one, other) => one.right - one.left - (other.right - other.left))
     .map((arc) => {
-      const half = captionWidth(`± ${shown.relations[arc.index]?.label}`) / 2;
+      const half = captionWidth(captions[arc.index] ?? "") / 2;
       const middle = Math.min(Math.max(centre(arc), half), width - half);
       const [left, right] = [Math.min(arc.left, middle - half) - 3, Math.max(arc.right, middle + half) + 3];
       return { ...arc, middle, lane: lanes.take([{ line: arc.line, left, right }]) };
@@ -105,6 +105,7 @@ export function layOut(
   block: Stretch,
   shown: Marked,
   caption: (entity: Marked["entities"][number]) => string,
+  relationCaption: (relation: Marked["relations"][number]) => string,
 ): Layout {
   const [origin, style] = [words.getBoundingClientRect(), getComputedStyle(words)];
   const [leading, backwards] = [Number.parseFloat(style.lineHeight), style.direction === "rtl"];
@@ -134,7 +135,7 @@ export function layOut(
     });
   return {
     pieces,
-    arcs: placeArcs(shown, pieces, origin.width, arcs),
+    arcs: placeArcs(shown, pieces, origin.width, arcs, shown.relations.map(relationCaption)),
     tagLanes: Math.max(strokes.count, tags.count),
     arcLanes: arcs.count,
   };

@@ -3,7 +3,7 @@ import type { Attribute, Config, Entity, Relation, Task, Work } from "../api/typ
 import { type Message, t } from "../i18n";
 import { Offsets } from "../text/offsets";
 import { mentions, overlaps, type Stretch, trimmed } from "../text/stretch";
-import { confirmed, placeOf, replaced, withEntity, without, withRelation } from "./answers";
+import { confirmed, placeOf, relationKey, replaced, withEntity, without, withRelation } from "./answers";
 import { type Dispute, disputesOf } from "./disputes";
 import type { Labels } from "./labels";
 
@@ -46,6 +46,8 @@ export class Sheet {
   private future: Step[] = [];
   /** Where the doubtful suggestions started. They keep their turn after being confirmed. */
   private readonly early: Set<number>;
+  /** The relations that came with suggested entities, until they are confirmed. They carry no source. */
+  private readonly unconfirmed: Set<string>;
 
   constructor(
     readonly task: Task,
@@ -61,6 +63,10 @@ export class Sheet {
     this.origin = complete({ entities: task.entities, relations: task.relations });
     this.now = { work: draft ? complete(draft) : this.origin, taken: {} };
     this.early = new Set(this.work.entities.filter((e) => this.doubtful(e)).map(({ start }) => start));
+    const offered = task.relations.filter(({ head, tail }) =>
+      [head, tail].every((end) => this.suggested(task.entities[end] as Entity)),
+    );
+    this.unconfirmed = new Set(offered.map((relation) => relationKey(task, relation)));
     if (task.purpose === "verify" || task.purpose === "backfill") this.toNextSuggestion();
   }
 
@@ -97,6 +103,14 @@ export class Sheet {
   suggested({ source, confidence }: Entity): boolean {
     if (this.task.done) return false;
     return confidence !== undefined || (this.task.purpose === "label" && !!source && source !== "person");
+  }
+
+  suggestedRelation(relation: Relation): boolean {
+    return !this.task.done && this.unconfirmed.has(relationKey(this.work, relation));
+  }
+
+  confirmRelation(relation: Relation) {
+    this.unconfirmed.delete(relationKey(this.work, relation));
   }
 
   doubtful({ confidence }: Entity): boolean {
@@ -227,6 +241,7 @@ export class Sheet {
   relate(relation: Relation, instead = -1) {
     const relations = this.work.relations.filter((_relation, at) => at !== instead);
     this.linking = null;
+    this.confirmRelation(relation);
     if (this.edit(withRelation({ ...this.work, relations }, relation))) {
       this.pick(this.work.relations.length > relations.length ? relations.length : -1, "relation");
     }

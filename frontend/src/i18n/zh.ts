@@ -45,7 +45,9 @@ export const zh = {
   "Label this hard case. You will see the right answer at once.":
     "请标注这个疑难案例，提交后即可看到正确答案。",
   "Picked because it may hold a rare label": "可能含有少见的标签，因此选中",
-  "In file order: no model orders the texts yet": "按文件顺序：还没有模型为文本排序",
+  "In file order": "按文件顺序",
+  suggestion: "预标注",
+  "Set aside: {count}": "已搁置：{count}",
   "Drawn at random": "随机抽取",
   "Picked because the model is unsure of it": "模型没有把握，因此选中",
   rules: "规则",
@@ -75,6 +77,8 @@ export const zh = {
   "All mentions": "全文同标",
   "No relation fits these two labels.": "没有适用于这两个标签的关系。",
   "No relation fits this entity and another.": "这个实体与其他实体之间没有适用的关系。",
+  "No option is proposed here. Press the number of the right one.":
+    "此处没有推荐的选项，请按正确选项的数字键。",
   "Some disputes are open. Submit again to leave them unmarked.":
     "还有分歧未裁定。再次提交，这些地方将不标注。",
   "You have no earlier work here.": "没有更早的标注了。",
