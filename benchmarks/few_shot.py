@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import product
 
 from benchmarks.recipes import SETS
-from extraction.models.comparing import trial
+from extraction.models.comparing import sample, trial
 from extraction.models.material import Material
 from extraction.models.recipes import METHODS
 from extraction.spans import Example
@@ -41,12 +41,16 @@ def main() -> None:
     parser.add_argument("--test", type=int, default=500, help="texts to score, drawn at random")
     parser.add_argument("--borrow", type=int, default=0, help="CLUENER sentences, as the related project")
     parser.add_argument("--changes", default="{}", help="JSON of options for every run")
+    parser.add_argument(
+        "--commonest-first", action="store_true", help="draw as Compare does, not as papers do"
+    )
     args = parser.parse_args()
     examples, test = SETS[args.data]()
     test = random.Random(0).sample(test, min(args.test, len(test)))
     material = Material(examples, test, joint=_borrowed(args.borrow)).cleaned()
     for name, shots, seed in product(args.methods, args.shots, args.seeds):
-        figures = trial(name, json.loads(args.changes), material, test, shots, seed, clock=time.process_time)
+        drawn = sample(material, shots, seed, rarest_first=not args.commonest_first)
+        figures = trial(name, json.loads(args.changes) | {"seed": seed}, drawn, test, clock=time.process_time)
         figures["f1"] *= 100
         about = {"data": args.data, "method": name, "shots": shots, "seed": seed}
         print(json.dumps(about | {name: round(value, 2) for name, value in figures.items()}), flush=True)

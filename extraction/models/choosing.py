@@ -17,7 +17,7 @@ NESTED_SHARE = 0.03  # of entities that one tag a token would lose
 MANY_LABELS = 30
 VERY_MANY_LABELS = 100
 FEW_DOCUMENTS = 500
-VERY_FEW_DOCUMENTS = 50  # about 10 examples a label
+VERY_FEW_DOCUMENTS = 30  # about 5 examples a label; with more, which recipe wins depends on the data
 ENOUGH_POOL = 1000  # for a student
 LONGEST_SPAN = 30
 

@@ -22,14 +22,18 @@ Report = Callable[[dict[str, Any]], None]
 
 
 def k_shot(
-    examples: Sequence[Example], shots: int, rng: random.Random
+    examples: Sequence[Example], shots: int, rng: random.Random, *, rarest_first: bool = False
 ) -> tuple[list[Example], list[Example]]:
-    """Texts that give each label this many entities, and few more; and the rest. The rarest label goes first."""
+    """Texts that give each label this many entities, and few more; and the rest.
+
+    Papers start with the rarest label. That gives fewer texts, but the common labels then get only the examples
+    that stand beside rare ones: in résumés, every organisation is a university.
+    """
     order = rng.sample(range(len(examples)), len(examples))
     counts = [Counter(span.label for span in example.entities) for example in examples]
     have: Counter[str] = Counter()
     chosen: dict[int, None] = {}
-    for label, _count in reversed(sum(counts, Counter()).most_common()):
+    for label, _count in sum(counts, Counter()).most_common()[:: -1 if rarest_first else 1]:
         for limit in (2 * shots, len(examples) * shots):  # at first, no text that gives some label too many
             for n in order:
                 if (
@@ -58,24 +62,25 @@ def _fit(name: str, material: Material, changes: dict[str, Any], report: Report)
         return methods.fit(replace(material, joint=(), start_from=Path(folder)), recipe, report)
 
 
+def sample(material: Material, shots: int, seed: int, *, rarest_first: bool = False) -> Material:
+    """With no dev set, as a team with so few examples has none. What is not drawn joins the pool."""
+    drawn, rest = k_shot(material.examples, shots, random.Random(seed), rarest_first=rarest_first)
+    pool = [*material.pool, *(Example(e.text, meta=e.meta, labelled=False) for e in rest)]
+    return replace(material, examples=drawn, dev=(), pool=pool)
+
+
 def trial(
     name: str,
     changes: dict[str, Any],
     material: Material,
     test: Sequence[Example],
-    shots: int,
-    seed: int,
     report: Report = lambda event: None,
     clock: Callable[[], float] = time.perf_counter,
 ) -> dict[str, float]:
-    """One method on one sample. It gets no dev set, as a team with so few examples has none."""
-    drawn, rest = k_shot(material.examples, shots, random.Random(seed))
-    pool = [*material.pool, *(Example(e.text, meta=e.meta, labelled=False) for e in rest)]
+    """One method on one sample."""
     started = clock()
     try:
-        model = _fit(
-            name, replace(material, examples=drawn, dev=(), pool=pool), changes | {"seed": seed}, report
-        )
+        model = _fit(name, material, changes, report)
     except Refused as error:
         if error.code != "collapsed":
             raise
@@ -83,7 +88,7 @@ def trial(
     trained = clock()
     return {
         "f1": f1_of(test, model.predict(test)) if model else 0.0,
-        "texts": len(drawn),
+        "texts": len(material.examples),
         "train_seconds": trained - started,
         "texts_a_second": len(test) / (clock() - trained) if model else 0,
     }
@@ -108,7 +113,9 @@ def compare(
         for name, changes in chosen.items():
             runs = []
             for seed in range(seeds):
-                runs.append(trial(name, changes, material, test, count, seed, overall))
+                runs.append(
+                    trial(name, changes | {"seed": seed}, sample(material, count, seed), test, overall)
+                )
                 done += 1
             means = {figure: fmean(run[figure] for run in runs) for figure in runs[0]}
             spread = stdev(run["f1"] for run in runs) if seeds > 1 else None

@@ -132,3 +132,10 @@ def test_smoothing_shrinks_a_loud_feature_and_changes_no_output():
     layer.register_forward_pre_hook(lambda _layer, given: seen.append(given[0]))
     assert torch.allclose(layer(inputs), before, atol=1e-4)
     assert seen[0].abs().max() < inputs.abs().max() / 5
+
+
+def test_a_common_label_is_not_drawn_only_from_beside_a_rare_one():
+    beside = [Example(f"北大{n}", [Span(0, 2, "ORG"), Span(2, 3, "EDU")]) for n in range(10)]
+    alone = [Example(f"青禾{n}", [Span(0, 2, "ORG")]) for n in range(200)]
+    drawn, _rest = k_shot(beside + alone, 5, random.Random(0))
+    assert sum(example in alone for example in drawn) >= 3
