@@ -13,9 +13,9 @@ Entities = list[dict[str, Any]]
 
 
 def _work(member: Any, purpose: str, answer: Callable[[], Entities]) -> None:
-    from annotator.workflow.answers import read_answer
-    from annotator.workflow.queue import next_task
-    from annotator.workflow.submitting import submit
+    from annotator.workflow.tasks.answers import read_answer
+    from annotator.workflow.tasks.queue import next_task
+    from annotator.workflow.tasks.submission import submit
 
     while (handed := next_task(member)) and handed[0].task.purpose == purpose:
         submit(member, handed[1], read_answer(handed[1], {"entities": answer()}))
@@ -26,9 +26,9 @@ def simulate(*, batches: int, size: int, sample: int, density: int, error_rate: 
     from annotator.accounts.models import User
     from annotator.corpus.models import Document
     from annotator.projects.services import create_project, set_member
-    from annotator.workflow.batches import create_batches
-    from annotator.workflow.reports import odds
-    from annotator.workflow.transitions import override
+    from annotator.workflow.batches.create import create_batches
+    from annotator.workflow.batches.reports import odds
+    from annotator.workflow.batches.transitions import override
 
     random.seed(0)
     name = f"{size}-{error_rate}"

@@ -26,8 +26,8 @@ def _changed(text: str, rng: random.Random) -> str:
 def measure(path: Path, count: int) -> str:
     from django.db import connection
 
-    from annotator.corpus.holding import hold_near_duplicates
     from annotator.corpus.models import Document
+    from annotator.corpus.splits.near_duplicates import hold_near_duplicates
     from annotator.projects.services import create_project
 
     rng, texts = random.Random(0), [example.text for example in load(path)]

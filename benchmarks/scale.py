@@ -35,8 +35,8 @@ def add_history(project_id: int, count: int) -> None:
     from annotator.projects.labels import label_set
     from annotator.projects.models import Project
     from annotator.web.rows import insert_rows, refresh_statistics
-    from annotator.workflow.batches import new_batch
-    from annotator.workflow.gates import round_counts
+    from annotator.workflow.batches.create import new_batch
+    from annotator.workflow.batches.gates import round_counts
     from annotator.workflow.models import Task
     from extraction.chunks import chunks
 
@@ -124,7 +124,7 @@ def crawl(meter: Meter, user: Quandian) -> None:
 
 def under_retrain(user: Quandian) -> None:
     """The trainer that a retrain starts, stopped and continued in turns so that both figures meet the same load."""
-    from annotator.learning.trainer import events_of
+    from annotator.learning.training.trainer import events_of
 
     times: dict[bool, list[float]] = {False: [], True: []}
     with tempfile.TemporaryDirectory() as folder:

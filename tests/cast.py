@@ -8,7 +8,7 @@ from rest_framework.test import APIClient
 from annotator.accounts.models import User
 from annotator.accounts.services import new_token
 from annotator.jobs.models import Job
-from annotator.jobs.running import run_job
+from annotator.jobs.runner import run_job
 
 RIGHT = [{"start": 0, "end": 2, "label": "ORG"}, {"start": 4, "end": 6, "label": "LOC"}]
 WRONG = [{"start": 0, "end": 2, "label": "LOC"}]

@@ -8,7 +8,7 @@ from annotator.accounts.authentication import caller
 from annotator.accounts.models import Token, User
 from annotator.accounts.services import password_path, token_digest
 from annotator.accounts.views import require_site_admin
-from annotator.operations import people
+from annotator.operations import account_changes
 from annotator.web.api import Input, declare, paged
 
 
@@ -27,7 +27,7 @@ def users(request: Request) -> Response:
     require_site_admin(caller(request))
     if request.method == "GET":
         return paged(request, User.objects.all(), _show)
-    user = people.invite(actor=caller(request), **UserInput.read(request.data))
+    user = account_changes.invite(actor=caller(request), **UserInput.read(request.data))
     return Response(_show(user) | {"password_link": request.build_absolute_uri(password_path(user))}, 201)
 
 
@@ -35,7 +35,7 @@ def users(request: Request) -> Response:
 @api_view(["POST"])
 def password_link(request: Request, user_id: int) -> Response:
     require_site_admin(caller(request))
-    path = people.reset_path(get_object_or_404(User, pk=user_id), caller(request))
+    path = account_changes.reset_path(get_object_or_404(User, pk=user_id), caller(request))
     return Response({"password_link": request.build_absolute_uri(path)})
 
 
@@ -50,7 +50,7 @@ def user(request: Request, user_id: int) -> Response:
     """A deactivated person keeps their work, and loses their tokens and the tasks that they hold."""
     require_site_admin(caller(request))
     found = get_object_or_404(User, pk=user_id)
-    people.change_account(found, actor=caller(request), **UserChange.read(request.data))
+    account_changes.change_account(found, actor=caller(request), **UserChange.read(request.data))
     return Response(_show(found))
 
 
@@ -71,11 +71,11 @@ def tokens(request: Request) -> Response:
     user = caller(request)
     if request.method == "GET":
         return paged(request, user.tokens.all(), _show_token)
-    secret = people.issue_token(user, actor=user, **TokenInput.read(request.data))
+    secret = account_changes.issue_token(user, actor=user, **TokenInput.read(request.data))
     return Response(_show_token(user.tokens.get(digest=token_digest(secret))) | {"token": secret}, 201)
 
 
 @api_view(["DELETE"])
 def token(request: Request, token_id: int) -> Response:
-    people.revoke_token(get_object_or_404(caller(request).tokens, pk=token_id))
+    account_changes.revoke_token(get_object_or_404(caller(request).tokens, pk=token_id))
     return Response(status=204)

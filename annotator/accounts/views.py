@@ -19,8 +19,8 @@ from django.views.decorators.http import require_GET, require_POST
 from annotator.accounts import oidc
 from annotator.accounts.models import SignedIn, User
 from annotator.accounts.services import link_tokens, password_path, setup_key
-from annotator.operations import people
-from annotator.operations.throttling import throttled
+from annotator.operations import account_changes
+from annotator.operations.login_limits import throttled
 from annotator.projects import audit
 from annotator.projects.access import memberships
 from annotator.web.forms import Form
@@ -97,7 +97,7 @@ class SetPasswordView(auth_views.PasswordResetConfirmView):
         return context | {"connect": context["validlink"] and oidc.connect_path(self.request, self.user)}
 
     def form_valid(self, form: Any) -> HttpResponse:
-        if people.note_password_from_link(self.user):
+        if account_changes.note_password_from_link(self.user):
             messages.warning(
                 self.request, _("Your API tokens are revoked. Make new ones on your account page.")
             )
@@ -164,7 +164,7 @@ def users(request: SignedIn) -> HttpResponse:
     form = UserForm.of(request)
     if form.is_valid():
         with form.showing_refusals():
-            user = people.invite(actor=request.user, **form.cleaned_data)
+            user = account_changes.invite(actor=request.user, **form.cleaned_data)
             return _users_page(request, UserForm(), user, password_path(user))
     return _users_page(request, form)
 
@@ -173,14 +173,16 @@ def users(request: SignedIn) -> HttpResponse:
 def password_link(request: SignedIn, user_id: int) -> HttpResponse:
     require_site_admin(request.user)
     user = get_object_or_404(User, pk=user_id)
-    return _users_page(request, UserForm(), user, people.reset_path(user, request.user))
+    return _users_page(request, UserForm(), user, account_changes.reset_path(user, request.user))
 
 
 @require_POST
 def change_user(request: SignedIn, user_id: int) -> HttpResponse:
     require_site_admin(request.user)
     if (form := AccountChange.of(request)).is_valid():
-        people.change_account(get_object_or_404(User, pk=user_id), actor=request.user, **form.cleaned_data)
+        account_changes.change_account(
+            get_object_or_404(User, pk=user_id), actor=request.user, **form.cleaned_data
+        )
     return redirect("home" if user_id == request.user.pk else "users")
 
 
@@ -189,7 +191,9 @@ def account(request: SignedIn) -> HttpResponse:
     form = TokenForm.of(request)
     form.set_choices("project_id", [("", _("All of my projects")), *projects.items()])
     secret = (
-        people.issue_token(request.user, actor=request.user, **form.cleaned_data) if form.is_valid() else None
+        account_changes.issue_token(request.user, actor=request.user, **form.cleaned_data)
+        if form.is_valid()
+        else None
     )
     tokens = [(token, projects.get(token.project_id or 0)) for token in request.user.tokens.order_by("id")]
     context = {
@@ -203,5 +207,5 @@ def account(request: SignedIn) -> HttpResponse:
 
 @require_POST
 def revoke_token(request: SignedIn, token_id: int) -> HttpResponse:
-    people.revoke_token(get_object_or_404(request.user.tokens, pk=token_id))
+    account_changes.revoke_token(get_object_or_404(request.user.tokens, pk=token_id))
     return redirect("account")

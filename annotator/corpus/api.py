@@ -8,14 +8,14 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from annotator.accounts.authentication import caller
-from annotator.corpus.examples import records
 from annotator.corpus.history import browsable, revisions
 from annotator.corpus.models import Document
-from annotator.corpus.search import STATUSES, Selection, first_ids
+from annotator.corpus.records import records
+from annotator.corpus.search.selection import STATUSES, Selection, first_ids
 from annotator.projects.access import member_for
 from annotator.web.api import Input, declare
-from annotator.workflow.restoring import restore
-from annotator.workflow.screening import require_screened
+from annotator.workflow.batches.near_gold import require_screened
+from annotator.workflow.corrections.exclusions import restore
 
 _LARGEST = 2**62
 _RECORD = {

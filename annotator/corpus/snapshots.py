@@ -4,10 +4,10 @@ from collections import Counter
 
 from django.core.files import File
 
-from annotator.corpus.examples import examples
 from annotator.corpus.models import Document, Snapshot
-from annotator.corpus.near_dev import lessons
-from annotator.corpus.splits import dev_set, learnable
+from annotator.corpus.records import examples
+from annotator.corpus.splits.assign import dev_set, learnable
+from annotator.corpus.splits.training_data import lessons
 from annotator.projects.labels import label_set
 from annotator.projects.models import Project
 from annotator.web.files import store

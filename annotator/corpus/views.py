@@ -7,16 +7,16 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from annotator.accounts.models import SignedIn
-from annotator.corpus.examples import examples_by_id
 from annotator.corpus.history import browsable, revisions
 from annotator.corpus.models import Document
-from annotator.corpus.search import STATUSES, Selection, first_ids
+from annotator.corpus.records import examples_by_id
+from annotator.corpus.search.selection import STATUSES, Selection, first_ids
 from annotator.corpus.selectors import visible
 from annotator.projects.access import member_for
 from annotator.projects.labels import label_set
+from annotator.workflow.batches.near_gold import require_screened
+from annotator.workflow.corrections.exclusions import restore
 from annotator.workflow.models import Task
-from annotator.workflow.restoring import restore
-from annotator.workflow.screening import require_screened
 from extraction.errors import Refused
 from extraction.spans import Example
 

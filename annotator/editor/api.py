@@ -8,15 +8,15 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from annotator.accounts.authentication import caller
-from annotator.editor import context, own_work, parking, sharing
+from annotator.editor import context, own_work, parking, shared_mentions
 from annotator.projects.access import member_for
 from annotator.projects.models import Member
 from annotator.web.api import Input, declare, listed, paged
-from annotator.workflow import drafts, submitting, trials
-from annotator.workflow.answers import read_answer, read_draft
 from annotator.workflow.models import Task
-from annotator.workflow.queue import has_work, next_task, why_empty
-from annotator.workflow.starting import start_of
+from annotator.workflow.purposes.base import start_of
+from annotator.workflow.tasks import drafts, qualification, submission
+from annotator.workflow.tasks.answers import read_answer, read_draft
+from annotator.workflow.tasks.queue import has_work, next_task, why_empty
 from extraction.records import check_meta, expect
 
 _ANSWER = {"entities": [{"start": 0, "end": 2, "label": "ORG"}], "relations": []}
@@ -67,7 +67,7 @@ class WorkQuery(Input):
 
 
 class WordingQuery(Input):
-    q = serializers.CharField(max_length=sharing.MAX_WORDING)
+    q = serializers.CharField(max_length=shared_mentions.MAX_WORDING)
 
 
 def _extras(request: Request) -> dict[str, Any]:
@@ -93,14 +93,14 @@ def next_(request: Request, project_id: int) -> Response:
 @api_view(["POST"])
 def submit(request: Request, task_id: int) -> Response:
     """Takes `entities` and `relations`. With the task's `version`, it is refused if another tab has saved since."""
-    member, turn = submitting.turn_for(caller(request), task_id)
+    member, turn = submission.turn_for(caller(request), task_id)
     answer, sent = read_answer(turn, request.data), Submit.read(request.data)
     writer = drafts.Writer(sent["version"], sent["writer"]) if "version" in sent else None
-    submitting.submit(member, turn, answer, _extras(request) | {"covered": sent.get("covered")}, writer)
-    sharing.share_wordings(turn.task, answer, sent["wordings"])
+    submission.submit(member, turn, answer, _extras(request) | {"covered": sent.get("covered")}, writer)
+    shared_mentions.share_wordings(turn.task, answer, sent["wordings"])
     reply = {}
     if turn.task.purpose == Task.Purpose.QUALIFY:
-        reply["feedback"] = trials.feedback(member, turn.task, answer)
+        reply["feedback"] = qualification.feedback(member, turn.task, answer)
     return Response(reply | {"next": _next(member, turn.task)})
 
 
@@ -108,7 +108,7 @@ def submit(request: Request, task_id: int) -> Response:
 @api_view(["GET"])
 def task(request: Request, task_id: int) -> Response:
     """A task that was handed to you: with your answer, once you have submitted it."""
-    member, turn = submitting.turn_for(caller(request), task_id)
+    member, turn = submission.turn_for(caller(request), task_id)
     if turn.task.state != Task.State.DONE:
         get_object_or_404(member.project.tasks, pk=task_id, holder=member.user_id)
         return Response(context.show_task(start_of(turn.task), turn))
@@ -120,7 +120,7 @@ def task(request: Request, task_id: int) -> Response:
 @api_view(["PUT"])
 def draft(request: Request, task_id: int) -> Response:
     """Saves `entities` and `relations` without submitting them, and renews the lease."""
-    _member, turn = submitting.turn_for(caller(request), task_id)
+    _member, turn = submission.turn_for(caller(request), task_id)
     answer, sent = read_draft(turn.task, request.data), DraftSave.read(request.data)
     writer = drafts.Writer(sent["version"], sent["writer"])
     return Response({"version": drafts.save_draft(turn, answer, _extras(request), writer)})
@@ -130,7 +130,7 @@ def draft(request: Request, task_id: int) -> Response:
 @api_view(["POST"])
 def skip(request: Request, task_id: int) -> Response:
     """Leaves the task to others."""
-    member, turn = submitting.turn_for(caller(request), task_id)
+    member, turn = submission.turn_for(caller(request), task_id)
     parking.skip(turn)
     return Response({"next": _next(member, turn.task)})
 
@@ -139,7 +139,7 @@ def skip(request: Request, task_id: int) -> Response:
 @api_view(["POST"])
 def question(request: Request, task_id: int) -> Response:
     """Parks the task until a lead answers."""
-    member, turn = submitting.turn_for(caller(request), task_id)
+    member, turn = submission.turn_for(caller(request), task_id)
     parking.ask(turn, **QuestionInput.read(request.data))
     return Response({"next": _next(member, turn.task)})
 
@@ -150,7 +150,7 @@ def question(request: Request, task_id: int) -> Response:
 @api_view(["GET"])
 def wording(request: Request, task_id: int) -> Response:
     """How accepted work labels this wording. Hidden in a blind task."""
-    _member, turn = submitting.turn_for(caller(request), task_id)
+    _member, turn = submission.turn_for(caller(request), task_id)
     return Response(context.precedents(turn.task, WordingQuery.read(request.query_params)["q"]))
 
 

@@ -9,9 +9,9 @@ from django.db.models.functions import Left, Right
 from annotator.corpus.models import Document
 from annotator.corpus.selectors import visible
 from annotator.projects.labels import label_set
-from annotator.workflow.drafts import show_draft
 from annotator.workflow.models import Task, Turn
-from annotator.workflow.starting import Start
+from annotator.workflow.purposes.base import Start
+from annotator.workflow.tasks.drafts import show_draft
 
 NEIGHBOUR = 150  # characters
 PRECEDENTS = 300  # documents

@@ -9,9 +9,9 @@ from django.db.models.functions import Left
 from annotator.corpus.selectors import OPEN_SPLITS
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member
-from annotator.workflow import submitting
 from annotator.workflow.models import Batch, Task
-from annotator.workflow.queue import tasks_left
+from annotator.workflow.tasks import submission
+from annotator.workflow.tasks.queue import tasks_left
 from extraction.quality.agreement import agree
 from extraction.records import dump_answer
 
@@ -67,14 +67,14 @@ def reopened(member: Member, task: Task) -> dict[str, Any]:
     # Alone, the final revision is theirs too, and may hold a later backfill.
     revision = task.document.final if member.project.solo and task.annotation else task.annotation
     with transaction.atomic():
-        locked = not submitting.may_revise(task)
+        locked = not submission.may_revise(task)
     shown: dict[str, Any] = {"done": True, "locked": locked}
     if revision:
         shown |= dump_answer(revision.answer(labels))
         check = _checks(member).filter(based_on=revision).select_related("annotation").first()
         if check and check.annotation and not agree(revision.answer(labels), check.annotation.answer(labels)):
             shown["correction"] = dump_answer(check.annotation.answer(labels))
-    elif said := submitting.span_answer_to(task):
+    elif said := submission.span_answer_to(task):
         shown |= dump_answer(labels.unpack(said.entities, []))
     return shown
 

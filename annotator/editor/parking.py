@@ -11,10 +11,10 @@ from annotator.projects import audit
 from annotator.projects.access import staff
 from annotator.projects.models import Member
 from annotator.web.errors import Conflict
-from annotator.workflow import transitions
+from annotator.workflow.batches import transitions
 from annotator.workflow.models import Task, Turn
-from annotator.workflow.queue import lease_end
-from annotator.workflow.staffing import eligible
+from annotator.workflow.tasks.eligibility import eligible
+from annotator.workflow.tasks.queue import lease_end
 from extraction.errors import Refused
 
 State, Purpose = Task.State, Task.Purpose

@@ -1,11 +1,11 @@
 from django.utils.translation import gettext_lazy as _
 
-from annotator.exchange.deleting import delete_documents
+from annotator.exchange.cleanup import clear_abandoned_imports
+from annotator.exchange.deletion import delete_documents
 from annotator.exchange.demo import keep_demo_moving
-from annotator.exchange.exporting import export_file
-from annotator.exchange.freezing import freeze
-from annotator.exchange.importing import import_file
-from annotator.exchange.tidying import clear_abandoned_imports
+from annotator.exchange.exports import export_file
+from annotator.exchange.imports.pipeline import import_file
+from annotator.exchange.snapshots.create import freeze
 from annotator.exchange.webhooks import deliver
 from annotator.jobs.registry import KINDS, PERIODIC, Kind
 

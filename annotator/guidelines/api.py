@@ -9,7 +9,7 @@ from annotator.corpus.selectors import visible
 from annotator.guidelines import selectors, services
 from annotator.projects.access import member_for
 from annotator.web.api import Input, paged
-from annotator.workflow.trials import open_hard_cases
+from annotator.workflow.tasks.qualification import open_hard_cases
 
 
 class GuidelineInput(Input):

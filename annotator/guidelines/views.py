@@ -6,8 +6,8 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from annotator.accounts.models import SignedIn
-from annotator.corpus.examples import examples_by_id
 from annotator.corpus.models import Annotation, Document
+from annotator.corpus.records import examples_by_id
 from annotator.corpus.selectors import visible
 from annotator.guidelines import selectors, services
 from annotator.guidelines.api import NoteInput
@@ -16,7 +16,7 @@ from annotator.projects.models import Project
 from annotator.web.errors import Conflict
 from annotator.web.forms import Form
 from annotator.workflow.inputs import read
-from annotator.workflow.trials import open_hard_cases
+from annotator.workflow.tasks.qualification import open_hard_cases
 from extraction.spans import Example
 
 CANDIDATES = 20

@@ -9,7 +9,7 @@ from django.utils.functional import Promise
 from annotator.projects.models import Permission
 
 if TYPE_CHECKING:
-    from annotator.jobs.running import Run
+    from annotator.jobs.runner import Run
 
 DEFAULT_QUEUE = "default"
 TRAINING_QUEUE = "training"

@@ -9,7 +9,7 @@ from django.db import DatabaseError
 from kombu.transport import sqlalchemy
 
 from annotator.jobs.models import Worker
-from annotator.jobs.running import beating, run_job, shutting_down
+from annotator.jobs.runner import beating, run_job, shutting_down
 from annotator.jobs.services import sign_of_life
 
 _alive = ExitStack()

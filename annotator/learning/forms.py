@@ -4,8 +4,8 @@ from django import forms
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from annotator.learning.comparing import TITLES
 from annotator.learning.models import LabelAim
+from annotator.learning.training.method_comparison import TITLES
 from annotator.projects.access import memberships
 from annotator.projects.models import Member
 from annotator.web.forms import Form

@@ -1,18 +1,18 @@
 from django.utils.translation import gettext_lazy as _
 
 from annotator.jobs.registry import KINDS, PERIODIC, TRAINING_QUEUE, Kind
-from annotator.learning.asking import ask_questions, scan_for_backfill
-from annotator.learning.comparing import compare
-from annotator.learning.feedback import feed_back
+from annotator.learning.active.backfill import ask_questions, scan_for_backfill
+from annotator.learning.active.feedback import feed_back
+from annotator.learning.active.learning_curve import draw_curve
+from annotator.learning.active.pool_scores import score_shard
+from annotator.learning.active.span_questions import advance_question_sets
+from annotator.learning.active.suggestions import suggest
 from annotator.learning.llm import suggest_by_llm
-from annotator.learning.monitors import read_monitors
-from annotator.learning.outlook import draw_curve
-from annotator.learning.questions import advance_question_sets
-from annotator.learning.retraining import clear_workrooms, retrain
 from annotator.learning.schedule import Schedule
-from annotator.learning.scoring import score_shard
-from annotator.learning.suggesting import suggest
-from annotator.learning.transfer import take_upload
+from annotator.learning.serving.monitors import read_monitors
+from annotator.learning.training.method_comparison import compare
+from annotator.learning.training.retrain import clear_workrooms, retrain
+from annotator.learning.versions.archives import take_upload
 
 STAGES = {
     "snapshot": _("Taking a snapshot"),

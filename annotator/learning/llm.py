@@ -14,14 +14,14 @@ from django.utils import timezone
 from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import User
-from annotator.corpus.splits import learnable
+from annotator.corpus.splits.assign import learnable
 from annotator.guidelines.selectors import guideline_text
-from annotator.jobs.running import Run
+from annotator.jobs.runner import Run
+from annotator.learning.active.pool_scores import in_doubt, label_counts
+from annotator.learning.active.quick_learner import best_key
+from annotator.learning.active.suggestions import head_of_queue
 from annotator.learning.models import LlmEndpoint, LlmRequest
-from annotator.learning.quick import best_key
-from annotator.learning.scoring import in_doubt, label_counts
 from annotator.learning.selectors import accepted, examples_of
-from annotator.learning.suggesting import head_of_queue
 from annotator.prelabels.models import Suggestion
 from annotator.projects import audit
 from annotator.projects.labels import label_set

@@ -10,11 +10,11 @@ from django.utils import timezone
 from annotator.corpus.models import Annotation
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
-from annotator.learning.feedback import start_feedback
-from annotator.learning.quick import AFTER_FAILURE
-from annotator.learning.retraining import start_retrain
+from annotator.learning.active.feedback import start_feedback
+from annotator.learning.active.quick_learner import AFTER_FAILURE
+from annotator.learning.active.suggestions import suggestions_are_due
 from annotator.learning.selectors import newly_accepted, serving_model
-from annotator.learning.suggesting import suggestions_are_due
+from annotator.learning.training.retrain import start_retrain
 from annotator.projects.models import AuditEntry, Project
 from annotator.web.errors import Conflict
 

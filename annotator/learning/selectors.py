@@ -2,9 +2,9 @@ from collections.abc import Iterable
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from annotator.corpus.examples import examples_by_id
 from annotator.corpus.models import Document
-from annotator.corpus.splits import dev_set, learnable
+from annotator.corpus.records import examples_by_id
+from annotator.corpus.splits.assign import dev_set, learnable
 from annotator.learning.models import ModelVersion, QuickFit
 from annotator.projects.models import Project
 from annotator.workflow.models import Batch, Task

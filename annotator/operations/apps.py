@@ -1,7 +1,7 @@
 from django.apps import AppConfig, apps
 from django.db.models.signals import pre_migrate
 
-from annotator.operations.upgrading import copy_before_migrating
+from annotator.operations.backups.safety_copies import copy_before_migrating
 
 
 class OperationsConfig(AppConfig):

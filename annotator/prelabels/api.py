@@ -8,12 +8,12 @@ from rest_framework.response import Response
 
 from annotator.accounts.authentication import caller
 from annotator.prelabels.models import Rule
+from annotator.prelabels.rule_stats import rule_records, try_rule
 from annotator.prelabels.rules import delete_rule, fill_rule, save_rule, terms_in
-from annotator.prelabels.trials import rule_records, try_rule
 from annotator.projects.access import member_for
 from annotator.projects.labels import label_set
 from annotator.web.api import Input, listed
-from annotator.workflow.screening import require_screened
+from annotator.workflow.batches.near_gold import require_screened
 from extraction.records import dump_record
 from extraction.rules.ready_made import READY_MADE
 

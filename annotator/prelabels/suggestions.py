@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from annotator.corpus.models import Document
-from annotator.prelabels.matching import matcher_for
+from annotator.prelabels.matcher import matcher_for
 from annotator.prelabels.models import Suggestion
 from annotator.projects.labels import label_set
 from annotator.projects.models import Project

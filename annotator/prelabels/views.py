@@ -5,24 +5,24 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from annotator.accounts.models import SignedIn
-from annotator.prelabels import trials
+from annotator.prelabels import rule_stats
 from annotator.prelabels.forms import RuleForm
 from annotator.prelabels.models import Rule
 from annotator.prelabels.rules import delete_rule, fill_rule, save_rule
 from annotator.projects.access import member_for
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member
-from annotator.workflow.screening import require_screened
+from annotator.workflow.batches.near_gold import require_screened
 
 
 def rules(request: SignedIn, project_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "lead")
-    labels, records = label_set(member.project), trials.rule_records(member.project)
+    labels, records = label_set(member.project), rule_stats.rule_records(member.project)
     rows = [
         (rule, labels.names.get(rule.label_id or 0), records[rule.source])
         for rule in member.project.rules.defer("body").order_by("id")
     ]
-    context = {"member": member, "rows": rows, "has_labels": bool(labels.entities), "bounds": trials}
+    context = {"member": member, "rows": rows, "has_labels": bool(labels.entities), "bounds": rule_stats}
     return render(request, "prelabels/rules.html", context)
 
 
@@ -38,7 +38,7 @@ def _edit(request: SignedIn, member: Member, rule: Rule) -> HttpResponse:
                     messages.warning(request, message % {"rows": ", ".join(form.left_out[:10])})
                 return redirect("rules", member.project_id)
             require_screened(member.project)
-            trial = trials.try_rule(rule)
+            trial = rule_stats.try_rule(rule)
     return render(
         request, "prelabels/rule.html", {"member": member, "rule": rule, "form": form, "trial": trial}
     )

@@ -11,8 +11,8 @@ from annotator.accounts.models import SignedIn, User
 from annotator.accounts.services import password_path, user_named
 from annotator.accounts.views import require_site_admin
 from annotator.corpus.label_use import delete_label, label_use
-from annotator.corpus.splits import settle_copies
-from annotator.operations import people
+from annotator.corpus.splits.assign import settle_copies
+from annotator.operations import account_changes
 from annotator.projects import services
 from annotator.projects.access import member_for
 from annotator.projects.forms import (
@@ -25,8 +25,8 @@ from annotator.projects.forms import (
 )
 from annotator.projects.labels import add_label, label_set, save_label
 from annotator.projects.models import Label, Member
-from annotator.workflow.staffing import project_needs, release_tasks
-from annotator.workflow.transitions import withdraw_gold_copies
+from annotator.workflow.batches.transitions import withdraw_gold_copies
+from annotator.workflow.tasks.eligibility import project_needs, release_tasks
 
 
 def new_project(request: SignedIn) -> HttpResponse:
@@ -113,7 +113,7 @@ def members(request: SignedIn, project_id: int) -> HttpResponse:
         name, role = form.cleaned_data["username"], form.cleaned_data["role"]
         with form.showing_refusals():
             if request.user.is_superuser and not User.objects.filter(username=name).exists():
-                invited = people.invite(username=name, admin=False, actor=request.user)
+                invited = account_changes.invite(username=name, admin=False, actor=request.user)
             services.set_member(project=member.project, user=user_named(name), role=role, actor=request.user)
             if not invited:
                 return redirect("members", project_id)

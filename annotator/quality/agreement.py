@@ -14,11 +14,11 @@ from annotator.corpus.models import Document
 from annotator.corpus.selectors import OPEN_SPLITS
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member, Project
-from annotator.workflow.gates import show_tally
+from annotator.workflow.batches.draw import imported_opinions
+from annotator.workflow.batches.gates import show_tally
+from annotator.workflow.batches.opinions import opinions
+from annotator.workflow.batches.reports import still_to_label
 from annotator.workflow.models import Batch, Task
-from annotator.workflow.opinions import opinions
-from annotator.workflow.picking import imported_opinions
-from annotator.workflow.reports import still_to_label
 from extraction.chunks import chunks
 from extraction.quality.agreement import Comparison, Facet, compare, kappa
 from extraction.quality.sampling import f1_interval

@@ -10,14 +10,14 @@ from annotator.jobs.selectors import show_job
 from annotator.projects.access import member_for
 from annotator.projects.models import Member
 from annotator.quality import agreement as agreements
-from annotator.quality import final, gold, inputs, people, wordings
-from annotator.quality.card import quality_card
-from annotator.quality.doubting import start_doubting
+from annotator.quality import final_acceptance, gold, inputs, mentions, people
 from annotator.quality.health import health_report
+from annotator.quality.label_errors import start_doubting
 from annotator.quality.models import Fix
-from annotator.quality.tables import csv_download
+from annotator.quality.summary import quality_card
 from annotator.web.api import declare, listed, paged
-from annotator.workflow import trials
+from annotator.web.csv_files import csv_download
+from annotator.workflow.tasks import qualification
 from extraction.quality.suspects import uneven_wordings
 from extraction.records import dump_answer
 
@@ -81,10 +81,10 @@ def people_report(request: Request, project_id: int) -> Response:
 
 @declare(takes=inputs.Decision, gives={"state": "admitted"})
 @api_view(["POST"])
-def qualification(request: Request, project_id: int) -> Response:
+def decide_qualification(request: Request, project_id: int) -> Response:
     """Admits an annotator without a test, or sets them a new one."""
     member, data = _lead(request, project_id), inputs.Decision.read(request.data)
-    return Response({"state": trials.decide(member, **data).state})
+    return Response({"state": qualification.decide(member, **data).state})
 
 
 @declare(takes=inputs.Period, gives=[{"username": "li", "submitted": {"documents": 9}, "hours": 0.2}])
@@ -106,7 +106,7 @@ def ledger_csv(request: Request, project_id: int) -> HttpResponse:
 @api_view(["GET"])
 def health(request: Request, project_id: int) -> Response:
     project = _lead(request, project_id).project
-    return Response(health_report(project, wordings.latest_accepted(project)))
+    return Response(health_report(project, mentions.latest_accepted(project)))
 
 
 @declare(gives={"pilot": {"state": "passed"}, "agreement": {"f1": 0.91}, "spot_check": {"rate": 0.02}})
@@ -120,7 +120,7 @@ def card(request: Request, project_id: int) -> Response:
 @api_view(["GET"])
 def uneven(request: Request, project_id: int) -> Response:
     """The thousand wordings that accepted work labels most unevenly."""
-    found = uneven_wordings(wordings.latest_accepted(_lead(request, project_id).project))
+    found = uneven_wordings(mentions.latest_accepted(_lead(request, project_id).project))
     return listed([vars(each) for each in found[:1000]])
 
 
@@ -136,7 +136,7 @@ def concordance(request: Request, project_id: int) -> Response:
         [
             {name: getattr(each, name) for name in ("document", "start", "how", "label")}
             | {"excerpt": each.example.text[max(each.start - 40, 0) : each.start + len(wording) + 40]}
-            for each in wordings.concordance(project, wording)
+            for each in mentions.concordance(project, wording)
         ]
     )
 
@@ -157,14 +157,14 @@ def fixes(request: Request, project_id: int) -> Response:
     if request.method == "GET":
         return paged(request, member.project.fixes.all(), _show_fix, "-id")
     data = inputs.FixInput.read(request.data)
-    return Response(_show_fix(wordings.fix_wording(member, **data)), 201)
+    return Response(_show_fix(mentions.fix_wording(member, **data)), 201)
 
 
 @declare(gives={"restored": 3, "changed_since": 0})
 @api_view(["POST"])
 def undo_fix(request: Request, project_id: int, fix_id: int) -> Response:
     member = _lead(request, project_id)
-    return Response(wordings.undo_fix(member, get_object_or_404(member.project.fixes, pk=fix_id)))
+    return Response(mentions.undo_fix(member, get_object_or_404(member.project.fixes, pk=fix_id)))
 
 
 @declare(takes=inputs.DoubtInput, gives={"id": 1, "state": "queued"}, status=202)
@@ -207,9 +207,14 @@ def final_acceptances(request: Request, project_id: int) -> Response:
     """Scores the model version with this number against the sealed gold set. Every use is counted."""
     member = _lead(request, project_id)
     if request.method == "GET":
-        return paged(request, member.project.final_acceptances.all(), final.show_final_acceptance, "-id")
+        return paged(
+            request, member.project.final_acceptances.all(), final_acceptance.show_final_acceptance, "-id"
+        )
     data = inputs.FinalInput.read(request.data)
     version = get_object_or_404(member.project.model_versions, number=data["version"])
     return Response(
-        final.show_final_acceptance(final.start_final_acceptance(member, version, target=data["target"])), 202
+        final_acceptance.show_final_acceptance(
+            final_acceptance.start_final_acceptance(member, version, target=data["target"])
+        ),
+        202,
     )

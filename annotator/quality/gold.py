@@ -6,17 +6,17 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext_noop as _
 
-from annotator.corpus.holding import held_counts, unscreened
 from annotator.corpus.models import Document
 from annotator.corpus.selectors import published
+from annotator.corpus.splits.near_duplicates import held_counts, unscreened
 from annotator.projects import audit
 from annotator.projects.access import require
 from annotator.projects.models import AuditEntry, Member, Project
 from annotator.quality.models import Seal
 from annotator.web.errors import Conflict
+from annotator.workflow.batches.near_gold import require_screened
+from annotator.workflow.batches.transitions import withdraw_gold_copies
 from annotator.workflow.models import Batch
-from annotator.workflow.screening import require_screened
-from annotator.workflow.transitions import withdraw_gold_copies
 
 Split, Status = Document.Split, Document.Status
 USES = ("gold.used", "export.gold")  # in the audit log

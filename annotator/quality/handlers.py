@@ -1,8 +1,8 @@
 from django.utils.translation import gettext_lazy as _
 
 from annotator.jobs.registry import KINDS, TRAINING_QUEUE, Kind
-from annotator.quality.doubting import find_doubts
-from annotator.quality.final import final_acceptance
+from annotator.quality.final_acceptance import final_acceptance
+from annotator.quality.label_errors import find_doubts
 
 KINDS["final_acceptance"] = Kind(
     _("Final acceptance"),

@@ -3,7 +3,7 @@
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
-from annotator.quality.wordings import MAX_PLACES
+from annotator.quality.mentions import MAX_PLACES
 from annotator.web.api import Input
 
 _ID = 2**62

@@ -11,9 +11,9 @@ from annotator.corpus.models import Annotation, Document, SpanAnswer
 from annotator.corpus.selectors import pages
 from annotator.projects.models import Project
 from annotator.quality.agreement import shared_documents
-from annotator.workflow.gates import spot_check_counts
+from annotator.workflow.batches.gates import spot_check_counts
 from annotator.workflow.models import Task
-from annotator.workflow.trials import tally_of
+from annotator.workflow.tasks.qualification import tally_of
 from extraction.quality.scores import Tally
 
 STAGES = ("submitted", "accepted", "reworked")

@@ -22,7 +22,7 @@ api_routes = [
     path(f"{_ROOT}agreement/csv/", api.agreement_csv, name="agreement-csv"),
     path(f"{_ROOT}agreement/documents/", api.agreement_documents),
     path(f"{_ROOT}people/", api.people_report),
-    path(f"{_ROOT}people/qualification/", api.qualification),
+    path(f"{_ROOT}people/qualification/", api.decide_qualification),
     path(f"{_ROOT}ledger/", api.ledger),
     path(f"{_ROOT}ledger/csv/", api.ledger_csv, name="ledger-csv"),
     path(f"{_ROOT}quality/", api.card),

@@ -13,13 +13,14 @@ from annotator.jobs.selectors import recent_jobs
 from annotator.projects.access import member_for
 from annotator.projects.labels import label_set
 from annotator.quality import agreement as agreements
-from annotator.quality import charts, doubting, final, gold, inputs, people, wordings
+from annotator.quality import charts, final_acceptance, gold, inputs, label_errors, mentions, people
 from annotator.quality.health import health_report
-from annotator.workflow import imported, trials
+from annotator.workflow.batches import imported
+from annotator.workflow.batches.draw import imported_disputes
 from annotator.workflow.excerpts import around
 from annotator.workflow.inputs import read
 from annotator.workflow.models import Batch, Qualification
-from annotator.workflow.picking import imported_disputes
+from annotator.workflow.tasks import qualification
 from extraction.quality.agreement import common_ground
 from extraction.quality.suspects import uneven_wordings
 from extraction.spans import Answer, Span
@@ -81,7 +82,7 @@ def adjudicate_imported(request: SignedIn, project_id: int) -> HttpResponse:
 def people_page(request: SignedIn, project_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "lead")
     if request.method == "POST":
-        trials.decide(member, **read(inputs.Decision, request.POST))
+        qualification.decide(member, **read(inputs.Decision, request.POST))
         return redirect("people", project_id)
     period, titles = read(inputs.Period, request.GET), dict(Qualification.State.choices)
     context = {
@@ -98,16 +99,16 @@ def people_page(request: SignedIn, project_id: int) -> HttpResponse:
 
 def health(request: SignedIn, project_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "lead")
-    report = health_report(member.project, wordings.latest_accepted(member.project))
+    report = health_report(member.project, mentions.latest_accepted(member.project))
     return render(request, "quality/health.html", {"member": member, "report": report})
 
 
 def errors(request: SignedIn, project_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "lead")
     if request.method == "POST":
-        doubting.start_doubting(member, **read(inputs.DoubtInput, request.POST))
+        label_errors.start_doubting(member, **read(inputs.DoubtInput, request.POST))
         return redirect("likely-errors", project_id)
-    accepted = wordings.latest_accepted(member.project)
+    accepted = mentions.latest_accepted(member.project)
     page = Paginator(uneven_wordings(accepted), PAGE).get_page(request.GET.get("page"))
     context = {
         "any_accepted": bool(accepted),
@@ -116,7 +117,7 @@ def errors(request: SignedIn, project_id: int) -> HttpResponse:
         "rows": [(each, each.labels.most_common()) for each in page],
         "fixes": member.project.fixes.select_related("author").order_by("-id")[:20],
         "job": recent_jobs(member).filter(kind="doubt").first(),
-        "reviews": doubting.review_counts(member.project),
+        "reviews": label_errors.review_counts(member.project),
     }
     return render(request, "quality/errors.html", context)
 
@@ -132,10 +133,10 @@ def concordance(request: SignedIn, project_id: int) -> HttpResponse:
         data = read(
             inputs.FixInput, {"wording": wording, "label": request.POST.get("label"), "places": places}
         )
-        fix = wordings.fix_wording(member, **data)
+        fix = mentions.fix_wording(member, **data)
         messages.success(request, _("%(count)s documents were changed.") % {"count": len(fix.revisions)})
         return redirect("likely-errors", project_id)
-    found = wordings.concordance(member.project, wording)
+    found = mentions.concordance(member.project, wording)
     readings = Counter(each.label for each in found)
     usual = max(filter(None, readings), key=readings.__getitem__, default="")
     # Only then are places ticked, or a click would make a rare reading the rule.
@@ -154,7 +155,7 @@ def concordance(request: SignedIn, project_id: int) -> HttpResponse:
 @require_POST
 def undo_fix(request: SignedIn, project_id: int, fix_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "lead")
-    counts = wordings.undo_fix(member, get_object_or_404(member.project.fixes, pk=fix_id))
+    counts = mentions.undo_fix(member, get_object_or_404(member.project.fixes, pk=fix_id))
     messages.success(
         request, _("%(restored)s documents were restored; %(changed_since)s had changed since.") % counts
     )
@@ -173,7 +174,7 @@ def gold_page(request: SignedIn, project_id: int) -> HttpResponse:
             case "score":
                 data = read(inputs.FinalInput, request.POST)
                 version = get_object_or_404(project.model_versions, number=data["version"])
-                final.start_final_acceptance(member, version, target=data["target"])
+                final_acceptance.start_final_acceptance(member, version, target=data["target"])
         return redirect("gold", project_id)
     standing = gold.gold_standing(project)
     versions = project.model_versions.order_by("-number")[:10] if standing["sealed"] else []
@@ -182,7 +183,7 @@ def gold_page(request: SignedIn, project_id: int) -> HttpResponse:
         "admin": member.may("admin"),
         "gold": standing,
         "batches": project.batches.filter(kind=Batch.Kind.GOLD, state__in=Batch.OPEN),
-        "versions": [(each, final.has_read_gold(each)) for each in versions],
+        "versions": [(each, final_acceptance.has_read_gold(each)) for each in versions],
         "trials": project.final_acceptances.select_related("job", "author", "version").order_by("-id"),
         "uses": gold.uses(project).select_related("actor").order_by("-id"),
     }

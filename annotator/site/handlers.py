@@ -6,7 +6,7 @@ from django.core.files.base import ContentFile
 from django.db import transaction
 from django.utils.translation import gettext_lazy as _
 
-from annotator.exchange.importing import create_import
+from annotator.exchange.imports.pipeline import create_import
 from annotator.jobs.models import Job
 from annotator.jobs.registry import KINDS, PERIODIC, Kind
 from annotator.jobs.services import enqueue

@@ -16,12 +16,12 @@ from annotator.prelabels.models import Rule
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member, Project
 from annotator.quality.gold import ready_to_seal
-from annotator.workflow.checks import corrections_for
+from annotator.workflow.batches.draw import imported_disputes
+from annotator.workflow.batches.pilots import pilot_needed
+from annotator.workflow.corrections.appeals import corrections_for
 from annotator.workflow.models import Batch, Correction, Qualification, Task
-from annotator.workflow.picking import imported_disputes
-from annotator.workflow.pilots import pilot_needed
-from annotator.workflow.queue import has_work, why_empty
-from annotator.workflow.staffing import missing_people
+from annotator.workflow.tasks.eligibility import missing_people
+from annotator.workflow.tasks.queue import has_work, why_empty
 
 WORTH_A_RETRAIN = 50  # newly accepted documents
 LOOKED_AT = 500  # documents, for those that a label is unknown in

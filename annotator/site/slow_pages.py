@@ -19,7 +19,7 @@ from annotator.accounts.models import SignedIn
 from annotator.corpus.models import Document
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
-from annotator.jobs.running import Run
+from annotator.jobs.runner import Run
 from annotator.projects.access import member_for
 from annotator.projects.models import Project
 from extraction.errors import Refused

@@ -11,7 +11,7 @@ from django.db import DatabaseError, close_old_connections
 from annotator.jobs.models import Worker
 from annotator.jobs.registry import PERIODIC, TICK
 from annotator.jobs.services import sign_of_life
-from annotator.operations.pruning import hourly, prune_here
+from annotator.operations.retention import hourly, prune_here
 from annotator.site.processes import supervise
 from annotator.web.locks import only_one
 

@@ -10,8 +10,8 @@ from annotator.corpus.models import Annotation
 from annotator.corpus.selectors import count_by_status
 from annotator.jobs.models import Job
 from annotator.jobs.selectors import recent_jobs
-from annotator.learning.monitors import alerts
 from annotator.learning.selectors import serving_model
+from annotator.learning.serving.monitors import alerts
 from annotator.projects.access import member_for, memberships
 from annotator.projects.models import Project
 from annotator.site.next_steps import next_steps

@@ -8,8 +8,10 @@ from annotator.projects.access import member_for
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member
 from annotator.web.api import declare, paged
-from annotator.workflow import checks, imported, pilots, reports, steering, transitions
-from annotator.workflow.batches import create_batches
+from annotator.workflow.batches import imported, lead_actions, pilots, reports, transitions
+from annotator.workflow.batches.create import create_batches
+from annotator.workflow.batches.reports import show_batch
+from annotator.workflow.corrections import appeals
 from annotator.workflow.inputs import (
     BatchInput,
     ConfineInput,
@@ -20,8 +22,7 @@ from annotator.workflow.inputs import (
     SizeInput,
 )
 from annotator.workflow.models import Batch, Task
-from annotator.workflow.reports import show_batch
-from annotator.workflow.staffing import missing_people
+from annotator.workflow.tasks.eligibility import missing_people
 from extraction.records import check_meta, dump_answer
 
 _BATCH = {
@@ -63,7 +64,7 @@ def batches(request: Request, project_id: int) -> Response:
 def batch(request: Request, project_id: int, batch_id: int) -> Response:
     member, found = _batch_for(request, project_id, batch_id)
     if request.method == "PATCH":
-        steering.set_due(found, member=member, **DueInput.read(request.data))
+        lead_actions.set_due(found, member=member, **DueInput.read(request.data))
     return _in_full(found)
 
 
@@ -87,7 +88,7 @@ def override(request: Request, project_id: int, batch_id: int) -> Response:
 def reassign(request: Request, project_id: int, batch_id: int) -> Response:
     """Moves the tasks kept for `away_from`; without it, those that nobody can do, or else the first opinions."""
     member, found = _batch_for(request, project_id, batch_id)
-    steering.reassign(found, member=member, **ReassignInput.read(request.data))
+    lead_actions.reassign(found, member=member, **ReassignInput.read(request.data))
     return _in_full(found)
 
 
@@ -96,8 +97,8 @@ def reassign(request: Request, project_id: int, batch_id: int) -> Response:
 def confine(request: Request, project_id: int, batch_id: int) -> Response:
     """Confines the rework to `authors`, by default those whose own error rate was over the bar."""
     member, found = _batch_for(request, project_id, batch_id)
-    authors = ConfineInput.read(request.data).get("authors") or steering.authors_at_fault(found)
-    steering.confine_rework(found, member=member, authors=authors)
+    authors = ConfineInput.read(request.data).get("authors") or lead_actions.authors_at_fault(found)
+    lead_actions.confine_rework(found, member=member, authors=authors)
     return _in_full(found)
 
 
@@ -156,8 +157,8 @@ def corrections(request: Request, project_id: int) -> Response:
     member = member_for(caller(request), project_id, "label")
     return paged(
         request,
-        checks.corrections_for(member),
-        lambda row: checks.show_correction(member.project, row),
+        appeals.corrections_for(member),
+        lambda row: appeals.show_correction(member.project, row),
         "-id",
     )
 
@@ -166,8 +167,8 @@ def corrections(request: Request, project_id: int) -> Response:
 @api_view(["POST"])
 def appeal(request: Request, project_id: int, correction_id: int) -> Response:
     member = member_for(caller(request), project_id, "label")
-    found = get_object_or_404(checks.corrections_for(member), pk=correction_id)
-    checks.appeal(member, found, **ReasonInput.read(request.data))
+    found = get_object_or_404(appeals.corrections_for(member), pk=correction_id)
+    appeals.appeal(member, found, **ReasonInput.read(request.data))
     return Response(status=204)
 
 
@@ -176,6 +177,6 @@ def appeal(request: Request, project_id: int, correction_id: int) -> Response:
 def rule(request: Request, project_id: int, correction_id: int) -> Response:
     """Decides an appeal."""
     member = member_for(caller(request), project_id, "lead")
-    found = get_object_or_404(checks.corrections_for(member), pk=correction_id)
-    checks.rule(member, found, **RulingInput.read(request.data))
+    found = get_object_or_404(appeals.corrections_for(member), pk=correction_id)
+    appeals.rule(member, found, **RulingInput.read(request.data))
     return Response(status=204)

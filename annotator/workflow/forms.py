@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from annotator.projects.access import staff
 from annotator.projects.models import Member
 from annotator.web.forms import Form
-from annotator.workflow.batches import MAX_SIZE
+from annotator.workflow.batches.create import MAX_SIZE
 from annotator.workflow.models import Batch
 
 Kind = Batch.Kind

@@ -1,8 +1,8 @@
 from django.utils.translation import gettext_lazy as _
 
 from annotator.jobs.registry import KINDS, PERIODIC, Kind
-from annotator.workflow.screening import screen, screen_where_due
-from annotator.workflow.transitions import advance_idle_batches
+from annotator.workflow.batches.near_gold import screen, screen_where_due
+from annotator.workflow.batches.transitions import advance_idle_batches
 
 KINDS["screening"] = Kind(
     _("Near-duplicates of gold"),

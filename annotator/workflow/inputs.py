@@ -6,8 +6,8 @@ from django.utils.translation import gettext_noop as _
 from rest_framework import serializers
 
 from annotator.web.api import Input
-from annotator.workflow.batches import MAX_SIZE
-from annotator.workflow.checks import MAX_WORDS
+from annotator.workflow.batches.create import MAX_SIZE
+from annotator.workflow.corrections.appeals import MAX_WORDS
 from extraction.errors import Refused
 
 

@@ -8,12 +8,14 @@ from annotator.accounts.models import SignedIn, User
 from annotator.projects.access import member_for, staff
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member
-from annotator.workflow import checks, forms, inputs, pilots, reports, steering, transitions
-from annotator.workflow.batches import MAX_SIZE, create_batches, default_size, drains_pool
+from annotator.workflow import forms, inputs
+from annotator.workflow.batches import lead_actions, pilots, reports, transitions
+from annotator.workflow.batches.create import MAX_SIZE, create_batches, default_size, drains_pool
+from annotator.workflow.batches.reports import show_batch
+from annotator.workflow.corrections import appeals
 from annotator.workflow.excerpts import around
 from annotator.workflow.models import Batch, Correction, Task
-from annotator.workflow.reports import show_batch
-from annotator.workflow.staffing import missing_people, waiting
+from annotator.workflow.tasks.eligibility import missing_people, waiting
 from extraction.spans import Example
 
 PAGE = 50
@@ -92,7 +94,7 @@ def batch(request: SignedIn, batch_id: int) -> HttpResponse:
         "reworkers": sorted(
             set(kept.filter(purpose=Task.Purpose.REWORK).values_list("assignee__username", flat=True))
         ),
-        "at_fault": steering.authors_at_fault(found),
+        "at_fault": lead_actions.authors_at_fault(found),
         "pilot_rounds": rounds,
         "failed_pilots": pilots.failed_pilots(member.project),
         "pilot_round": next((each for each in rounds if each["batch"] == found.pk), None),
@@ -111,11 +113,11 @@ def steer(request: SignedIn, batch_id: int, action: str) -> HttpResponse:
         case "override":
             transitions.override(found, member=member, **inputs.read(inputs.ReasonInput, request.POST))
         case "reassign":
-            steering.reassign(found, member=member, **inputs.read(inputs.ReassignInput, request.POST))
+            lead_actions.reassign(found, member=member, **inputs.read(inputs.ReassignInput, request.POST))
         case "due":
-            steering.set_due(found, member=member, **inputs.read(inputs.DueInput, request.POST))
+            lead_actions.set_due(found, member=member, **inputs.read(inputs.DueInput, request.POST))
         case "confine":
-            steering.confine_rework(found, member=member, authors=request.POST.getlist("authors"))
+            lead_actions.confine_rework(found, member=member, authors=request.POST.getlist("authors"))
         case _:
             raise Http404
     return redirect("batch", batch_id)
@@ -145,7 +147,7 @@ def work(request: SignedIn, batch_id: int) -> HttpResponse:
 
 def corrections(request: SignedIn, project_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "label")
-    found = checks.corrections_for(member).order_by(Case(When(appeal="open", then=0), default=1), "-id")
+    found = appeals.corrections_for(member).order_by(Case(When(appeal="open", then=0), default=1), "-id")
     for name, column in (("batch", "task__batch"), ("round", "task__round")):
         if (value := request.GET.get(name, "")).isdecimal() and len(value) < 10:
             found = found.filter(**{column: value})
@@ -157,7 +159,7 @@ def corrections(request: SignedIn, project_id: int) -> HttpResponse:
     page = Paginator(found, PAGE).get_page(request.GET.get("page"))
     rows = []
     for correction in page:
-        spans = [[] if span is None else [span] for span in checks.spans_of(member.project, correction)]
+        spans = [[] if span is None else [span] for span in appeals.spans_of(member.project, correction)]
         place = spans[0] + spans[1]
         rows.append((correction, *(around(correction.task.document.text, each, place) for each in spans)))
     context = {"member": member, "page": page, "rows": rows, "leads": member.may("lead")}
@@ -167,14 +169,14 @@ def corrections(request: SignedIn, project_id: int) -> HttpResponse:
 @require_POST
 def appeal(request: SignedIn, project_id: int, correction_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "label")
-    found = get_object_or_404(checks.corrections_for(member), pk=correction_id)
-    checks.appeal(member, found, **inputs.read(inputs.ReasonInput, request.POST))
+    found = get_object_or_404(appeals.corrections_for(member), pk=correction_id)
+    appeals.appeal(member, found, **inputs.read(inputs.ReasonInput, request.POST))
     return redirect("corrections", project_id)
 
 
 @require_POST
 def rule(request: SignedIn, project_id: int, correction_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "lead")
-    found = get_object_or_404(checks.corrections_for(member), pk=correction_id)
-    checks.rule(member, found, **inputs.read(inputs.RulingInput, request.POST))
+    found = get_object_or_404(appeals.corrections_for(member), pk=correction_id)
+    appeals.rule(member, found, **inputs.read(inputs.RulingInput, request.POST))
     return redirect("corrections", project_id)

@@ -3,7 +3,7 @@
 import pytest
 
 from annotator.workflow.models import Task
-from annotator.workflow.staffing import project_needs
+from annotator.workflow.tasks.eligibility import project_needs
 from tests.annotator.batching import configure, look, make, page, press, remove, submit
 from tests.cast import RIGHT, WRONG, bare, records
 

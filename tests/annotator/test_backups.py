@@ -13,9 +13,9 @@ from django.db.migrations.loader import MigrationLoader
 from annotator.accounts.models import User
 from annotator.corpus.models import Annotation, Snapshot
 from annotator.corpus.snapshots import take_snapshot
-from annotator.operations import tables
-from annotator.operations.backing_up import back_up
-from annotator.operations.restoring import restore
+from annotator.operations.backups import tables
+from annotator.operations.backups.create import back_up
+from annotator.operations.backups.restore import restore
 from annotator.projects.models import Project
 from annotator.web.files import store
 from extraction.errors import Refused

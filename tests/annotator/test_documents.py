@@ -4,9 +4,9 @@ from urllib.parse import quote
 
 import pytest
 
-from annotator.corpus import search_blocks
 from annotator.corpus.models import Document, SearchBlock
-from annotator.corpus.search import Selection, first_ids
+from annotator.corpus.search import index
+from annotator.corpus.search.selection import Selection, first_ids
 from tests.cast import RIGHT, WRONG, records, run_queued_jobs
 
 
@@ -15,7 +15,7 @@ def ids(person, query):
 
 
 def test_the_index_finds_what_a_scan_finds(solo, monkeypatch):
-    monkeypatch.setattr(search_blocks, "CHARACTERS", 60)
+    monkeypatch.setattr(index, "CHARACTERS", 60)
     rng = random.Random(1)
     letters = "北京上海合肥青禾蓝湾位于aBc %_😀"
     for _ in range(2):
@@ -31,9 +31,9 @@ def test_the_index_finds_what_a_scan_finds(solo, monkeypatch):
 
 
 def test_the_index_rules_out_runs_without_the_word(solo, monkeypatch):
-    monkeypatch.setattr(search_blocks, "CHARACTERS", 100)
+    monkeypatch.setattr(index, "CHARACTERS", 100)
     solo.upload([*records(200), {"text": "去了敦煌"}])
-    assert sum(is_run for _first, _last, is_run in search_blocks.stretches(solo.project, "敦煌", 0)) == 1
+    assert sum(is_run for _first, _last, is_run in index.stretches(solo.project, "敦煌", 0)) == 1
 
 
 def test_filters_and_paging(team):

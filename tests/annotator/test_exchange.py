@@ -4,8 +4,8 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from annotator.corpus.models import Document
-from annotator.exchange.tidying import clear_abandoned_imports
-from annotator.exchange.writing import Writer
+from annotator.exchange.cleanup import clear_abandoned_imports
+from annotator.exchange.imports.writer import Writer
 from annotator.jobs.models import Job
 from annotator.projects.models import Project
 from tests.cast import RIGHT, bare, records

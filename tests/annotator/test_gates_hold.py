@@ -11,15 +11,16 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
 from annotator.corpus.models import Document
-from annotator.corpus.splits import dev_set, learnable
+from annotator.corpus.splits.assign import dev_set, learnable
 from annotator.editor import parking
 from annotator.projects.access import member_for
 from annotator.quality import gold
-from annotator.workflow import steering, submitting, transitions
-from annotator.workflow.answers import read_answer
-from annotator.workflow.batches import create_batches
+from annotator.workflow.batches import lead_actions, transitions
+from annotator.workflow.batches.create import create_batches
 from annotator.workflow.models import Batch, Correction, Task
-from annotator.workflow.queue import next_task
+from annotator.workflow.tasks import submission
+from annotator.workflow.tasks.answers import read_answer
+from annotator.workflow.tasks.queue import next_task
 from benchmarks.acceptance import simulate
 from extraction.errors import Refused
 from tests.annotator.batching import configure
@@ -52,8 +53,8 @@ class Project(RuleBasedStateMachine):
 
     def submit(self, name, task, answer):
         with suppress(Refused, PermissionDenied):
-            member, turn = submitting.turn_for(getattr(self.team, name).user, task)
-            submitting.submit(member, turn, read_answer(turn, {"entities": answer}))
+            member, turn = submission.turn_for(getattr(self.team, name).user, task)
+            submission.submit(member, turn, read_answer(turn, {"entities": answer}))
 
     @rule(kind=st.sampled_from(["regular", "pilot", "gold"]), size=st.integers(1, 5))
     def make_batch(self, kind, size):
@@ -98,9 +99,9 @@ class Project(RuleBasedStateMachine):
                 case "override":
                     transitions.override(batch, member=member, reason="因为")
                 case "reassign":
-                    steering.reassign(batch, member=member, to=name)
+                    lead_actions.reassign(batch, member=member, to=name)
                 case "confine":
-                    steering.confine_rework(batch, member=member, authors=[name])
+                    lead_actions.confine_rework(batch, member=member, authors=[name])
 
     @rule(
         story=st.integers(0, len(STORIES) - 1),

@@ -4,7 +4,7 @@ import pytest
 
 from annotator.corpus.models import Document
 from annotator.corpus.snapshots import take_snapshot
-from annotator.corpus.splits import dev_set, learnable
+from annotator.corpus.splits.assign import dev_set, learnable
 from annotator.projects.models import AuditEntry, Project
 from annotator.web.files import local_path
 from tests.cast import RIGHT, records

@@ -4,14 +4,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from annotator.corpus.holding import may_be_gold
 from annotator.corpus.models import Document
 from annotator.corpus.snapshots import take_snapshot
-from annotator.corpus.splits import learnable
+from annotator.corpus.splits.assign import learnable
+from annotator.corpus.splits.near_duplicates import may_be_gold
 from annotator.learning.models import ModelVersion
 from annotator.projects.models import Project
-from annotator.quality.final import has_read_gold
-from annotator.workflow import screening
+from annotator.quality.final_acceptance import has_read_gold
+from annotator.workflow.batches import near_gold
 from extraction.spans import Span
 from tests.annotator.batching import configure, look, page, press, remove
 from tests.cast import RIGHT, WRONG, records, run_queued_jobs
@@ -54,7 +54,7 @@ def test_near_duplicates_are_held_whenever_they_arrive(team, gold_first):
 
 
 def test_a_large_pool_is_searched_in_a_job_before_sealing(team, monkeypatch):
-    monkeypatch.setattr(screening, "AT_ONCE", 1)
+    monkeypatch.setattr(near_gold, "AT_ONCE", 1)
     team.lead.upload([{"text": text} for text in (SECRET, NEAR[0])])
     team.admin.post("batches/", {"size": 1, "kind": "gold"})
     team.a.work(), team.b.work()
@@ -103,7 +103,9 @@ def test_only_the_chosen_experts_and_the_adjudicator_see_gold(team):
 
 def test_final_acceptance_counts_every_use_and_shows_only_totals(solo, monkeypatch):
     found = SimpleNamespace(entities=[Span(0, 2, "ORG")], relations=[])
-    monkeypatch.setattr("annotator.quality.final.run_model", lambda version, texts: [found] * len(texts))
+    monkeypatch.setattr(
+        "annotator.quality.final_acceptance.run_model", lambda version, texts: [found] * len(texts)
+    )
     solo.upload([{"text": SECRET, "entities": RIGHT}], use="annotations", split="gold")
     solo.upload(records(3, entities=RIGHT), use="annotations")
     version(solo, 1)

@@ -112,7 +112,7 @@ def test_one_who_fails_waits_for_a_lead(settled):
 
 def test_known_answers_look_like_work_and_change_no_document(settled, monkeypatch):
     configure(settled, known_answer_share=0.5, qualification_cases=0)
-    monkeypatch.setattr("annotator.workflow.trials.random.random", lambda: 0)
+    monkeypatch.setattr("annotator.workflow.tasks.qualification.random.random", lambda: 0)
     before = settled.lead.export()
     assert [task["purpose"] for task in newcomer(settled).work(WRONG)] == ["label"] * 12
     assert not Task.objects.filter(purpose="known", document__hard_case__isnull=False).exists()

@@ -7,8 +7,8 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotator.corpus.models import Annotation, Document
+from annotator.exchange.cleanup import clear_abandoned_imports
 from annotator.exchange.models import Upload
-from annotator.exchange.tidying import clear_abandoned_imports
 from annotator.projects.models import Project
 from tests.cast import RIGHT, WRONG, bare, records, run_queued_jobs
 

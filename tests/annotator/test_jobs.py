@@ -7,7 +7,7 @@ from annotator.jobs import services
 from annotator.jobs.celery import app
 from annotator.jobs.models import Job, Worker
 from annotator.jobs.registry import KINDS, Kind
-from annotator.jobs.running import run_job
+from annotator.jobs.runner import run_job
 from annotator.projects.models import AuditEntry
 
 LONG_AGO = timezone.now() - timedelta(minutes=5)

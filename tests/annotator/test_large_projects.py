@@ -6,7 +6,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from annotator.exchange.writing import Writer
+from annotator.exchange.imports.writer import Writer
 
 
 def lines(first, last):

@@ -14,12 +14,12 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from annotator.corpus.models import Snapshot
 from annotator.corpus.snapshots import take_snapshot
-from annotator.exchange import importing
-from annotator.jobs import running, services
+from annotator.exchange.imports import pipeline
+from annotator.jobs import runner, services
 from annotator.jobs.models import Job
 from annotator.jobs.registry import KINDS, Kind
-from annotator.operations import pruning
-from annotator.operations.stored import stored_files
+from annotator.operations import retention
+from annotator.operations.backups.stored_files import stored_files
 from annotator.projects.models import Project
 from annotator.site import views
 from annotator.site.logs import JsonFormatter
@@ -94,7 +94,7 @@ def test_a_log_line_holds_no_text_and_no_secret(logger):
 
 
 def test_an_outage_is_a_503_that_names_its_cause(solo, monkeypatch):
-    monkeypatch.setattr(importing, "store", failing(OSError(errno.ENOSPC, "full")))
+    monkeypatch.setattr(pipeline, "store", failing(OSError(errno.ENOSPC, "full")))
     file = ContentFile(b"x", "a.txt")
     assert solo.post("imports/", {"file": file}, format="multipart", status=503)["code"] == "disk_full"
     monkeypatch.setattr(views, "memberships", failing(OperationalError()))
@@ -103,7 +103,7 @@ def test_an_outage_is_a_503_that_names_its_cause(solo, monkeypatch):
 
 @pytest.mark.django_db(transaction=True)
 def test_a_job_that_meets_an_outage_is_tried_again(solo, monkeypatch):
-    monkeypatch.setattr(running.time, "sleep", lambda seconds: None)
+    monkeypatch.setattr(runner.time, "sleep", lambda seconds: None)
     monkeypatch.setitem(KINDS, "test", Kind("Test", failing(OSError(errno.ENOSPC, "full")), {}, ""))
     services.create(project=solo.project, kind="test")
     run_queued_jobs()
@@ -121,10 +121,10 @@ def test_only_old_files_that_no_row_names_are_pruned(solo, settings, tmp_path):
     for name in (named, orphan, upload):
         age(local_path(name), 3)
     Snapshot.objects.update(file="snapshots/of-another-database")
-    pruning.prune_files()
+    retention.prune_files()
     assert set(stored_files()) == {named, orphan, young}
     Snapshot.objects.update(file=named)
-    pruning.prune_files()
+    retention.prune_files()
     assert set(stored_files()) == {named, young}
 
 
@@ -139,7 +139,7 @@ def test_files_that_are_not_local_are_cached_and_pruned(db, settings, tmp_path):
     old, used = (local_path(store_folder("models", tmp_path / "model")) for _ in range(2))
     age(old, 8), age(used, 8)
     local_path(f"models/{used.name}")
-    pruning.prune_here()
+    retention.prune_here()
     assert (old.exists(), (used / "weights").read_bytes(), (tmp_path / "training/99").exists()) == (
         False,
         b"w",

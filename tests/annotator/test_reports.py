@@ -12,7 +12,7 @@ from django.utils import timezone
 from annotator.corpus.models import Annotation, Document
 from annotator.projects.labels import label_set
 from annotator.projects.models import Project
-from annotator.workflow.imported import check_imported
+from annotator.workflow.batches.imported import check_imported
 from annotator.workflow.models import Turn
 from tests.annotator.batching import configure, look, make, page, press, remove
 from tests.cast import RIGHT, WRONG, bare, records, run_queued_jobs

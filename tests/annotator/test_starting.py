@@ -38,7 +38,7 @@ def test_a_web_process_starts_without_the_large_libraries(tmp_path):
     )
     script = "import sys, annotator.site.wsgi; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], env=given, cwd=ROOT, text=True).split()
-    assert "annotator.learning.views" in loaded
+    assert "annotator.learning.views.versions" in loaded
     assert not ON_FIRST_USE.intersection(loaded)
 
 

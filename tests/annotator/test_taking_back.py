@@ -3,8 +3,8 @@
 import pytest
 
 from annotator.corpus.models import Document
-from annotator.exchange.tidying import clear_abandoned_imports
-from annotator.workflow import screening
+from annotator.exchange.cleanup import clear_abandoned_imports
+from annotator.workflow.batches import near_gold
 from tests.annotator.batching import look, make, press
 from tests.annotator.test_gold_sealing import NEAR, SECRET, fresh
 from tests.cast import RIGHT, records, run_queued_jobs
@@ -23,7 +23,7 @@ def test_gold_that_is_gone_holds_nothing_but_other_gold_still_does(solo, monkeyp
     solo.upload([{"text": text} for text in [*NEAR, SECRET, OTHER, OTHER[:-2]]])
     solo.upload([{"text": OTHER}], split="gold")
     if ending == "failed":
-        monkeypatch.setattr("annotator.exchange.importing.add_attributes", lambda *given: 1 / 0)
+        monkeypatch.setattr("annotator.exchange.imports.pipeline.add_attributes", lambda *given: 1 / 0)
     job = solo.upload([{"text": SECRET}], split="gold")
     assert set(splits().values()) == {"held"}
     if ending == "undone":
@@ -33,7 +33,7 @@ def test_gold_that_is_gone_holds_nothing_but_other_gold_still_does(solo, monkeyp
 
 
 def test_nobody_sees_near_duplicates_while_a_large_pool_is_searched(team, monkeypatch):
-    monkeypatch.setattr(screening, "AT_ONCE", 1)
+    monkeypatch.setattr(near_gold, "AT_ONCE", 1)
     team.lead.upload([{"text": NEAR[0]}])
     team.admin.post("batches/", {"size": 1})
     team.lead.upload([{"text": SECRET, "meta": {"k": "v"}}, {"text": NEAR[1]}])
@@ -48,7 +48,7 @@ def test_nobody_sees_near_duplicates_while_a_large_pool_is_searched(team, monkey
 
 
 def test_a_solo_queue_waits_for_the_search_of_a_large_pool(solo, monkeypatch):
-    monkeypatch.setattr(screening, "AT_ONCE", 1)
+    monkeypatch.setattr(near_gold, "AT_ONCE", 1)
     solo.upload([{"text": SECRET, "meta": {"k": "v"}}, {"text": NEAR[0]}, {"text": OTHER}])
     solo.post("batches/", {"size": 1, "kind": "gold", "where": {"k": "v"}})
     assert [task["document"]["text"] for task in solo.work()] == [SECRET]
@@ -115,7 +115,7 @@ def test_undoing_an_import_removes_its_labels_unless_they_were_used(solo):
 
 
 def test_a_few_unsearched_arrivals_do_not_close_the_documents_page(solo, monkeypatch):
-    monkeypatch.setattr(screening, "AT_ONCE", 2)
+    monkeypatch.setattr(near_gold, "AT_ONCE", 2)
     solo.upload([{"text": SECRET}], split="gold")
     solo.upload(records(3))
     latest = solo.upload([{"text": OTHER}])["result"]["import"]

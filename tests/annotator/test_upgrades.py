@@ -10,7 +10,7 @@ from django.apps import apps
 from rest_framework.test import APIClient
 
 from annotator.accounts.models import User
-from annotator.operations.restoring import restore
+from annotator.operations.backups.restore import restore
 from extraction.models.tagger import Tagger
 from tools.live import ROOT, serving
 

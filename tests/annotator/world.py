@@ -6,7 +6,7 @@ from zipfile import ZipFile
 
 from django.core.files.base import ContentFile
 
-from annotator.exchange.importing import keep_upload
+from annotator.exchange.imports.pipeline import keep_upload
 from annotator.learning.models import QuestionSet
 from annotator.projects.models import Project
 from annotator.quality.models import Fix

@@ -12,10 +12,10 @@ from rest_framework.response import Response
 from annotator.accounts.authentication import caller
 from annotator.corpus.api import SelectionInput, take_selection
 from annotator.exchange.api.imports import JOB
-from annotator.exchange.comparing import compare
-from annotator.exchange.exporting import SCOPES, Export, create_export
-from annotator.exchange.freezing import create_snapshot
+from annotator.exchange.exports import SCOPES, Export, create_export
 from annotator.exchange.models import NumberedSnapshot
+from annotator.exchange.snapshots.create import create_snapshot
+from annotator.exchange.snapshots.diff import compare
 from annotator.jobs.selectors import recent_jobs, show_job
 from annotator.jobs.services import enqueue
 from annotator.projects.access import member_for, require

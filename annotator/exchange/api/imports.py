@@ -9,19 +9,19 @@ from rest_framework.response import Response
 
 from annotator.accounts.authentication import caller
 from annotator.corpus.models import Import
-from annotator.exchange.batching import spot_check
-from annotator.exchange.importing import create_import, imports_of, keep_upload
+from annotator.exchange.imports.options import MIN_PASSAGE, SPLITS, USES, ImportOptions, read_label_names
+from annotator.exchange.imports.pipeline import create_import, imports_of, keep_upload
+from annotator.exchange.imports.preview import preview_of
+from annotator.exchange.imports.undo import undo_import
 from annotator.exchange.models import Upload
-from annotator.exchange.options import MIN_PASSAGE, SPLITS, USES, ImportOptions, read_label_names
-from annotator.exchange.preview import preview_of
-from annotator.exchange.undoing import undo_import
+from annotator.exchange.selection_batches import spot_check
 from annotator.jobs.selectors import show_job
 from annotator.jobs.services import enqueue
 from annotator.projects.access import member_for, require
 from annotator.projects.models import Member
 from annotator.web.api import Input, declare, paged
 from annotator.web.errors import error_body
-from annotator.workflow.reports import show_batch
+from annotator.workflow.batches.reports import show_batch
 from extraction.errors import Refused
 from extraction.formats import FORMATS
 from extraction.records import MAX_TEXT, dump_record

@@ -6,13 +6,13 @@ from rest_framework.response import Response
 from annotator.accounts.authentication import caller
 from annotator.corpus.api import SelectionInput, take_selection
 from annotator.exchange.api.imports import JOB
-from annotator.exchange.batching import batch_of
-from annotator.exchange.deleting import create_deletion
+from annotator.exchange.deletion import create_deletion
+from annotator.exchange.selection_batches import batch_of
 from annotator.jobs.selectors import show_job
 from annotator.jobs.services import enqueue
 from annotator.projects.access import member_for
 from annotator.web.api import declare
-from annotator.workflow.reports import show_batch
+from annotator.workflow.batches.reports import show_batch
 
 
 class DeletionInput(SelectionInput):

@@ -11,11 +11,11 @@ from typing import Any
 from django.core.files.base import ContentFile
 
 from annotator.accounts.models import User
-from annotator.exchange.demo.simulating import follow_the_visitor, simulate
-from annotator.exchange.importing import create_import
+from annotator.exchange.demo.simulation import follow_the_visitor, simulate
+from annotator.exchange.imports.pipeline import create_import
 from annotator.guidelines.services import publish
-from annotator.jobs.running import run_here
-from annotator.learning.retraining import start_retrain
+from annotator.jobs.runner import run_here
+from annotator.learning.training.retrain import start_retrain
 from annotator.prelabels.models import Rule
 from annotator.prelabels.rules import fill_rule, save_rule
 from annotator.projects.access import member_for

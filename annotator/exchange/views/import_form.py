@@ -5,8 +5,8 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from annotator.corpus.models import Document
-from annotator.exchange.options import MIN_PASSAGE, SPLITS
-from annotator.exchange.preview import Preview
+from annotator.exchange.imports.options import MIN_PASSAGE, SPLITS
+from annotator.exchange.imports.preview import Preview
 from annotator.projects.models import Member
 from annotator.web.forms import Form
 from extraction.formats import FORMATS

@@ -9,12 +9,12 @@ from django.views.decorators.http import require_POST
 
 from annotator.accounts.models import SignedIn
 from annotator.accounts.views import require_site_admin
-from annotator.exchange.batching import spot_check
 from annotator.exchange.demo import open_demo
-from annotator.exchange.importing import create_import, imports_of, keep_upload
-from annotator.exchange.options import ImportOptions
-from annotator.exchange.preview import Preview, preview_of
-from annotator.exchange.undoing import undo_import
+from annotator.exchange.imports.options import ImportOptions
+from annotator.exchange.imports.pipeline import create_import, imports_of, keep_upload
+from annotator.exchange.imports.preview import Preview, preview_of
+from annotator.exchange.imports.undo import undo_import
+from annotator.exchange.selection_batches import spot_check
 from annotator.exchange.views.import_form import LABEL_FIELD, OptionsForm, UploadForm
 from annotator.jobs.selectors import recent_jobs
 from annotator.jobs.services import enqueue

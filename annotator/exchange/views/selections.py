@@ -7,11 +7,11 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from annotator.accounts.models import SignedIn
-from annotator.corpus.search import selected
+from annotator.corpus.search.selection import selected
 from annotator.corpus.views import read_selection
-from annotator.exchange.batching import batch_of, batchable
-from annotator.exchange.deleting import create_deletion, what_goes
-from annotator.exchange.exporting import create_export
+from annotator.exchange.deletion import create_deletion, what_goes
+from annotator.exchange.exports import create_export
+from annotator.exchange.selection_batches import batch_of, batchable
 from annotator.jobs.services import enqueue
 from annotator.projects.access import member_for
 from annotator.web.forms import Form

@@ -5,8 +5,8 @@ from django.utils.translation import gettext_lazy as _
 
 from annotator.accounts.models import SignedIn
 from annotator.corpus.models import Document
-from annotator.exchange.comparing import compare
-from annotator.exchange.freezing import create_snapshot
+from annotator.exchange.snapshots.create import create_snapshot
+from annotator.exchange.snapshots.diff import compare
 from annotator.jobs.services import enqueue
 from annotator.projects.access import member_for
 from annotator.web.forms import Form

@@ -5,9 +5,9 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from annotator.projects.models import Member
-from annotator.workflow.checks import corrections_for
+from annotator.workflow.batches.draw import imported_opinions
+from annotator.workflow.corrections.appeals import corrections_for
 from annotator.workflow.models import Task
-from annotator.workflow.picking import imported_opinions
 
 register = template.Library()
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from annotator.exchange.demo import demo_examples
-from annotator.learning import quick
+from annotator.learning.active import quick_learner
 from annotator.learning.schedule import Schedule
 from annotator.projects.models import Project
 from extraction.formats import jsonl
@@ -82,7 +82,7 @@ def model_zip(tiny_encoder, tmp_path_factory):
 @pytest.fixture(autouse=True)
 def tiny(settings, tiny_encoder):
     settings.ENCODER = str(tiny_encoder)
-    quick._fitted.clear()  # ids come again after a test's rollback
+    quick_learner._fitted.clear()  # ids come again after a test's rollback
 
 
 @pytest.fixture

@@ -6,9 +6,9 @@ from django.utils import timezone
 from annotator.corpus.models import Document
 from annotator.corpus.snapshots import take_snapshot
 from annotator.jobs.models import Job, Worker
-from annotator.learning import scoring
+from annotator.learning.active import pool_scores
+from annotator.learning.active.span_questions import advance_question_sets, span_answers
 from annotator.learning.models import Scored
-from annotator.learning.questions import advance_question_sets, span_answers
 from annotator.web.files import local_path
 from tests.cast import RIGHT, bare, records
 
@@ -43,7 +43,7 @@ def test_feedback_sends_doubtful_and_random_documents_and_scores_the_model_on_th
 
 
 def test_a_bounded_slice_is_scored_in_a_shard_for_each_worker(lab, monkeypatch):
-    monkeypatch.setattr(scoring, "SMALLEST_SHARD", 10)
+    monkeypatch.setattr(pool_scores, "SMALLEST_SHARD", 10)
     Worker.objects.bulk_create(Worker(name=name, queue="default", seen=timezone.now()) for name in "abc")
     lab.set(feedback_scored=60)
     lab.fill().serve()

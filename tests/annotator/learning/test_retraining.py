@@ -4,9 +4,9 @@ import pytest
 
 from annotator.jobs import services
 from annotator.jobs.models import Job
-from annotator.jobs.running import Crashed, Run, run_job
-from annotator.learning import retraining
+from annotator.jobs.runner import Crashed, Run, run_job
 from annotator.learning.models import ModelVersion
+from annotator.learning.training import retrain
 from annotator.projects.models import Project
 from tests.cast import RIGHT, Person, records
 
@@ -46,7 +46,7 @@ def test_a_cancelled_retrain_leaves_no_model_and_no_files(lab, monkeypatch, sett
     job = lab.fill().person.post("retrain/")
     monkeypatch.setattr(Run, "plot", lambda run, point: lab.person.post(f"/jobs/{job['id']}/cancel/"))
     assert (lab.finish(job)["state"], ModelVersion.objects.count()) == ("cancelled", 0)
-    retraining.clear_workrooms()
+    retrain.clear_workrooms()
     assert list((settings.HOME / "training").iterdir()) == []
 
 
@@ -57,19 +57,19 @@ def test_a_killed_trainer_is_resumed_twice_at_most_while_the_old_model_serves(la
         commands.append(arguments)
         raise Crashed("trainer_died", "killed")
 
-    monkeypatch.setattr(retraining, "events_of", killed)
+    monkeypatch.setattr(retrain, "events_of", killed)
     job = lab.finish(lab.fill().serve().person.post("retrain/"))
     assert (job["state"], commands) == ("failed", [commands[0]] * services.MAX_ATTEMPTS)
     assert lab.person.post("predict/", {"texts": lab.TEXT})["model"] == 1
     run_job(job["id"])  # its message, delivered once more
     assert len(commands) == services.MAX_ATTEMPTS
-    retraining.clear_workrooms()
+    retrain.clear_workrooms()
 
 
 def test_a_bad_encoder_fails_with_its_cause(lab, settings, tmp_path):
     settings.ENCODER = str(tmp_path)
     assert lab.finish(lab.fill().person.post("retrain/"))["error"]["code"] == "bad_encoder"
-    retraining.clear_workrooms()
+    retrain.clear_workrooms()
 
 
 def test_nothing_accepted_means_no_retrain(solo):
@@ -109,9 +109,9 @@ def test_the_trainer_gets_no_gold_or_dev_text_from_here_or_from_a_borrowed_proje
         files.update({path.name: path.read_text() for path in (settings.HOME / "training").glob("*/*.jsonl")})
         raise Crashed("trainer_died", "killed")
 
-    monkeypatch.setattr(retraining, "events_of", read_files)
+    monkeypatch.setattr(retrain, "events_of", read_files)
     lab.finish(person.post("retrain/", {"recipe": "best", "joint": other.pk}))
-    retraining.clear_workrooms()
+    retrain.clear_workrooms()
     assert [len(files[name].splitlines()) > 0 for name in ("pool.jsonl", "joint.jsonl")] == [True, True]
     assert "鹦鹉螺" not in str(files)
     outsider = Person("admin-here")

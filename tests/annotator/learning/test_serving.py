@@ -3,7 +3,7 @@ import pytest
 from annotator.corpus.models import Document
 from annotator.exchange.demo import demo_examples
 from annotator.learning.models import LiveText
-from annotator.learning.monitors import read_monitors
+from annotator.learning.serving.monitors import read_monitors
 from annotator.projects.models import AuditEntry
 from annotator.site.handlers import import_live_texts
 from extraction.models.tagger import Tagger

@@ -1,6 +1,6 @@
 from annotator.corpus.models import Document
+from annotator.learning.active.suggestions import order_solo_queue
 from annotator.learning.models import QuickFit, Scored
-from annotator.learning.suggesting import order_solo_queue
 from tests.cast import records
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from annotator.exchange.exporting import SCOPES, Export
+from annotator.exchange.exports import SCOPES, Export
 from annotator.projects.models import Project
 from annotator.web.commands import SiteCommand
 from extraction.formats import WRITERS

@@ -8,12 +8,12 @@ from django.core.files import File
 from django.core.management import CommandError
 from tqdm import tqdm
 
-from annotator.exchange.importing import create_import
+from annotator.exchange.cleanup import clear_abandoned_imports
+from annotator.exchange.imports.options import MIN_PASSAGE, OPTION_NAMES, SPLITS, USES
+from annotator.exchange.imports.pipeline import create_import
 from annotator.exchange.models import Upload
-from annotator.exchange.options import MIN_PASSAGE, OPTION_NAMES, SPLITS, USES
-from annotator.exchange.tidying import clear_abandoned_imports
 from annotator.jobs.models import Job
-from annotator.jobs.running import run_here
+from annotator.jobs.runner import run_here
 from annotator.projects.models import Project
 from annotator.projects.services import create_project
 from annotator.web.commands import SiteCommand

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from annotator.accounts.services import password_path
-from annotator.operations.people import invite
+from annotator.operations.account_changes import invite
 from annotator.web.commands import SiteCommand, site_url
 
 

@@ -6,8 +6,8 @@ from zipfile import is_zipfile
 from django.conf import settings
 from django.core.management import CommandError
 
-from annotator.operations.backing_up import back_up
-from annotator.operations.tables import applied_migrations
+from annotator.operations.backups.create import back_up
+from annotator.operations.backups.tables import applied_migrations
 from annotator.web.commands import SiteCommand
 
 

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from annotator.accounts.services import user_named
-from annotator.operations.people import reset_path
+from annotator.operations.account_changes import reset_path
 from annotator.web.commands import SiteCommand, site_url
 
 

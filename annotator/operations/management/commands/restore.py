@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotator.operations.restoring import restore
+from annotator.operations.backups.restore import restore
 from annotator.projects import audit
 from annotator.web.commands import SiteCommand
 

@@ -5,7 +5,7 @@ from django.core.management import CommandError
 from django.http import Http404
 
 from annotator.accounts.services import user_named
-from annotator.operations.people import issue_token
+from annotator.operations.account_changes import issue_token
 from annotator.web.commands import SiteCommand
 
 

@@ -1,0 +1,1 @@
+"""Finding documents by their text, their labels or their metadata."""

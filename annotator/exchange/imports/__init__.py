@@ -1,0 +1,1 @@
+"""Imports: preview, check, write and undo."""

@@ -1,0 +1,173 @@
+"""Deciding what each entry of a file becomes. Drafts are plain values, which wait on disk until all are checked."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from django.utils.translation import gettext_noop as _
+
+from annotator.corpus.models import Document
+from annotator.corpus.selectors import OPEN_SPLITS
+from annotator.corpus.splits.assign import falls_in_dev, group_mark, room_in_dev
+from annotator.exchange.imports.identity import Entry
+from annotator.exchange.imports.options import ImportOptions
+from annotator.projects.labels import Rows, check_room, label_set
+from annotator.projects.models import Project
+from extraction.formats.passages import divide, passage_starts
+from extraction.records import MAX_ID, dump_answer
+from extraction.spans import Answer, Example
+from extraction.text import fingerprint
+
+Status = Document.Status
+NOT_APPLIED = _("Documents already there whose labels were not applied, as they are in the queue or labelled")
+_NOT_MOVED = _("Documents already there that stay out of the dev set, as they are in the queue or labelled")
+_ACROSS_PASSAGES = _("Documents already there whose labels were not applied, as they cross its passages")
+_ONE_SUGGESTION = _("Further annotators' answers left out, as a document has one suggestion")
+_MAX_CHOICES = 1000
+
+
+class Marks(NamedTuple):
+    """One answer, with label names."""
+
+    author: str
+    entities: Rows
+    relations: Rows
+
+
+class Labelling(NamedTuple):
+    status: str = "unlabelled"  # then `answers` holds a suggestion, or nothing
+    review: str = ""
+    answers: Sequence[Marks] = ()  # the final one first
+    unknown: frozenset[str] = frozenset()
+
+
+class Draft(NamedTuple):
+    key: str
+    numeric: bool
+    gold: bool
+    text: str
+    fingerprint: int
+    meta: str
+    split: str
+    labelling: Labelling
+    offset: int = 0
+    passages: Sequence["Draft"] = ()
+
+
+class Addition(NamedTuple):
+    """For a document that is already there."""
+
+    document: int
+    labelling: Labelling
+    to_dev: bool
+    split_open: bool  # its file names no split, so trusted labels may take it to dev
+
+
+class Drafter:
+    def __init__(self, project: Project, options: ImportOptions, notes: Counter[str]) -> None:
+        self.project, self.options, self.notes = project, options, notes
+        self.known = 0  # entries that the project has already
+        self.labels: dict[tuple[str, str], None] = {}  # kind and name, in the order of the file
+        self.attributes: dict[str, dict[str, dict[str, None]]] = defaultdict(lambda: defaultdict(dict))
+        self._room_in_dev, self._grouped = room_in_dev(project), bool(project.options.group_key)
+
+    def _marks(self, answer: Answer, trusted: bool) -> Marks:
+        record = dump_answer(answer)
+        for row in record["entities"]:
+            self.labels["entity", row["label"]] = None
+            if trusted:
+                row.pop("confidence", None)
+                row.setdefault("source", "import")
+            for name, choice in row.get("attributes", {}).items():
+                known = self.attributes[row["label"]]
+                if len(known) < _MAX_CHOICES and len(known[name]) < _MAX_CHOICES:
+                    known[name][choice] = None
+        for row in record["relations"]:
+            self.labels["relation", row["label"]] = None
+        return Marks(answer.author, record["entities"], record["relations"])
+
+    def _labelling(self, example: Example) -> Labelling:
+        own = example.annotations
+        if self.options.use != "annotations" or not example.labelled:
+            if own[1:]:
+                self.notes[_ONE_SUGGESTION] += len(own) - 1
+            return Labelling(answers=[self._marks(example.answer, False)] if example.entities else ())
+        final = self._marks(example.answer, True)
+        answers = [self._marks(answer, True) for answer in own]
+        first = next((marks for marks in answers if marks[1:] == final[1:]), final)
+        answers = [first, *(marks for marks in answers if marks is not first)]
+        if example.status != "accepted" and any(not answer.same_as(own[0]) for answer in own[1:]):
+            return Labelling("submitted", "", answers, example.unknown_labels)
+        return Labelling("accepted", example.review or "imported", answers, example.unknown_labels)
+
+    def _split_of(self, entry: Entry, mark: int, size: int) -> str:
+        example, chosen = entry.example, self.options.split
+        if entry.gold:
+            return "gold"
+        if chosen == "dev" and example.split != "near_gold":
+            return "dev"
+        if example.split:
+            return example.split
+        if self._room_in_dev > 0 and self.options.use == "annotations" and example.labelled:
+            grouped = self._grouped and group_mark(self.project, example.meta)
+            if falls_in_dev(grouped or mark):
+                self._room_in_dev -= size
+                return "dev"
+        return "pool"
+
+    def _draft(self, entry: Entry) -> Draft:
+        example = entry.example
+        starts = passage_starts(example, self.options.passages) if self.options.passages else [0]
+        mark = fingerprint(example.text)
+        split = self._split_of(entry, mark, len(starts))
+        # As Django writes it, since SQLite finds a key only by its very spelling.
+        meta = json.dumps(example.meta) if example.meta else "{}"
+        whole = (entry.key, type(example.id) is int, entry.gold, example.text, mark, meta, split)
+        if len(starts) == 1:
+            return Draft(*whole, self._labelling(example))
+        stem = entry.key if len(entry.key) < MAX_ID - 10 else f"{entry.key[:160]}~{fingerprint(entry.key):x}"
+        passages = [
+            Draft(*whole, self._labelling(part), start)._replace(
+                key=f"{stem}#{number}", numeric=False, text=part.text, fingerprint=fingerprint(part.text)
+            )
+            for number, (start, part) in enumerate(zip(starts, divide(example, starts) or (), strict=True), 1)
+        ]
+        return Draft(*whole, Labelling("divided"), passages=passages)
+
+    def _targets(self, entries: Sequence[Entry]) -> Iterator[tuple[Entry, Document, Example]]:
+        """Each known entry with its document, or its parts with their passages."""
+        rows = Document.objects.select_related("final").defer("text", "meta")
+        ids = [entry.known for entry in entries]
+        documents, passages = rows.in_bulk(ids), defaultdict(list)
+        for passage in rows.filter(parent__in=ids).order_by("id"):
+            passages[passage.parent_id].append(passage)
+        for entry in entries:
+            if not (own := passages[entry.known]):
+                yield entry, documents[entry.known], entry.example
+            elif parts := divide(entry.example, [passage.offset for passage in own]):
+                yield from ((entry, passage, part) for passage, part in zip(own, parts, strict=True))
+            else:
+                self.notes[_ACROSS_PASSAGES] += 1
+
+    def _additions(self, entries: Sequence[Entry]) -> Iterator[Addition]:
+        labels = label_set(self.project)
+        for entry, document, example in self._targets(entries):
+            brings = bool(example.entities) or (self.options.use == "annotations" and example.labelled)
+            to_dev = "dev" in (self.options.split, example.split) and document.split == "pool"
+            if document.split not in OPEN_SPLITS and not (entry.gold and document.split == "gold"):
+                continue  # a note would tell a lead which texts are gold
+            if document.status == Status.UNLABELLED and (brings or to_dev):
+                yield Addition(document.pk, self._labelling(example), to_dev, not (to_dev or example.split))
+                continue
+            same = document.final is not None and document.final.answer(labels).same_as(example.answer)
+            self.notes[NOT_APPLIED] += brings and not same
+            self.notes[_NOT_MOVED] += to_dev
+
+    def draft(self, entries: Sequence[Entry]) -> tuple[list[Draft], list[Addition]]:
+        known = [entry for entry in entries if entry.known]
+        self.known += len(known)
+        additions = list(self._additions(known)) if known else []
+        drafts = [self._draft(entry) for entry in entries if not entry.known]
+        check_room(len(self.labels))
+        return drafts, additions

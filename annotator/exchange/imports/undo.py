@@ -1,0 +1,98 @@
+"""Undoing an import."""
+
+from collections.abc import Iterator
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils.translation import gettext_noop as _
+
+from annotator.corpus.models import Annotation, Document, Import, SpanAnswer
+from annotator.corpus.selectors import pages
+from annotator.corpus.splits.screening import release_held
+from annotator.exchange.imports.new_labels import take_back_labels
+from annotator.exchange.models import Attachment
+from annotator.prelabels.models import Suggestion
+from annotator.projects import audit
+from annotator.projects.access import require
+from annotator.projects.models import Member
+from annotator.web.errors import Conflict
+from annotator.workflow.models import Batch, Task, Turn
+
+
+def _worked_on(documents: QuerySet[Document]) -> QuerySet[Document]:
+    in_batch = Task.objects.filter(document=OuterRef("pk"), batch__isnull=False).exclude(
+        batch__state=Batch.State.CANCELLED
+    )
+    return documents.filter(
+        Exists(Annotation.objects.filter(document=OuterRef("pk"), author__isnull=False))
+        | Exists(SpanAnswer.objects.filter(document=OuterRef("pk")))
+        | Exists(Turn.objects.filter(task__document=OuterRef("pk"), draft__isnull=False))
+        | Exists(in_batch)
+    )
+
+
+@transaction.atomic
+def _take_back(records: list[Attachment]) -> None:
+    documents = Document.objects.filter(pk__in=[record.document_id for record in records])
+    kept = set(_worked_on(documents).values_list("pk", flat=True))
+    free = [record for record in records if record.document_id not in kept]
+    annotated = [record.document_id for record in free if record.annotated]
+    Document.objects.filter(pk__in=annotated).update(final=None, status=Document.Status.UNLABELLED, review="")
+    Annotation.objects.filter(document__in=annotated).delete()
+    documents.filter(pk__in=[r.document_id for r in free if r.moved], split="dev").update(split="pool")
+    suggested = [record for record in free if record.replaced is not None]
+    Suggestion.objects.filter(
+        document__in=[record.document_id for record in suggested], source="import"
+    ).delete()
+    Suggestion.objects.bulk_create(
+        Suggestion(document_id=record.document_id, source="import", **record.replaced)
+        for record in suggested
+        if record.replaced
+    )
+    Attachment.objects.filter(pk__in=[record.pk for record in records]).delete()
+
+
+def _take_back_all(origin: Import) -> Iterator[None]:
+    while records := list(origin.attachments.all()[:500]):
+        _take_back(records)
+        yield
+
+
+def clear(origin: Import) -> Iterator[None]:
+    """Remove a hidden import, a piece at each step."""
+    if origin.documents.filter(split=Document.Split.GOLD).exists():
+        release_held(origin)
+    yield from _take_back_all(origin)
+    for page in pages(origin.documents.values_list("id")):
+        Document.objects.filter(pk__in=[pk for (pk,) in page]).only("pk").delete()
+        yield
+    origin.delete()
+
+
+def undo_import(member: Member, origin: Import) -> None:
+    """Its documents are hidden at once, and the tick removes them."""
+    project = member.project
+    with transaction.atomic():
+        project.lock()
+        if origin.documents.filter(split=Document.Split.GOLD).exists():
+            require(member, "admin")
+        later = Attachment.objects.filter(origin__gt=origin.pk, origin__project=project)
+        for documents in (
+            origin.documents.all(),
+            Document.objects.filter(pk__in=origin.attachments.values("document")),
+        ):
+            if count := _worked_on(documents).count():
+                message = _(
+                    "It cannot be undone: %(count)s of its documents have work on them or are in a batch."
+                )
+                raise Conflict("import_in_use", message, count=count)
+            if later.filter(document__in=documents).exists():
+                raise Conflict(
+                    "import_in_use", _("A later import added to its documents. Undo that one first.")
+                )
+        Import.objects.filter(pk=origin.pk).update(published=False)
+        project.tasks.filter(document__origin=origin, state__in=Task.UNFINISHED).delete()
+        audit.record(project, member.user, "import.undone", name=origin.name)
+    for _piece in _take_back_all(origin):
+        pass
+    take_back_labels(origin)

@@ -1,0 +1,162 @@
+"""Turning drafts into rows."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+
+import orjson
+from django.db import IntegrityError, transaction
+from django.db.models import Exists, Min, OuterRef, Subquery
+from django.utils.translation import gettext_noop as _
+
+from annotator.corpus.models import Annotation, Document, Import
+from annotator.corpus.search.index import index_documents
+from annotator.corpus.splits.assign import offer_to_dev
+from annotator.exchange.imports.plan import NOT_APPLIED, Addition, Draft, Labelling, Marks
+from annotator.exchange.models import Attachment
+from annotator.prelabels.models import Suggestion
+from annotator.projects.labels import LabelSet, Rows
+from annotator.web.rows import insert_rows, next_ids
+from extraction.errors import Refused
+
+_DRAFT = ("key", "numeric_key", "came_as_gold", "text", "fingerprint", "meta", "split")  # its first fields
+_DOCUMENT = (*_DRAFT, "status", "review", "offset", "id", "parent_id", "final_id", "project_id", "origin_id")
+_ANNOTATION = ("id", "document_id", "author_name", "entities", "relations", "covered", "purpose")
+COUNTS = ("added", "passages", "updated", "accepted", "disputed", "entities", "relations")
+
+
+def _json(value: object) -> str:
+    return orjson.dumps(value).decode()
+
+
+class Writer:
+    def __init__(self, origin: Import, labels: LabelSet, notes: Counter[str]) -> None:
+        self.origin, self.labels, self.notes = origin, labels, notes
+        self.counts = dict.fromkeys(COUNTS, 0)
+        self._covered = lru_cache(256)(lambda unknown: _json(labels.covered(unknown)))
+
+    def _packed(self, marks: Marks) -> tuple[Rows, Rows]:
+        ids = self.labels.ids
+        return (
+            [{**row, "label": ids["entity", row["label"]]} for row in marks.entities],
+            [{**row, "label": ids["relation", row["label"]]} for row in marks.relations],
+        )
+
+    def _store_answers(self, labellings: Sequence[tuple[int, Labelling]]) -> dict[int, int]:
+        """Gives the final annotation of each document that has one."""
+        suggestions, annotations, counts = [], [], self.counts
+        for pk, (status, _review, answers, unknown) in labellings:
+            for marks in answers:
+                entities, relations = map(_json, self._packed(marks))
+                if status == "unlabelled":
+                    suggestions.append((pk, "import", entities, relations))
+                else:
+                    covered = self._covered(unknown)
+                    annotations.append((pk, marks.author, entities, relations, covered, "import"))
+            if answers:
+                counts["accepted"] += status == "accepted"
+                counts["disputed"] += status == "submitted"
+                counts["entities"] += len(answers[0].entities)
+                counts["relations"] += len(answers[0].relations)
+        if suggestions:
+            insert_rows(Suggestion, ("document_id", "source", "entities", "relations"), suggestions)
+        if not annotations:
+            return {}
+        numbered = list(zip(next_ids(Annotation, len(annotations)), annotations, strict=True))
+        insert_rows(Annotation, _ANNOTATION, ((pk, *row) for pk, row in numbered))
+        return {row[0]: pk for pk, row in reversed(numbered)}  # a document's first one
+
+    def _store(self, drafts: Sequence[Draft], parents: Sequence[int | None]) -> list[int]:
+        """Answers first, so that a document is written once. Foreign keys are checked at the commit."""
+        ids, place = next_ids(Document, len(drafts)), (self.origin.project_id, self.origin.pk)
+        finals = self._store_answers([(pk, draft.labelling) for pk, draft in zip(ids, drafts, strict=True)])
+        rows = (
+            (
+                *d[: len(_DRAFT)],
+                d.labelling.status,
+                d.labelling.review,
+                d.offset,
+                pk,
+                parent,
+                finals.get(pk),
+                *place,
+            )
+            for d, pk, parent in zip(drafts, ids, parents, strict=True)
+        )
+        insert_rows(Document, _DOCUMENT, rows)
+        index_documents(self.origin, ids, ["" if draft.passages else draft.text for draft in drafts])
+        return ids
+
+    def write(self, drafts: Sequence[Draft]) -> None:
+        """New documents, hidden until the import is published."""
+        try:
+            with transaction.atomic():
+                ids = self._store(drafts, [None] * len(drafts))
+                passages = [part for draft in drafts for part in draft.passages]
+                parents = [pk for pk, draft in zip(ids, drafts, strict=True) for _part in draft.passages]
+                if passages:
+                    self._store(passages, parents)
+        except IntegrityError as error:
+            message = _(
+                "A passage is named by its document's id, # and a number, and another document has that id. Change it."
+            )
+            raise Refused("id_conflict", message) from error
+        self.counts["added"] += len(drafts)
+        self.counts["passages"] += len(passages)
+
+    def _make_final(self, labellings: Sequence[tuple[int, Labelling]]) -> None:
+        states = defaultdict(list)
+        for pk, labelling in labellings:
+            if labelling.status != "unlabelled":
+                states[labelling.status, labelling.review].append(pk)
+        # Not ORDER BY id LIMIT 1, for which PostgreSQL may walk the whole table once a document.
+        own = Annotation.objects.filter(document=OuterRef("pk"))
+        first = Subquery(own.values("document").annotate(first=Min("id")).values("first"))
+        for (status, review), ids in states.items():
+            Document.objects.filter(pk__in=ids).update(status=status, review=review, final=first)
+
+    def _offer_to_dev(self, records: Sequence[Attachment]) -> None:
+        """The records say which went, so that an undo brings them back."""
+        pool = Document.objects.filter(pk__in=[record.document_id for record in records], split="pool")
+        before = dict(pool.order_by("id").values_list("pk", "fingerprint"))
+        if offer_to_dev(self.origin.project, before.values()):
+            went = before.keys() - set(pool.values_list("pk", flat=True))
+            for record in records:
+                record.moved = record.document_id in went
+
+    @transaction.atomic
+    def attach(self, additions: Sequence[Addition]) -> None:
+        """To documents that are already there, if they are still untouched."""
+        ids = [addition.document for addition in additions]
+        annotated = Exists(Annotation.objects.filter(document=OuterRef("pk")))
+        free = Document.objects.filter(~annotated, pk__in=ids, status="unlabelled")
+        untouched = set(free.select_for_update().values_list("pk", flat=True))
+        suggested = Suggestion.objects.filter(document__in=ids, source="import")
+        earlier = {
+            row.pop("document"): row
+            for row in map(dict, suggested.values("document", "entities", "relations"))
+        }
+        records, labellings, offered = [], [], []
+        for pk, labelling, to_dev, split_open in additions:
+            if pk not in untouched:
+                self.notes[NOT_APPLIED] += 1
+                continue
+            record, before = Attachment(origin=self.origin, document_id=pk, moved=to_dev), earlier.get(pk, {})
+            if labelling.status != "unlabelled":
+                record.annotated = True
+                if split_open:
+                    offered.append(record)
+            elif labelling.answers and tuple(before.values()) != self._packed(labelling.answers[0]):
+                record.replaced = before
+            if brings := record.annotated or record.replaced is not None:
+                labellings.append((pk, labelling))
+            if brings or to_dev:
+                records.append(record)
+        suggested.filter(document__in=[r.document_id for r in records if r.replaced]).delete()
+        self._store_answers(labellings)
+        self._make_final(labellings)
+        moved = [record.document_id for record in records if record.moved]
+        Document.objects.filter(pk__in=moved, split="pool").update(split="dev")
+        self._offer_to_dev(offered)
+        Attachment.objects.bulk_create(records)
+        self.counts["updated"] += len(records)

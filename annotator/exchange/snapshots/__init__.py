@@ -1,0 +1,1 @@
+"""Numbered snapshots, with their data cards."""

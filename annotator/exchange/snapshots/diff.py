@@ -1,0 +1,52 @@
+"""What changed between two numbered snapshots."""
+
+import hashlib
+from collections.abc import Iterator
+from typing import Any
+from zipfile import ZipFile
+
+import orjson
+from django.core.files.storage import default_storage
+
+from annotator.exchange.models import NumberedSnapshot
+from annotator.exchange.snapshots.data_card import FILES
+from extraction.formats.scratch import scratch_database
+
+LISTED = 50
+_QUERIES = {
+    "added": "FROM new WHERE id NOT IN (SELECT id FROM old)",
+    "removed": "FROM old WHERE id NOT IN (SELECT id FROM new)",
+    "changed": "FROM new JOIN old USING (id) WHERE new.digest != old.digest",
+    "moved": "FROM new JOIN old USING (id) WHERE new.split != old.split",
+}
+
+
+def _rows(snapshot: NumberedSnapshot) -> Iterator[tuple[str, str, bytes]]:
+    with default_storage.open(snapshot.file) as file, ZipFile(file) as archive:
+        for split, name in FILES.items():
+            for record in map(orjson.loads, archive.open(name) if name in archive.NameToInfo else ()):
+                entities = [(e["start"], e["end"], e["label"], e["attributes"]) for e in record["entities"]]
+                relations = [
+                    (entities[r["head"]], r["label"], entities[r["tail"]]) for r in record["relations"]
+                ]
+                content = orjson.dumps([record["text"], sorted(entities), sorted(relations)])
+                yield record["id"], split, hashlib.blake2b(content, digest_size=12).digest()
+
+
+def compare(old: NumberedSnapshot, new: NumberedSnapshot) -> dict[str, Any]:
+    """Documents by id, with the first ids of each kind of change; and the labels whose counts differ."""
+    found: dict[str, Any] = {"from": old.number, "to": new.number}
+    with scratch_database() as db:
+        for table, snapshot in (("old", old), ("new", new)):
+            db.execute(f"CREATE TABLE {table} (id TEXT PRIMARY KEY, split, digest) WITHOUT ROWID")
+            db.executemany(f"INSERT OR REPLACE INTO {table} VALUES (?, ?, ?)", _rows(snapshot))
+        for kind, query in _QUERIES.items():
+            ids = [key for (key,) in db.execute(f"SELECT id {query} LIMIT {LISTED}")]
+            found[kind] = {"count": db.execute(f"SELECT count(*) {query}").fetchone()[0], "ids": ids}
+    before, after = ({(x["kind"], x["name"]): x["count"] for x in each.card["labels"]} for each in (old, new))
+    found["labels"] = [
+        {"name": key[1], "before": before.get(key, 0), "after": after.get(key, 0)}
+        for key in before | after
+        if before.get(key, 0) != after.get(key, 0)
+    ]
+    return found

@@ -1,0 +1,1 @@
+"""Active learning: suggestions, and choosing what people should label next."""

@@ -1,0 +1,75 @@
+"""Is it worth going on? The learning curve, and what a document costs."""
+
+import random
+from statistics import fmean, median
+from typing import Any
+
+from django.utils.translation import gettext_noop as _
+
+from annotator.corpus.models import Annotation
+from annotator.corpus.splits.assign import learnable
+from annotator.jobs.runner import Run
+from annotator.learning.active.quick_learner import DEV_CHARACTERS, fit_head, newest_work
+from annotator.learning.selectors import submitted
+from annotator.projects.labels import label_set
+from annotator.projects.models import Project
+from extraction.chunks import chunks
+from extraction.errors import Refused
+from extraction.models.material import Material
+from extraction.quality.corrections import corrections
+from extraction.selection.outlook import expected_gain
+
+NEXT = 500
+CURVE_CHARACTERS = 80_000
+SMALLEST = 40  # documents; an eighth of that is the curve's first point
+LATEST_ANNOTATIONS = 5000
+POINTS = 20
+
+
+def draw_curve(run: Run) -> None:
+    """The quick learner on an eighth, a quarter, half and all of the work. A retrain lies higher, with a like slope."""
+    project = run.project
+    examples, dev = newest_work(project, CURVE_CHARACTERS, 2 * DEV_CHARACTERS)
+    if len(examples) < SMALLEST or not any(example.entities for example in dev):
+        raise Refused(
+            "too_little_work",
+            _("A curve needs %(count)s labelled documents, and some in the dev set."),
+            count=SMALLEST,
+        )
+    random.Random(0).shuffle(examples)
+    points = []
+    for part in (examples[: len(examples) // share] for share in (8, 4, 2, 1)):
+        if any(example.entities for example in part):
+            scores = fit_head(run, Material(part, dev))[0].card.scores or {}
+            points.append((len(part), scores["strict"]["f1"] or 0))
+    beyond = submitted(learnable(project)).count() - len(examples)  # work that the curve had no room for
+    gains = [expected_gain(points, more) for more in (beyond, beyond + NEXT)]
+    with run.finish() as result:
+        result["points"] = [{"documents": documents, "f1": f1} for documents, f1 in points]
+        result |= {
+            "next": NEXT,
+            "dev": len(dev),
+            "gain": None if gains[1] is None else gains[1] - (gains[0] or 0),
+        }
+
+
+def effort(project: Project) -> list[dict[str, Any]]:
+    """Corrections and seconds a document over the latest work, with suggestions and without."""
+    labels = label_set(project)
+    own = Annotation.objects.filter(
+        document__project=project, purpose="label", seconds__isnull=False
+    ).order_by("-id")
+    rows = list(own.values_list("suggested", "entities", "seconds")[:LATEST_ANNOTATIONS])[::-1]
+    points, done = [], 0
+    for part in chunks(rows, max(len(rows) // POINTS, 10)):
+        point: dict[str, Any] = {"documents": (done := done + len(part))}
+        for name, helped in (("with", True), ("without", False)):
+            group = [row for row in part if bool(row[0]) == helped]
+            made = [
+                corrections(labels.unpack(offered, []), labels.unpack(kept, [])).errors
+                for offered, kept, _seconds in group
+            ]
+            point[f"corrections_{name}"] = round(fmean(made), 2) if group else None
+            point[f"seconds_{name}"] = round(median(row[2] or 0 for row in group), 1) if group else None
+        points.append(point)
+    return points

@@ -1,0 +1,175 @@
+"""Running a model over documents, and keeping its suggestions and its doubts."""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+
+from annotator.corpus.models import Document
+from annotator.corpus.splits.assign import learnable
+from annotator.jobs import services as jobs
+from annotator.jobs.models import Job
+from annotator.jobs.registry import DEFAULT_QUEUE
+from annotator.jobs.runner import Run, run_job
+from annotator.jobs.selectors import live_workers
+from annotator.learning.models import Scored
+from annotator.learning.selectors import submitted
+from annotator.learning.versions.evaluation import CHUNK_CHARACTERS
+from annotator.learning.versions.predictor import Predictor, predictor_of
+from annotator.prelabels.models import Suggestion
+from annotator.projects.labels import label_set
+from annotator.projects.models import Project
+from annotator.workflow.batches.draw import Pick
+from extraction.chunks import chunks
+from extraction.models.prediction import Prediction
+from extraction.selection.doubt import Band, Guess, doubt, guess_of, pick_texts
+from extraction.spans import Answer, Example
+
+SMALLEST_SHARD = 500  # fewer are not worth loading a model for
+RANKED = 20  # times the budget: the most doubtful, among which picks are spread
+COUNTED = 5000
+
+
+def band_of(project: Project) -> Band:
+    return project.options.band_low, project.options.band_high
+
+
+def guesses_of(text: str, found: Prediction) -> list[Guess]:
+    wordings = [text[span.start : span.end] for span in found.entities]
+    links = [
+        Guess(f"{wordings[r.head]}→{wordings[r.tail]}", r.label, r.confidence or 0) for r in found.relations
+    ]
+    return [guess_of(text, span) for span in found.candidates] + links
+
+
+def _texts(project: Project, ids: Sequence[int]) -> Iterator[tuple[int, Example]]:
+    for part in chunks(ids, 500):
+        rows = list(learnable(project).filter(pk__in=part).values_list("pk", "text", "meta"))
+        order = {pk: place for place, pk in enumerate(part)}
+        yield from (
+            (pk, Example(text, meta=meta)) for pk, text, meta in sorted(rows, key=lambda row: order[row[0]])
+        )
+
+
+def score_documents(run: Run, predictor: Predictor, ids: Sequence[int]) -> None:
+    project, done = run.project, 0
+    labels, band = label_set(project), band_of(project)
+    for chunk in chunks(_texts(project, ids), CHUNK_CHARACTERS, lambda row: len(row[1].text)):
+        run.progress("scoring", done / len(ids))
+        suggestions, scored = [], []
+        for (pk, example), found in zip(chunk, predictor([example for _pk, example in chunk]), strict=True):
+            entities, relations = labels.pack(found.answer)
+            suggestions.append(
+                Suggestion(
+                    document_id=pk,
+                    source=Suggestion.Source.MODEL,
+                    version=predictor.key,
+                    entities=entities,
+                    relations=relations,
+                )
+            )
+            guesses = guesses_of(example.text, found)
+            row = Scored(document_id=pk, project=project, scorer=predictor.key, doubt=doubt(guesses, band))
+            row.guesses = (
+                [[guess.wording, guess.label, guess.chance] for guess in guesses] if row.doubt else []
+            )
+            row.in_band = labels.pack(
+                Answer([s for s in found.candidates if guess_of(example.text, s).within(band)])
+            )[0]
+            scored.append(row)
+        with transaction.atomic():
+            Suggestion.objects.bulk_create(
+                suggestions,
+                update_conflicts=True,
+                unique_fields=["document", "source"],
+                update_fields=["version", "entities", "relations"],
+            )
+            Scored.objects.bulk_create(
+                scored,
+                update_conflicts=True,
+                unique_fields=["document"],
+                update_fields=["scorer", "doubt", "guesses", "in_band"],
+            )
+        done += len(chunk)
+
+
+def unscored(project: Project, key: int, ids: Sequence[int]) -> list[int]:
+    """Those that a model may read and this one has not, in the same order."""
+    read = Exists(Scored.objects.filter(document=OuterRef("pk"), scorer=key))
+    missing = {
+        pk
+        for part in chunks(ids, 2000)
+        for pk in learnable(project).filter(~read, pk__in=part).values_list("pk", flat=True)
+    }
+    return [pk for pk in ids if pk in missing]
+
+
+def score_shard(run: Run) -> None:
+    predictor = predictor_of(run.project.model_versions.get(pk=run.params["version"]))
+    ids = unscored(run.project, predictor.key, run.params["documents"])
+    score_documents(run, predictor, ids)
+    with run.finish() as result:
+        result["scored"] = len(ids)
+
+
+def score_in_shards(run: Run, predictor: Predictor, ids: Sequence[int]) -> None:
+    """One shard for each worker. This one does its own, and then any that nobody has taken."""
+    ids = unscored(run.project, predictor.key, ids)
+    count = (
+        min(live_workers(DEFAULT_QUEUE).count(), math.ceil(len(ids) / SMALLEST_SHARD))
+        if predictor.key > 0
+        else 1
+    )
+    shards = [
+        jobs.enqueue(
+            jobs.create(
+                project=run.project,
+                kind="shard",
+                lane=lane,
+                version=predictor.key,
+                documents=ids[lane::count],
+            )
+        )
+        for lane in range(1, count)
+    ]
+    try:
+        score_documents(run, predictor, ids[:: max(count, 1)])
+        for shard in shards:
+            while Job.objects.filter(pk=shard.pk, state__in=Job.OPEN).exists():
+                run_job(shard.pk)
+                run.progress("scoring", 1)
+                time.sleep(0.2)
+    finally:
+        for shard in shards:
+            jobs.cancel(shard)
+
+
+def in_doubt(project: Project, key: int) -> QuerySet[Scored]:
+    """Free documents with something in the band, most doubtful first."""
+    free = learnable(project).filter(pk=OuterRef("document"), status=Document.Status.UNLABELLED)
+    return Scored.objects.filter(Exists(free), project=project, scorer=key, doubt__gt=0).order_by(
+        "-doubt", "document"
+    )
+
+
+def label_counts(project: Project) -> Counter[str]:
+    """Entities of each label in the latest work."""
+    labels = label_set(project)
+    counts = Counter(dict.fromkeys((label.name for label in labels.entities), 0))
+    for entities in (
+        submitted(learnable(project)).order_by("-final").values_list("final__entities", flat=True)[:COUNTED]
+    ):
+        counts.update(labels.names[row["label"]] for row in entities if row["label"] in labels.names)
+    return counts
+
+
+def most_doubtful(project: Project, scored: QuerySet[Scored], budget: int) -> list[Pick]:
+    by_text: dict[int, tuple[int, list[Guess]]] = {}  # a copy would teach nothing new
+    for pk, fingerprint, guesses in scored.values_list("document", "document__fingerprint", "guesses")[
+        : RANKED * budget
+    ]:
+        by_text.setdefault(fingerprint, (pk, [Guess(*guess) for guess in guesses]))
+    return pick_texts(dict(by_text.values()), budget, band_of(project), label_counts(project))

@@ -1,0 +1,153 @@
+"""The quick learner: refitted every few documents, and only ever used for suggestions."""
+
+import time
+from dataclasses import replace
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+
+from cachetools import LRUCache
+from django.conf import settings
+from django.db.models import Max, QuerySet
+from django.db.models.functions import Length
+
+from annotator.corpus.models import Annotation, Document
+from annotator.corpus.records import examples
+from annotator.corpus.splits.assign import dev_set, learnable
+from annotator.corpus.splits.training_data import lessons
+from annotator.jobs.runner import Run
+from annotator.learning.active.span_questions import span_answers
+from annotator.learning.models import ModelVersion, QuickFit
+from annotator.learning.selectors import latest_fit, serving_model, submitted, up_to
+from annotator.learning.training.trainer_files import knowledge
+from annotator.learning.versions.evaluation import predict_all
+from annotator.learning.versions.predictor import Predictor, one_at_a_time, predictor_of
+from annotator.projects.labels import label_set
+from annotator.projects.models import Project
+from extraction.errors import Refused
+from extraction.models.material import Material
+from extraction.models.prediction import f1_of
+from extraction.models.recipes import METHODS, RECIPES
+from extraction.spans import Example
+
+if TYPE_CHECKING:
+    from extraction.models.tagger import Tagger
+
+FIRST_FIT = 20  # submitted documents
+REFIT = 5  # new annotations, or a twentieth of what it has read if that is more
+# The newest work, as much as the encoder's remembered outputs can hold beside the head of the queue.
+TRAINING_CHARACTERS = 40_000
+DEV_CHARACTERS = 10_000
+ANSWERS = 500
+AFTER_FAILURE = timedelta(minutes=10)
+
+_encoder = {"ask_again": 0.0}
+_fitted: LRUCache[int, Predictor] = LRUCache(16)  # by the QuickFit's id
+
+
+def _newest(documents: QuerySet[Document], characters: int) -> QuerySet[Document]:
+    rows = submitted(documents).order_by("-final").values_list("pk", Length("text"))[: characters // 10]
+    # One very long text must not turn seconds into an hour.
+    ids = up_to(((pk, length) for pk, length in rows if length <= characters), characters)
+    return Document.objects.filter(pk__in=ids)
+
+
+def newest_work(
+    project: Project, characters: int, dev_characters: int
+) -> tuple[list[Example], list[Example]]:
+    """To learn from, and to score on."""
+    dev = examples(project, _newest(dev_set(project), dev_characters))
+    return list(lessons(project, _newest(learnable(project), characters))), list(dev)
+
+
+def fit_head(run: Run, material: Material) -> tuple["Tagger", Refused | None]:
+    """If the encoder cannot be had, a feature CRF stands in, and the reason comes with it."""
+    from extraction.models.quick import fit_quickly, fit_without_encoder
+
+    def report(event: dict[str, Any]) -> None:
+        run.progress(event["stage"], event["progress"])
+
+    last = latest_fit(run.project)
+    # Asking a hub that cannot be reached is slow, so not for every fit.
+    reason = (
+        Refused.from_json(last.no_encoder)
+        if last and last.no_encoder and time.monotonic() < _encoder["ask_again"]
+        else None
+    )
+    with one_at_a_time:
+        try:
+            if not reason:
+                return fit_quickly(
+                    material, replace(RECIPES["quick"], encoder=settings.ENCODER), report
+                ), None
+        except Refused as error:
+            if error.code not in ("encoder_unavailable", "bad_encoder"):
+                raise
+            reason, _encoder["ask_again"] = error, time.monotonic() + AFTER_FAILURE.total_seconds()
+        rules = knowledge(run.project, METHODS["features"])["rules"]
+        return fit_without_encoder(replace(material, rules=rules), report), reason
+
+
+def is_on(project: Project) -> bool:
+    return bool(settings.QUICK_LEARNER and project.options.quick_learner)
+
+
+def fit_is_due(project: Project, fit: QuickFit | None, version: ModelVersion | None) -> bool:
+    if not is_on(project):
+        return False
+    if fit is None:
+        documents = project.documents.filter(
+            split__in=[Document.Split.POOL, Document.Split.DEV], origin__published=True
+        )
+        return submitted(documents)[:FIRST_FIT].count() == FIRST_FIT
+    step = max(REFIT, fit.documents // 20) * (1 if fit.wins or fit.error else 4)
+    new = Annotation.objects.filter(id__gt=fit.last_annotation, document__project=project)
+    return fit.rival_id != (version and version.pk) or new[:step].count() == step
+
+
+def _fit(run: Run, version: ModelVersion | None) -> QuickFit:
+    project = run.project
+    fit = QuickFit(
+        project=project,
+        rival=version,
+        last_annotation=Annotation.objects.aggregate(last=Max("id"))["last"] or 0,
+    )
+    learned, dev = newest_work(project, TRAINING_CHARACTERS, DEV_CHARACTERS)
+    fit.documents = len(learned)
+    try:
+        tagger, reason = fit_head(run, Material(learned, dev, answers=span_answers(project)[-ANSWERS:]))
+    except Refused as error:
+        fit.error = error.to_json()
+    else:
+        fit.no_encoder = reason and reason.to_json()
+        fit.f1, fit.calibrated = (
+            tagger.card.scores["strict"]["f1"] if tagger.card.scores else None,
+            tagger.card.calibrated,
+        )
+        if version and dev:
+            fit.rival_f1 = f1_of(dev, predict_all(run, predictor_of(version, as_trained=True), dev))
+    fit.save()
+    project.quick_fits.exclude(pk=fit.pk).delete()
+    if not fit.error:
+        label_ids = {label.name: label.pk for label in label_set(project).entities}
+        _fitted[fit.pk] = Predictor(project, -fit.pk, lambda: tagger, label_ids)
+    return fit
+
+
+def best_key(project: Project) -> int | None:
+    """Which model suggestions should come from: whichever was better on dev. See Predictor.key."""
+    fit, version = latest_fit(project), serving_model(project)
+    if fit and is_on(project) and fit.wins and fit.rival_id == (version and version.pk):
+        return -fit.pk
+    return version.pk if version else None
+
+
+def best_predictor(run: Run) -> Predictor | None:
+    """Fits the quick learner if that is due, or if it is the better one and another process fitted it."""
+    project = run.project
+    fit, version, key = latest_fit(project), serving_model(project), best_key(project)
+    if fit_is_due(project, fit, version) or (key and key < 0 and -key not in _fitted):
+        _fit(run, version)
+        key = best_key(project)
+    if key and key < 0:
+        return replace(_fitted[-key], project=project)
+    return predictor_of(version) if version else None

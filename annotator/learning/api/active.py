@@ -1,0 +1,181 @@
+"""The loop around a model, for programs."""
+
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from rest_framework import serializers
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotator.accounts.authentication import caller
+from annotator.accounts.views import require_site_admin
+from annotator.jobs.selectors import show_job
+from annotator.learning import actions, llm
+from annotator.learning.active import feedback, learning_curve
+from annotator.learning.active.quick_learner import best_key
+from annotator.learning.active.span_questions import cancel_set, unfinished
+from annotator.learning.api.versions import JOB
+from annotator.learning.models import LabelAim, LlmEndpoint, QuestionSet
+from annotator.learning.selectors import latest_fit, serving_model
+from annotator.learning.serving import monitors
+from annotator.learning.versions.thresholds import set_aim, swept
+from annotator.projects.access import member_for
+from annotator.web.api import Input, declare, paged
+from annotator.web.errors import error_body
+from extraction.errors import Refused
+
+
+class QuestionsInput(Input):
+    size = serializers.IntegerField(min_value=1, max_value=5000, default=200)
+
+
+class BackfillInput(Input):
+    every = serializers.BooleanField(default=False, help_text="Also documents with no candidate.")
+    llm = serializers.BooleanField(default=False)
+
+
+class LlmInput(Input):
+    purpose = serializers.ChoiceField(llm.PURPOSES, default="cold_start")
+    size = serializers.IntegerField(min_value=1, max_value=600, default=50)
+
+
+class AimInput(Input):
+    aim = serializers.ChoiceField(LabelAim.Aim.values, default="balanced")
+    precision = serializers.FloatField(min_value=0.01, max_value=1, default=None, allow_null=True)
+
+
+class EndpointInput(Input):
+    url = serializers.CharField(max_length=500, allow_blank=True)
+    model = serializers.CharField(max_length=200, default="")
+    key = serializers.CharField(max_length=500, required=False, allow_blank=True)
+    daily_requests = serializers.IntegerField(min_value=0, max_value=10**7, default=1000)
+
+
+def _start(request: Request, project_id: int, kind: str, shape: type[Input]) -> Response:
+    member = member_for(caller(request), project_id, "lead")
+    return Response(show_job(actions.start(member, kind, **shape.read(request.data))), 202)
+
+
+@declare(gives=JOB, status=202)
+@api_view(["POST"])
+def start_feedback(request: Request, project_id: int) -> Response:
+    member = member_for(caller(request), project_id, "lead")
+    return Response(show_job(feedback.start_feedback(project=member.project, creator=member.user)), 202)
+
+
+@declare(gives={"added": 80})
+@api_view(["POST"])
+def renew_dev(request: Request, project_id: int) -> Response:
+    """Moves feedback's labelled random documents to dev."""
+    member = member_for(caller(request), project_id, "admin")
+    return Response({"added": feedback.renew_dev(member.project, member.user)})
+
+
+def _show_set(questions: QuestionSet) -> dict[str, Any]:
+    counts = {"size": questions.questions.count(), "open": unfinished(questions).count()}
+    return {"id": questions.pk, "state": questions.state, "verdicts": questions.verdicts} | counts
+
+
+@declare(takes=QuestionsInput, gives=[{"id": 1, "state": "labelling", "size": 200}])
+@api_view(["GET", "POST"])
+def question_sets(request: Request, project_id: int) -> Response:
+    """One-span questions. A POST starts the job that picks a new set."""
+    if request.method == "POST":
+        return _start(request, project_id, "questions", QuestionsInput)
+    return paged(
+        request, member_for(caller(request), project_id, "lead").project.question_sets.all(), _show_set
+    )
+
+
+@api_view(["POST"])
+def cancel_questions(request: Request, project_id: int, set_id: int) -> Response:
+    cancel_set(
+        get_object_or_404(member_for(caller(request), project_id, "lead").project.question_sets, pk=set_id)
+    )
+    return Response(status=204)
+
+
+@declare(takes=BackfillInput, gives=JOB, status=202)
+@api_view(["POST"])
+def backfill(request: Request, project_id: int) -> Response:
+    """Makes tasks for the labels that older accepted work does not cover."""
+    return _start(request, project_id, "backfill", BackfillInput)
+
+
+@declare(takes=LlmInput, gives=JOB, status=202)
+@api_view(["POST"])
+def llm_suggestions(request: Request, project_id: int) -> Response:
+    return _start(request, project_id, "llm", LlmInput)
+
+
+@declare(gives=JOB, status=202)
+@api_view(["POST"])
+def curve(request: Request, project_id: int) -> Response:
+    """The job's result is the learning curve, and the gain to expect from 500 more documents."""
+    return _start(request, project_id, "curve", Input)
+
+
+@declare(
+    gives={
+        "suggestions": "quick",
+        "quick": {"documents": 40, "f1": 0.5},
+        "live": [],
+        "effort": [],
+        "alerts": [],
+        "readings": [],
+    }
+)
+@api_view(["GET"])
+def learning(request: Request, project_id: int) -> Response:
+    """Which model suggests, live scores, effort over time, and the monitors."""
+    project = member_for(caller(request), project_id, "lead").project
+    key, fit, quick = best_key(project), latest_fit(project), None
+    if fit:
+        quick = {
+            name: getattr(fit, name) for name in ("documents", "f1", "rival_f1", "calibrated", "created")
+        }
+        quick |= {
+            name: (stored := getattr(fit, name)) and error_body(Refused.from_json(stored))
+            for name in ("error", "no_encoder")
+        }
+    return Response(
+        {
+            "suggestions": "rules" if key is None else "quick" if key < 0 else "model",
+            "quick": quick,
+            "live": feedback.live_scores(project),
+            "effort": learning_curve.effort(project),
+            "alerts": monitors.alerts(project),
+            "readings": monitors.readings(project),
+        }
+    )
+
+
+@declare(takes=AimInput, gives={"aim": "balanced", "threshold": 0.35, "promised": True})
+@api_view(["GET", "PUT"])
+def aim(request: Request, project_id: int, label_id: int) -> Response:
+    """Whether a miss or a false hit costs more, or a precision to hold, and the threshold that follows."""
+    project = member_for(caller(request), project_id, "lead").project
+    label = get_object_or_404(project.labels, pk=label_id, active=True)
+    if request.method == "PUT":
+        set_aim(label, **AimInput.read(request.data))
+    shown: dict[str, Any] = {"aim": "balanced", "precision": None} | dict(
+        LabelAim.objects.filter(label=label).values("aim", "precision").first() or {}
+    )
+    if version := serving_model(project):
+        found = swept(version).get(label.pk)
+        shown["threshold"] = found.value if found else version.card["decision"]["threshold"]
+        shown |= {"promised": found.promised, "dev": found.tally.to_json()} if found else {}
+    return Response(shown)
+
+
+@declare(
+    takes=EndpointInput, gives={"url": "http://127.0.0.1:8080/v1", "model": "qwen", "daily_requests": 1000}
+)
+@api_view(["GET", "PUT"])
+def endpoint(request: Request) -> Response:
+    """The site's language model. An empty `url` turns it off."""
+    require_site_admin(caller(request))
+    if request.method == "PUT":
+        llm.set_endpoint(actor=caller(request), **EndpointInput.read(request.data))
+    return Response(LlmEndpoint.objects.values("url", "model", "daily_requests").first() or {"url": ""})

@@ -1,0 +1,1 @@
+"""The predict route, and the monitors on its traffic."""

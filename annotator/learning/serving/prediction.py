@@ -1,0 +1,118 @@
+"""`predict`: by the serving model, from a cache where it can, with its traffic counted and sampled."""
+
+import random
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from cachetools import LRUCache
+from django.utils.translation import gettext_noop as _
+
+from annotator.corpus.splits.near_duplicates import may_be_gold
+from annotator.learning import llm
+from annotator.learning.active.pool_scores import band_of, guesses_of
+from annotator.learning.models import LiveText, ModelVersion, TrafficCount
+from annotator.learning.selectors import serving_model
+from annotator.learning.versions.evaluation import traffic_of
+from annotator.learning.versions.predictor import predictor_of
+from annotator.prelabels.matcher import matcher_for
+from annotator.projects.models import Project
+from extraction.errors import Refused
+from extraction.models.decision import chance
+from extraction.models.prediction import Prediction
+from extraction.records import MAX_TEXT, check_storable
+from extraction.selection.doubt import doubt
+from extraction.spans import Answer, Example, without_overlaps
+from extraction.text import fingerprint
+
+MAX_TEXTS = 10_000
+MAX_STORED_TEXT = 10_000  # characters; a longer text does not flow back
+LLM_TEXTS = 20  # in one call, since each takes seconds
+
+# Sized in characters. The key holds the project's stamp, which changes with its labels and thresholds.
+_cache: LRUCache[tuple[object, ...], tuple[Prediction, int]] = LRUCache(1_000_000, lambda entry: entry[1])
+_cache_lock = threading.Lock()
+
+
+def run_model(version: ModelVersion, texts: Sequence[str | Example]) -> list[Prediction]:
+    """With the labels' names and thresholds of today."""
+    field = version.card["recipe"]["context_field"]
+    examples = [Example(text) if isinstance(text, str) else text for text in texts]
+    keys = [(version.folder, version.project.stamp, e.text, str(e.meta.get(field))) for e in examples]
+    with _cache_lock:
+        found = {key: _cache[key][0] for key in keys if key in _cache}
+    if new := {key: example for key, example in zip(keys, examples, strict=True) if key not in found}:
+        found.update(zip(new, predictor_of(version)(list(new.values())), strict=True))
+        with _cache_lock:
+            _cache.update((key, (found[key], min(len(new[key].text) + 20, MAX_TEXT))) for key in new)
+    return [found[key] for key in keys]
+
+
+def _flow_back(project: Project, texts: Sequence[str], doubtful: Sequence[bool]) -> None:
+    options, picked = project.options, []
+    for text, unsure in zip(texts, doubtful, strict=True):
+        # The dice come first, or the random ones would be a sample of the easy rest.
+        why = "random" if random.random() < options.live_random_share else "doubtful" if unsure else ""
+        if why and text.strip() and len(text) <= MAX_STORED_TEXT:
+            picked.append(LiveText(project=project, fingerprint=fingerprint(text), text=text, picked=why))
+    if picked and (room := options.live_cap - LiveText.objects.filter(project=project).count()) > 0:
+        LiveText.objects.bulk_create(picked[:room], ignore_conflicts=True)
+
+
+def _with_llm(client: llm.Client, text: str, found: Prediction) -> Answer:
+    """The model's confident entities stay, and the language model decides the rest."""
+    if may_be_gold(client.project, text) or (spans := client.suggest(text)) is None:
+        return found.answer
+    sure = [span for span in found.entities if chance(span) > band_of(client.project)[1]]
+    return found.answer.with_entities(sorted({*sure, *without_overlaps([*sure, *spans])}))
+
+
+@dataclass(frozen=True)
+class Served:
+    answers: list[Answer]
+    version: ModelVersion | None
+    llm_error: Refused | None = None  # the model's own answers stand where the language model failed
+
+
+def predict(
+    project: Project,
+    examples: Sequence[Example],
+    *,
+    store: bool = True,
+    use_llm: bool = False,
+    count: bool = True,
+) -> Served:
+    """By the rules while there is no model."""
+    texts = [example.text for example in examples]
+    if len(texts) > MAX_TEXTS or sum(map(len, texts)) > MAX_TEXT:
+        message = _("One call may hold %(texts)s texts and %(characters)s characters. Send them in parts.")
+        raise Refused("too_much_text", message, texts=MAX_TEXTS, characters=MAX_TEXT).at(field="texts")
+    for text in texts:
+        check_storable(text, "texts")
+    client = llm.Client(project, remember=store) if use_llm else None
+    if version := serving_model(project):
+        found = run_model(version, examples)
+        doubtful = [
+            bool(doubt(guesses_of(text, each), band_of(project)))
+            for text, each in zip(texts, found, strict=True)
+        ]
+        if count and texts:
+            TrafficCount.objects.create(
+                version=version, texts=len(texts), counts=traffic_of(project, texts, found).to_json()
+            )
+    else:
+        matcher = matcher_for(project)
+        found = [
+            Prediction([replace(span, source="rules") for span in matcher.find(text)], []) for text in texts
+        ]
+        doubtful = [False] * len(texts)
+    if store and project.options.live_feedback:
+        _flow_back(project, texts, doubtful)
+    answers = [each.answer for each in found]
+    if client:
+        try:
+            for index in [n for n, unsure in enumerate(doubtful) if unsure or not version][:LLM_TEXTS]:
+                answers[index] = _with_llm(client, texts[index], found[index])
+        except Refused as error:
+            return Served(answers, version, error)
+    return Served(answers, version)

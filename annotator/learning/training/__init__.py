@@ -1,0 +1,1 @@
+"""Retrains and method comparisons, which run the trainer as a subprocess."""

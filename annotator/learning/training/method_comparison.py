@@ -1,0 +1,130 @@
+"""Comparing methods on a project's own accepted work, scored on its dev set."""
+
+import tempfile
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext_noop
+
+from annotator.corpus.snapshots import take_snapshot
+from annotator.corpus.splits.assign import dev_set
+from annotator.jobs.models import Job
+from annotator.jobs.runner import Run
+from annotator.learning import actions
+from annotator.learning.selectors import accepted
+from annotator.learning.training.recipes import check_recipe
+from annotator.learning.training.trainer import events_of
+from annotator.learning.training.trainer_files import write_material
+from annotator.projects.access import member_for
+from annotator.projects.models import Member
+from annotator.web.errors import Conflict
+from annotator.web.files import local_path
+from extraction.models.recipes import BORROWING, METHODS, Recipe
+
+TITLES = {
+    "standard": _("BERT-CRF"),
+    "quick": _("CRF on the frozen encoder"),
+    "few-shot": _("Few-shot student"),
+    "prompt": _("Prompt and span"),
+    "entlm": _("EntLM"),
+    "features": _("Feature CRF"),
+    "bilstm": _("BiLSTM-CRF"),
+    "generate": _("Generated structure"),
+    "lightner": _("LightNER"),
+    "template": _("TemplateNER"),
+    "tradaboost": _("TrAdaBoost"),
+    "warm-start": _("Warm start"),
+    "joint": _("Joint training"),
+}
+# Stands for every method, so that the pool and the rules are written out.
+_EVERYTHING = Recipe(pseudo="student", dictionary=True, pool_size=2000)
+
+
+def start_comparison(
+    member: Member,
+    *,
+    methods: list[str],
+    shots: list[int],
+    seeds: int,
+    joint: int | None = None,
+    seq2seq: str = "",
+) -> Job:
+    check_recipe({"encoder": seq2seq}, member.user)
+    if not accepted(dev_set(member.project)).exists():
+        raise Conflict(
+            "empty_dev",
+            gettext_noop(
+                "Methods are scored on the dev set, which has no accepted document yet. Label some more."
+            ),
+        )
+    if joint:
+        member_for(member.user, joint, "lead")
+    return actions.start(
+        member,
+        "compare",
+        methods=list(methods),
+        shots=sorted(set(shots)),
+        seeds=seeds,
+        joint=joint,
+        seq2seq=seq2seq,
+    )
+
+
+def compare(run: Run) -> None:
+    params, rows = run.params, []
+    run.progress("snapshot", 0)
+    with tempfile.TemporaryDirectory(dir=settings.HOME, prefix="training-") as room:
+        arguments = [
+            str(local_path(take_snapshot(run.project).file)),
+            f"--encoder={settings.ENCODER}",
+            f"--seq2seq={params['seq2seq']}",
+        ]
+        arguments += write_material(
+            Path(room), run.project, _EVERYTHING, start_from=None, joint=params["joint"]
+        )
+        arguments += [
+            "--methods",
+            *params["methods"],
+            "--shots",
+            *map(str, params["shots"]),
+            f"--seeds={params['seeds']}",
+        ]
+        progress = 0.0
+        with closing(events_of("compare", arguments)) as events:
+            for event in events:
+                run.progress("comparing", progress := event.get("progress", progress))
+                rows += [event["row"]] if "row" in event else []
+    with run.finish() as result:
+        result["rows"] = rows
+
+
+def can_adopt(name: str) -> bool:
+    """Those that borrow are chosen with each retrain, where the other project is named."""
+    return name in METHODS and METHODS[name].serves and name not in BORROWING
+
+
+def shown(job: Job) -> dict[str, Any]:
+    """A finished comparison, for its table and its plot."""
+    rows = (job.result or {})["rows"]
+    names = list(dict.fromkeys(row["method"] for row in rows))
+    best = {shots: max(row["f1"] for row in rows if row["shots"] == shots) for shots in job.params["shots"]}
+    return {
+        "rows": [
+            row
+            | {
+                "title": TITLES[row["method"]],
+                "best": row["f1"] == best[row["shots"]],
+                "adoptable": can_adopt(row["method"]),
+            }
+            for row in rows
+        ],
+        "points": [
+            {"shots": shots} | {row["method"]: row["f1"] for row in rows if row["shots"] == shots}
+            for shots in best
+        ],
+        "columns": " ".join(names),
+        "names": "|".join(str(TITLES[name]) for name in names),
+    }

@@ -1,0 +1,105 @@
+"""A project's recipes: the presets, and those that its admins have saved."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count, Sum
+from django.db.models.functions import Length
+from django.utils.translation import gettext, gettext_noop
+
+from annotator.accounts.models import User
+from annotator.corpus.models import Document
+from annotator.corpus.splits.assign import learnable
+from annotator.jobs.models import Job
+from annotator.learning.models import SavedRecipe
+from annotator.learning.selectors import accepted
+from annotator.projects.models import Project
+from extraction.errors import Refused
+from extraction.models.choosing import work
+from extraction.models.recipes import DEFAULT_RECIPE, RECIPES, Recipe, parse_recipe
+from extraction.records import check_name
+
+_ = gettext_noop
+WORK_A_SECOND = 850  # on two CPU cores; a project's own last retrain replaces it
+START_SECONDS = 30
+TITLES = {
+    "auto": _("Suited to the data"),
+    "quick": _("Quick"),
+    "standard": _("Standard"),
+    "best": _("Best"),
+    "small": _("Small and fast to serve"),
+}
+
+
+def options_of(project: Project, recipe: Any) -> Any:
+    """What `parse_recipe` takes, from a saved recipe's name, a preset's, an object, or None for the chosen one."""
+    if recipe is None:
+        chosen = project.recipes.filter(chosen=True).first()
+        return chosen.options if chosen else DEFAULT_RECIPE
+    saved = project.recipes.filter(name=recipe).first() if isinstance(recipe, str) else None
+    return saved.options if saved else recipe
+
+
+def check_recipe(options: Any, author: User) -> Recipe:
+    recipe = parse_recipe(options)
+    if not author.is_superuser and (recipe.encoder or any("encoder" in member for member in recipe.members)):
+        raise Refused("encoder_needs_site_admin", _("Only a site admin can name an encoder.")).at(
+            field="recipe"
+        )
+    return recipe
+
+
+@transaction.atomic
+def save_recipe(
+    *, project: Project, author: User, name: str, options: Any, chosen: bool = False
+) -> SavedRecipe:
+    if check_name(name, "name") in RECIPES:
+        raise Refused("name_taken", _("That is the name of a preset.")).at(field="name")
+    check_recipe(options, author)
+    if chosen:
+        project.recipes.update(chosen=False)
+    return project.recipes.update_or_create(name=name, defaults={"options": options, "chosen": chosen})[0]
+
+
+@dataclass(frozen=True)
+class Size:
+    documents: int
+    characters: int
+    pool: int
+
+    @classmethod
+    def of(cls, project: Project) -> "Size":
+        learned = accepted(learnable(project)).aggregate(
+            documents=Count("id"), characters=Sum(Length("text"))
+        )
+        pool = (
+            learnable(project).filter(status=Document.Status.UNLABELLED)[: RECIPES["best"].pool_size].count()
+        )
+        return cls(learned["documents"], learned["characters"] or 0, pool)
+
+    def work(self, recipe: Recipe) -> float:
+        return work(recipe, self.documents, self.characters, self.pool)
+
+
+def offers(project: Project) -> list[dict[str, Any]]:
+    """Each recipe with an estimate of its time, the one that Retrain would use first."""
+    size = Size.of(project)
+    last = (
+        project.jobs.filter(kind="retrain", state=Job.State.DONE)
+        .order_by("id")
+        .values_list("result", flat=True)
+        .last()
+    )
+    speed = (
+        last["work"] / max(last["seconds"] - START_SECONDS, 1)
+        if last and last["work"] > 10_000
+        else WORK_A_SECOND
+    )
+    saved = [(each.name, each.name, each.options, each.chosen) for each in project.recipes.order_by("name")]
+    presets = [(name, gettext(TITLES.get(name, name)), name, False) for name in RECIPES]
+    return [
+        {"name": name, "title": title, "options": options, "chosen": chosen, "saved": name not in RECIPES}
+        | {"minutes": max(round((START_SECONDS + size.work(parse_recipe(options)) / speed) / 60), 1)}
+        for name, title, options, chosen in sorted(presets + saved, key=lambda row: not row[3])
+    ]

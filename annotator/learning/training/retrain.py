@@ -1,0 +1,124 @@
+"""A retrain: snapshot in, model version out."""
+
+import json
+import shutil
+import time
+from contextlib import closing
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.utils.translation import gettext_noop as _
+
+from annotator.accounts.models import User
+from annotator.corpus.snapshots import take_snapshot
+from annotator.corpus.splits.assign import learnable
+from annotator.jobs import services as jobs
+from annotator.jobs.models import Job
+from annotator.jobs.runner import Run
+from annotator.learning.selectors import accepted
+from annotator.learning.training.recipes import Size, check_recipe, options_of
+from annotator.learning.training.trainer import events_of
+from annotator.learning.training.trainer_files import write_material
+from annotator.learning.versions.promotion import add_version
+from annotator.projects.access import member_for
+from annotator.projects.labels import label_set
+from annotator.projects.models import Project
+from annotator.web.errors import Conflict
+from annotator.web.files import local_path
+from extraction.errors import Refused
+from extraction.models.recipes import parse_recipe
+
+
+def start_retrain(
+    *,
+    project: Project,
+    creator: User | None,
+    recipe: Any = None,
+    seed: int | None = None,
+    start_from: int | None = None,
+    joint: int | None = None,
+) -> Job:
+    """`start_from` and `joint` are other projects, whose data the creator must be allowed to export."""
+    options = options_of(project, recipe)
+    chosen = check_recipe(options, creator) if creator and isinstance(recipe, dict) else parse_recipe(options)
+    chosen = chosen.changed(
+        {"encoder": chosen.encoder or settings.ENCODER, "seed": chosen.seed if seed is None else seed}
+    )
+    if not chosen.serves:
+        raise Refused("not_servable", _("This method can be compared, but cannot serve.")).at(field="recipe")
+    for other in filter(None, (start_from, joint)):
+        assert creator is not None
+        member_for(creator, other, "lead")
+    if not accepted(learnable(project)).exists():
+        raise Conflict("nothing_accepted", _("There is no accepted work to learn from yet."))
+    with transaction.atomic():
+        project.lock()
+        if project.jobs.filter(kind="retrain", state__in=Job.OPEN).exists():
+            raise Conflict(
+                "already_training", _("A retrain is already under way. Wait for it, or cancel it.")
+            )
+        params: dict[str, Any] = {"recipe": asdict(chosen), "start_from": start_from, "joint": joint}
+        return jobs.enqueue(jobs.create(project=project, kind="retrain", creator=creator, **params))
+
+
+def _workroom(job_id: int) -> Path:
+    """Kept between attempts, with the material and the checkpoints, so that a killed run resumes."""
+    return Path(settings.HOME, "training", str(job_id))
+
+
+def _prepare(run: Run, room: Path) -> dict[str, Any]:
+    plan = room / "plan.json"
+    if not plan.exists():
+        project, recipe = run.project, parse_recipe(run.params["recipe"])
+        run.progress("snapshot", 0)
+        room.mkdir(parents=True, exist_ok=True)
+        snapshot = take_snapshot(project)
+        (room / "recipe.json").write_text(json.dumps(run.params["recipe"]))
+        arguments = [
+            str(local_path(snapshot.file)),
+            f"--recipe={room / 'recipe.json'}",
+            f"--checkpoints={room / 'checkpoints'}",
+        ]
+        arguments += write_material(
+            room, project, recipe, start_from=run.params["start_from"], joint=run.params["joint"]
+        )
+        relation_ids = {label.name: label.pk for label in label_set(project).relations}
+        stored = {
+            "snapshot": snapshot.pk,
+            "arguments": arguments,
+            "relation_ids": relation_ids,
+            "work": Size.of(project).work(recipe),
+        }
+        plan.with_suffix(".part").write_text(json.dumps(stored))
+        plan.with_suffix(".part").replace(plan)
+    return dict(json.loads(plan.read_text()))
+
+
+def retrain(run: Run) -> None:
+    room, started = _workroom(run.job.pk), time.monotonic()
+    plan, out = _prepare(run, room), room / "model"
+    shutil.rmtree(out, ignore_errors=True)
+    latest: dict[str, Any] = {"stage": "loading", "progress": 0}
+    with closing(events_of("train", [*plan["arguments"], f"--out={out}"])) as events:
+        for event in events:
+            latest |= event
+            run.progress(latest["stage"], latest["progress"])
+            if "loss" in event:
+                run.plot({name: event[name] for name in ("step", "loss", "f1", "outside")})
+    snapshot = run.project.snapshots.get(pk=plan["snapshot"])
+    timing = {"seconds": round(time.monotonic() - started), "work": plan["work"] * (run.job.attempt == 1)}
+    add_version(run, out, snapshot, snapshot.label_ids, plan["relation_ids"], **timing)
+    shutil.rmtree(room, ignore_errors=True)
+
+
+def clear_workrooms() -> None:
+    """Those of retrains that failed or were cancelled."""
+    rooms = {int(room.name): room for room in _workroom(0).parent.glob("[0-9]*")}
+    if rooms:
+        for job_id in rooms.keys() - set(
+            Job.objects.filter(pk__in=rooms, state__in=Job.OPEN).values_list("pk", flat=True)
+        ):
+            shutil.rmtree(rooms[job_id], ignore_errors=True)

@@ -1,0 +1,100 @@
+"""The files that the trainer reads beside the snapshot. Every text in them has passed the gold door."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from django.db.models import Exists, OuterRef
+from django.utils.translation import gettext_noop as _
+
+from annotator.corpus.models import Document
+from annotator.corpus.records import examples_by_id
+from annotator.corpus.selectors import pages
+from annotator.corpus.splits.assign import learnable
+from annotator.corpus.splits.near_duplicates import may_be_gold
+from annotator.corpus.splits.training_data import lessons, near_dev
+from annotator.learning.active.span_questions import span_answers
+from annotator.learning.selectors import accepted, serving_model
+from annotator.prelabels.matcher import compiled
+from annotator.projects.labels import allowed_pairs, label_set
+from annotator.projects.models import Project
+from annotator.web.files import local_path
+from extraction.chunks import chunks
+from extraction.errors import Refused
+from extraction.formats import jsonl
+from extraction.models.recipes import Recipe
+from extraction.spans import Example
+
+Split = Document.Split
+
+
+def _file(folder: Path, option: str, rows: Iterable[Example]) -> list[str]:
+    path = folder / f"{option}.jsonl"
+    with path.open("wb") as file:
+        file.writelines(jsonl.write(rows, Counter()))
+    return [f"--{option}={path}"] if path.stat().st_size else []
+
+
+def _pool(project: Project, size: int) -> Iterable[Example]:
+    free = learnable(project).filter(status__in=[Document.Status.UNLABELLED, Document.Status.QUEUED])
+    drawn = list(free.order_by("?").values_list("pk", flat=True)[:size])
+    for part in chunks(drawn, 20_000):
+        yield from lessons(project, Document.objects.filter(pk__in=part))
+
+
+def knowledge(project: Project, recipe: Recipe) -> dict[str, Any]:
+    names, rules = label_set(project).names, []
+    if recipe.reads_rules:
+        for rule in project.rules.filter(enabled=True).order_by("id"):
+            if rule.label_id is None or rule.label_id in names:
+                rules.append(asdict(compiled(rule, names.get(rule.label_id or 0, ""))))
+    definitions = {label.name: label.description for label in label_set(project).entities}
+    return {"rules": rules, "definitions": definitions, "allowed": allowed_pairs(project)}
+
+
+def _sealed_here(project: Project) -> Exists:
+    """For another project's documents: whether this one keeps the same text from its learners."""
+    return Exists(
+        Document.objects.filter(project=project, fingerprint=OuterRef("fingerprint")).exclude(
+            split=Split.POOL
+        )
+    )
+
+
+def _borrowed(project: Project, other: Project) -> Iterable[Example]:
+    allowed = accepted(learnable(other)).filter(~_sealed_here(project))
+    close = near_dev(project, allowed)
+    theirs = (example for pk, example in examples_by_id(other, allowed) if pk not in close)
+    return (example for example in theirs if not may_be_gold(project, example.text))
+
+
+def _start_from(project: Project, other: Project) -> Path:
+    if not (version := serving_model(other)):
+        raise Refused("no_model", _("%(name)s has no model to start from."), name=other.name)
+    read = other.documents.filter(split=Split.POOL)
+    texts = (text for page in pages(read.values_list("id", "text")) for _pk, text in page)
+    if read.filter(_sealed_here(project)).exists() or any(may_be_gold(project, text) for text in texts):
+        message = _(
+            "The model of %(name)s may have read this project's dev or gold texts. Train jointly instead."
+        )
+        raise Refused("model_has_read_test", message, name=other.name)
+    return local_path(version.folder)
+
+
+def write_material(
+    folder: Path, project: Project, recipe: Recipe, *, start_from: int | None, joint: int | None
+) -> list[str]:
+    """Returns the trainer's arguments for it."""
+    (folder / "knowledge.json").write_text(json.dumps(knowledge(project, recipe)), encoding="utf-8")
+    arguments = [f"--knowledge={folder / 'knowledge.json'}", *_file(folder, "answers", span_answers(project))]
+    if recipe.reads_pool:
+        arguments += _file(folder, "pool", _pool(project, recipe.pool_size))
+    if joint:
+        other = Project.objects.get(pk=joint)
+        arguments += _file(folder, "joint", _borrowed(project, other))
+    if start_from:
+        arguments.append(f"--start-from={_start_from(project, Project.objects.get(pk=start_from))}")
+    return arguments

@@ -1,0 +1,1 @@
+"""Model versions: their scores, their thresholds, and which one serves."""

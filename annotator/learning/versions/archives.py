@@ -1,0 +1,131 @@
+"""Model versions as ZIP files, out and in."""
+
+import json
+import shutil
+import tempfile
+import zipfile
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from django.conf import settings
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.utils.translation import gettext_noop as _
+
+from annotator.accounts.models import User
+from annotator.jobs import services as jobs
+from annotator.jobs.models import Job
+from annotator.jobs.runner import Run
+from annotator.learning.models import ModelVersion
+from annotator.learning.selectors import accepted_dev
+from annotator.learning.versions.predictor import one_at_a_time
+from annotator.learning.versions.promotion import add_version
+from annotator.projects import audit
+from annotator.projects.labels import label_set
+from annotator.projects.models import Project
+from annotator.web.files import local_path, store
+from extraction.errors import Refused
+from extraction.models import methods
+from extraction.models.card import Card
+from extraction.spans import Example
+
+MAX_UNPACKED = 4 * 2**30
+MAX_FILES = 50
+GRAPH = "graph.onnx"  # never taken in: it is made again from the weights
+SAFE = (".json", ".safetensors")  # neither can hold code
+
+
+def zipped(version: ModelVersion, actor: User) -> IO[bytes]:
+    audit.record(version.project, actor, "model.downloaded", number=version.number)
+    file = tempfile.TemporaryFile(dir=settings.HOME)  # noqa: SIM115  # the response closes it
+    with zipfile.ZipFile(file, "w") as archive:
+        for path in sorted(local_path(version.folder).iterdir()):
+            if path.name.endswith(SAFE):
+                archive.write(path, path.name)
+    file.seek(0)
+    return file
+
+
+def start_upload(*, project: Project, creator: User, file: "File[Any]") -> Job:
+    return jobs.enqueue(
+        jobs.create(project=project, kind="upload", creator=creator, file=store("uploads", file))
+    )
+
+
+def _unpack(path: Path, out: Path) -> None:
+    """By base name alone, so that no member can leave the folder."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            named = {
+                PurePosixPath(member.filename).name: member
+                for member in archive.infolist()
+                if not member.is_dir()
+            }
+            members = {
+                name: member for name, member in named.items() if not name.startswith(".") and name != GRAPH
+            }
+            if (
+                len(members) > MAX_FILES
+                or sum(member.file_size for member in members.values()) > MAX_UNPACKED
+            ):
+                raise Refused(
+                    "model_too_large", _("A model may have %(files)s files and 4 GB."), files=MAX_FILES
+                )
+            for name, member in members.items():
+                if not name.endswith(SAFE):
+                    raise Refused(
+                        "unsafe_model",
+                        _("A model may hold only JSON and safetensors files, not %(name)s."),
+                        name=name,
+                    )
+                with archive.open(member) as packed, (out / name).open("wb") as file:
+                    shutil.copyfileobj(packed, file)
+    except (zipfile.BadZipFile, RuntimeError, NotImplementedError) as error:
+        raise Refused("not_a_zip", _("Upload a ZIP file of a model folder.")) from error
+
+
+def _check_loads(folder: Path, dev: list[Example]) -> None:
+    from extraction.models.exporting import add_graph
+
+    try:
+        # Whatever in a configuration names code, or another file, is taken out.
+        for path in folder.glob("*config.json"):
+            plain = {
+                k: v
+                for k, v in json.loads(path.read_bytes()).items()
+                if not k.startswith(("_", "auto_map", "quantization"))
+                and not k.endswith(("_file", "_weights"))
+            }
+            path.write_text(json.dumps(plain), encoding="utf-8")
+        for path in (*folder.glob("*.index.json"), *folder.glob("adapter_*")):
+            path.unlink()
+        with one_at_a_time:
+            model = methods.load(folder)
+            model.predict(["a 字"])
+            add_graph(folder, model, dev)
+    except Exception as error:  # damaged files fail in many ways, in several libraries
+        raise Refused(
+            "bad_model", _("The model cannot be loaded (%(cause)s)."), cause=type(error).__name__
+        ) from error
+
+
+def take_upload(run: Run) -> None:
+    with tempfile.TemporaryDirectory(dir=settings.HOME, prefix="training-") as scratch:
+        folder, labels = Path(scratch), label_set(run.project)
+        _unpack(local_path(run.params["file"]), folder)
+        card = Card.load(folder)
+        label_ids = {label.name: label.pk for label in labels.entities if label.name in card.labels}
+        if not label_ids:
+            message = _("The model knows none of this project's labels. Its own are: %(known)s.")
+            raise Refused("other_labels", message, known=", ".join(card.labels[:30]))
+        _check_loads(folder, list(accepted_dev(run.project).values()))
+        relation_ids = {label.name: label.pk for label in labels.relations}
+        add_version(
+            run,
+            folder,
+            None,
+            label_ids,
+            relation_ids,
+            unknown_labels=sorted(set(card.labels) - label_ids.keys()),
+        )
+    default_storage.delete(run.params["file"])

@@ -1,0 +1,149 @@
+"""The loop around a model: asking people, whether to go on, and serving."""
+
+from itertools import islice
+
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from annotator.accounts.models import SignedIn
+from annotator.accounts.views import require_site_admin
+from annotator.jobs.selectors import recent_jobs
+from annotator.learning import actions, llm
+from annotator.learning.active import feedback, learning_curve
+from annotator.learning.active.backfill import behind_on_labels
+from annotator.learning.active.quick_learner import best_key
+from annotator.learning.active.span_questions import cancel_set, unfinished, waiting_for_nobody
+from annotator.learning.forms import AimForm, BackfillForm, EndpointForm, LlmForm, QuestionsForm
+from annotator.learning.models import LabelAim, LlmEndpoint
+from annotator.learning.selectors import serving_model
+from annotator.learning.serving import monitors, prediction
+from annotator.learning.versions.thresholds import set_aim, swept
+from annotator.projects.access import member_for, require
+from annotator.projects.labels import label_set
+from annotator.web.forms import Form
+from extraction.spans import Example
+
+JOB_FORMS: dict[str, type[Form]] = {
+    "questions": QuestionsForm,
+    "backfill": BackfillForm,
+    "llm": LlmForm,
+    "curve": Form,
+}
+BEHIND_SHOWN = 1000
+
+
+def asking(request: SignedIn, project_id: int) -> HttpResponse:
+    member = member_for(request.user, project_id, "lead")
+    project, endpoint = member.project, LlmEndpoint.objects.first()
+    forms = {kind: form(auto_id=f"{kind}_%s", label_suffix="") for kind, form in JOB_FORMS.items()}
+    if not endpoint:
+        del forms["backfill"].fields["llm"]
+    context = {
+        "member": member,
+        "forms": forms,
+        "latest": recent_jobs(member).filter(kind__in=["feedback", "questions", "backfill", "llm"]).first(),
+        "has_model": best_key(project) is not None,
+        "open_batch": feedback.has_open_batch(project),
+        "live": feedback.live_scores(project),
+        "fresh": len(feedback.fresh_samples(project)),
+        "sets": [
+            (each, each.questions.count(), unfinished(each).count())
+            for each in project.question_sets.order_by("-id")[:5]
+        ],
+        "stuck": waiting_for_nobody(project),
+        "behind": len(list(islice(behind_on_labels(project), BEHIND_SHOWN))),
+        "behind_shown": BEHIND_SHOWN,
+        "endpoint": endpoint,
+        "used": llm.used_today(project),
+    }
+    return render(request, "learning/asking.html", context)
+
+
+@require_POST
+def start(request: SignedIn, project_id: int, kind: str) -> HttpResponse:
+    member = member_for(request.user, project_id, "lead")
+    if kind == "feedback":
+        feedback.start_feedback(project=member.project, creator=request.user)
+    elif kind == "renew-dev":
+        count = feedback.renew_dev(require(member, "admin").project, request.user)
+        messages.success(request, _("%(count)s documents moved to the dev set.") % {"count": count})
+    elif kind not in JOB_FORMS:
+        raise Http404
+    elif (form := JOB_FORMS[kind].of(request)).is_valid():
+        actions.start(member, kind, **form.cleaned_data)
+    return redirect("outlook" if kind == "curve" else "asking", project_id)
+
+
+@require_POST
+def cancel_questions(request: SignedIn, project_id: int, set_id: int) -> HttpResponse:
+    cancel_set(
+        get_object_or_404(member_for(request.user, project_id, "lead").project.question_sets, pk=set_id)
+    )
+    return redirect("asking", project_id)
+
+
+def worth_it(request: SignedIn, project_id: int) -> HttpResponse:
+    member = member_for(request.user, project_id, "lead")
+    context = {
+        "member": member,
+        "curve": recent_jobs(member).filter(kind="curve").first(),
+        "effort": learning_curve.effort(member.project),
+    }
+    return render(request, "learning/outlook.html", context)
+
+
+def serving_page(request: SignedIn, project_id: int) -> HttpResponse:
+    member = member_for(request.user, project_id, "lead")
+    project, text, tried = member.project, request.POST.get("text", ""), None
+    if text.strip():
+        answer = prediction.predict(project, [Example(text)], store=False, count=False).answers[0]
+        wordings = [text[span.start : span.end] for span in answer.entities]
+        tried = {
+            "example": Example(text, answer.entities),
+            "rows": [
+                (w, span.label, span.confidence) for w, span in zip(wordings, answer.entities, strict=True)
+            ]
+            + [(f"{wordings[r.head]} → {wordings[r.tail]}", r.label, r.confidence) for r in answer.relations],
+        }
+    version, aims = serving_model(project), LabelAim.objects.filter(label__project=project).in_bulk()
+    thresholds = swept(version) if version else {}
+    context = {
+        "member": member,
+        "version": version,
+        "text": text,
+        "tried": tried,
+        "labels": [
+            (label, aims.get(label.pk), thresholds.get(label.pk)) for label in label_set(project).entities
+        ],
+        "aims": LabelAim.Aim.choices,
+        "alerts": monitors.alerts(project),
+        "readings": monitors.readings(project),
+        "window": monitors.WINDOW,
+    }
+    return render(request, "learning/serving.html", context)
+
+
+@require_POST
+def aim(request: SignedIn, project_id: int, label_id: int) -> HttpResponse:
+    label = get_object_or_404(
+        member_for(request.user, project_id, "lead").project.labels, pk=label_id, active=True
+    )
+    if (form := AimForm.of(request)).is_valid():
+        set_aim(label, **form.cleaned_data)
+    return redirect("serving", project_id)
+
+
+def endpoint(request: SignedIn) -> HttpResponse:
+    require_site_admin(request.user)
+    form = EndpointForm.of(
+        request, initial=LlmEndpoint.objects.values("url", "model", "daily_requests").first()
+    )
+    if form.is_valid():
+        with form.showing_refusals():
+            llm.set_endpoint(actor=request.user, **form.cleaned_data)
+            messages.success(request, _("Saved."))
+            return redirect("llm")
+    return render(request, "learning/endpoint.html", {"form": form})

@@ -1,0 +1,1 @@
+"""Backups, restores, and the copies made before a migration."""

@@ -1,0 +1,79 @@
+"""How rules do: on the project's texts, and with its annotators."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from django.db.models.functions import Left
+
+from annotator.corpus.models import Annotation
+from annotator.corpus.selectors import visible
+from annotator.prelabels.matcher import compiled, matcher_for
+from annotator.prelabels.models import Rule
+from annotator.projects.labels import label_set
+from annotator.projects.models import Project
+from extraction.rules.matcher import Matcher
+from extraction.spans import Example, Span
+
+# Bounds that keep the rules page quick in a project of any size.
+TEXTS = 2000
+TEXT_LENGTH = 2000
+ANNOTATIONS = 5000
+SHOWN = 20
+AROUND = 30  # characters shown on each side of a hit
+
+
+@dataclass(frozen=True)
+class Trial:
+    texts: int
+    hits: int
+    examples: list[Example]
+
+
+def _sample(project: Project) -> list[str]:
+    return list(visible(project).order_by("id").values_list(Left("text", TEXT_LENGTH), flat=True)[:TEXTS])
+
+
+def _excerpt(text: str, span: Span) -> Example:
+    start = max(span.start - AROUND, 0)
+    return Example(
+        text[start : span.end + AROUND],
+        [Span(span.start - start, span.end - start, span.label, span.confidence)],
+    )
+
+
+def try_rule(rule: Rule) -> Trial:
+    """The rule need not be saved. Stop lists apply; other rules do not."""
+    project = rule.project
+    stops = project.rules.filter(kind=Rule.Kind.STOP, enabled=True) if rule.label_id else []
+    label = label_set(project).names.get(rule.label_id or 0, "×")
+    matcher = Matcher([compiled(rule, label), *(compiled(stop, "") for stop in stops)])
+    texts = _sample(project)
+    hits = [(text, span) for text in texts for span in matcher.find(text)]
+    return Trial(len(texts), len(hits), [_excerpt(*hit) for hit in hits[:SHOWN]])
+
+
+def _outcomes(project: Project) -> Iterator[tuple[str, bool]]:
+    latest = Annotation.objects.filter(document__project=project, purpose="label").order_by("-id")
+    seen = set()
+    for document, author, suggested, entities in latest.values_list(
+        "document", "author", "suggested", "entities"
+    )[:ANNOTATIONS]:
+        if (document, author) not in seen:
+            seen.add((document, author))
+            kept = {(row["start"], row["end"], row["label"]) for row in entities}
+            yield from (
+                (row.get("source", ""), (row["start"], row["end"], row["label"]) in kept) for row in suggested
+            )
+
+
+def rule_records(project: Project) -> defaultdict[str, Counter[str]]:
+    """By each rule's source: its `hits` in the sample, and how often it was `offered` and `kept`."""
+    records: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    matcher = matcher_for(project)
+    for text in _sample(project):
+        for span in matcher.find(text):
+            records[span.source]["hits"] += 1
+    for source, kept in _outcomes(project):
+        records[source].update(offered=1, kept=kept)
+    return records

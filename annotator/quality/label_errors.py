@@ -1,0 +1,105 @@
+"""Review tasks for the accepted documents that a model, trained on the others, doubts most."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from django.conf import settings
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils.translation import gettext_noop as _
+
+from annotator.corpus.models import Document
+from annotator.corpus.records import examples_by_id
+from annotator.corpus.splits.assign import learnable
+from annotator.jobs import services as jobs
+from annotator.jobs.models import Job
+from annotator.jobs.runner import Run
+from annotator.learning.versions.predictor import one_at_a_time
+from annotator.projects.access import require
+from annotator.projects.labels import label_set
+from annotator.projects.models import Member, Project
+from annotator.web.errors import Conflict
+from annotator.workflow.models import Task
+from extraction.models.recipes import RECIPES
+from extraction.quality.agreement import agree
+from extraction.quality.suspects import doubt
+from extraction.spans import Answer, Example, Span
+
+FEWEST = 50  # accepted documents
+MOST = 10_000  # read in one search; past that, a random sample
+FOLDS = 5
+WORTH_A_LOOK = 0.5
+
+
+def _accepted(project: Project) -> QuerySet[Document]:
+    return learnable(project).filter(status=Document.Status.ACCEPTED)
+
+
+def start_doubting(member: Member, *, size: int = 100) -> Job:
+    project = require(member, "lead").project
+    if _accepted(project).count() < FEWEST:
+        message = _("A model needs %(count)s accepted documents before its doubts mean anything.")
+        raise Conflict("too_few_documents", message, count=FEWEST)
+    running = Job.objects.filter(project=project, kind="doubt", state__in=Job.OPEN).first()
+    return running or jobs.enqueue(jobs.create(project=project, kind="doubt", creator=member.user, size=size))
+
+
+def _doubts(run: Run, examples: Sequence[Example]) -> Iterator[tuple[int, float, list[Span]]]:
+    """Each example's position, its doubt, and the model's entities that it lacks."""
+    from extraction.models.folds import read_out_of_fold, token_probabilities  # imports torch
+
+    recipe = replace(RECIPES["quick"], encoder=settings.ENCODER)
+    folds = read_out_of_fold(
+        examples, recipe, FOLDS, lambda event: run.progress("training", event["progress"])
+    )
+    for tagger, held, readings in folds:
+        for at, reading, found in zip(held, readings, tagger.decode(readings), strict=True):
+            example = examples[at]
+            if len(reading.tokens):
+                tags, chances = token_probabilities(tagger, reading)
+                spans = filter(None, map(reading.tokens.to_tokens, example.entities))
+                theirs = [span for span in found.entities if span not in example.entities]
+                yield at, doubt(spans, tags, chances.cpu().numpy(), example.unknown_labels), theirs
+
+
+def find_doubts(run: Run) -> None:
+    project, labels = run.project, label_set(run.project)
+    run.progress("training", 0)
+    chosen = list(_accepted(project).order_by("?").values_list("pk", flat=True)[:MOST])
+    examples = dict(examples_by_id(project, Document.objects.filter(pk__in=chosen)))
+    ids = list(examples)
+    with one_at_a_time:
+        ranked = sorted(_doubts(run, list(examples.values())), key=lambda row: -row[1])
+    with run.finish() as result:
+        reviewed = Task.objects.filter(document=OuterRef("pk"), purpose=Task.Purpose.REVIEW)
+        fresh = Document.objects.filter(~Exists(reviewed), pk__in=chosen, split=Document.Split.POOL)
+        finals = dict(fresh.values_list("pk", "final"))
+        worst = [
+            (ids[at], theirs) for at, score, theirs in ranked if score >= WORTH_A_LOOK and ids[at] in finals
+        ]
+        tasks = Task.objects.bulk_create(
+            Task(
+                project=project,
+                document_id=pk,
+                purpose=Task.Purpose.REVIEW,
+                based_on_id=finals[pk],
+                proposal=labels.pack(Answer(theirs))[0],
+                reason="doubtful",
+            )
+            for pk, theirs in worst[: run.params["size"]]
+        )
+        result |= {"documents": len(examples), "tasks": len(tasks)}
+
+
+def review_counts(project: Project) -> dict[str, int]:
+    labels, reviews = label_set(project), project.tasks.filter(purpose=Task.Purpose.REVIEW)
+    done = list(reviews.filter(state=Task.State.DONE).select_related("based_on", "annotation"))
+    changed = sum(
+        not agree(task.based_on.answer(labels), task.annotation.answer(labels))
+        for task in done
+        if task.based_on and task.annotation
+    )
+    return {
+        "waiting": reviews.filter(state__in=Task.UNFINISHED).count(),
+        "done": len(done),
+        "changed": changed,
+    }

@@ -1,0 +1,56 @@
+"""Searching the pool for near-duplicates of new gold: at once where it is small, otherwise in a job."""
+
+from django.utils.translation import gettext_noop as _
+
+from annotator.corpus.models import Document
+from annotator.corpus.splits.near_duplicates import held_counts, hold_among, hold_near_duplicates, unscreened
+from annotator.jobs import services as jobs
+from annotator.jobs.models import Job
+from annotator.jobs.runner import Run
+from annotator.projects.models import Project
+from annotator.web.errors import Conflict
+from annotator.workflow.batches.transitions import withdraw_gold_copies
+from annotator.workflow.models import Task
+
+AT_ONCE = 20_000  # documents
+
+
+def screen(run: Run) -> None:
+    hold_near_duplicates(run.project, progress=lambda share: run.progress("screening", share))
+    with run.finish() as result:
+        withdraw_gold_copies(run.project)
+        result |= held_counts(run.project)
+
+
+def screen_soon(project: Project) -> None:
+    if not project.documents.all()[AT_ONCE:].exists():
+        hold_near_duplicates(project)
+        withdraw_gold_copies(project)
+    elif not Job.objects.filter(project=project, kind="screening", state__in=Job.OPEN).exists():
+        waiting = project.tasks.filter(state__in=Task.UNFINISHED).values("document")
+        hold_among(project, project.documents.filter(pk__in=waiting))
+        withdraw_gold_copies(project)
+        jobs.enqueue(jobs.create(project=project, kind="screening"))
+
+
+def require_screened(project: Project, *, wholly: bool = False) -> None:
+    """Before showing or drawing from the pool. Call it outside a transaction.
+
+    Unless `wholly`, it waits only for new gold in a large pool, and not for the trickle of live texts.
+    """
+    allowed = 0 if wholly else AT_ONCE
+    if unscreened(project, allowed):
+        screen_soon(project)
+        if unscreened(project, allowed):
+            message = _("The search for near-duplicates has not ended. Try again in a minute.")
+            raise Conflict("still_searching", message)
+
+
+def screen_where_due() -> None:
+    """Also withdraws the tasks of documents that the gold door found by itself."""
+    for project in Project.objects.all():
+        held = project.documents.filter(split=Document.Split.HELD)
+        if unscreened(project):
+            screen_soon(project)
+        elif project.tasks.filter(state__in=Task.UNFINISHED, document__in=held).exists():
+            withdraw_gold_copies(project)

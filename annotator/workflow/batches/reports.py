@@ -1,0 +1,71 @@
+"""Batches, as the pages and the API show them."""
+
+from typing import Any
+
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+
+from annotator.corpus.models import Document
+from annotator.corpus.selectors import OPEN_SPLITS, visible
+from annotator.projects.models import Member, Project
+from annotator.workflow.batches.gates import round_counts, round_tasks, sample_size, share_of
+from annotator.workflow.models import Batch, Task
+from extraction.quality.sampling import pass_chance
+
+ERROR_RATES = (0.02, 0.05, 0.10, 0.15)
+
+
+def show_batch(batch: Batch) -> dict[str, Any]:
+    """`agreement` and `spot_check` are those of the latest verdict, until the next round's checks start."""
+    verdicts = sorted(batch.verdicts.all(), key=lambda verdict: verdict.round)
+    judged = verdicts and (verdicts[-1].round == batch.round or batch.state != Batch.State.CHECKING)
+    tasks = round_tasks(batch).aggregate(total=Count("id"), done=Count("id", filter=Q(state=Task.State.DONE)))
+    names = ("id", "number", "kind", "state", "size", "round", "due", "where")
+    shown = {name: getattr(batch, name) for name in names} | {
+        "tasks": tasks,
+        "verdicts": [{"round": v.round, "failed": v.failed} | v.counts for v in verdicts],
+        "override": batch.overrider and {"by": batch.overrider.username, "reason": batch.override_reason},
+    }
+    return shown | (verdicts[-1].counts if judged else round_counts(batch))
+
+
+def self_adjudicated(batch: Batch) -> int:
+    """Disputes that were settled by one of the people who had disagreed."""
+    own = batch.tasks.filter(
+        document=OuterRef("document"), holder=OuterRef("holder"), purpose__in=Task.OPINIONS
+    )
+    return batch.tasks.filter(Exists(own), purpose=Task.Purpose.ADJUDICATE, state=Task.State.DONE).count()
+
+
+def _entities_a_document(project: Project) -> float:
+    """In the latest finished work; one while there is none."""
+    finished = visible(project).filter(status=Document.Status.ACCEPTED).order_by("-id")
+    counts = [len(entities or ()) for entities in finished.values_list("final__entities", flat=True)[:500]]
+    return round(sum(counts) / len(counts), 1) if any(counts) else 1
+
+
+def odds(project: Project, size: int, density: float | None = None) -> dict[str, Any]:
+    """The chance that a regular batch of this size passes its spot check, at several true error rates."""
+    options, density = project.options, density or _entities_a_document(project) or 1
+    sample = min(sample_size(options, size), size - share_of(options.second_opinion_share, size))
+    counts = {"entities": round(size * density), "checked": round(sample * density)}
+    chances = [
+        {"error_rate": rate, "passes": pass_chance(**counts, error_rate=rate, limit=options.max_error_rate)}
+        for rate in ERROR_RATES
+    ]
+    return {"size": size, "sample": sample, "entities_a_document": density, "chances": chances}
+
+
+def still_to_label(member: Member) -> QuerySet[Task]:
+    """Opinions that this member may yet give, and must be blind for."""
+    waiting = member.project.tasks.filter(state__in=Task.UNFINISHED, purpose=Task.Purpose.LABEL)
+    return waiting.filter(Q(assignee=None) | Q(assignee=member.user))
+
+
+def submitted_work(member: Member, batch: Batch, author: str = "") -> QuerySet[Task]:
+    """For a lead's look, which no verdict counts. It never has gold, nor spoils a blind opinion."""
+    tasks = batch.tasks.filter(
+        state=Task.State.DONE, purpose__in=Task.OPINIONS, document__split__in=OPEN_SPLITS
+    )
+    tasks = tasks.exclude(document__in=still_to_label(member).values("document"))
+    tasks = tasks.filter(holder__username=author) if author else tasks
+    return tasks.select_related("document", "annotation", "holder")

@@ -1,0 +1,1 @@
+"""The queue: who gets which task, drafts and submits."""

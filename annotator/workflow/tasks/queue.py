@@ -1,0 +1,223 @@
+"""Handing out tasks: one lease a person, and one person a task."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from annotator.corpus.models import Document
+from annotator.corpus.selectors import unlabelled, visible
+from annotator.corpus.splits.assign import offer_to_dev
+from annotator.corpus.splits.near_duplicates import screened
+from annotator.prelabels.matcher import matcher_for
+from annotator.projects.labels import label_set
+from annotator.projects.models import Member, Project
+from annotator.web.prepared import first, prepared, store, update
+from annotator.workflow.models import Batch, Task, Turn
+from annotator.workflow.purposes.base import Start, start_of
+from annotator.workflow.tasks import qualification
+from annotator.workflow.tasks.eligibility import Standing, eligible, open_to, project_needs
+
+_FIRST_OPINIONS = Q(priority=Task.Priority.FIRST_OPINION, purpose=Task.Purpose.LABEL)
+
+
+def _unheld(now: datetime) -> Q:
+    return Q(holder=None) | Q(lease_ends__lt=now)
+
+
+def _held(project: int, user: int) -> QuerySet[Task]:
+    return Task.objects.filter(project=project, holder=user, state=Task.State.OPEN)
+
+
+def _locking(tasks: QuerySet[Task], *, skip_locked: bool) -> QuerySet[Task]:
+    # SQLite ignores row locks, and needs none: there a transaction has the database to itself.
+    return tasks.select_for_update(skip_locked=skip_locked, of=["self"]).select_related("document", "batch")
+
+
+def _free(standing: Standing, project: int, user: int, now: datetime) -> QuerySet[Task]:
+    tasks = open_to(standing, project, user).filter(_unheld(now))
+    return _locking(tasks, skip_locked=True).order_by("priority", "id")
+
+
+def _pool(project: int) -> QuerySet[Document]:
+    return unlabelled(project).select_for_update(skip_locked=True, of=["self"]).order_by("id")
+
+
+@prepared
+def _own_lease(*, project: int, user: int) -> QuerySet[Task]:
+    return _locking(_held(project, user), skip_locked=False)
+
+
+@prepared
+def _head_of_queue(standing: Standing, *, project: int, user: int, now: datetime) -> QuerySet[Task]:
+    return _free(standing, project, user, now)[:1]
+
+
+@prepared
+def _next_passage(
+    standing: Standing, *, project: int, user: int, now: datetime, parent: int
+) -> QuerySet[Task]:
+    passages = _free(standing, project, user, now).filter(_FIRST_OPINIONS, document__parent=parent)
+    return passages.order_by("document__offset")[:1]
+
+
+@prepared
+def _head_of_pool(*, project: int) -> QuerySet[Document]:
+    return _pool(project)[:1]
+
+
+@prepared
+def _any_open(*, project: int) -> QuerySet[Task, Any]:
+    return (
+        Task.objects.filter(project=project, state=Task.State.OPEN)
+        .order_by("priority", "id")
+        .values("id")[:1]
+    )
+
+
+@prepared
+def _turn(*, task: int, user: int) -> QuerySet[Turn]:
+    return Turn.objects.filter(task=task, user=user)
+
+
+def _parents_in_hand(member: Member) -> QuerySet[Task, Any]:
+    """The long texts that someone else is working through."""
+    return Task.objects.filter(
+        project=member.project_id,
+        state=Task.State.OPEN,
+        purpose=Task.Purpose.LABEL,
+        lease_ends__gte=timezone.now(),
+        document__parent__isnull=False,
+    ).values("document__parent")
+
+
+def _draw_from_pool(member: Member, parent: int | None) -> Task | None:
+    """A solo project needs no batch: its documents come in the order of their files."""
+    project = member.project
+    document = _pool(project.pk).filter(parent=parent).first() if parent else None
+    if document is None and (document := first(_head_of_pool(project=project.pk))) and document.parent_id:
+        document = _pool(project.pk).exclude(parent__in=_parents_in_hand(member)).first()
+    if document is None or not screened(project, document):
+        return None
+    update(Document, document.pk, status=Document.Status.QUEUED)
+    if offer_to_dev(project, [document.fingerprint]):
+        document.refresh_from_db(fields=["split"])
+    return Task(project=project, document=document)
+
+
+def _first_free(member: Member, parent: int | None) -> Task | None:
+    """By priority, but the passages of one text go in order to the person who began them."""
+    standing, project, user, now = Standing.of(member), member.project_id, member.user_id, timezone.now()
+    asker: dict[str, Any] = {"project": project, "user": user, "now": now}
+    if parent and (task := first(_next_passage(standing, parent=parent, **asker))):
+        return task
+    task = first(_head_of_queue(standing, **asker))
+    if task and task.document.parent_id:
+        free = _free(standing, project, user, now)
+        task = free.exclude(_FIRST_OPINIONS, document__parent__in=_parents_in_hand(member)).first()
+    if task and task.document.parent_id and task.priority == Task.Priority.FIRST_OPINION:
+        return first(_next_passage(standing, parent=task.document.parent_id, **asker)) or task
+    return task
+
+
+def _pick(member: Member, after: Task | None) -> Task | None:
+    parent = after.document.parent_id if after else None
+    if member.project.solo and not _any_open(project=member.project_id):
+        return _draw_from_pool(member, parent)  # the usual case, and far cheaper than asking who may do what
+    task = None
+    if not (after and after.state == Task.State.OPEN and after.holder_id == member.user_id):
+        # They did not just give up their lease, so they may have one.
+        task = first(_own_lease(project=member.project_id, user=member.user_id))
+    task = task or qualification.instead_of(member, _first_free(member, parent))
+    return task or (_draw_from_pool(member, parent) if member.project.solo else None)
+
+
+def lease_end(project: Project) -> datetime:
+    return timezone.now() + timedelta(minutes=project.options.lease_minutes)
+
+
+@transaction.atomic
+def _lease(member: Member, after: Task | None) -> tuple[Start, Turn] | None:
+    if (task := _pick(member, after)) is None:
+        return None
+    turn = first(_turn(task=task.pk, user=member.user_id)) if task.pk else None
+    task.project, task.holder, task.lease_ends = member.project, member.user, lease_end(member.project)
+    store(task, "holder_id", "lease_ends")
+    start = start_of(task)
+    turn = turn or Turn(user=member.user)
+    turn.task, turn.started = task, timezone.now()
+    if turn.draft is None:  # a draft still stands on what it started from
+        turn.offered, turn.offered_relations = label_set(member.project).pack(start.answer)
+    store(turn, "started", "offered", "offered_relations")
+    return start, turn
+
+
+def next_task(member: Member, after: Task | None = None) -> tuple[Start, Turn] | None:
+    """The task that this member holds, or else a new one. `after` is the one that they have just left."""
+    matcher_for(member.project)  # after a change of rules this is slow, so do it before taking any lock
+    try:
+        return _lease(member, after)
+    except IntegrityError:  # their other tab leased one at the same moment
+        return _lease(member, None)
+
+
+def tasks_left(member: Member) -> int:
+    return eligible(member).count() + (unlabelled(member.project).count() if member.project.solo else 0)
+
+
+def _awaits_search(project: Project) -> bool:
+    """Whether a solo project's next document may yet turn out to be close to gold."""
+    head = unlabelled(project).order_by("id").first() if project.solo else None
+    return head is not None and not screened(project, head)
+
+
+def has_work(member: Member) -> bool:
+    project = member.project
+    solo_work = project.solo and unlabelled(project).exists() and not _awaits_search(project)
+    held = _held(member.project_id, member.user_id)
+    return solo_work or held.exists() or eligible(member).filter(_unheld(timezone.now())).exists()
+
+
+@dataclass(frozen=True)
+class Emptiness:
+    code: str
+    message: str
+
+
+def why_empty(member: Member) -> Emptiness:
+    project = member.project
+    if message := qualification.held_back(member):
+        return Emptiness("not_qualified", message)
+    if _awaits_search(project):
+        return Emptiness(
+            "still_searching", _("The search for near-duplicates has not ended. Try again in a minute.")
+        )
+    if eligible(member).exists() or (project.solo and unlabelled(project).exists()):
+        return Emptiness(
+            "held_by_others", _("Others hold the remaining tasks. Any that they leave will come to you.")
+        )
+    if project.tasks.filter(state=Task.State.PARKED).exists():
+        if project.solo:
+            return Emptiness("parked", _("The remaining documents were set aside."))
+        return Emptiness(
+            "parked", _("The remaining tasks were skipped or have a question, and wait for a lead.")
+        )
+    if member.may("lead") and (needs := project_needs(project)):
+        return Emptiness("people_needed", " ".join(needs))
+    if project.batches.filter(state__in=Batch.OPEN).exists():
+        return Emptiness(
+            "waiting_for_others", _("Your part is done for now. The rest of the batch needs other people.")
+        )
+    if not visible(project).exists():
+        if member.may("lead"):
+            return Emptiness("no_documents", _("There are no texts yet."))
+        return Emptiness("no_documents", _("There are no texts yet. A lead can import some."))
+    if unlabelled(project).exists():
+        if member.may("lead"):
+            return Emptiness("no_batch", _("No batch is open."))
+        return Emptiness("no_batch", _("No batch is open. A lead can make one."))
+    return Emptiness("finished", _("Every document is labelled."))
