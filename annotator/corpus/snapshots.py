@@ -7,7 +7,7 @@ from django.core.files import File
 from annotator.corpus.models import Document, Snapshot
 from annotator.corpus.records import examples
 from annotator.corpus.splits.assign import dev_set, learnable
-from annotator.corpus.splits.training_data import lessons
+from annotator.corpus.splits.training_data import training_examples
 from annotator.projects.labels import label_set
 from annotator.projects.models import Project
 from annotator.web.files import store
@@ -21,7 +21,7 @@ def take_snapshot(project: Project) -> Snapshot:
     pool, dev = (door(project).filter(status=Document.Status.ACCEPTED) for door in (learnable, dev_set))
     offered = pool.count()
     with tempfile.TemporaryFile() as file:
-        for split, rows in (("pool", lessons(project, pool)), ("dev", examples(project, dev))):
+        for split, rows in (("pool", training_examples(project, pool)), ("dev", examples(project, dev))):
             for line in jsonl.write(rows, Counter()):
                 file.write(line)
                 digest.update(line)

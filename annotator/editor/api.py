@@ -13,10 +13,10 @@ from annotator.projects.access import member_for
 from annotator.projects.models import Member
 from annotator.web.api import Input, declare, listed, paged
 from annotator.workflow.models import Task
-from annotator.workflow.purposes.base import start_of
+from annotator.workflow.purposes.base import starting_point
 from annotator.workflow.tasks import drafts, qualification, submission
 from annotator.workflow.tasks.answers import read_answer, read_draft
-from annotator.workflow.tasks.queue import has_work, next_task, why_empty
+from annotator.workflow.tasks.queue import has_work, next_task, why_queue_is_empty
 from extraction.records import check_meta, expect
 
 _ANSWER = {"entities": [{"start": 0, "end": 2, "label": "ORG"}], "relations": []}
@@ -93,55 +93,58 @@ def next_(request: Request, project_id: int) -> Response:
 @api_view(["POST"])
 def submit(request: Request, task_id: int) -> Response:
     """Takes `entities` and `relations`. With the task's `version`, it is refused if another tab has saved since."""
-    member, turn = submission.turn_for(caller(request), task_id)
-    answer, sent = read_answer(turn, request.data), Submit.read(request.data)
-    writer = drafts.Writer(sent["version"], sent["writer"]) if "version" in sent else None
-    submission.submit(member, turn, answer, _extras(request) | {"covered": sent.get("covered")}, writer)
-    shared_mentions.share_wordings(turn.task, answer, sent["wordings"])
+    member, assignment = submission.assignment_for(caller(request), task_id)
+    answer, sent = read_answer(assignment, request.data), Submit.read(request.data)
+    writer = drafts.DraftWriter(sent["version"], sent["writer"]) if "version" in sent else None
+    submission.submit(member, assignment, answer, _extras(request) | {"covered": sent.get("covered")}, writer)
+    shared_mentions.share_wordings(assignment.task, answer, sent["wordings"])
     reply = {}
-    if turn.task.purpose == Task.Purpose.QUALIFY:
-        reply["feedback"] = qualification.feedback(member, turn.task, answer)
-    return Response(reply | {"next": _next(member, turn.task)})
+    if assignment.task.purpose == Task.Purpose.QUALIFY:
+        reply["feedback"] = qualification.feedback(member, assignment.task, answer)
+    return Response(reply | {"next": _next(member, assignment.task)})
 
 
 @declare(gives=_TASK)
 @api_view(["GET"])
 def task(request: Request, task_id: int) -> Response:
     """A task that was handed to you: with your answer, once you have submitted it."""
-    member, turn = submission.turn_for(caller(request), task_id)
-    if turn.task.state != Task.State.DONE:
+    member, assignment = submission.assignment_for(caller(request), task_id)
+    if assignment.task.state != Task.State.DONE:
         get_object_or_404(member.project.tasks, pk=task_id, holder=member.user_id)
-        return Response(context.show_task(start_of(turn.task), turn))
+        return Response(context.show_task(starting_point(assignment.task), assignment))
     get_object_or_404(own_work.submitted(member), pk=task_id)
-    return Response(context.show_task(start_of(turn.task), turn) | own_work.reopened(member, turn.task))
+    return Response(
+        context.show_task(starting_point(assignment.task), assignment)
+        | own_work.reopened(member, assignment.task)
+    )
 
 
 @declare(takes=DraftSave, gives={"version": 1})
 @api_view(["PUT"])
 def draft(request: Request, task_id: int) -> Response:
     """Saves `entities` and `relations` without submitting them, and renews the lease."""
-    _member, turn = submission.turn_for(caller(request), task_id)
-    answer, sent = read_draft(turn.task, request.data), DraftSave.read(request.data)
-    writer = drafts.Writer(sent["version"], sent["writer"])
-    return Response({"version": drafts.save_draft(turn, answer, _extras(request), writer)})
+    _member, assignment = submission.assignment_for(caller(request), task_id)
+    answer, sent = read_draft(assignment.task, request.data), DraftSave.read(request.data)
+    writer = drafts.DraftWriter(sent["version"], sent["writer"])
+    return Response({"version": drafts.save_draft(assignment, answer, _extras(request), writer)})
 
 
 @declare(gives={"next": _TASK})
 @api_view(["POST"])
 def skip(request: Request, task_id: int) -> Response:
     """Leaves the task to others."""
-    member, turn = submission.turn_for(caller(request), task_id)
-    parking.skip(turn)
-    return Response({"next": _next(member, turn.task)})
+    member, assignment = submission.assignment_for(caller(request), task_id)
+    parking.skip(assignment)
+    return Response({"next": _next(member, assignment.task)})
 
 
 @declare(takes=QuestionInput, gives={"next": _TASK})
 @api_view(["POST"])
 def question(request: Request, task_id: int) -> Response:
     """Parks the task until a lead answers."""
-    member, turn = submission.turn_for(caller(request), task_id)
-    parking.ask(turn, **QuestionInput.read(request.data))
-    return Response({"next": _next(member, turn.task)})
+    member, assignment = submission.assignment_for(caller(request), task_id)
+    parking.ask(assignment, **QuestionInput.read(request.data))
+    return Response({"next": _next(member, assignment.task)})
 
 
 @declare(
@@ -150,8 +153,8 @@ def question(request: Request, task_id: int) -> Response:
 @api_view(["GET"])
 def wording(request: Request, task_id: int) -> Response:
     """How accepted work labels this wording. Hidden in a blind task."""
-    _member, turn = submission.turn_for(caller(request), task_id)
-    return Response(context.precedents(turn.task, WordingQuery.read(request.query_params)["q"]))
+    _member, assignment = submission.assignment_for(caller(request), task_id)
+    return Response(context.precedents(assignment.task, WordingQuery.read(request.query_params)["q"]))
 
 
 @declare(
@@ -162,7 +165,7 @@ def queue(request: Request, project_id: int) -> Response:
     """Your progress, and why there is no task for you if there is none."""
     member = member_for(caller(request), project_id, "label")
     return Response(
-        {"empty": None if has_work(member) else vars(why_empty(member))} | own_work.progress(member)
+        {"empty": None if has_work(member) else vars(why_queue_is_empty(member))} | own_work.progress(member)
     )
 
 

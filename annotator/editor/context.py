@@ -9,8 +9,8 @@ from django.db.models.functions import Left, Right
 from annotator.corpus.models import Document
 from annotator.corpus.selectors import visible
 from annotator.projects.labels import label_set
-from annotator.workflow.models import Task, Turn
-from annotator.workflow.purposes.base import Start
+from annotator.workflow.models import Assignment, Task
+from annotator.workflow.purposes.base import StartingPoint
 from annotator.workflow.tasks.drafts import show_draft
 
 NEIGHBOUR = 150  # characters
@@ -25,7 +25,7 @@ def _neighbours(document: Document) -> dict[str, str | None]:
     return {"before": before.last(), "after": after.first()}
 
 
-def show_task(start: Start, turn: Turn) -> dict[str, Any]:
+def show_task(start: StartingPoint, assignment: Assignment) -> dict[str, Any]:
     """It makes a query only for a passage, or a task that a lead has sent back."""
     task, shown = start.task, start.to_json()
     document = task.document
@@ -36,7 +36,11 @@ def show_task(start: Start, turn: Turn) -> dict[str, Any]:
     if task.assignee_id:
         shown["questions"] = list(task.questions.order_by("id").values("start", "end", "text", "answer"))
     shown["stamp"] = str(task.project.stamp)  # an open page reads the labels again when it changes
-    return shown | {"blind": task.stands_alone, "draft": show_draft(turn), "version": turn.draft_version}
+    return shown | {
+        "blind": task.stands_alone,
+        "draft": show_draft(assignment),
+        "version": assignment.draft_version,
+    }
 
 
 def precedents(task: Task, wording: str) -> dict[str, Any]:

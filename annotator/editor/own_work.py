@@ -51,10 +51,12 @@ def find(member: Member, *, q: str = "", corrected: bool = False, before: int = 
     if corrected:
         tasks = tasks.filter(annotation__in=changed)
     # A turn is made as its task is handed out, so revising an answer does not move it in the list.
-    tasks = tasks.filter(turns__user=member.user_id).annotate(turn=F("turns__id"))
-    if anchor := tasks.filter(pk=before).values_list("turn", flat=True).first():
-        tasks = tasks.filter(turn__lt=anchor)
-    rows = tasks.order_by("-turn").values_list("pk", "purpose", "annotation", Left("document__text", 80))
+    tasks = tasks.filter(assignments__user=member.user_id).annotate(assignment=F("assignments__id"))
+    if anchor := tasks.filter(pk=before).values_list("assignment", flat=True).first():
+        tasks = tasks.filter(assignment__lt=anchor)
+    rows = tasks.order_by("-assignment").values_list(
+        "pk", "purpose", "annotation", Left("document__text", 80)
+    )
     return [
         {"id": pk, "purpose": purpose, "text": text, "corrected": annotation in changed}
         for pk, purpose, annotation, text in rows[:PAGE]

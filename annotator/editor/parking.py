@@ -12,7 +12,7 @@ from annotator.projects.access import staff
 from annotator.projects.models import Member
 from annotator.web.errors import Conflict
 from annotator.workflow.batches import transitions
-from annotator.workflow.models import Task, Turn
+from annotator.workflow.models import Assignment, Task
 from annotator.workflow.tasks.eligibility import eligible
 from annotator.workflow.tasks.queue import lease_end
 from extraction.errors import Refused
@@ -24,12 +24,12 @@ ACTIONS = ("answer", "label", "exclude")
 _SIDE_TASKS = (Purpose.VERIFY, Purpose.BACKFILL, Purpose.REVIEW)
 
 
-def _leave(turn: Turn) -> bool:
+def _leave(assignment: Assignment) -> bool:
     """Takes the task out of its holder's hands. False if there is nothing more to do with it."""
-    task = turn.task
+    task = assignment.task
     if task.purpose == Purpose.QUALIFY:
         raise Conflict("cannot_skip", _("A qualification task cannot be put off. Give your best answer."))
-    held = Task.objects.filter(pk=task.pk, holder=turn.user_id, state=State.OPEN)
+    held = Task.objects.filter(pk=task.pk, holder=assignment.user_id, state=State.OPEN)
     if task.purpose == Purpose.KNOWN:
         transitions.cancel_tasks(held)
         return False
@@ -37,27 +37,30 @@ def _leave(turn: Turn) -> bool:
 
 
 @transaction.atomic
-def skip(turn: Turn) -> None:
+def skip(assignment: Assignment) -> None:
     """Others get the task. It is parked at the second skip, or at once if nobody else could take it."""
-    task = turn.task
-    if not _leave(turn):
+    task = assignment.task
+    if not _leave(assignment):
         return
-    Turn.objects.filter(pk=turn.pk).update(skipped=True)
+    Assignment.objects.filter(pk=assignment.pk).update(skipped=True)
     takers = (eligible(member).filter(pk=task.pk).exists() for member in staff(task.project))
-    if task.turns.filter(skipped=True).count() >= SKIPS_THAT_PARK or not any(takers):
+    if task.assignments.filter(skipped=True).count() >= SKIPS_THAT_PARK or not any(takers):
         Task.objects.filter(pk=task.pk).update(state=State.PARKED)
 
 
 @transaction.atomic
-def ask(turn: Turn, *, text: str, start: int = 0, end: int = 0) -> None:
-    task = turn.task
+def ask(assignment: Assignment, *, text: str, start: int = 0, end: int = 0) -> None:
+    task = assignment.task
     if not 0 <= start <= end <= len(task.document.text):
         raise Refused("span_outside_text", _("The question's span is not inside the text.")).at(field="end")
-    if _leave(turn):
+    if _leave(assignment):
         # They stay its holder, or they could be handed the document's other opinion meanwhile.
-        Task.objects.filter(pk=task.pk).update(state=State.PARKED, holder=turn.user_id)
-        Question.objects.create(task=task, asker_id=turn.user_id, text=text, start=start, end=end)
-    elif task.purpose != Purpose.KNOWN and not task.questions.filter(asker=turn.user_id, text=text).exists():
+        Task.objects.filter(pk=task.pk).update(state=State.PARKED, holder=assignment.user_id)
+        Question.objects.create(task=task, asker_id=assignment.user_id, text=text, start=start, end=end)
+    elif (
+        task.purpose != Purpose.KNOWN
+        and not task.questions.filter(asker=assignment.user_id, text=text).exists()
+    ):
         raise Conflict("task_not_held", _("You can ask only about the task that you hold."))
 
 
@@ -87,7 +90,7 @@ def send_back(task: Task, member: Member, *, answer: str = "") -> None:
     priority = Task.Priority.FINISHING if asker else task.priority
     _unpark(task, member, answer, state=State.OPEN, holder=None, assignee=asker, priority=priority)
     if task.holder_id is None:
-        task.turns.update(skipped=False)
+        task.assignments.update(skipped=False)
 
 
 @transaction.atomic
@@ -100,7 +103,7 @@ def take_over(task: Task, member: Member) -> None:
     theirs.filter(state=State.OPEN).update(holder=None, lease_ends=None)
     user, ends = member.user_id, lease_end(member.project)
     _unpark(task, member, "", state=State.OPEN, holder=user, assignee=user, lease_ends=ends)
-    task.turns.filter(user=user).update(skipped=False)
+    task.assignments.filter(user=user).update(skipped=False)
 
 
 def exclude(task: Task, member: Member) -> None:

@@ -9,7 +9,7 @@ from annotator.corpus.search.selection import Selection, selected
 from annotator.corpus.selectors import OPEN_SPLITS, pages, published
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
-from annotator.jobs.runner import Run
+from annotator.jobs.runner import JobRun
 from annotator.projects import audit
 from annotator.projects.models import Member, Project
 from annotator.web.errors import Conflict
@@ -67,7 +67,7 @@ def create_deletion(member: Member, selection: Selection, *, confirm: int | None
     )
 
 
-def delete_documents(run: Run) -> None:
+def delete_documents(run: JobRun) -> None:
     project, deleted = run.project, 0
     chosen = selected(project, Selection(**run.params["selection"])).filter(id__lte=run.params["last"])
     if chosen.count() > run.params["count"]:

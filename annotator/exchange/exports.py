@@ -18,7 +18,7 @@ from annotator.corpus.selectors import published, visible
 from annotator.corpus.splits.near_duplicates import held_counts, hold_near_duplicates
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
-from annotator.jobs.runner import Run
+from annotator.jobs.runner import JobRun
 from annotator.projects import audit
 from annotator.projects.models import Project
 from annotator.web.files import store
@@ -141,7 +141,7 @@ def create_export(project: Project, creator: User, scope: str, format: str, sele
     )
 
 
-def export_file(run: Run) -> None:
+def export_file(run: JobRun) -> None:
     chosen = run.params["chosen"]
     export = Export(run.project, chosen["scope"], chosen["format"], Selection(**chosen["selection"]))
     total, count = export.documents.count(), 0

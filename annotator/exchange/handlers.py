@@ -7,7 +7,7 @@ from annotator.exchange.exports import export_file
 from annotator.exchange.imports.pipeline import import_file
 from annotator.exchange.snapshots.create import freeze
 from annotator.exchange.webhooks import deliver
-from annotator.jobs.registry import KINDS, PERIODIC, Kind
+from annotator.jobs.registry import KINDS, PERIODIC, JobKind
 
 _IMPORTING = {
     "checking": _("Checking every line"),
@@ -17,10 +17,10 @@ _IMPORTING = {
 }
 _WRITING = {"writing": _("Writing the file")}
 
-KINDS["import"] = Kind(_("Import"), import_file, _IMPORTING, "exchange/import_result.html")
-KINDS["export"] = Kind(_("Export"), export_file, _WRITING, "exchange/export_result.html")
-KINDS["snapshot"] = Kind(_("Snapshot"), freeze, _WRITING, "exchange/snapshot_result.html")
-KINDS["delete"] = Kind(
+KINDS["import"] = JobKind(_("Import"), import_file, _IMPORTING, "exchange/import_result.html")
+KINDS["export"] = JobKind(_("Export"), export_file, _WRITING, "exchange/export_result.html")
+KINDS["snapshot"] = JobKind(_("Snapshot"), freeze, _WRITING, "exchange/snapshot_result.html")
+KINDS["delete"] = JobKind(
     _("Deletion"), delete_documents, {"deleting": _("Deleting")}, "exchange/delete_result.html"
 )
 PERIODIC.extend([clear_abandoned_imports, deliver, keep_demo_moving])

@@ -9,7 +9,7 @@ from django.utils.functional import Promise
 from annotator.projects.models import Permission
 
 if TYPE_CHECKING:
-    from annotator.jobs.runner import Run
+    from annotator.jobs.runner import JobRun
 
 DEFAULT_QUEUE = "default"
 TRAINING_QUEUE = "training"
@@ -17,9 +17,9 @@ TICK = "tick"  # no queue, but it gives signs of life as a worker does
 
 
 @dataclass(frozen=True)
-class Kind:
+class JobKind:
     title: Promise | str
-    run: Callable[["Run"], None]  # ends by `run.finish`; may be started again after a crash
+    run: Callable[["JobRun"], None]  # ends by `run.finish`; may be started again after a crash
     stages: Mapping[str, Promise | str]  # the words for what it passes to `run.progress`
     result_template: str
     permission: Permission = "lead"  # to cancel it
@@ -27,6 +27,6 @@ class Kind:
     announced: bool = True  # whether its end goes to the audit log, and so to webhooks
 
 
-KINDS: dict[str, Kind] = {}
+KINDS: dict[str, JobKind] = {}
 # What the tick calls every few seconds. Each looks at the state, and must be quick when nothing is due.
 PERIODIC: list[Callable[[], None]] = []

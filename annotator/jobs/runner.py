@@ -55,7 +55,7 @@ def beating(beat: Callable[[], object]) -> Iterator[None]:
         stop.set()
 
 
-class Run:
+class JobRun:
     """One attempt at a job, as its handler sees it."""
 
     def __init__(self, job: Job, watcher: Callable[[str, float], None] | None = None) -> None:
@@ -63,11 +63,11 @@ class Run:
         self._watcher, self._written = watcher, 0.0
 
     @property
-    def held(self) -> QuerySet[Job]:
+    def claimed(self) -> QuerySet[Job]:
         return Job.objects.filter(pk=self.job.pk, state=Job.State.RUNNING, attempt=self.job.attempt)
 
     def _write(self, **changes: Any) -> None:
-        if not self.held.update(heartbeat=timezone.now(), **changes):
+        if not self.claimed.update(heartbeat=timezone.now(), **changes):
             raise Interrupted
 
     def progress(self, stage: str, share: float) -> None:
@@ -101,11 +101,11 @@ class Run:
             announce(self.job, Job.State.DONE)
 
     def fail(self, error: Refused) -> None:
-        fail(self.job, self.held, error)
+        fail(self.job, self.claimed, error)
 
     def try_again(self, error: Refused) -> None:
         if self.job.attempt < MAX_ATTEMPTS:
-            requeue(self.held)
+            requeue(self.claimed)
         else:
             self.fail(error)
 
@@ -125,14 +125,14 @@ def run_job(job_id: int, watcher: Callable[[str, float], None] | None = None) ->
     """Does nothing unless the job is queued, so a message may come twice."""
     if not (job := _claim(job_id)):
         return
-    run = Run(job, watcher)
+    run = JobRun(job, watcher)
     log.info("Job %s (%s) began attempt %s", job.pk, job.kind, job.attempt)
     try:
-        with beating(lambda: run.held.update(heartbeat=timezone.now())):
+        with beating(lambda: run.claimed.update(heartbeat=timezone.now())):
             KINDS[job.kind].run(run)
         log.info("Job %s (%s) is done", job.pk, job.kind)
     except Interrupted:
-        requeue(run.held, attempt=F("attempt") - 1)  # a clean stop uses up no attempt
+        requeue(run.claimed, attempt=F("attempt") - 1)  # a clean stop uses up no attempt
     except Crashed as error:
         run.try_again(error)
     except Refused as error:

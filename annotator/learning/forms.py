@@ -29,10 +29,12 @@ class RetrainForm(Form):
 
     advanced = ("seed", "start_from", "joint")
 
-    def __init__(self, *args: Any, member: Member, offers: list[dict[str, Any]], **options: Any) -> None:
+    def __init__(
+        self, *args: Any, member: Member, recipe_choices: list[dict[str, Any]], **options: Any
+    ) -> None:
         super().__init__(*args, **options)
         self.set_choices(
-            "recipe", [(o["name"], gettext("%(title)s (about %(minutes)s min)") % o) for o in offers]
+            "recipe", [(o["name"], gettext("%(title)s (about %(minutes)s min)") % o) for o in recipe_choices]
         )
         for name in ("start_from", "joint"):
             self.set_choices(name, _other_projects(member))

@@ -1,6 +1,6 @@
 from django.utils.translation import gettext_lazy as _
 
-from annotator.jobs.registry import KINDS, PERIODIC, TRAINING_QUEUE, Kind
+from annotator.jobs.registry import KINDS, PERIODIC, TRAINING_QUEUE, JobKind
 from annotator.learning.active.backfill import ask_questions, scan_for_backfill
 from annotator.learning.active.feedback import feed_back
 from annotator.learning.active.learning_curve import draw_curve
@@ -32,20 +32,22 @@ STAGES = {
     "asking": _("Asking the language model"),
 }
 
-KINDS["retrain"] = Kind(
+KINDS["retrain"] = JobKind(
     _("Retrain"), retrain, STAGES, "learning/results/version.html", "admin", TRAINING_QUEUE
 )
-KINDS["upload"] = Kind(_("Model upload"), take_upload, STAGES, "learning/results/version.html", "admin")
-KINDS["feedback"] = Kind(_("Feedback"), feed_back, STAGES, "learning/results/feedback.html")
-KINDS["suggest"] = Kind(_("Suggestions"), suggest, STAGES, "learning/results/scored.html", announced=False)
-KINDS["shard"] = Kind(
+KINDS["upload"] = JobKind(_("Model upload"), take_upload, STAGES, "learning/results/version.html", "admin")
+KINDS["feedback"] = JobKind(_("Feedback"), feed_back, STAGES, "learning/results/feedback.html")
+KINDS["suggest"] = JobKind(_("Suggestions"), suggest, STAGES, "learning/results/scored.html", announced=False)
+KINDS["shard"] = JobKind(
     _("Scoring documents"), score_shard, STAGES, "learning/results/scored.html", announced=False
 )
-KINDS["questions"] = Kind(_("One-span questions"), ask_questions, STAGES, "learning/results/questions.html")
-KINDS["backfill"] = Kind(_("Backfill"), scan_for_backfill, STAGES, "learning/results/backfill.html")
-KINDS["llm"] = Kind(_("LLM suggestions"), suggest_by_llm, STAGES, "learning/results/llm.html")
-KINDS["curve"] = Kind(_("Learning curve"), draw_curve, STAGES, "learning/results/curve.html")
-KINDS["compare"] = Kind(
+KINDS["questions"] = JobKind(
+    _("One-span questions"), ask_questions, STAGES, "learning/results/questions.html"
+)
+KINDS["backfill"] = JobKind(_("Backfill"), scan_for_backfill, STAGES, "learning/results/backfill.html")
+KINDS["llm"] = JobKind(_("LLM suggestions"), suggest_by_llm, STAGES, "learning/results/llm.html")
+KINDS["curve"] = JobKind(_("Learning curve"), draw_curve, STAGES, "learning/results/curve.html")
+KINDS["compare"] = JobKind(
     _("Compare methods"), compare, STAGES, "learning/results/compare.html", "admin", TRAINING_QUEUE
 )
 PERIODIC.extend([Schedule().look, advance_question_sets, read_monitors, clear_workrooms])

@@ -16,7 +16,7 @@ from django.utils.translation import gettext_noop as _
 from annotator.accounts.models import User
 from annotator.corpus.splits.assign import learnable
 from annotator.guidelines.selectors import guideline_text
-from annotator.jobs.runner import Run
+from annotator.jobs.runner import JobRun
 from annotator.learning.active.pool_scores import in_doubt, label_counts
 from annotator.learning.active.quick_learner import best_key
 from annotator.learning.active.suggestions import head_of_queue
@@ -73,7 +73,7 @@ def require_endpoint() -> LlmEndpoint:
     raise Conflict("llm_off", _("No language model is set up. A site admin can name one."))
 
 
-class Client:
+class LlmClient:
     """Callers pass only text that machines may read."""
 
     def __init__(self, project: Project, *, remember: bool = True) -> None:
@@ -142,8 +142,8 @@ def _documents(project: Project, purpose: str) -> tuple[list[int], list[str]]:
     return head_of_queue(project), rare if purpose == "rare" else []
 
 
-def suggest_by_llm(run: Run) -> None:
-    project, client = run.project, Client(run.project)
+def suggest_by_llm(run: JobRun) -> None:
+    project, client = run.project, LlmClient(run.project)
     ids, only = _documents(project, run.params["purpose"])
     texts = dict(learnable(project).filter(pk__in=ids, final=None).values_list("pk", "text"))
     ids = [pk for pk in ids if pk in texts][: run.params["size"]]

@@ -24,7 +24,7 @@ AROUND = 30  # characters shown on each side of a hit
 
 
 @dataclass(frozen=True)
-class Trial:
+class RulePreview:
     texts: int
     hits: int
     examples: list[Example]
@@ -42,7 +42,7 @@ def _excerpt(text: str, span: Span) -> Example:
     )
 
 
-def try_rule(rule: Rule) -> Trial:
+def try_rule(rule: Rule) -> RulePreview:
     """The rule need not be saved. Stop lists apply; other rules do not."""
     project = rule.project
     stops = project.rules.filter(kind=Rule.Kind.STOP, enabled=True) if rule.label_id else []
@@ -50,7 +50,7 @@ def try_rule(rule: Rule) -> Trial:
     matcher = Matcher([compiled(rule, label), *(compiled(stop, "") for stop in stops)])
     texts = _sample(project)
     hits = [(text, span) for text in texts for span in matcher.find(text)]
-    return Trial(len(texts), len(hits), [_excerpt(*hit) for hit in hits[:SHOWN]])
+    return RulePreview(len(texts), len(hits), [_excerpt(*hit) for hit in hits[:SHOWN]])
 
 
 def _outcomes(project: Project) -> Iterator[tuple[str, bool]]:

@@ -27,7 +27,7 @@ def rules(request: SignedIn, project_id: int) -> HttpResponse:
 
 
 def _edit(request: SignedIn, member: Member, rule: Rule) -> HttpResponse:
-    form, trial = RuleForm.of(request, rule=rule), None
+    form, preview = RuleForm.of(request, rule=rule), None
     if form.is_valid():
         with form.showing_refusals():
             fill_rule(rule, **form.changes())
@@ -38,9 +38,9 @@ def _edit(request: SignedIn, member: Member, rule: Rule) -> HttpResponse:
                     messages.warning(request, message % {"rows": ", ".join(form.left_out[:10])})
                 return redirect("rules", member.project_id)
             require_screened(member.project)
-            trial = rule_stats.try_rule(rule)
+            preview = rule_stats.try_rule(rule)
     return render(
-        request, "prelabels/rule.html", {"member": member, "rule": rule, "form": form, "trial": trial}
+        request, "prelabels/rule.html", {"member": member, "rule": rule, "form": form, "trial": preview}
     )
 
 

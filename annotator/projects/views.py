@@ -11,7 +11,7 @@ from annotator.accounts.models import SignedIn, User
 from annotator.accounts.services import password_path, user_named
 from annotator.accounts.views import require_site_admin
 from annotator.corpus.label_use import delete_label, label_use
-from annotator.corpus.splits.assign import settle_copies
+from annotator.corpus.splits.assign import align_groups
 from annotator.operations import account_changes
 from annotator.projects import services
 from annotator.projects.access import member_for
@@ -25,7 +25,7 @@ from annotator.projects.forms import (
 )
 from annotator.projects.labels import add_label, label_set, save_label
 from annotator.projects.models import Label, Member
-from annotator.workflow.batches.transitions import withdraw_gold_copies
+from annotator.workflow.batches.transitions import withdraw_near_gold_tasks
 from annotator.workflow.tasks.eligibility import project_needs, release_tasks
 
 
@@ -44,8 +44,8 @@ def reconfigure(member: Member, **changes: Any) -> None:
     project, group_key = member.project, member.project.options.group_key
     services.update_project(project=project, actor=member.user, **changes)
     if project.options.group_key != group_key:
-        settle_copies(project)
-        withdraw_gold_copies(project)
+        align_groups(project)
+        withdraw_near_gold_tasks(project)
 
 
 def settings(request: SignedIn, project_id: int) -> HttpResponse:

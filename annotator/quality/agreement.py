@@ -32,7 +32,7 @@ IMPORTED = "0"  # in place of a batch's number
 
 
 @dataclass(frozen=True)
-class Shared:
+class SharedDocument:
     document: int
     text: str | None  # none: it is gold or close to it, so only its counts are shown
     meta: dict[str, Any]
@@ -71,7 +71,7 @@ def meta_value(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def shared_documents(project: Project, *, batch: int | None = None, meta: str = "") -> list[Shared]:
+def shared_documents(project: Project, *, batch: int | None = None, meta: str = "") -> list[SharedDocument]:
     rows = [*_from_tasks(project, batch), *([] if batch else _from_imports(project))]
     shared = []
     for part in chunks(rows, 500):
@@ -88,14 +88,14 @@ def shared_documents(project: Project, *, batch: int | None = None, meta: str = 
                     {facet: n for facet, n in found.counts.items() if facet[0] != "wording"}
                 )
             shared.append(
-                Shared(
+                SharedDocument(
                     pk, document.text if is_open else None, document.meta if is_open else {}, answers, found
                 )
             )
     return shared
 
 
-def agreement_report(shared: Sequence[Shared]) -> dict[str, Any]:
+def agreement_report(shared: Sequence[SharedDocument]) -> dict[str, Any]:
     tallies: defaultdict[Facet, list[Tally]] = defaultdict(list)
     counts: Counter[Facet] = Counter()
     tags: Counter[tuple[str, str]] = Counter()
@@ -137,13 +137,13 @@ def agreement_report(shared: Sequence[Shared]) -> dict[str, Any]:
     }
 
 
-def behind(reader: Member, shared: Sequence[Shared], facet: Facet) -> list[Shared]:
+def documents_behind(reader: Member, shared: Sequence[SharedDocument], facet: Facet) -> list[SharedDocument]:
     """The documents behind one number, those with the most disagreement first.
 
     Never gold, nor one on which the reader may yet give a blind opinion.
     """
 
-    def unmatched(each: Shared) -> int:
+    def unmatched(each: SharedDocument) -> int:
         tally = each.found.tallies.get(facet)
         return tally.found + tally.expected - 2 * tally.matched if tally else each.found.counts[facet]
 

@@ -12,7 +12,7 @@ from annotator.projects.models import Member
 from annotator.quality import agreement as agreements
 from annotator.quality import final_acceptance, gold, inputs, mentions, people
 from annotator.quality.health import health_report
-from annotator.quality.label_errors import start_doubting
+from annotator.quality.label_errors import start_label_error_search
 from annotator.quality.models import Fix
 from annotator.quality.summary import quality_card
 from annotator.web.api import declare, listed, paged
@@ -29,7 +29,7 @@ def _lead(request: Request, project_id: int) -> Member:
     return member_for(caller(request), project_id, "lead")
 
 
-def _shared(request: Request, member: Member) -> list[agreements.Shared]:
+def _shared(request: Request, member: Member) -> list[agreements.SharedDocument]:
     return agreements.shared_documents(member.project, **inputs.AgreementQuery.read(request.query_params))
 
 
@@ -53,7 +53,7 @@ def agreement_documents(request: Request, project_id: int) -> Response:
     """The documents behind a number, such as `?of=label&of=ORG`, `?of=pair&of=li&of=wu` or `?of=kind&of=missed`."""
     member = _lead(request, project_id)
     facet = tuple(request.query_params.getlist("of")) or ("strict",)
-    found = agreements.behind(member, _shared(request, member), facet)
+    found = agreements.documents_behind(member, _shared(request, member), facet)
     offset = inputs.Offset.read(request.query_params)["offset"]
     reply = listed(
         [
@@ -172,20 +172,23 @@ def undo_fix(request: Request, project_id: int, fix_id: int) -> Response:
 def doubts(request: Request, project_id: int) -> Response:
     """Starts a job that makes review tasks of the accepted documents that a model doubts most."""
     return Response(
-        show_job(start_doubting(_lead(request, project_id), **inputs.DoubtInput.read(request.data))), 202
+        show_job(
+            start_label_error_search(_lead(request, project_id), **inputs.DoubtInput.read(request.data))
+        ),
+        202,
     )
 
 
 @declare(gives=_GOLD)
 @api_view(["GET"])
 def gold_set(request: Request, project_id: int) -> Response:
-    return Response(gold.gold_standing(_lead(request, project_id).project))
+    return Response(gold.gold_status(_lead(request, project_id).project))
 
 
 @declare(gives=_GOLD)
 @api_view(["POST"])
 def seal(request: Request, project_id: int) -> Response:
-    return Response(gold.gold_standing(gold.seal(_lead(request, project_id)).project))
+    return Response(gold.gold_status(gold.seal(_lead(request, project_id)).project))
 
 
 @declare(takes=inputs.LetThrough, gives=_GOLD)
@@ -194,7 +197,7 @@ def let_through(request: Request, project_id: int) -> Response:
     """Lets the held near-duplicates be labelled and delivered as the split `near_gold`, or holds them again."""
     member = _lead(request, project_id)
     gold.let_through(member, **inputs.LetThrough.read(request.data))
-    return Response(gold.gold_standing(member.project))
+    return Response(gold.gold_status(member.project))
 
 
 @declare(

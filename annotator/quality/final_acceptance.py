@@ -13,7 +13,7 @@ from annotator.corpus.models import Annotation, Document
 from annotator.corpus.selectors import published
 from annotator.corpus.splits.near_duplicates import hold_near_duplicates
 from annotator.jobs import services as jobs
-from annotator.jobs.runner import Run
+from annotator.jobs.runner import JobRun
 from annotator.learning.models import ModelVersion
 from annotator.learning.serving.prediction import run_model
 from annotator.projects import audit
@@ -82,7 +82,7 @@ def start_final_acceptance(member: Member, version: ModelVersion, *, target: flo
     with transaction.atomic():
         project.lock()
         audit.record(project, member.user, "gold.used", version=version.number, target=target)
-        trial = project.final_acceptances.create(
+        acceptance = project.final_acceptances.create(
             seal=seal,
             version=version,
             number=version.number,
@@ -90,10 +90,12 @@ def start_final_acceptance(member: Member, version: ModelVersion, *, target: flo
             use=uses(project).count(),
             author=member.user,
         )
-        trial.job = jobs.create(project=project, kind="final_acceptance", creator=member.user, trial=trial.pk)
-        trial.save()
-        jobs.enqueue(trial.job)
-    return trial
+        acceptance.job = jobs.create(
+            project=project, kind="final_acceptance", creator=member.user, trial=acceptance.pk
+        )
+        acceptance.save()
+        jobs.enqueue(acceptance.job)
+    return acceptance
 
 
 def _sealed_examples(project: Project, seal: Seal) -> list[Example]:
@@ -113,36 +115,40 @@ def _sealed_examples(project: Project, seal: Seal) -> list[Example]:
     return examples
 
 
-def final_acceptance(run: Run) -> None:
-    trial = run.project.final_acceptances.get(pk=run.params["trial"])
-    if trial.version is None:
+def final_acceptance(run: JobRun) -> None:
+    acceptance = run.project.final_acceptances.get(pk=run.params["trial"])
+    if acceptance.version is None:
         raise Conflict("no_version", _("That model version has been deleted."))
-    gold = _sealed_examples(run.project, trial.seal)
+    gold = _sealed_examples(run.project, acceptance.seal)
     guesses: list[Example] = []
     for part in chunks(gold, 200):
         run.progress("scoring", len(guesses) / len(gold))
         for example, found in zip(
-            part, run_model(trial.version, [Example(each.text, meta=each.meta) for each in part]), strict=True
+            part,
+            run_model(acceptance.version, [Example(each.text, meta=each.meta) for each in part]),
+            strict=True,
         ):
             guesses.append(Example(example.text, found.entities, found.relations))
     tallies = [Tally.of(*scored_entities(*pair)) for pair in zip(gold, guesses, strict=True)]
-    trial.scores = score(gold, guesses) | {"interval": f1_interval(tallies)}
+    acceptance.scores = score(gold, guesses) | {"interval": f1_interval(tallies)}
     with run.finish() as result:
-        trial.save(update_fields=["scores"])
+        acceptance.save(update_fields=["scores"])
         result |= {
-            "f1": trial.scores["strict"]["f1"],
-            "target": trial.target,
-            "passed": trial.passed,
-            "use": trial.use,
+            "f1": acceptance.scores["strict"]["f1"],
+            "target": acceptance.target,
+            "passed": acceptance.passed,
+            "use": acceptance.use,
         }
 
 
-def show_final_acceptance(trial: FinalAcceptance) -> dict[str, Any]:
-    shown = {name: getattr(trial, name) for name in ("id", "target", "use", "passed", "scores", "created")}
-    uploaded = trial.version is not None and trial.version.snapshot_id is None
+def show_final_acceptance(acceptance: FinalAcceptance) -> dict[str, Any]:
+    shown = {
+        name: getattr(acceptance, name) for name in ("id", "target", "use", "passed", "scores", "created")
+    }
+    uploaded = acceptance.version is not None and acceptance.version.snapshot_id is None
     return shown | {
-        "version": trial.number,
+        "version": acceptance.number,
         "uploaded": uploaded,
-        "by": trial.author.username,
-        "job": trial.job_id,
+        "by": acceptance.author.username,
+        "job": acceptance.job_id,
     }

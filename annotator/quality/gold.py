@@ -15,7 +15,7 @@ from annotator.projects.models import AuditEntry, Member, Project
 from annotator.quality.models import Seal
 from annotator.web.errors import Conflict
 from annotator.workflow.batches.near_gold import require_screened
-from annotator.workflow.batches.transitions import withdraw_gold_copies
+from annotator.workflow.batches.transitions import withdraw_near_gold_tasks
 from annotator.workflow.models import Batch
 
 Split, Status = Document.Split, Document.Status
@@ -41,7 +41,7 @@ def uses(project: Project) -> QuerySet[AuditEntry]:
     return AuditEntry.objects.filter(project=project, action__in=USES)
 
 
-def gold_standing(project: Project) -> dict[str, Any]:
+def gold_status(project: Project) -> dict[str, Any]:
     """`held` is the preview: near-duplicates are held from the moment that gold is drawn."""
     seal = current_seal(project)
     return held_counts(project) | {
@@ -82,6 +82,6 @@ def let_through(member: Member, *, allowed: bool = True) -> int:
         moved = published(project).filter(~Exists(same), split=Split.HELD).update(split=Split.NEAR_GOLD)
     else:
         moved = published(project).filter(split=Split.NEAR_GOLD).update(split=Split.HELD)
-        withdraw_gold_copies(project)
+        withdraw_near_gold_tasks(project)
     audit.record(project, member.user, "gold.near_duplicates", allowed=allowed, documents=moved)
     return moved

@@ -1,19 +1,19 @@
 from django.utils.translation import gettext_lazy as _
 
-from annotator.jobs.registry import KINDS, TRAINING_QUEUE, Kind
+from annotator.jobs.registry import KINDS, TRAINING_QUEUE, JobKind
 from annotator.quality.final_acceptance import final_acceptance
-from annotator.quality.label_errors import find_doubts
+from annotator.quality.label_errors import find_label_errors
 
-KINDS["final_acceptance"] = Kind(
+KINDS["final_acceptance"] = JobKind(
     _("Final acceptance"),
     final_acceptance,
     {"scoring": _("Scoring documents")},
     "quality/final_result.html",
     "admin",
 )
-KINDS["doubt"] = Kind(
+KINDS["doubt"] = JobKind(
     _("Search for likely errors"),
-    find_doubts,
+    find_label_errors,
     {"training": _("Training")},
     "quality/doubt_result.html",
     queue=TRAINING_QUEUE,

@@ -12,7 +12,7 @@ from annotator.corpus.records import examples_by_id
 from annotator.corpus.splits.assign import learnable
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
-from annotator.jobs.runner import Run
+from annotator.jobs.runner import JobRun
 from annotator.learning.versions.predictor import one_at_a_time
 from annotator.projects.access import require
 from annotator.projects.labels import label_set
@@ -34,7 +34,7 @@ def _accepted(project: Project) -> QuerySet[Document]:
     return learnable(project).filter(status=Document.Status.ACCEPTED)
 
 
-def start_doubting(member: Member, *, size: int = 100) -> Job:
+def start_label_error_search(member: Member, *, size: int = 100) -> Job:
     project = require(member, "lead").project
     if _accepted(project).count() < FEWEST:
         message = _("A model needs %(count)s accepted documents before its doubts mean anything.")
@@ -43,7 +43,7 @@ def start_doubting(member: Member, *, size: int = 100) -> Job:
     return running or jobs.enqueue(jobs.create(project=project, kind="doubt", creator=member.user, size=size))
 
 
-def _doubts(run: Run, examples: Sequence[Example]) -> Iterator[tuple[int, float, list[Span]]]:
+def _doubts(run: JobRun, examples: Sequence[Example]) -> Iterator[tuple[int, float, list[Span]]]:
     """Each example's position, its doubt, and the model's entities that it lacks."""
     from extraction.models.folds import read_out_of_fold, token_probabilities  # imports torch
 
@@ -61,7 +61,7 @@ def _doubts(run: Run, examples: Sequence[Example]) -> Iterator[tuple[int, float,
                 yield at, doubt(spans, tags, chances.cpu().numpy(), example.unknown_labels), theirs
 
 
-def find_doubts(run: Run) -> None:
+def find_label_errors(run: JobRun) -> None:
     project, labels = run.project, label_set(run.project)
     run.progress("training", 0)
     chosen = list(_accepted(project).order_by("?").values_list("pk", flat=True)[:MOST])

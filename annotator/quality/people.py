@@ -58,7 +58,7 @@ def _work(project: Project, since: date | None, until: date | None) -> dict[str,
     for name, count, seconds in answers.values_list("author__username").annotate(Count("id"), Sum("seconds")):
         work[name].update({"other_tasks": count, "seconds": seconds})
     trials = project.tasks.filter(purpose__in=Task.TRIALS, state=Task.State.DONE)
-    for name, counts in _between(trials, "turns__started", since, until).values_list(
+    for name, counts in _between(trials, "assignments__started", since, until).values_list(
         "holder__username", "counts"
     ):
         work[name].update({"other_tasks": 1, "seconds": counts["seconds"]})

@@ -9,9 +9,9 @@ from annotator.corpus.selectors import published
 from annotator.guidelines.selectors import current, hard_cases
 from annotator.projects.models import Project
 from annotator.quality.agreement import agreement_report, shared_documents
-from annotator.quality.gold import gold_standing
+from annotator.quality.gold import gold_status
 from annotator.workflow.batches.gates import spot_check_counts
-from annotator.workflow.batches.pilots import pilot_standing
+from annotator.workflow.batches.pilots import pilot_status
 from annotator.workflow.models import Batch
 
 
@@ -28,7 +28,7 @@ def quality_card(project: Project) -> dict[str, Any]:
     return {
         "guideline_version": guideline.version if guideline else 0,
         "hard_cases": hard_cases(project).count(),
-        "pilot": _some(pilot_standing(project), "state", "f1", "reason"),
+        "pilot": _some(pilot_status(project), "state", "f1", "reason"),
         "agreement": _some(
             agreement_report(shared_documents(project)), "f1", "interval", "documents", "kappa"
         ),
@@ -45,5 +45,5 @@ def quality_card(project: Project) -> dict[str, Any]:
             ],
         },
         "excluded": published(project).filter(status=Document.Status.EXCLUDED).count(),
-        "gold": _some(gold_standing(project), "documents", "sealed", "uses", "held", "near_gold"),
+        "gold": _some(gold_status(project), "documents", "sealed", "uses", "held", "near_gold"),
     }

@@ -60,7 +60,7 @@ def agreement_documents(request: SignedIn, project_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "lead")
     query = read(inputs.AgreementQuery, request.GET)
     facet = tuple(request.GET.getlist("of")) or ("strict",)
-    found = agreements.behind(member, agreements.shared_documents(member.project, **query), facet)
+    found = agreements.documents_behind(member, agreements.shared_documents(member.project, **query), facet)
     page = Paginator(found, PAGE).get_page(request.GET.get("page"))
     rows = []
     for each in page:
@@ -106,7 +106,7 @@ def health(request: SignedIn, project_id: int) -> HttpResponse:
 def errors(request: SignedIn, project_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "lead")
     if request.method == "POST":
-        label_errors.start_doubting(member, **read(inputs.DoubtInput, request.POST))
+        label_errors.start_label_error_search(member, **read(inputs.DoubtInput, request.POST))
         return redirect("likely-errors", project_id)
     accepted = mentions.latest_accepted(member.project)
     page = Paginator(uneven_wordings(accepted), PAGE).get_page(request.GET.get("page"))
@@ -176,12 +176,12 @@ def gold_page(request: SignedIn, project_id: int) -> HttpResponse:
                 version = get_object_or_404(project.model_versions, number=data["version"])
                 final_acceptance.start_final_acceptance(member, version, target=data["target"])
         return redirect("gold", project_id)
-    standing = gold.gold_standing(project)
-    versions = project.model_versions.order_by("-number")[:10] if standing["sealed"] else []
+    status = gold.gold_status(project)
+    versions = project.model_versions.order_by("-number")[:10] if status["sealed"] else []
     context = {
         "member": member,
         "admin": member.may("admin"),
-        "gold": standing,
+        "gold": status,
         "batches": project.batches.filter(kind=Batch.Kind.GOLD, state__in=Batch.OPEN),
         "versions": [(each, final_acceptance.has_read_gold(each)) for each in versions],
         "trials": project.final_acceptances.select_related("job", "author", "version").order_by("-id"),

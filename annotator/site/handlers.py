@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from annotator.exchange.imports.pipeline import create_import
 from annotator.jobs.models import Job
-from annotator.jobs.registry import KINDS, PERIODIC, Kind
+from annotator.jobs.registry import KINDS, PERIODIC, JobKind
 from annotator.jobs.services import enqueue
 from annotator.learning.models import LiveText
 from annotator.projects.models import Project
@@ -44,4 +44,4 @@ def import_live_texts() -> None:
 
 
 PERIODIC.append(import_live_texts)
-KINDS["page"] = Kind(_("Working out this page"), draw_page, {}, "", announced=False)
+KINDS["page"] = JobKind(_("Working out this page"), draw_page, {}, "", announced=False)

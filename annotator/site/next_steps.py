@@ -21,7 +21,7 @@ from annotator.workflow.batches.pilots import pilot_needed
 from annotator.workflow.corrections.appeals import corrections_for
 from annotator.workflow.models import Batch, Correction, Qualification, Task
 from annotator.workflow.tasks.eligibility import missing_people
-from annotator.workflow.tasks.queue import has_work, why_empty
+from annotator.workflow.tasks.queue import has_work, why_queue_is_empty
 
 WORTH_A_RETRAIN = 50  # newly accepted documents
 LOOKED_AT = 500  # documents, for those that a label is unknown in
@@ -148,4 +148,4 @@ def next_steps(member: Member) -> Iterator[Step]:
         steps.append(step)
         yield step
     if not steps:
-        yield Step(why_empty(member).message)
+        yield Step(why_queue_is_empty(member).message)

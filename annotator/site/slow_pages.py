@@ -19,7 +19,7 @@ from annotator.accounts.models import SignedIn
 from annotator.corpus.models import Document
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
-from annotator.jobs.runner import Run
+from annotator.jobs.runner import JobRun
 from annotator.projects.access import member_for
 from annotator.projects.models import Project
 from extraction.errors import Refused
@@ -41,7 +41,7 @@ FRESH = timedelta(minutes=2)  # a hidden tab may ask only once a minute
 _TOKEN = re.compile(r'(?<=<input type="hidden" name="csrfmiddlewaretoken" value=")\w+')
 
 
-def draw_page(run: Run) -> None:
+def draw_page(run: JobRun) -> None:
     """As its creator would get it. It is kept in `params`, since other leads can read a job's result."""
     asked, drawn = run.params["asked"], None
     request: Any = HttpRequest()

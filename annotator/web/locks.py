@@ -19,17 +19,17 @@ def _advisory(function: str, name: str) -> object:
 def only_one(name: str, *, wait: bool = True) -> Iterator[bool]:
     """Gives whether this process holds the lock, which without `wait` it may not."""
     if connection.vendor == "postgresql":
-        held = _advisory("pg_advisory_lock" if wait else "pg_try_advisory_lock", name) is not False
+        acquired = _advisory("pg_advisory_lock" if wait else "pg_try_advisory_lock", name) is not False
         try:
-            yield held
+            yield acquired
         finally:
-            if held:
+            if acquired:
                 with suppress(Error):  # then the connection is gone, and the lock with it
                     _advisory("pg_advisory_unlock", name)
         return
     with (settings.HOME / f"{name}.lock").open("a") as file:
-        held = False
+        acquired = False
         with suppress(BlockingIOError):
             fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-            held = True
-        yield held
+            acquired = True
+        yield acquired

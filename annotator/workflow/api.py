@@ -131,7 +131,7 @@ def odds(request: Request, project_id: int) -> Response:
 @declare(gives={"state": "passed", "f1": 0.92, "reason": "", "rounds": []})
 @api_view(["GET"])
 def pilot(request: Request, project_id: int) -> Response:
-    return Response(pilots.pilot_standing(member_for(caller(request), project_id, "lead").project))
+    return Response(pilots.pilot_status(member_for(caller(request), project_id, "lead").project))
 
 
 @declare(takes=ReasonInput, gives={"state": "waived", "reason": "…"})
@@ -139,7 +139,7 @@ def pilot(request: Request, project_id: int) -> Response:
 def waive_pilot(request: Request, project_id: int) -> Response:
     member = member_for(caller(request), project_id, "lead")
     pilots.waive_pilot(member, **ReasonInput.read(request.data))
-    return Response(pilots.pilot_standing(member.project))
+    return Response(pilots.pilot_status(member.project))
 
 
 @declare(takes=SizeInput, gives=_BATCH, status=201)

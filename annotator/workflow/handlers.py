@@ -1,10 +1,10 @@
 from django.utils.translation import gettext_lazy as _
 
-from annotator.jobs.registry import KINDS, PERIODIC, Kind
+from annotator.jobs.registry import KINDS, PERIODIC, JobKind
 from annotator.workflow.batches.near_gold import screen, screen_where_due
 from annotator.workflow.batches.transitions import advance_idle_batches
 
-KINDS["screening"] = Kind(
+KINDS["screening"] = JobKind(
     _("Near-duplicates of gold"),
     screen,
     {"screening": _("Searching the pool")},

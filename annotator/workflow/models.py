@@ -182,10 +182,10 @@ class Task(models.Model):
         return self.blind or self.purpose == self.Purpose.QUALIFY
 
 
-class Turn(models.Model):
+class Assignment(models.Model):
     """A task as it was handed to one person. It outlives the lease, so a late submit is still theirs."""
 
-    task = models.ForeignKey(Task, models.CASCADE, related_name="turns", db_index=False)
+    task = models.ForeignKey(Task, models.CASCADE, related_name="assignments", db_index=False)
     user = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
     started = models.DateTimeField()
     offered = models.JSONField(default=list)  # the entities that the editor started from

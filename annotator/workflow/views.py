@@ -41,7 +41,7 @@ def batches(request: SignedIn, project_id: int) -> HttpResponse:
         "page": page,
         "rows": [(each, show_batch(each), each.is_open and missing_people(each)) for each in page],
         "needs_pilot": needs_pilot,
-        "pilot": pilots.pilot_standing(project),
+        "pilot": pilots.pilot_status(project),
         "failed_pilots": pilots.failed_pilots(project),
         "kind": kind,
         "odds": reports.odds(project, size),

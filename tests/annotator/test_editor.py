@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from annotator.corpus.models import Annotation, Document
-from annotator.workflow.models import Task, Turn
+from annotator.workflow.models import Assignment, Task
 from tests.annotator.test_queue import start_batch
 from tests.cast import RIGHT, WRONG, bare, records
 
@@ -27,7 +27,7 @@ def test_a_draft_returns_renews_the_lease_and_counts_time(solo):
     solo.upload(records(1))
     task, now = solo.next(), timezone.now()
     Task.objects.update(lease_ends=now)
-    Turn.objects.update(started=now - timedelta(hours=1))
+    Assignment.objects.update(started=now - timedelta(hours=1))
     assert save(solo, task, RIGHT, 0, "tab") == {"version": 1}
     assert Task.objects.get().lease_ends > now + timedelta(minutes=29)
     assert bare(solo.next()["draft"]["entities"]) == RIGHT

@@ -53,8 +53,8 @@ class Project(RuleBasedStateMachine):
 
     def submit(self, name, task, answer):
         with suppress(Refused, PermissionDenied):
-            member, turn = submission.turn_for(getattr(self.team, name).user, task)
-            submission.submit(member, turn, read_answer(turn, {"entities": answer}))
+            member, assignment = submission.assignment_for(getattr(self.team, name).user, task)
+            submission.submit(member, assignment, read_answer(assignment, {"entities": answer}))
 
     @rule(kind=st.sampled_from(["regular", "pilot", "gold"]), size=st.integers(1, 5))
     def make_batch(self, kind, size):

@@ -6,7 +6,7 @@ from django.utils import timezone
 from annotator.jobs import services
 from annotator.jobs.celery import app
 from annotator.jobs.models import Job, Worker
-from annotator.jobs.registry import KINDS, Kind
+from annotator.jobs.registry import KINDS, JobKind
 from annotator.jobs.runner import run_job
 from annotator.projects.models import AuditEntry
 
@@ -16,7 +16,7 @@ LONG_AGO = timezone.now() - timedelta(minutes=5)
 @pytest.fixture
 def make(solo, monkeypatch):
     def make(handler):
-        monkeypatch.setitem(KINDS, "test", Kind("Test", handler, {}, "", queue="test"))
+        monkeypatch.setitem(KINDS, "test", JobKind("Test", handler, {}, "", queue="test"))
         return services.create(project=solo.project, kind="test")
 
     return make

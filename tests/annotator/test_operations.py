@@ -17,7 +17,7 @@ from annotator.corpus.snapshots import take_snapshot
 from annotator.exchange.imports import pipeline
 from annotator.jobs import runner, services
 from annotator.jobs.models import Job
-from annotator.jobs.registry import KINDS, Kind
+from annotator.jobs.registry import KINDS, JobKind
 from annotator.operations import retention
 from annotator.operations.backups.stored_files import stored_files
 from annotator.projects.models import Project
@@ -104,7 +104,7 @@ def test_an_outage_is_a_503_that_names_its_cause(solo, monkeypatch):
 @pytest.mark.django_db(transaction=True)
 def test_a_job_that_meets_an_outage_is_tried_again(solo, monkeypatch):
     monkeypatch.setattr(runner.time, "sleep", lambda seconds: None)
-    monkeypatch.setitem(KINDS, "test", Kind("Test", failing(OSError(errno.ENOSPC, "full")), {}, ""))
+    monkeypatch.setitem(KINDS, "test", JobKind("Test", failing(OSError(errno.ENOSPC, "full")), {}, ""))
     services.create(project=solo.project, kind="test")
     run_queued_jobs()
     job = Job.objects.get()

@@ -6,7 +6,7 @@ from django.db import connection
 from django.utils import timezone
 
 from annotator.corpus.models import Annotation
-from annotator.workflow.models import Task, Turn
+from annotator.workflow.models import Assignment, Task
 from tests.cast import RIGHT, WRONG, Person, bare, records
 
 
@@ -37,7 +37,7 @@ def test_a_late_submit_counts_and_the_other_is_kept_as_a_draft(team):
     team.a.submit(task)
     assert team.b.submit(task, WRONG, status=409)["code"] == "task_taken"
     assert Annotation.objects.get().author == team.a.user
-    assert len(Turn.objects.get(user=team.b.user).draft["entities"]) == 1
+    assert len(Assignment.objects.get(user=team.b.user).draft["entities"]) == 1
 
 
 def test_a_second_opinion_is_blind_and_goes_to_someone_else(team):

@@ -13,7 +13,7 @@ from annotator.corpus.models import Annotation, Document
 from annotator.projects.labels import label_set
 from annotator.projects.models import Project
 from annotator.workflow.batches.imported import check_imported
-from annotator.workflow.models import Turn
+from annotator.workflow.models import Assignment
 from tests.annotator.batching import configure, look, make, page, press, remove
 from tests.cast import RIGHT, WRONG, bare, records, run_queued_jobs
 
@@ -81,7 +81,7 @@ def test_the_ledger_leaves_out_idle_time_and_revisions(team):
     configure(team, second_opinion_share=0)
     make(team, 2)
     task = team.a.next()
-    Turn.objects.update(started=timezone.now() - timedelta(hours=5))
+    Assignment.objects.update(started=timezone.now() - timedelta(hours=5))
     team.a.submit(task, WRONG), team.a.submit(task), team.a.work(), team.lead.work()
     row = team.lead.get("ledger/")["results"][0]
     assert row["submitted"] == row["accepted"] == {"documents": 2, "characters": 22, "entities": 3}

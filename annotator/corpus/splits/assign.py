@@ -121,7 +121,7 @@ def offer_to_dev(project: Project, fingerprints: Iterable[int]) -> int:
     return moved
 
 
-def settle_copies(project: Project) -> None:
+def align_groups(project: Project) -> None:
     """Make copies and groups follow gold and dev. Call it under the project's lock, whenever either may be new."""
     for leader, followers, split in (
         (Split.GOLD, MOVABLE, Split.HELD),

@@ -4,7 +4,7 @@ from django.db import transaction
 
 from annotator.corpus.models import Document, Import
 from annotator.corpus.selectors import pages, published
-from annotator.corpus.splits.assign import settle_copies
+from annotator.corpus.splits.assign import align_groups
 from annotator.corpus.splits.near_duplicates import sample_of
 from extraction.chunks import chunks
 from extraction.quality.near_duplicates import NearDuplicates
@@ -30,5 +30,5 @@ def release_held(abandoned: Import) -> None:
             if protected.keys() >= set(gold.values_list("id", flat=True)):  # or else look again
                 for part in chunks(sorted(free), 500):
                     held.filter(pk__in=part).update(split=Split.POOL)
-                settle_copies(project)
+                align_groups(project)
                 return

@@ -24,7 +24,7 @@ def near_dev(project: Project, documents: QuerySet[Document]) -> set[int]:
     return finder.among(row for page in pages(documents.values_list("id", "text"), 2000) for row in page)
 
 
-def lessons(project: Project, documents: QuerySet[Document]) -> Iterator[Example]:
+def training_examples(project: Project, documents: QuerySet[Document]) -> Iterator[Example]:
     """Some of `learnable`, as examples, without those that are close to a dev document."""
     close = near_dev(project, documents)
     return (example for pk, example in examples_by_id(project, documents) if pk not in close)

@@ -21,7 +21,7 @@ from annotator.workflow.batches.create import create_batches
 from annotator.workflow.batches.transitions import advance
 from annotator.workflow.corrections.appeals import record_corrections
 from annotator.workflow.models import Batch, Task
-from annotator.workflow.purposes.base import start_of
+from annotator.workflow.purposes.base import starting_point
 from extraction.spans import Answer, Example, Span
 
 Kind, Purpose = Batch.Kind, Task.Purpose
@@ -70,7 +70,7 @@ class Simulation:
         self.answers[author] += 1
         if slips.get(author) and self.answers[author] % slips[author] == 0:
             entities = self._slip(entities)
-        offered = start_of(task).answer if task.purpose == Purpose.LABEL else Answer()
+        offered = starting_point(task).answer if task.purpose == Purpose.LABEL else Answer()
         task.annotation = Annotation.objects.create(
             document=task.document,
             author=author,

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_noop as _
 from annotator.corpus.models import Annotation, Import, SpanAnswer
 from annotator.projects.labels import LabelSet, check_room, label_set, retire_label, save_label
 from annotator.projects.models import Label, Project
-from annotator.workflow.models import Turn
+from annotator.workflow.models import Assignment
 from extraction.errors import Refused
 from extraction.formats.losses import detailed
 
@@ -44,7 +44,9 @@ def activate_labels(project: Project, reserved: Iterable[Label]) -> None:
 def _used_since(origin: Import) -> set[int]:
     """The labels that people's work, rules and other labels refer to. Only what came after the import is read."""
     project, since = origin.project, {"document__project": origin.project_id, "created__gte": origin.created}
-    drafts = Turn.objects.filter(task__project=project, started__gte=origin.created, draft__isnull=False)
+    drafts = Assignment.objects.filter(
+        task__project=project, started__gte=origin.created, draft__isnull=False
+    )
     revisions = Annotation.objects.filter(author__isnull=False, **since)
     answers: Iterable[Any] = chain(
         revisions.values("entities", "relations").iterator(),

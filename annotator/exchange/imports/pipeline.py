@@ -12,18 +12,18 @@ from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import User
 from annotator.corpus.models import Document, Import
-from annotator.corpus.splits.assign import settle_copies
+from annotator.corpus.splits.assign import align_groups
 from annotator.corpus.splits.near_duplicates import hold_near_duplicates
 from annotator.exchange.imports.identity import Entry, identify, in_chunks
 from annotator.exchange.imports.new_labels import activate_labels, add_attributes, reserve_labels
 from annotator.exchange.imports.options import ImportOptions, prepared, source_of
-from annotator.exchange.imports.plan import Addition, Draft, Drafter
+from annotator.exchange.imports.plan import Addition, ImportPlanner, PlannedDocument
 from annotator.exchange.imports.undo import clear
 from annotator.exchange.imports.writer import COUNTS, Writer
 from annotator.exchange.models import Upload
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
-from annotator.jobs.runner import Run
+from annotator.jobs.runner import JobRun
 from annotator.prelabels.models import Rule
 from annotator.prelabels.rules import fill_rule, save_rule
 from annotator.projects import audit
@@ -31,7 +31,7 @@ from annotator.projects.access import member_for
 from annotator.projects.models import Member, Project
 from annotator.web.files import store
 from annotator.web.rows import refresh_statistics
-from annotator.workflow.batches.transitions import withdraw_gold_copies
+from annotator.workflow.batches.transitions import withdraw_near_gold_tasks
 from extraction.chunks import chunks
 from extraction.errors import Refused
 from extraction.formats import BadLines, Source
@@ -40,7 +40,7 @@ from extraction.formats.losses import describe
 from extraction.formats.scratch import Spool
 from extraction.rules.prodigy import is_pattern_file, read_patterns
 
-Chunk = tuple[list[Draft], list[Addition]]
+Chunk = tuple[list[PlannedDocument], list[Addition]]
 _MANY = 1000
 _USUAL_THRESHOLDS = gc.get_threshold()
 
@@ -77,7 +77,7 @@ def create_import(
     )
 
 
-def _entries(run: Run, source: Source, options: ImportOptions, bad: BadLines) -> Iterator[Entry]:
+def _entries(run: JobRun, source: Source, options: ImportOptions, bad: BadLines) -> Iterator[Entry]:
     creator = run.job.creator
     may_seal = creator is None or member_for(creator, run.project.pk, "lead").may("admin")
     rows = prepared(run.project, source, options)
@@ -89,27 +89,27 @@ def _entries(run: Run, source: Source, options: ImportOptions, bad: BadLines) ->
         yield entry
 
 
-def _import_documents(run: Run, source: Source, options: ImportOptions, spool: Spool[Chunk]) -> None:
+def _import_documents(run: JobRun, source: Source, options: ImportOptions, spool: Spool[Chunk]) -> None:
     project, bad = run.project, BadLines()
-    drafter = Drafter(project, options, source.notes)
+    planner = ImportPlanner(project, options, source.notes)
     run.progress("checking", 0)
     for entries in in_chunks(_entries(run, source, options, bad)):
         run.progress("checking", source.progress)
         if options.skip_bad or not bad.count:
-            spool.add(drafter.draft(entries))
+            spool.add(planner.plan(entries))
     bad.check(source.name, allowed=options.skip_bad)
-    reserved, labels = reserve_labels(project, drafter.labels)
+    reserved, labels = reserve_labels(project, planner.labels)
     origin = Import.objects.create(project=project, job=run.job, attempt=run.job.attempt, name=source.name)
     writer = Writer(origin, labels, source.notes)
-    for number, (drafts, _additions) in enumerate(spool):
+    for number, (documents, _additions) in enumerate(spool):
         run.progress("writing", number / len(spool))
-        if drafts:
-            writer.write(drafts)
+        if documents:
+            writer.write(documents)
     if writer.counts["added"] + writer.counts["passages"] > _MANY:
         refresh_statistics(Document, Import)
     hold_near_duplicates(project, including=origin, progress=lambda share: run.progress("screening", share))
     # These show at once, so they come last, and after their labels. Clearing the import takes them back.
-    for number, (_drafts, additions) in enumerate(spool if drafter.known else ()):
+    for number, (_documents, additions) in enumerate(spool if planner.known else ()):
         run.progress("attaching", number / len(spool))
         for some in chunks(additions, 1000):
             with transaction.atomic():
@@ -117,13 +117,13 @@ def _import_documents(run: Run, source: Source, options: ImportOptions, spool: S
                 writer.attach(some)
     with run.finish() as result:
         activate_labels(project, reserved)
-        add_attributes(project, drafter.attributes, source.notes)
+        add_attributes(project, planner.attributes, source.notes)
         Import.objects.filter(pk=origin.pk).update(published=True)
-        settle_copies(project)
-        withdraw_gold_copies(project)
+        align_groups(project)
+        withdraw_near_gold_tasks(project)
         result |= writer.counts | {
             "import": origin.pk,
-            "skipped": max(drafter.known - writer.counts["updated"], 0),
+            "skipped": max(planner.known - writer.counts["updated"], 0),
             "format": source.seen["format"],
             "encoding": source.seen.get("encoding", ""),
             "labels_created": [label.name for label in reserved],
@@ -136,7 +136,7 @@ def _import_documents(run: Run, source: Source, options: ImportOptions, spool: S
         audit.record(project, run.job.creator, "import.done", **details)
 
 
-def _import_patterns(run: Run, source: Source, options: ImportOptions) -> None:
+def _import_patterns(run: JobRun, source: Source, options: ImportOptions) -> None:
     project, found = run.project, read_patterns(source).items()
     lists = [
         (name, folds, terms) for (label, folds), terms in found if (name := options.labels.get(label, label))
@@ -162,7 +162,7 @@ def _import_patterns(run: Run, source: Source, options: ImportOptions) -> None:
         result |= {"labels_created": [label.name for label in reserved], "notes": describe(source.notes)}
 
 
-def import_file(run: Run) -> None:
+def import_file(run: JobRun) -> None:
     options = ImportOptions(**run.params["options"])
     if not (upload := Upload.objects.filter(pk=run.params["upload"]).first()):
         raise Refused("upload_gone", _("The uploaded file is no longer kept. Upload it again."))

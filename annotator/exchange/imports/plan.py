@@ -27,7 +27,7 @@ _ONE_SUGGESTION = _("Further annotators' answers left out, as a document has one
 _MAX_CHOICES = 1000
 
 
-class Marks(NamedTuple):
+class NamedAnswer(NamedTuple):
     """One answer, with label names."""
 
     author: str
@@ -38,11 +38,11 @@ class Marks(NamedTuple):
 class Labelling(NamedTuple):
     status: str = "unlabelled"  # then `answers` holds a suggestion, or nothing
     review: str = ""
-    answers: Sequence[Marks] = ()  # the final one first
+    answers: Sequence[NamedAnswer] = ()  # the final one first
     unknown: frozenset[str] = frozenset()
 
 
-class Draft(NamedTuple):
+class PlannedDocument(NamedTuple):
     key: str
     numeric: bool
     gold: bool
@@ -52,7 +52,7 @@ class Draft(NamedTuple):
     split: str
     labelling: Labelling
     offset: int = 0
-    passages: Sequence["Draft"] = ()
+    passages: Sequence["PlannedDocument"] = ()
 
 
 class Addition(NamedTuple):
@@ -64,7 +64,7 @@ class Addition(NamedTuple):
     split_open: bool  # its file names no split, so trusted labels may take it to dev
 
 
-class Drafter:
+class ImportPlanner:
     def __init__(self, project: Project, options: ImportOptions, notes: Counter[str]) -> None:
         self.project, self.options, self.notes = project, options, notes
         self.known = 0  # entries that the project has already
@@ -72,7 +72,7 @@ class Drafter:
         self.attributes: dict[str, dict[str, dict[str, None]]] = defaultdict(lambda: defaultdict(dict))
         self._room_in_dev, self._grouped = room_in_dev(project), bool(project.options.group_key)
 
-    def _marks(self, answer: Answer, trusted: bool) -> Marks:
+    def _marks(self, answer: Answer, trusted: bool) -> NamedAnswer:
         record = dump_answer(answer)
         for row in record["entities"]:
             self.labels["entity", row["label"]] = None
@@ -85,7 +85,7 @@ class Drafter:
                     known[name][choice] = None
         for row in record["relations"]:
             self.labels["relation", row["label"]] = None
-        return Marks(answer.author, record["entities"], record["relations"])
+        return NamedAnswer(answer.author, record["entities"], record["relations"])
 
     def _labelling(self, example: Example) -> Labelling:
         own = example.annotations
@@ -116,7 +116,7 @@ class Drafter:
                 return "dev"
         return "pool"
 
-    def _draft(self, entry: Entry) -> Draft:
+    def _plan_document(self, entry: Entry) -> PlannedDocument:
         example = entry.example
         starts = passage_starts(example, self.options.passages) if self.options.passages else [0]
         mark = fingerprint(example.text)
@@ -125,15 +125,15 @@ class Drafter:
         meta = json.dumps(example.meta) if example.meta else "{}"
         whole = (entry.key, type(example.id) is int, entry.gold, example.text, mark, meta, split)
         if len(starts) == 1:
-            return Draft(*whole, self._labelling(example))
+            return PlannedDocument(*whole, self._labelling(example))
         stem = entry.key if len(entry.key) < MAX_ID - 10 else f"{entry.key[:160]}~{fingerprint(entry.key):x}"
         passages = [
-            Draft(*whole, self._labelling(part), start)._replace(
+            PlannedDocument(*whole, self._labelling(part), start)._replace(
                 key=f"{stem}#{number}", numeric=False, text=part.text, fingerprint=fingerprint(part.text)
             )
             for number, (start, part) in enumerate(zip(starts, divide(example, starts) or (), strict=True), 1)
         ]
-        return Draft(*whole, Labelling("divided"), passages=passages)
+        return PlannedDocument(*whole, Labelling("divided"), passages=passages)
 
     def _targets(self, entries: Sequence[Entry]) -> Iterator[tuple[Entry, Document, Example]]:
         """Each known entry with its document, or its parts with their passages."""
@@ -164,10 +164,10 @@ class Drafter:
             self.notes[NOT_APPLIED] += brings and not same
             self.notes[_NOT_MOVED] += to_dev
 
-    def draft(self, entries: Sequence[Entry]) -> tuple[list[Draft], list[Addition]]:
+    def plan(self, entries: Sequence[Entry]) -> tuple[list[PlannedDocument], list[Addition]]:
         known = [entry for entry in entries if entry.known]
         self.known += len(known)
         additions = list(self._additions(known)) if known else []
-        drafts = [self._draft(entry) for entry in entries if not entry.known]
+        drafts = [self._plan_document(entry) for entry in entries if not entry.known]
         check_room(len(self.labels))
         return drafts, additions

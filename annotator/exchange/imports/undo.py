@@ -16,7 +16,7 @@ from annotator.projects import audit
 from annotator.projects.access import require
 from annotator.projects.models import Member
 from annotator.web.errors import Conflict
-from annotator.workflow.models import Batch, Task, Turn
+from annotator.workflow.models import Assignment, Batch, Task
 
 
 def _worked_on(documents: QuerySet[Document]) -> QuerySet[Document]:
@@ -26,7 +26,7 @@ def _worked_on(documents: QuerySet[Document]) -> QuerySet[Document]:
     return documents.filter(
         Exists(Annotation.objects.filter(document=OuterRef("pk"), author__isnull=False))
         | Exists(SpanAnswer.objects.filter(document=OuterRef("pk")))
-        | Exists(Turn.objects.filter(task__document=OuterRef("pk"), draft__isnull=False))
+        | Exists(Assignment.objects.filter(task__document=OuterRef("pk"), draft__isnull=False))
         | Exists(in_batch)
     )
 

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_noop as _
 from annotator.corpus.models import Annotation, Document, Import
 from annotator.corpus.search.index import index_documents
 from annotator.corpus.splits.assign import offer_to_dev
-from annotator.exchange.imports.plan import NOT_APPLIED, Addition, Draft, Labelling, Marks
+from annotator.exchange.imports.plan import NOT_APPLIED, Addition, Labelling, NamedAnswer, PlannedDocument
 from annotator.exchange.models import Attachment
 from annotator.prelabels.models import Suggestion
 from annotator.projects.labels import LabelSet, Rows
@@ -35,7 +35,7 @@ class Writer:
         self.counts = dict.fromkeys(COUNTS, 0)
         self._covered = lru_cache(256)(lambda unknown: _json(labels.covered(unknown)))
 
-    def _packed(self, marks: Marks) -> tuple[Rows, Rows]:
+    def _packed(self, marks: NamedAnswer) -> tuple[Rows, Rows]:
         ids = self.labels.ids
         return (
             [{**row, "label": ids["entity", row["label"]]} for row in marks.entities],
@@ -66,10 +66,12 @@ class Writer:
         insert_rows(Annotation, _ANNOTATION, ((pk, *row) for pk, row in numbered))
         return {row[0]: pk for pk, row in reversed(numbered)}  # a document's first one
 
-    def _store(self, drafts: Sequence[Draft], parents: Sequence[int | None]) -> list[int]:
+    def _store(self, documents: Sequence[PlannedDocument], parents: Sequence[int | None]) -> list[int]:
         """Answers first, so that a document is written once. Foreign keys are checked at the commit."""
-        ids, place = next_ids(Document, len(drafts)), (self.origin.project_id, self.origin.pk)
-        finals = self._store_answers([(pk, draft.labelling) for pk, draft in zip(ids, drafts, strict=True)])
+        ids, place = next_ids(Document, len(documents)), (self.origin.project_id, self.origin.pk)
+        finals = self._store_answers(
+            [(pk, planned.labelling) for pk, planned in zip(ids, documents, strict=True)]
+        )
         rows = (
             (
                 *d[: len(_DRAFT)],
@@ -81,19 +83,21 @@ class Writer:
                 finals.get(pk),
                 *place,
             )
-            for d, pk, parent in zip(drafts, ids, parents, strict=True)
+            for d, pk, parent in zip(documents, ids, parents, strict=True)
         )
         insert_rows(Document, _DOCUMENT, rows)
-        index_documents(self.origin, ids, ["" if draft.passages else draft.text for draft in drafts])
+        index_documents(self.origin, ids, ["" if planned.passages else planned.text for planned in documents])
         return ids
 
-    def write(self, drafts: Sequence[Draft]) -> None:
+    def write(self, documents: Sequence[PlannedDocument]) -> None:
         """New documents, hidden until the import is published."""
         try:
             with transaction.atomic():
-                ids = self._store(drafts, [None] * len(drafts))
-                passages = [part for draft in drafts for part in draft.passages]
-                parents = [pk for pk, draft in zip(ids, drafts, strict=True) for _part in draft.passages]
+                ids = self._store(documents, [None] * len(documents))
+                passages = [part for planned in documents for part in planned.passages]
+                parents = [
+                    pk for pk, planned in zip(ids, documents, strict=True) for _part in planned.passages
+                ]
                 if passages:
                     self._store(passages, parents)
         except IntegrityError as error:
@@ -101,7 +105,7 @@ class Writer:
                 "A passage is named by its document's id, # and a number, and another document has that id. Change it."
             )
             raise Refused("id_conflict", message) from error
-        self.counts["added"] += len(drafts)
+        self.counts["added"] += len(documents)
         self.counts["passages"] += len(passages)
 
     def _make_final(self, labellings: Sequence[tuple[int, Labelling]]) -> None:

@@ -23,7 +23,7 @@ from annotator.exchange.models import NumberedSnapshot
 from annotator.exchange.snapshots.data_card import FILES, readme
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
-from annotator.jobs.runner import Run
+from annotator.jobs.runner import JobRun
 from annotator.projects import audit
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member, Project
@@ -72,7 +72,7 @@ def _uniform(record: Record) -> Record:
 
 
 class _Freezer:
-    def __init__(self, run: Run, number: int) -> None:
+    def __init__(self, run: JobRun, number: int) -> None:
         self.run, self.project, self.number = run, run.project, number
         self.total = _accepted(published(self.project)).count()
         self.lost: Counter[str] = Counter()
@@ -149,7 +149,7 @@ class _Freezer:
         yield "SHA256SUMS", (f"{digest}  {name}\n".encode() for name, digest in self.checksums.items())
 
 
-def freeze(run: Run) -> None:
+def freeze(run: JobRun) -> None:
     project = run.project
     # One job of a kind runs in a project at a time, so no other can take this number.
     freezer = _Freezer(run, (project.numbered_snapshots.aggregate(last=Max("number"))["last"] or 0) + 1)

@@ -11,7 +11,7 @@ from annotator.corpus.models import Document
 from annotator.corpus.records import examples_by_id
 from annotator.corpus.selectors import pages, visible
 from annotator.corpus.splits.assign import learnable
-from annotator.jobs.runner import Run
+from annotator.jobs.runner import JobRun
 from annotator.learning import llm
 from annotator.learning.active.feedback import score_pool
 from annotator.learning.active.pool_scores import band_of, in_doubt
@@ -31,7 +31,7 @@ LIKELY = 0.2  # a candidate is only a question, so a miss costs more than a fals
 LOOKED_AT = 20_000
 
 
-def ask_questions(run: Run) -> None:
+def ask_questions(run: JobRun) -> None:
     project, labels, size = run.project, label_set(run.project), run.params["size"]
     predictor, _ids = score_pool(run)
     asked_before = Task.objects.filter(document=OuterRef("document"), purpose=Task.Purpose.VERIFY).exclude(
@@ -74,11 +74,11 @@ def _candidates(example: Example, found: list[Span], *, overlaps: bool) -> list[
     return without_overlaps(sorted(free, key=lambda span: -chance(span)))
 
 
-def scan_for_backfill(run: Run) -> None:
+def scan_for_backfill(run: JobRun) -> None:
     """A document with no candidate stays unknown for the label, unless every one is asked for."""
     project, labels, matcher = run.project, label_set(run.project), matcher_for(run.project)
     ids = list(islice(behind_on_labels(project), LOOKED_AT))
-    predictor, language_model = best_predictor(run), llm.Client(project) if run.params["llm"] else None
+    predictor, language_model = best_predictor(run), llm.LlmClient(project) if run.params["llm"] else None
     tasks, done = [], 0
     for part in chunks(ids, 100):
         run.progress("scanning", done / len(ids))

@@ -9,10 +9,10 @@ from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import User
 from annotator.corpus.models import Document
-from annotator.corpus.splits.assign import learnable, offer_to_dev, settle_copies
+from annotator.corpus.splits.assign import align_groups, learnable, offer_to_dev
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
-from annotator.jobs.runner import Run
+from annotator.jobs.runner import JobRun
 from annotator.learning.active.pool_scores import in_doubt, most_doubtful, score_in_shards
 from annotator.learning.active.quick_learner import best_predictor
 from annotator.learning.models import LiveSample
@@ -24,7 +24,7 @@ from annotator.projects.labels import label_set
 from annotator.projects.models import Project
 from annotator.web.errors import Conflict
 from annotator.workflow.batches.create import open_batch
-from annotator.workflow.batches.draw import take_free
+from annotator.workflow.batches.draw import lock_unlabelled
 from annotator.workflow.models import Batch
 from extraction.errors import Refused
 from extraction.quality.scores import Tally
@@ -42,7 +42,7 @@ def start_feedback(*, project: Project, creator: User | None) -> Job:
     return jobs.enqueue(jobs.create(project=project, kind="feedback", creator=creator))
 
 
-def score_pool(run: Run) -> tuple[Predictor, list[int]]:
+def score_pool(run: JobRun) -> tuple[Predictor, list[int]]:
     """A bounded slice of the pool, in random order, as the serving model or else the quick learner sees it."""
     project, version = run.project, serving_model(run.project)
     if not (predictor := predictor_of(version) if version else best_predictor(run)):
@@ -58,12 +58,12 @@ def _make_batch(project: Project, predictor: Predictor, ids: list[int]) -> dict[
     options = project.options
     # The random ones are drawn first, or they would be a sample of the easy rest. A small pool is shared out.
     share = options.feedback_random / max(options.feedback_random + options.feedback_doubtful, 1)
-    sample = dict(take_free(ids[: min(options.feedback_random, math.ceil(share * len(ids)))]))
+    sample = dict(lock_unlabelled(ids[: min(options.feedback_random, math.ceil(share * len(ids)))]))
     offer_to_dev(project, sample.values())
     picks = most_doubtful(
         project, in_doubt(project, predictor.key).exclude(document__in=sample), options.feedback_doubtful
     )
-    free = dict(take_free([pk for pk, _reason in picks]))
+    free = dict(lock_unlabelled([pk for pk, _reason in picks]))
     picks = [pick for pick in picks if pick[0] in free]
     if not picks and not sample:
         return {"batch": None, "doubtful": 0, "random": 0}
@@ -80,7 +80,7 @@ def _make_batch(project: Project, predictor: Predictor, ids: list[int]) -> dict[
     return {"batch": batch.pk, "doubtful": len(picks), "random": len(sample)}
 
 
-def feed_back(run: Run) -> None:
+def feed_back(run: JobRun) -> None:
     project = run.project
     predictor, ids = (None, []) if has_open_batch(project) else score_pool(run)
     with run.finish() as result:
@@ -140,6 +140,6 @@ def renew_dev(project: Project, actor: User) -> int:
     project.documents.filter(split=Document.Split.POOL, fingerprint__in=fresh).update(
         split=Document.Split.DEV
     )
-    settle_copies(project)
+    align_groups(project)
     audit.record(project, actor, "dev.renewed", added=len(fresh), removed=len(leaving))
     return len(fresh)

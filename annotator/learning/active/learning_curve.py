@@ -8,7 +8,7 @@ from django.utils.translation import gettext_noop as _
 
 from annotator.corpus.models import Annotation
 from annotator.corpus.splits.assign import learnable
-from annotator.jobs.runner import Run
+from annotator.jobs.runner import JobRun
 from annotator.learning.active.quick_learner import DEV_CHARACTERS, fit_head, newest_work
 from annotator.learning.selectors import submitted
 from annotator.projects.labels import label_set
@@ -26,7 +26,7 @@ LATEST_ANNOTATIONS = 5000
 POINTS = 20
 
 
-def draw_curve(run: Run) -> None:
+def draw_curve(run: JobRun) -> None:
     """The quick learner on an eighth, a quarter, half and all of the work. A retrain lies higher, with a like slope."""
     project = run.project
     examples, dev = newest_work(project, CURVE_CHARACTERS, 2 * DEV_CHARACTERS)

@@ -13,7 +13,7 @@ from annotator.corpus.splits.assign import learnable
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
 from annotator.jobs.registry import DEFAULT_QUEUE
-from annotator.jobs.runner import Run, run_job
+from annotator.jobs.runner import JobRun, run_job
 from annotator.jobs.selectors import live_workers
 from annotator.learning.models import Scored
 from annotator.learning.selectors import submitted
@@ -54,7 +54,7 @@ def _texts(project: Project, ids: Sequence[int]) -> Iterator[tuple[int, Example]
         )
 
 
-def score_documents(run: Run, predictor: Predictor, ids: Sequence[int]) -> None:
+def score_documents(run: JobRun, predictor: Predictor, ids: Sequence[int]) -> None:
     project, done = run.project, 0
     labels, band = label_set(project), band_of(project)
     for chunk in chunks(_texts(project, ids), CHUNK_CHARACTERS, lambda row: len(row[1].text)):
@@ -107,7 +107,7 @@ def unscored(project: Project, key: int, ids: Sequence[int]) -> list[int]:
     return [pk for pk in ids if pk in missing]
 
 
-def score_shard(run: Run) -> None:
+def score_shard(run: JobRun) -> None:
     predictor = predictor_of(run.project.model_versions.get(pk=run.params["version"]))
     ids = unscored(run.project, predictor.key, run.params["documents"])
     score_documents(run, predictor, ids)
@@ -115,7 +115,7 @@ def score_shard(run: Run) -> None:
         result["scored"] = len(ids)
 
 
-def score_in_shards(run: Run, predictor: Predictor, ids: Sequence[int]) -> None:
+def score_in_shards(run: JobRun, predictor: Predictor, ids: Sequence[int]) -> None:
     """One shard for each worker. This one does its own, and then any that nobody has taken."""
     ids = unscored(run.project, predictor.key, ids)
     count = (

@@ -13,8 +13,8 @@ from django.db.models.functions import Length
 from annotator.corpus.models import Annotation, Document
 from annotator.corpus.records import examples
 from annotator.corpus.splits.assign import dev_set, learnable
-from annotator.corpus.splits.training_data import lessons
-from annotator.jobs.runner import Run
+from annotator.corpus.splits.training_data import training_examples
+from annotator.jobs.runner import JobRun
 from annotator.learning.active.span_questions import span_answers
 from annotator.learning.models import ModelVersion, QuickFit
 from annotator.learning.selectors import latest_fit, serving_model, submitted, up_to
@@ -56,10 +56,10 @@ def newest_work(
 ) -> tuple[list[Example], list[Example]]:
     """To learn from, and to score on."""
     dev = examples(project, _newest(dev_set(project), dev_characters))
-    return list(lessons(project, _newest(learnable(project), characters))), list(dev)
+    return list(training_examples(project, _newest(learnable(project), characters))), list(dev)
 
 
-def fit_head(run: Run, material: Material) -> tuple["Tagger", Refused | None]:
+def fit_head(run: JobRun, material: Material) -> tuple["Tagger", Refused | None]:
     """If the encoder cannot be had, a feature CRF stands in, and the reason comes with it."""
     from extraction.models.quick import fit_quickly, fit_without_encoder
 
@@ -104,7 +104,7 @@ def fit_is_due(project: Project, fit: QuickFit | None, version: ModelVersion | N
     return fit.rival_id != (version and version.pk) or new[:step].count() == step
 
 
-def _fit(run: Run, version: ModelVersion | None) -> QuickFit:
+def _fit(run: JobRun, version: ModelVersion | None) -> QuickFit:
     project = run.project
     fit = QuickFit(
         project=project,
@@ -141,7 +141,7 @@ def best_key(project: Project) -> int | None:
     return version.pk if version else None
 
 
-def best_predictor(run: Run) -> Predictor | None:
+def best_predictor(run: JobRun) -> Predictor | None:
     """Fits the quick learner if that is due, or if it is the better one and another process fitted it."""
     project = run.project
     fit, version, key = latest_fit(project), serving_model(project), best_key(project)

@@ -8,13 +8,13 @@ from django.db.models.functions import Length
 
 from annotator.corpus.models import Document
 from annotator.corpus.selectors import unlabelled
-from annotator.jobs.runner import Run
+from annotator.jobs.runner import JobRun
 from annotator.learning.active.pool_scores import in_doubt, most_doubtful, score_documents, unscored
 from annotator.learning.active.quick_learner import best_key, best_predictor, fit_is_due
 from annotator.learning.selectors import latest_fit, serving_model, up_to
 from annotator.projects.models import Project
-from annotator.workflow.batches.draw import Pick, draw_random, take_free
-from annotator.workflow.models import Task, Turn
+from annotator.workflow.batches.draw import Pick, draw_random, lock_unlabelled
+from annotator.workflow.models import Assignment, Task
 
 HEAD = 600  # documents kept scored ahead of the annotators
 HEAD_CHARACTERS = 25_000
@@ -36,7 +36,7 @@ def head_of_queue(project: Project) -> list[int]:
 
 
 def _plan(project: Project, picks: list[Pick]) -> None:
-    free = dict(take_free([pk for pk, _reason in picks]))
+    free = dict(lock_unlabelled([pk for pk, _reason in picks]))
     Task.objects.bulk_create(
         Task(project=project, document_id=pk, reason=reason) for pk, reason in picks if pk in free
     )
@@ -49,7 +49,7 @@ def order_solo_queue(project: Project, key: int) -> None:
     with transaction.atomic():
         project.lock()
         unopened = own.filter(
-            ~Exists(Turn.objects.filter(task=OuterRef("pk"))),
+            ~Exists(Assignment.objects.filter(task=OuterRef("pk"))),
             state=Task.State.OPEN,
             reason__in=["doubtful", "rare"],
         )
@@ -76,7 +76,7 @@ def _orders_queue(project: Project) -> bool:
     return project.solo and project.options.order_by_doubt
 
 
-def suggest(run: Run) -> None:
+def suggest(run: JobRun) -> None:
     project, scored = run.project, 0
     if predictor := best_predictor(run):
         for again in (False, True):  # the second time, for what was just drawn at random

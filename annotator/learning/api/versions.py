@@ -16,7 +16,7 @@ from annotator.jobs.selectors import show_job
 from annotator.learning.models import ModelVersion
 from annotator.learning.serving import prediction
 from annotator.learning.training.method_comparison import start_comparison
-from annotator.learning.training.recipes import offers, save_recipe
+from annotator.learning.training.recipes import recipe_choices, save_recipe
 from annotator.learning.training.retrain import start_retrain
 from annotator.learning.versions import archives, promotion
 from annotator.learning.versions.evaluation import dev_errors
@@ -126,7 +126,7 @@ def recipes(request: Request, project_id: int) -> Response:
     """Presets and saved recipes, each with an estimate of its time."""
     member = member_for(caller(request), project_id, "lead")
     if request.method == "GET":
-        return listed(offers(member.project))
+        return listed(recipe_choices(member.project))
     saved = save_recipe(
         project=require(member, "admin").project, author=member.user, **RecipeInput.read(request.data)
     )

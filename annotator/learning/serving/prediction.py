@@ -59,7 +59,7 @@ def _flow_back(project: Project, texts: Sequence[str], doubtful: Sequence[bool])
         LiveText.objects.bulk_create(picked[:room], ignore_conflicts=True)
 
 
-def _with_llm(client: llm.Client, text: str, found: Prediction) -> Answer:
+def _with_llm(client: llm.LlmClient, text: str, found: Prediction) -> Answer:
     """The model's confident entities stay, and the language model decides the rest."""
     if may_be_gold(client.project, text) or (spans := client.suggest(text)) is None:
         return found.answer
@@ -68,7 +68,7 @@ def _with_llm(client: llm.Client, text: str, found: Prediction) -> Answer:
 
 
 @dataclass(frozen=True)
-class Served:
+class Predictions:
     answers: list[Answer]
     version: ModelVersion | None
     llm_error: Refused | None = None  # the model's own answers stand where the language model failed
@@ -81,7 +81,7 @@ def predict(
     store: bool = True,
     use_llm: bool = False,
     count: bool = True,
-) -> Served:
+) -> Predictions:
     """By the rules while there is no model."""
     texts = [example.text for example in examples]
     if len(texts) > MAX_TEXTS or sum(map(len, texts)) > MAX_TEXT:
@@ -89,7 +89,7 @@ def predict(
         raise Refused("too_much_text", message, texts=MAX_TEXTS, characters=MAX_TEXT).at(field="texts")
     for text in texts:
         check_storable(text, "texts")
-    client = llm.Client(project, remember=store) if use_llm else None
+    client = llm.LlmClient(project, remember=store) if use_llm else None
     if version := serving_model(project):
         found = run_model(version, examples)
         doubtful = [
@@ -114,5 +114,5 @@ def predict(
             for index in [n for n, unsure in enumerate(doubtful) if unsure or not version][:LLM_TEXTS]:
                 answers[index] = _with_llm(client, texts[index], found[index])
         except Refused as error:
-            return Served(answers, version, error)
-    return Served(answers, version)
+            return Predictions(answers, version, error)
+    return Predictions(answers, version)

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_noop
 from annotator.corpus.snapshots import take_snapshot
 from annotator.corpus.splits.assign import dev_set
 from annotator.jobs.models import Job
-from annotator.jobs.runner import Run
+from annotator.jobs.runner import JobRun
 from annotator.learning import actions
 from annotator.learning.selectors import accepted
 from annotator.learning.training.recipes import check_recipe
@@ -73,7 +73,7 @@ def start_comparison(
     )
 
 
-def compare(run: Run) -> None:
+def compare(run: JobRun) -> None:
     params, rows = run.params, []
     run.progress("snapshot", 0)
     with tempfile.TemporaryDirectory(dir=settings.HOME, prefix="training-") as room:

@@ -63,13 +63,13 @@ def save_recipe(
 
 
 @dataclass(frozen=True)
-class Size:
+class TrainingSize:
     documents: int
     characters: int
     pool: int
 
     @classmethod
-    def of(cls, project: Project) -> "Size":
+    def of(cls, project: Project) -> "TrainingSize":
         learned = accepted(learnable(project)).aggregate(
             documents=Count("id"), characters=Sum(Length("text"))
         )
@@ -82,9 +82,9 @@ class Size:
         return work(recipe, self.documents, self.characters, self.pool)
 
 
-def offers(project: Project) -> list[dict[str, Any]]:
+def recipe_choices(project: Project) -> list[dict[str, Any]]:
     """Each recipe with an estimate of its time, the one that Retrain would use first."""
-    size = Size.of(project)
+    size = TrainingSize.of(project)
     last = (
         project.jobs.filter(kind="retrain", state=Job.State.DONE)
         .order_by("id")

@@ -17,9 +17,9 @@ from annotator.corpus.snapshots import take_snapshot
 from annotator.corpus.splits.assign import learnable
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
-from annotator.jobs.runner import Run
+from annotator.jobs.runner import JobRun
 from annotator.learning.selectors import accepted
-from annotator.learning.training.recipes import Size, check_recipe, options_of
+from annotator.learning.training.recipes import TrainingSize, check_recipe, options_of
 from annotator.learning.training.trainer import events_of
 from annotator.learning.training.trainer_files import write_material
 from annotator.learning.versions.promotion import add_version
@@ -69,7 +69,7 @@ def _workroom(job_id: int) -> Path:
     return Path(settings.HOME, "training", str(job_id))
 
 
-def _prepare(run: Run, room: Path) -> dict[str, Any]:
+def _prepare(run: JobRun, room: Path) -> dict[str, Any]:
     plan = room / "plan.json"
     if not plan.exists():
         project, recipe = run.project, parse_recipe(run.params["recipe"])
@@ -90,14 +90,14 @@ def _prepare(run: Run, room: Path) -> dict[str, Any]:
             "snapshot": snapshot.pk,
             "arguments": arguments,
             "relation_ids": relation_ids,
-            "work": Size.of(project).work(recipe),
+            "work": TrainingSize.of(project).work(recipe),
         }
         plan.with_suffix(".part").write_text(json.dumps(stored))
         plan.with_suffix(".part").replace(plan)
     return dict(json.loads(plan.read_text()))
 
 
-def retrain(run: Run) -> None:
+def retrain(run: JobRun) -> None:
     room, started = _workroom(run.job.pk), time.monotonic()
     plan, out = _prepare(run, room), room / "model"
     shutil.rmtree(out, ignore_errors=True)

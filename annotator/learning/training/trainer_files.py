@@ -15,7 +15,7 @@ from annotator.corpus.records import examples_by_id
 from annotator.corpus.selectors import pages
 from annotator.corpus.splits.assign import learnable
 from annotator.corpus.splits.near_duplicates import may_be_gold
-from annotator.corpus.splits.training_data import lessons, near_dev
+from annotator.corpus.splits.training_data import near_dev, training_examples
 from annotator.learning.active.span_questions import span_answers
 from annotator.learning.selectors import accepted, serving_model
 from annotator.prelabels.matcher import compiled
@@ -42,7 +42,7 @@ def _pool(project: Project, size: int) -> Iterable[Example]:
     free = learnable(project).filter(status__in=[Document.Status.UNLABELLED, Document.Status.QUEUED])
     drawn = list(free.order_by("?").values_list("pk", flat=True)[:size])
     for part in chunks(drawn, 20_000):
-        yield from lessons(project, Document.objects.filter(pk__in=part))
+        yield from training_examples(project, Document.objects.filter(pk__in=part))
 
 
 def knowledge(project: Project, recipe: Recipe) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from django.utils.translation import gettext_noop as _
 from annotator.accounts.models import User
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
-from annotator.jobs.runner import Run
+from annotator.jobs.runner import JobRun
 from annotator.learning.models import ModelVersion
 from annotator.learning.selectors import accepted_dev
 from annotator.learning.versions.predictor import one_at_a_time
@@ -109,7 +109,7 @@ def _check_loads(folder: Path, dev: list[Example]) -> None:
         ) from error
 
 
-def take_upload(run: Run) -> None:
+def take_upload(run: JobRun) -> None:
     with tempfile.TemporaryDirectory(dir=settings.HOME, prefix="training-") as scratch:
         folder, labels = Path(scratch), label_set(run.project)
         _unpack(local_path(run.params["file"]), folder)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from annotator.corpus.splits.assign import dev_set, learnable
-from annotator.jobs.runner import Run
+from annotator.jobs.runner import JobRun
 from annotator.learning.models import Evaluation, ModelVersion
 from annotator.learning.selectors import accepted
 from annotator.learning.versions.predictor import Predictor
@@ -29,7 +29,7 @@ AROUND = 40
 
 
 def predict_all(
-    run: Run, predictor: Predictor, texts: Sequence[Example], stage: str = "evaluating"
+    run: JobRun, predictor: Predictor, texts: Sequence[Example], stage: str = "evaluating"
 ) -> list[Prediction]:
     found: list[Prediction] = []
     for chunk in chunks(texts, CHUNK_CHARACTERS, lambda example: len(example.text)):

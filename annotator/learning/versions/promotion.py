@@ -11,7 +11,7 @@ from django.utils.translation import gettext_noop as _
 from annotator.accounts.models import User
 from annotator.corpus.models import Snapshot
 from annotator.jobs import services as jobs
-from annotator.jobs.runner import Run
+from annotator.jobs.runner import JobRun
 from annotator.learning.models import ModelVersion
 from annotator.learning.selectors import accepted_dev, serving_model
 from annotator.learning.versions.evaluation import evaluate, predict_all
@@ -59,7 +59,7 @@ def _overall(scores: dict[str, Any]) -> float:
 
 
 def add_version(
-    run: Run,
+    run: JobRun,
     local: Path,
     snapshot: Snapshot | None,
     label_ids: dict[str, int],

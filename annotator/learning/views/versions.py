@@ -13,7 +13,7 @@ from annotator.learning.forms import HEADS, CompareForm, RecipeForm, RetrainForm
 from annotator.learning.models import ModelVersion
 from annotator.learning.selectors import latest_fit, newly_accepted
 from annotator.learning.training import method_comparison
-from annotator.learning.training.recipes import offers, options_of, save_recipe
+from annotator.learning.training.recipes import options_of, recipe_choices, save_recipe
 from annotator.learning.training.retrain import start_retrain
 from annotator.learning.versions import archives, promotion
 from annotator.learning.versions.evaluation import dev_errors
@@ -34,7 +34,7 @@ ERROR_KINDS = {
 def models(request: SignedIn, project_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "lead")
     project = member.project
-    form = RetrainForm.of(request, member=member, offers=offers(project))
+    form = RetrainForm.of(request, member=member, recipe_choices=recipe_choices(project))
     if form.is_valid():
         require(member, "admin")
         with form.showing_refusals():
@@ -77,7 +77,13 @@ def recipes(request: SignedIn, project_id: int) -> HttpResponse:
             about = {field: form.cleaned_data[field] for field in ("name", "chosen")}
             save_recipe(project=project, author=request.user, options=form.options(), **about)
             return redirect("models", project_id)
-    context = {"member": member, "form": form, "offers": offers(project), "name": name, "saved": saved}
+    context = {
+        "member": member,
+        "form": form,
+        "offers": recipe_choices(project),
+        "name": name,
+        "saved": saved,
+    }
     return render(request, "learning/recipes.html", context)
 
 

@@ -18,11 +18,11 @@ from annotator.projects.models import Member, Project
 from annotator.web.errors import Conflict
 from annotator.web.rows import refresh_statistics
 from annotator.workflow.batches import draw
-from annotator.workflow.batches.draw import Pick, Where, draw_random, take_free
+from annotator.workflow.batches.draw import Pick, Where, draw_random, lock_unlabelled
 from annotator.workflow.batches.near_gold import require_screened, screen_soon
 from annotator.workflow.batches.pilots import pilot_needed
 from annotator.workflow.batches.rounds import draw_second_opinions
-from annotator.workflow.batches.transitions import advance, withdraw_gold_copies
+from annotator.workflow.batches.transitions import advance, withdraw_near_gold_tasks
 from annotator.workflow.models import Batch, Task
 from annotator.workflow.tasks.eligibility import members_named
 from extraction.chunks import chunks
@@ -161,7 +161,7 @@ def create_batches(
                 else _("No unlabelled document is left. Import more first.")
             )
             raise Conflict("pool_empty", message)
-        withdraw_gold_copies(project)
+        withdraw_near_gold_tasks(project)
     if kind == Kind.GOLD:
         screen_soon(project)
     for batch in batches:
@@ -198,7 +198,7 @@ def batch_from(member: Member, document_ids: Sequence[int]) -> Batch:
     ids = [
         pk for part in parts for pk in unlabelled(project).filter(pk__in=part).values_list("pk", flat=True)
     ]
-    picks = [(pk, "") for pk, _fingerprint in take_free(sorted(ids)[:MAX_SIZE])]
+    picks = [(pk, "") for pk, _fingerprint in lock_unlabelled(sorted(ids)[:MAX_SIZE])]
     if not picks:
         raise Conflict("pool_empty", _("None of these documents is unlabelled. Choose others."))
     return open_batch(project, Kind.REGULAR, picks, creator=member.user)

@@ -10,7 +10,7 @@ from django.db.models.fields.json import KeyTransform
 
 from annotator.corpus.models import Annotation, Document
 from annotator.corpus.selectors import published, unlabelled, visible
-from annotator.corpus.splits.assign import groups_of, offer_to_dev, settle_copies
+from annotator.corpus.splits.assign import align_groups, groups_of, offer_to_dev
 from annotator.projects.models import Project
 from annotator.workflow.models import Batch, Task
 from extraction.chunks import chunks
@@ -41,7 +41,7 @@ def proposed_size(project: Project, sentences: int) -> int:
     return max(round(sentences * min(sentence / (length or 1), 1)), 1)
 
 
-def take_free(ids: Sequence[int]) -> list[tuple[int, int]]:
+def lock_unlabelled(ids: Sequence[int]) -> list[tuple[int, int]]:
     """Lock those of these documents that still have no task, and give their ids and fingerprints in this order."""
     found: dict[int, int] = {}
     for part in chunks(ids, 500):
@@ -51,7 +51,7 @@ def take_free(ids: Sequence[int]) -> list[tuple[int, int]]:
 
 
 def _at_random(documents: QuerySet[Document], count: int) -> list[tuple[int, int]]:
-    return take_free(list(documents.order_by("?").values_list("pk", flat=True)[:count]))
+    return lock_unlabelled(list(documents.order_by("?").values_list("pk", flat=True)[:count]))
 
 
 def draw_random(project: Project, count: int, where: Where | None = None) -> list[Pick]:
@@ -92,7 +92,7 @@ def draw_gold(project: Project, count: int, where: Where) -> list[Pick]:
     drawn = _untouched(project, _at_random(free, 3 * wanted), wanted)  # some to spare, for those passed over
     for part in chunks(drawn, 500):
         Document.objects.filter(pk__in=part).update(split=Split.GOLD)
-    settle_copies(project)
+    align_groups(project)
     return [(pk, "random") for pk in sorted([*dict(waiting), *drawn])]
 
 

@@ -6,30 +6,30 @@ from annotator.corpus.models import Document
 from annotator.corpus.splits.near_duplicates import held_counts, hold_among, hold_near_duplicates, unscreened
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
-from annotator.jobs.runner import Run
+from annotator.jobs.runner import JobRun
 from annotator.projects.models import Project
 from annotator.web.errors import Conflict
-from annotator.workflow.batches.transitions import withdraw_gold_copies
+from annotator.workflow.batches.transitions import withdraw_near_gold_tasks
 from annotator.workflow.models import Task
 
 AT_ONCE = 20_000  # documents
 
 
-def screen(run: Run) -> None:
+def screen(run: JobRun) -> None:
     hold_near_duplicates(run.project, progress=lambda share: run.progress("screening", share))
     with run.finish() as result:
-        withdraw_gold_copies(run.project)
+        withdraw_near_gold_tasks(run.project)
         result |= held_counts(run.project)
 
 
 def screen_soon(project: Project) -> None:
     if not project.documents.all()[AT_ONCE:].exists():
         hold_near_duplicates(project)
-        withdraw_gold_copies(project)
+        withdraw_near_gold_tasks(project)
     elif not Job.objects.filter(project=project, kind="screening", state__in=Job.OPEN).exists():
         waiting = project.tasks.filter(state__in=Task.UNFINISHED).values("document")
         hold_among(project, project.documents.filter(pk__in=waiting))
-        withdraw_gold_copies(project)
+        withdraw_near_gold_tasks(project)
         jobs.enqueue(jobs.create(project=project, kind="screening"))
 
 
@@ -53,4 +53,4 @@ def screen_where_due() -> None:
         if unscreened(project):
             screen_soon(project)
         elif project.tasks.filter(state__in=Task.UNFINISHED, document__in=held).exists():
-            withdraw_gold_copies(project)
+            withdraw_near_gold_tasks(project)

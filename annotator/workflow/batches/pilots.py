@@ -38,7 +38,7 @@ def failed_pilots(project: Project) -> set[int]:
     return {each["batch"] for each in pilot_rounds(project) if each["conclusion"] != "passed"}
 
 
-def pilot_standing(project: Project) -> dict[str, Any]:
+def pilot_status(project: Project) -> dict[str, Any]:
     rounds = pilot_rounds(project)
     passed = [each for each in rounds if each["conclusion"] == "passed"]
     waiver = Waiver.objects.filter(project=project).select_related("author").first()
@@ -52,7 +52,7 @@ def pilot_standing(project: Project) -> dict[str, Any]:
 
 
 def pilot_needed(project: Project) -> bool:
-    return not project.solo and project.options.pilot_required and pilot_standing(project)["state"] == "none"
+    return not project.solo and project.options.pilot_required and pilot_status(project)["state"] == "none"
 
 
 @transaction.atomic

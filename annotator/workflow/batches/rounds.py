@@ -80,7 +80,7 @@ def fill_sample(batch: Batch) -> bool:
     return bool(drawn)
 
 
-def hand_back(batch: Batch) -> None:
+def draw_rework(batch: Batch) -> None:
     """Each unchecked document, to its author if they are still here."""
     present = {member.user_id for member in staff(batch.project)}
     Task.objects.bulk_create(

@@ -49,7 +49,7 @@ def _send_back(batch: Batch) -> None:
     batch.exhausted = not unchecked(batch).exists()
     if not batch.exhausted:
         batch.round += 1
-        rounds.hand_back(batch)
+        rounds.draw_rework(batch)
         rounds.draw_second_opinions(batch)
     _move(batch, State.RETURNED)
 
@@ -174,7 +174,7 @@ def override(batch: Batch, *, member: Member, reason: str) -> Batch:
     return batch
 
 
-def withdraw_gold_copies(project: Project) -> None:
+def withdraw_near_gold_tasks(project: Project) -> None:
     """Take out of the queue what has turned out to be close to a gold document."""
     held = Document.objects.filter(project=project, split=Document.Split.HELD)
     waiting = project.tasks.filter(state__in=Task.UNFINISHED, document__split=Document.Split.HELD)

@@ -17,7 +17,7 @@ from extraction.spans import Answer
 
 
 @dataclass(frozen=True)
-class Start:
+class StartingPoint:
     task: Task
     answer: Answer
     extras: Mapping[str, Any] = field(default_factory=dict)  # what only this purpose shows
@@ -42,7 +42,7 @@ def plain_source(source: str) -> str:
     return "rules" if source.startswith("rules:") else source
 
 
-def _adjudication(task: Task) -> Start:
+def _adjudication(task: Task) -> StartingPoint:
     opinions = [Answer(opinion.entities, opinion.relations) for opinion in opinions_on(task)]  # no names
     settled = common_ground(opinions)
     proposal = None if task.proposal is None else label_set(task.project).unpack(task.proposal, []).entities
@@ -62,28 +62,28 @@ def _adjudication(task: Task) -> Start:
         "relation_disputes": relations,
         "may_be_hard_case": task.document.split == Document.Split.POOL,
     }
-    return Start(task, settled, extras)
+    return StartingPoint(task, settled, extras)
 
 
-def start_of(task: Task) -> Start:
+def starting_point(task: Task) -> StartingPoint:
     labels = label_set(task.project)
     match task.purpose:
         case Task.Purpose.ADJUDICATE:
             return _adjudication(task)
         case Task.Purpose.QUALIFY:
-            return Start(task, Answer(), {"qualification": progress(task)})
+            return StartingPoint(task, Answer(), {"qualification": progress(task)})
         case Task.Purpose.KNOWN:  # with suggestions, like the work around it
-            return Start(task, suggest(task.project, task.document))
+            return StartingPoint(task, suggest(task.project, task.document))
         case Task.Purpose.REVIEW if task.document.final:
             doubts = [dump_span(span) for span in labels.unpack(task.proposal or [], []).entities]
-            return Start(task, task.document.final.answer(labels), {"doubts": doubts})
+            return StartingPoint(task, task.document.final.answer(labels), {"doubts": doubts})
         case Task.Purpose.CHECK if task.based_on:
             reasons = [{"code": code, "title": str(title)} for code, title in Correction.Reason.choices]
-            return Start(task, task.based_on.answer(labels), {"reasons": reasons})
+            return StartingPoint(task, task.based_on.answer(labels), {"reasons": reasons})
     if task.focus is not None:
         final = task.document.final if task.purpose == Task.Purpose.BACKFILL else None
         entities, relations = (final.entities, final.relations) if final else ([], [])
-        return Start(task, labels.unpack(entities + task.focus, relations))
+        return StartingPoint(task, labels.unpack(entities + task.focus, relations))
     if task.based_on:
-        return Start(task, task.based_on.answer(labels))
-    return Start(task, Answer() if task.blind else suggest(task.project, task.document))
+        return StartingPoint(task, task.based_on.answer(labels))
+    return StartingPoint(task, Answer() if task.blind else suggest(task.project, task.document))

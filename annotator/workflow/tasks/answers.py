@@ -8,8 +8,8 @@ from django.utils.translation import gettext_noop as _
 
 from annotator.projects.attributes import with_defaults
 from annotator.projects.labels import LabelSet, allowed_pairs, label_set
-from annotator.workflow.models import Task, Turn
-from annotator.workflow.purposes.base import plain_source, start_of
+from annotator.workflow.models import Assignment, Task
+from annotator.workflow.purposes.base import plain_source, starting_point
 from extraction.errors import Refused
 from extraction.records import expect, parse_answer
 from extraction.spans import Answer, Relation, Span
@@ -38,7 +38,10 @@ def _check_ends(task: Task, answer: Answer) -> None:
     }
     if odd:
         labels = label_set(task.project)
-        known = [start_of(task).answer, *(each.answer(labels) for each in task.document.annotations.all())]
+        known = [
+            starting_point(task).answer,
+            *(each.answer(labels) for each in task.document.annotations.all()),
+        ]
         if new := odd.difference(*(each.triples() for each in known)):
             head, name, tail = min(new)
             message = _("The relation %(name)s cannot go from %(head)s to %(tail)s.")
@@ -85,12 +88,12 @@ def read_draft(task: Task, data: Any) -> Answer:
     return Answer(entities, sent.relations)
 
 
-def read_answer(turn: Turn, data: Any) -> Answer:
+def read_answer(assignment: Assignment, data: Any) -> Answer:
     """For a submit. The server says where each entity came from, whatever the client claims."""
-    task = turn.task
+    task = assignment.task
     project, sent = task.project, read_draft(task, data)
     labels = label_set(project)
-    start = labels.unpack(turn.offered, turn.offered_relations)
+    start = labels.unpack(assignment.offered, assignment.offered_relations)
     offered = {span: span.source for span in start.entities}
     entities = [
         replace(s, confidence=None, source=plain_source(offered.get(s) or "person")) for s in sent.entities
@@ -101,5 +104,5 @@ def read_answer(turn: Turn, data: Any) -> Answer:
     answer = Answer(entities, [replace(relation, confidence=None) for relation in sent.relations]).in_order()
     if task.purpose in (Task.Purpose.BACKFILL, Task.Purpose.REVIEW) and task.state != Task.State.DONE:
         # Accepted work is not locked for them.
-        return _caught_up(labels, answer, start, start_of(task).answer)
+        return _caught_up(labels, answer, start, starting_point(task).answer)
     return answer

@@ -14,7 +14,7 @@ from annotator.projects.access import staff
 from annotator.projects.models import Member, Project
 from annotator.web.prepared import prepared
 from annotator.workflow.batches.transitions import cancel_tasks
-from annotator.workflow.models import Batch, Qualification, Task, Turn
+from annotator.workflow.models import Assignment, Batch, Qualification, Task
 from extraction.errors import Refused
 
 Purpose = Task.Purpose
@@ -36,7 +36,7 @@ def _others_roles(*, project: int, user: int) -> QuerySet[Member, str]:
 
 
 @dataclass(frozen=True)
-class Standing:
+class Eligibility:
     """What decides, beside their own past work, which tasks a member may do."""
 
     checks: bool
@@ -44,7 +44,7 @@ class Standing:
     only_checker: bool
 
     @classmethod
-    def of(cls, member: Member) -> "Standing":
+    def of(cls, member: Member) -> "Eligibility":
         checks, only_checker = member.may("check"), False
         if checks and not member.project.solo:
             # Admins may only have set the project up, so are not counted on.
@@ -73,7 +73,7 @@ def _fair(user: int) -> Q:
 
 
 def _not_skipped(user: int) -> Q:
-    return Q(~Exists(Turn.objects.filter(task=OuterRef("pk"), user=user, skipped=True)))
+    return Q(~Exists(Assignment.objects.filter(task=OuterRef("pk"), user=user, skipped=True)))
 
 
 def assignable(tasks: QuerySet[Task], member: Member) -> QuerySet[Task]:
@@ -83,10 +83,10 @@ def assignable(tasks: QuerySet[Task], member: Member) -> QuerySet[Task]:
 
 def eligible(member: Member) -> QuerySet[Task]:
     """The open tasks that this member may do, whether or not someone holds them now."""
-    return open_to(Standing.of(member), member.project_id, member.user_id)
+    return open_to(Eligibility.of(member), member.project_id, member.user_id)
 
 
-def open_to(standing: Standing, project: int, user: int) -> QuerySet[Task]:
+def open_to(standing: Eligibility, project: int, user: int) -> QuerySet[Task]:
     # Not a join: with stale statistics on batches, PostgreSQL then expects one task, and sorts the whole queue.
     batches = Batch.objects.filter(project=project)
     for_experts, doubled = batches.filter(experts_only=True), batches.filter(kind__in=Batch.DOUBLED)

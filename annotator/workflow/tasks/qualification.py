@@ -79,7 +79,7 @@ def _known_answer(member: Member) -> Task | None:
     rulings = member.project.tasks.filter(
         state=Task.State.DONE, priority=Task.Priority.FINISHING, purpose=Purpose.ADJUDICATE
     )
-    seen = Task.objects.filter(document=OuterRef("pk"), turns__user=member.user_id)
+    seen = Task.objects.filter(document=OuterRef("pk"), assignments__user=member.user_id)
     documents = Document.objects.filter(
         ~Exists(seen),
         pk__in=rulings.values("document"),
@@ -91,7 +91,7 @@ def _known_answer(member: Member) -> Task | None:
     return _trial(member, Purpose.KNOWN, document) if document else None
 
 
-def instead_of(member: Member, task: Task | None) -> Task | None:
+def substitute_test_task(member: Member, task: Task | None) -> Task | None:
     """What a person gets when the queue has `task` for them. Call it in the transaction that leases."""
     if task is None or member.project.solo or member.may("check"):
         return task
@@ -109,7 +109,7 @@ def instead_of(member: Member, task: Task | None) -> Task | None:
     return task
 
 
-def held_back(member: Member) -> str | None:
+def not_qualified_message(member: Member) -> str | None:
     if member.may("check") or _state(project=member.project_id, user=member.user_id) != [State.FAILED]:
         return None
     return gettext("You did not pass the qualification. Read the guideline, then ask a lead for another try.")

@@ -17,10 +17,10 @@ from annotator.prelabels.matcher import matcher_for
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member, Project
 from annotator.web.prepared import first, prepared, store, update
-from annotator.workflow.models import Batch, Task, Turn
-from annotator.workflow.purposes.base import Start, start_of
+from annotator.workflow.models import Assignment, Batch, Task
+from annotator.workflow.purposes.base import StartingPoint, starting_point
 from annotator.workflow.tasks import qualification
-from annotator.workflow.tasks.eligibility import Standing, eligible, open_to, project_needs
+from annotator.workflow.tasks.eligibility import Eligibility, eligible, open_to, project_needs
 
 _FIRST_OPINIONS = Q(priority=Task.Priority.FIRST_OPINION, purpose=Task.Purpose.LABEL)
 
@@ -38,7 +38,7 @@ def _locking(tasks: QuerySet[Task], *, skip_locked: bool) -> QuerySet[Task]:
     return tasks.select_for_update(skip_locked=skip_locked, of=["self"]).select_related("document", "batch")
 
 
-def _free(standing: Standing, project: int, user: int, now: datetime) -> QuerySet[Task]:
+def _free(standing: Eligibility, project: int, user: int, now: datetime) -> QuerySet[Task]:
     tasks = open_to(standing, project, user).filter(_unheld(now))
     return _locking(tasks, skip_locked=True).order_by("priority", "id")
 
@@ -53,13 +53,13 @@ def _own_lease(*, project: int, user: int) -> QuerySet[Task]:
 
 
 @prepared
-def _head_of_queue(standing: Standing, *, project: int, user: int, now: datetime) -> QuerySet[Task]:
+def _head_of_queue(standing: Eligibility, *, project: int, user: int, now: datetime) -> QuerySet[Task]:
     return _free(standing, project, user, now)[:1]
 
 
 @prepared
 def _next_passage(
-    standing: Standing, *, project: int, user: int, now: datetime, parent: int
+    standing: Eligibility, *, project: int, user: int, now: datetime, parent: int
 ) -> QuerySet[Task]:
     passages = _free(standing, project, user, now).filter(_FIRST_OPINIONS, document__parent=parent)
     return passages.order_by("document__offset")[:1]
@@ -80,8 +80,8 @@ def _any_open(*, project: int) -> QuerySet[Task, Any]:
 
 
 @prepared
-def _turn(*, task: int, user: int) -> QuerySet[Turn]:
-    return Turn.objects.filter(task=task, user=user)
+def _turn(*, task: int, user: int) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(task=task, user=user)
 
 
 def _parents_in_hand(member: Member) -> QuerySet[Task, Any]:
@@ -111,7 +111,7 @@ def _draw_from_pool(member: Member, parent: int | None) -> Task | None:
 
 def _first_free(member: Member, parent: int | None) -> Task | None:
     """By priority, but the passages of one text go in order to the person who began them."""
-    standing, project, user, now = Standing.of(member), member.project_id, member.user_id, timezone.now()
+    standing, project, user, now = Eligibility.of(member), member.project_id, member.user_id, timezone.now()
     asker: dict[str, Any] = {"project": project, "user": user, "now": now}
     if parent and (task := first(_next_passage(standing, parent=parent, **asker))):
         return task
@@ -132,7 +132,7 @@ def _pick(member: Member, after: Task | None) -> Task | None:
     if not (after and after.state == Task.State.OPEN and after.holder_id == member.user_id):
         # They did not just give up their lease, so they may have one.
         task = first(_own_lease(project=member.project_id, user=member.user_id))
-    task = task or qualification.instead_of(member, _first_free(member, parent))
+    task = task or qualification.substitute_test_task(member, _first_free(member, parent))
     return task or (_draw_from_pool(member, parent) if member.project.solo else None)
 
 
@@ -141,22 +141,22 @@ def lease_end(project: Project) -> datetime:
 
 
 @transaction.atomic
-def _lease(member: Member, after: Task | None) -> tuple[Start, Turn] | None:
+def _lease(member: Member, after: Task | None) -> tuple[StartingPoint, Assignment] | None:
     if (task := _pick(member, after)) is None:
         return None
-    turn = first(_turn(task=task.pk, user=member.user_id)) if task.pk else None
+    assignment = first(_turn(task=task.pk, user=member.user_id)) if task.pk else None
     task.project, task.holder, task.lease_ends = member.project, member.user, lease_end(member.project)
     store(task, "holder_id", "lease_ends")
-    start = start_of(task)
-    turn = turn or Turn(user=member.user)
-    turn.task, turn.started = task, timezone.now()
-    if turn.draft is None:  # a draft still stands on what it started from
-        turn.offered, turn.offered_relations = label_set(member.project).pack(start.answer)
-    store(turn, "started", "offered", "offered_relations")
-    return start, turn
+    start = starting_point(task)
+    assignment = assignment or Assignment(user=member.user)
+    assignment.task, assignment.started = task, timezone.now()
+    if assignment.draft is None:  # a draft still stands on what it started from
+        assignment.offered, assignment.offered_relations = label_set(member.project).pack(start.answer)
+    store(assignment, "started", "offered", "offered_relations")
+    return start, assignment
 
 
-def next_task(member: Member, after: Task | None = None) -> tuple[Start, Turn] | None:
+def next_task(member: Member, after: Task | None = None) -> tuple[StartingPoint, Assignment] | None:
     """The task that this member holds, or else a new one. `after` is the one that they have just left."""
     matcher_for(member.project)  # after a change of rules this is slow, so do it before taking any lock
     try:
@@ -183,41 +183,41 @@ def has_work(member: Member) -> bool:
 
 
 @dataclass(frozen=True)
-class Emptiness:
+class EmptyQueueReason:
     code: str
     message: str
 
 
-def why_empty(member: Member) -> Emptiness:
+def why_queue_is_empty(member: Member) -> EmptyQueueReason:
     project = member.project
-    if message := qualification.held_back(member):
-        return Emptiness("not_qualified", message)
+    if message := qualification.not_qualified_message(member):
+        return EmptyQueueReason("not_qualified", message)
     if _awaits_search(project):
-        return Emptiness(
+        return EmptyQueueReason(
             "still_searching", _("The search for near-duplicates has not ended. Try again in a minute.")
         )
     if eligible(member).exists() or (project.solo and unlabelled(project).exists()):
-        return Emptiness(
+        return EmptyQueueReason(
             "held_by_others", _("Others hold the remaining tasks. Any that they leave will come to you.")
         )
     if project.tasks.filter(state=Task.State.PARKED).exists():
         if project.solo:
-            return Emptiness("parked", _("The remaining documents were set aside."))
-        return Emptiness(
+            return EmptyQueueReason("parked", _("The remaining documents were set aside."))
+        return EmptyQueueReason(
             "parked", _("The remaining tasks were skipped or have a question, and wait for a lead.")
         )
     if member.may("lead") and (needs := project_needs(project)):
-        return Emptiness("people_needed", " ".join(needs))
+        return EmptyQueueReason("people_needed", " ".join(needs))
     if project.batches.filter(state__in=Batch.OPEN).exists():
-        return Emptiness(
+        return EmptyQueueReason(
             "waiting_for_others", _("Your part is done for now. The rest of the batch needs other people.")
         )
     if not visible(project).exists():
         if member.may("lead"):
-            return Emptiness("no_documents", _("There are no texts yet."))
-        return Emptiness("no_documents", _("There are no texts yet. A lead can import some."))
+            return EmptyQueueReason("no_documents", _("There are no texts yet."))
+        return EmptyQueueReason("no_documents", _("There are no texts yet. A lead can import some."))
     if unlabelled(project).exists():
         if member.may("lead"):
-            return Emptiness("no_batch", _("No batch is open."))
-        return Emptiness("no_batch", _("No batch is open. A lead can make one."))
-    return Emptiness("finished", _("Every document is labelled."))
+            return EmptyQueueReason("no_batch", _("No batch is open."))
+        return EmptyQueueReason("no_batch", _("No batch is open. A lead can make one."))
+    return EmptyQueueReason("finished", _("Every document is labelled."))

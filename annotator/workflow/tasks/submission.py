@@ -21,9 +21,9 @@ from annotator.web.errors import Conflict
 from annotator.web.prepared import first, prepared, store, update
 from annotator.workflow.batches import transitions
 from annotator.workflow.corrections.appeals import read_words, record_corrections
-from annotator.workflow.models import Batch, Task, Turn
+from annotator.workflow.models import Assignment, Batch, Task
 from annotator.workflow.tasks import qualification
-from annotator.workflow.tasks.drafts import Writer, check_current, close_draft, keep_as_draft
+from annotator.workflow.tasks.drafts import DraftWriter, check_current, close_draft, keep_as_draft
 from annotator.workflow.tasks.eligibility import eligible
 from extraction.quality.agreement import agree
 from extraction.records import expect
@@ -33,8 +33,8 @@ Purpose = Task.Purpose
 
 
 @prepared
-def _handed(*, task: int, user: int) -> QuerySet[Turn]:
-    return Turn.objects.select_related("task__document", "task__batch").filter(task=task, user=user)
+def _handed(*, task: int, user: int) -> QuerySet[Assignment]:
+    return Assignment.objects.select_related("task__document", "task__batch").filter(task=task, user=user)
 
 
 @prepared
@@ -44,18 +44,18 @@ def _locked_state(*, task: int, project: int) -> QuerySet[Task, Any]:
     return locked.values_list("state", "holder", "annotation", version_in_force(project))
 
 
-def turn_for(user: User, task_id: int) -> tuple[Member, Turn]:
+def assignment_for(user: User, task_id: int) -> tuple[Member, Assignment]:
     """A person reaches only the tasks that were handed to them."""
-    if (turn := first(_handed(task=task_id, user=user.pk))) is None:
+    if (assignment := first(_handed(task=task_id, user=user.pk))) is None:
         raise Http404
-    member = member_for(user, turn.task.project_id, "label")
-    turn.task.project = member.project
-    if turn.task.batch:
-        turn.task.batch.project = member.project
-    checking = turn.task.purpose in (Purpose.CHECK, Purpose.ADJUDICATE, Purpose.REVIEW)
-    if checking and turn.task.assignee_id != user.pk:  # a lead may have given it to them by name
+    member = member_for(user, assignment.task.project_id, "label")
+    assignment.task.project = member.project
+    if assignment.task.batch:
+        assignment.task.batch.project = member.project
+    checking = assignment.task.purpose in (Purpose.CHECK, Purpose.ADJUDICATE, Purpose.REVIEW)
+    if checking and assignment.task.assignee_id != user.pk:  # a lead may have given it to them by name
         require(member, "check")
-    return member, turn
+    return member, assignment
 
 
 def may_revise(task: Task) -> bool:
@@ -87,18 +87,18 @@ def _covered(task: Task, entities: Rows, relations: Rows, shown: Sequence[int] |
 
 
 def _store_revision(
-    turn: Turn, answer: Answer, seconds: float | None, guideline: int, shown: Sequence[int] | None
+    assignment: Assignment, answer: Answer, seconds: float | None, guideline: int, shown: Sequence[int] | None
 ) -> int:
-    task, labels = turn.task, label_set(turn.task.project)
+    task, labels = assignment.task, label_set(assignment.task.project)
     entities, relations = labels.pack(answer)
     annotation = Annotation(
         document_id=task.document_id,
-        author_id=turn.user_id,
+        author_id=assignment.user_id,
         purpose=task.purpose,
         entities=entities,
         relations=relations,
         covered=_covered(task, entities, relations, shown),
-        suggested=turn.offered,
+        suggested=assignment.offered,
         seconds=seconds,
         guideline_version=guideline,
     )
@@ -113,11 +113,11 @@ def _store_revision(
     return annotation.pk
 
 
-def _store_span_answer(turn: Turn, answer: Answer, seconds: float | None) -> None:
-    task = turn.task
+def _store_span_answer(assignment: Assignment, answer: Answer, seconds: float | None) -> None:
+    task = assignment.task
     SpanAnswer.objects.create(
         document_id=task.document_id,
-        author_id=turn.user_id,
+        author_id=assignment.user_id,
         asked=(task.focus or [])[0],
         entities=label_set(task.project).pack(answer)[0],
         is_check=task.second,
@@ -125,21 +125,30 @@ def _store_span_answer(turn: Turn, answer: Answer, seconds: float | None) -> Non
     )
 
 
-def _store(member: Member, turn: Turn, answer: Answer, extras: Mapping[str, Any], guideline: int) -> None:
-    task, annotation = turn.task, None
+def _store(
+    member: Member, assignment: Assignment, answer: Answer, extras: Mapping[str, Any], guideline: int
+) -> None:
+    task, annotation = assignment.task, None
     first_time = task.state != Task.State.DONE
-    seconds = turn.seconds_until(timezone.now(), task.project.options.idle_seconds) if first_time else None
+    seconds = (
+        assignment.seconds_until(timezone.now(), task.project.options.idle_seconds) if first_time else None
+    )
     if task.purpose == Purpose.VERIFY:
-        _store_span_answer(turn, answer, seconds)
+        _store_span_answer(assignment, answer, seconds)
     elif task.purpose in Task.TRIALS:
         task.counts = qualification.grade(task, answer, seconds)
     else:
-        annotation = _store_revision(turn, answer, seconds, guideline, extras.get("covered"))
+        annotation = _store_revision(assignment, answer, seconds, guideline, extras.get("covered"))
     if task.purpose == Purpose.CHECK:
         task.counts = record_corrections(task, answer, extras.get("notes"))
     elif task.purpose == Purpose.ADJUDICATE and (case := extras.get("hard_case")) not in (None, False):
         add_hard_case(member, task.document, note=read_words(expect(case, dict, "hard_case"), "note"))
-    done = {"state": Task.State.DONE, "holder": turn.user_id, "lease_ends": None, "annotation": annotation}
+    done = {
+        "state": Task.State.DONE,
+        "holder": assignment.user_id,
+        "lease_ends": None,
+        "annotation": annotation,
+    }
     update(Task, task.pk, **done, **({} if task.counts is None else {"counts": task.counts}))
     if task.purpose == Purpose.QUALIFY:
         qualification.conclude(member)
@@ -177,15 +186,19 @@ def _obstacle(member: Member, task: Task) -> Conflict | None:
 
 
 def submit(
-    member: Member, turn: Turn, answer: Answer, extras: Mapping[str, Any] = {}, writer: Writer | None = None
+    member: Member,
+    assignment: Assignment,
+    answer: Answer,
+    extras: Mapping[str, Any] = {},
+    writer: DraftWriter | None = None,
 ) -> None:
     """`answer` is from `read_answer`.
 
     `extras` may hold the labels `covered`, a check's `notes` or an adjudication's `hard_case`.
     """
-    task = turn.task
+    task = assignment.task
     if writer:
-        check_current(turn, writer)
+        check_current(assignment, writer)
     with transaction.atomic():
         if (current := first(_locked_state(task=task.pk, project=task.project_id))) is None:
             raise Http404  # deleted with its document just now
@@ -193,11 +206,11 @@ def submit(
         theirs_already = task.state == Task.State.DONE and task.holder_id == member.user_id
         repeated = theirs_already and _sent_before(task, answer)
         if obstacle := None if repeated else _obstacle(member, task):
-            keep_as_draft(turn, answer, extras)
+            keep_as_draft(assignment, answer, extras)
         else:
             if not repeated:
-                _store(member, turn, answer, extras, guideline)
-            close_draft(turn, writer)
+                _store(member, assignment, answer, extras, guideline)
+            close_draft(assignment, writer)
     if obstacle:  # only now, or the draft would be rolled back
         raise obstacle
     if task.batch_id:

@@ -4,7 +4,7 @@ import pytest
 
 from annotator.jobs import services
 from annotator.jobs.models import Job
-from annotator.jobs.runner import Crashed, Run, run_job
+from annotator.jobs.runner import Crashed, JobRun, run_job
 from annotator.learning.models import ModelVersion
 from annotator.learning.training import retrain
 from annotator.projects.models import Project
@@ -44,7 +44,7 @@ def test_a_version_serves_only_if_it_is_no_worse_and_can_be_rolled_back(lab):
 
 def test_a_cancelled_retrain_leaves_no_model_and_no_files(lab, monkeypatch, settings):
     job = lab.fill().person.post("retrain/")
-    monkeypatch.setattr(Run, "plot", lambda run, point: lab.person.post(f"/jobs/{job['id']}/cancel/"))
+    monkeypatch.setattr(JobRun, "plot", lambda run, point: lab.person.post(f"/jobs/{job['id']}/cancel/"))
     assert (lab.finish(job)["state"], ModelVersion.objects.count()) == ("cancelled", 0)
     retrain.clear_workrooms()
     assert list((settings.HOME / "training").iterdir()) == []
