@@ -27,8 +27,8 @@ def simulate(*, batches: int, size: int, sample: int, density: int, error_rate: 
     from annotator.corpus.models import Document
     from annotator.projects.services import create_project, set_member
     from annotator.workflow.batches.create import create_batches
+    from annotator.workflow.batches.lead_actions import override
     from annotator.workflow.batches.reports import odds
-    from annotator.workflow.batches.transitions import override
 
     random.seed(0)
     name = f"{size}-{error_rate}"

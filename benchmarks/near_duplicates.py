@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from annotator.corpus.splits.screening import hold_near_duplicates
 from benchmarks.database import throw_away_database
 from extraction.chunks import chunks
 from extraction.formats import load
@@ -27,7 +28,6 @@ def measure(path: Path, count: int) -> str:
     from django.db import connection
 
     from annotator.corpus.models import Document
-    from annotator.corpus.splits.near_duplicates import hold_near_duplicates
     from annotator.projects.services import create_project
 
     rng, texts = random.Random(0), [example.text for example in load(path)]

@@ -35,7 +35,6 @@ def add_history(project_id: int, count: int) -> None:
     from annotator.projects.labels import label_set
     from annotator.projects.models import Project
     from annotator.web.rows import insert_rows, refresh_statistics
-    from annotator.workflow.batches.create import new_batch
     from annotator.workflow.batches.gates import round_counts
     from annotator.workflow.models import Task
     from extraction.chunks import chunks
@@ -46,7 +45,13 @@ def add_history(project_id: int, count: int) -> None:
     suggested = project.documents.order_by("id").values_list("id", "suggestions__entities")[:count]
     for part in chunks(list(suggested), 2000):
         with transaction.atomic():
-            batch = new_batch(project, "regular", len(part), None, state="accepted")
+            batch = project.batches.create(
+                number=project.batches.count() + 1,
+                kind="regular",
+                size=len(part),
+                settings={},
+                state="accepted",
+            )
             insert_rows(
                 Annotation,
                 ("document_id", "author_id", "purpose", "entities", "covered", "seconds"),

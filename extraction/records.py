@@ -7,17 +7,32 @@ from typing import Any, cast
 
 import orjson
 
+from extraction import exact_json
 from extraction.errors import Refused, gettext_noop
 from extraction.spans import Answer, Example, Relation, Span
 
 MAX_TEXT = 1_000_000
 MAX_ID = 200
 MAX_LABEL = 100
+MAX_META = 1_000_000  # bytes of JSON
+MAX_META_DEPTH = 50
+MAX_MARKS = 100_000  # entities in one answer, and relations
+MARKS_A_CHARACTER = 5
 
 _ = gettext_noop
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")  # PostgreSQL holds neither
-_ESCAPED_NUL = re.compile(rb"(?<!\\)(?:\\\\)*\\u0000")
-_FIELDS = {"text", "id", "meta", "entities", "relations", "annotations", "unknown_labels"}
+_ESCAPED_UNSTORABLE = re.compile(rb"(?<!\\)(?:\\\\)*\\u(?:0000|d[89a-f])")  # as exact_json writes them
+_FIELDS = {
+    "text",
+    "id",
+    "meta",
+    "entities",
+    "relations",
+    "annotations",
+    "unknown_labels",
+    "near_dev",
+    "withheld",
+}
 _STATE_FIELDS = {
     "status": ("unlabelled", "submitted", "accepted"),
     "split": ("pool", "dev", "gold", "near_gold"),
@@ -42,7 +57,7 @@ def _object(value: Any, field: str) -> dict[str, Any]:
     """An object, which may come as JSON in a string: snapshots write it so, as Arrow needs one type a column."""
     if type(value) is str and value.startswith("{"):
         with suppress(orjson.JSONDecodeError):
-            value = orjson.loads(value)
+            value = exact_json.loads(value)
     return cast(dict[str, Any], expect(value, dict, field)) if value else {}
 
 
@@ -114,13 +129,20 @@ def _relation(row: Any, places: Sequence[int]) -> Relation:
     return Relation(places[head], places[tail], check_name(row.get("label")), _confidence(row))
 
 
+def _marks(text: str, row: dict[str, Any], field: str) -> list[Any]:
+    marks: list[Any] = expect(row.get(field) or [], list, field)
+    if len(marks) > (limit := min(100 + MARKS_A_CHARACTER * len(text), MAX_MARKS)):
+        message = _("“%(field)s” lists %(count)s, and the limit for a text of this length is %(limit)s.")
+        raise Refused("too_many_marks", message, field=field, count=len(marks), limit=limit).at(field=field)
+    return marks
+
+
 def parse_answer(text: str, row: Any) -> Answer:
-    """The `entities` and `relations` of a record. One that is listed twice counts once."""
+    """Read the `entities` and `relations` of a record. One that is listed twice counts once."""
     expect(row, dict, "record")
     spans: dict[Span, int] = {}
-    listed = expect(row.get("entities") or [], list, "entities")
-    places = [spans.setdefault(_span(text, entity), len(spans)) for entity in listed]
-    relations = [_relation(r, places) for r in expect(row.get("relations") or [], list, "relations")]
+    places = [spans.setdefault(_span(text, entity), len(spans)) for entity in _marks(text, row, "entities")]
+    relations = [_relation(relation, places) for relation in _marks(text, row, "relations")]
     author = check_name(row["author"], "author") if row.get("author") else ""
     return Answer(list(spans), list(dict.fromkeys(relations)), author)
 
@@ -134,9 +156,32 @@ def check_id(value: Any) -> str | int | None:
     return check_storable(value, "id")
 
 
-def check_meta(meta: dict[str, Any]) -> dict[str, Any]:
-    if meta and _ESCAPED_NUL.search(orjson.dumps(meta)):
-        check_storable("\x00", "meta")
+def _too_deep(meta: dict[str, Any]) -> bool:
+    level: list[Any] = [meta]
+    for _depth in range(MAX_META_DEPTH):
+        inner = (value for each in level for value in (each.values() if type(each) is dict else each))
+        if not (level := [value for value in inner if type(value) in (dict, list)]):
+            return False
+    return True
+
+
+def check_meta(meta: dict[str, Any], field: str = "meta") -> dict[str, Any]:
+    """Refuse free-form JSON that is too large, too deep, or that a database could not hold."""
+    if not meta:
+        return meta
+    if _too_deep(meta):
+        message = _("“%(field)s” is nested more than %(limit)s levels deep. Flatten it.")
+        raise Refused("too_deep", message, field=field, limit=MAX_META_DEPTH).at(field=field)
+    written = exact_json.dumps(meta)
+    if len(written) > MAX_META:
+        message = _(
+            "“%(field)s” takes %(size)s bytes, and the limit is %(limit)s. Leave its largest values out."
+        )
+        raise Refused("meta_too_large", message, field=field, size=len(written), limit=MAX_META).at(
+            field=field
+        )
+    if _ESCAPED_UNSTORABLE.search(written):
+        check_storable("\x00", field)
     return meta
 
 
@@ -162,6 +207,7 @@ def parse_record(row: Any) -> Example:
         labelled=(has_final or bool(authors)) and state.get("status") != "unlabelled",
         unknown_labels=frozenset(check_name(name) for name in unknown),
         annotations=tuple(authors),
+        near_dev=row.get("near_dev") is True,
         **state,
     )
 
@@ -198,6 +244,8 @@ def dump_record(example: Example) -> dict[str, Any]:
     for name in _STATE_FIELDS:
         if value := getattr(example, name):
             row[name] = value
+    if example.near_dev:
+        row["near_dev"] = True
     if example.labelled or example.status or example.entities:
         row |= dump_answer(example.answer)
     if example.unknown_labels:

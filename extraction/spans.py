@@ -43,9 +43,6 @@ class Answer:
         """The relations by their ends, so that they compare whatever the order of the entities."""
         return {(self.entities[r.head], r.label, self.entities[r.tail]) for r in self.relations}
 
-    def same_as(self, other: "Answer") -> bool:
-        return set(self.entities) == set(other.entities) and self.triples() == other.triples()
-
     def with_entities(self, entities: Sequence[Span]) -> "Answer":
         """These entities, and the relations whose ends are both among them."""
         place = {span: index for index, span in enumerate(entities)}
@@ -76,6 +73,10 @@ class Example:
     status: str = ""
     split: str = ""
     review: str = ""
+    # Nearly the same as a dev document, so a model that is scored on dev must not learn it.
+    near_dev: bool = False
+    # In an answer to one-span questions: the only stretches that were looked at, as start and end.
+    settled: Sequence[tuple[int, int]] = ()
     line: int | None = field(default=None, compare=False)  # where it stood in its file
     file: str = field(default="", compare=False)  # inside an archive
     in_array: bool = field(default=False, compare=False)  # then `line` counts records

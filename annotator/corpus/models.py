@@ -17,14 +17,19 @@ class Import(models.Model):
     attempt = models.PositiveSmallIntegerField(default=0)
     name = models.CharField(max_length=255)
     published = models.BooleanField(default=False)
-    # The gold set that its documents were searched for near-duplicates of, and the last one searched (holding.py).
+    # The ids of earlier imports that already had some of its documents. None: 0.1.0 made it, and kept no list.
+    repeats = models.JSONField(null=True)
+    # The gold set that its documents were searched for near-duplicates of, and the last one searched.
     screened_for = models.CharField(max_length=64, blank=True)
     screened_to = models.BigIntegerField(default=0)
     created = models.DateTimeField(auto_now_add=True)
 
 
 class Document(models.Model):
-    """A text, which never changes."""
+    """A text, which never changes.
+
+    Only lifecycle.py writes `status`, `review` and `final`, and only splits/assign.py `split` and `model_use`.
+    """
 
     class Split(models.TextChoices):
         POOL = "pool", _("Pool")
@@ -33,6 +38,11 @@ class Document(models.Model):
         HELD = "held", _("Copy of a gold document")
         # Held, but let through to people; never to a learner.
         NEAR_GOLD = "near_gold", _("Close to the gold set")
+
+    class ModelUse(models.TextChoices):
+        UNREAD = ""
+        READ = "read"  # a model or an LLM has been given it, so it never becomes dev
+        KEPT_FOR_DEV = "dev"  # it may still join dev, so no model reads it or makes suggestions on it
 
     class Status(models.TextChoices):
         UNLABELLED = "unlabelled", _("Unlabelled")
@@ -63,6 +73,7 @@ class Document(models.Model):
     fingerprint = models.BigIntegerField()  # shared by copies
     meta = models.JSONField(default=dict)
     split = models.CharField(max_length=10, choices=Split, default=Split.POOL)
+    model_use = models.CharField(max_length=4, choices=ModelUse, blank=True, default=ModelUse.UNREAD)
     status = models.CharField(max_length=10, choices=Status, default=Status.UNLABELLED)
     review = models.CharField(max_length=8, choices=Review, blank=True)
     final = models.ForeignKey("Annotation", models.SET_NULL, null=True, related_name="+", db_index=False)
@@ -80,6 +91,11 @@ class Document(models.Model):
             models.Index(fields=["parent"], condition=models.Q(parent__isnull=False), name="passages"),
             models.Index(fields=["final"], condition=models.Q(final__isnull=False), name="finals"),
         )
+
+    @property
+    def is_for_scoring(self) -> bool:
+        """Whether models are, or may be, scored on it. Its labels must then owe nothing to their suggestions."""
+        return self.split != self.Split.POOL or self.model_use == self.ModelUse.KEPT_FOR_DEV
 
 
 class SearchBlock(models.Model):

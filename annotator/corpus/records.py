@@ -4,7 +4,7 @@ Records come straight from the rows, since building Examples would take most of 
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from functools import lru_cache
 from typing import Any
 
@@ -16,6 +16,7 @@ from annotator.corpus.models import Annotation, Document
 from annotator.corpus.selectors import pages
 from annotator.projects.labels import LabelSet, Rows, label_set
 from annotator.projects.models import Project
+from extraction import exact_json
 from extraction.records import dump_answer
 from extraction.spans import Answer, Example, Relation, Span
 
@@ -69,10 +70,18 @@ def _pages(documents: QuerySet[Document]) -> Iterator[list[Any]]:
 
 
 def records(
-    project: Project, documents: QuerySet[Document], *, with_authors: bool = False
+    project: Project,
+    documents: QuerySet[Document],
+    *,
+    with_authors: bool = False,
+    withheld: Set[int] = frozenset(),
 ) -> Iterator[tuple[int, int | None, Record]]:
-    """Each one's id, its parent's, and its record: with the final revision, never with suggestions."""
+    """Read each document's id, its parent's, and its record: with the final revision, never with suggestions.
+
+    Those in `withheld` come without any answer, and say so.
+    """
     namer, loads = _Namer(label_set(project)), orjson.loads
+    every_label = sorted(namer.labels.unknown(()))
     unknown = lru_cache(256)(lambda covered: sorted(namer.labels.unknown(loads(covered))))
     for page in _pages(documents):
         own = _own_answers(namer, [row[0] for row in page]) if with_authors else {}
@@ -80,7 +89,7 @@ def records(
             record = {
                 "id": int(key) if numeric else key,
                 "text": text,
-                "meta": loads(meta),
+                "meta": exact_json.loads(meta),
                 "status": status,
                 "split": split,
             }
@@ -92,11 +101,15 @@ def records(
                     "entities": [],
                     "relations": [],
                 }
+            elif pk in withheld:
+                record |= {"entities": [], "relations": [], "unknown_labels": every_label}
             else:
                 record |= namer.answer(loads(entities), loads(relations))
                 if missing := unknown(covered):
                     record["unknown_labels"] = missing
-            if pk in own:
+            if pk in withheld:
+                record["withheld"] = True
+            elif pk in own:
                 record["annotations"] = list(own[pk].values())
             yield pk, parent, record
 
@@ -126,7 +139,8 @@ def as_example(record: Record) -> Example:
         final.relations,
         id=record["id"],
         meta=record["meta"],
-        labelled=record["status"] not in ("unlabelled", "excluded"),
+        labelled=record["status"] not in ("unlabelled", "excluded") and "withheld" not in record,
+        near_dev="near_dev" in record,
         unknown_labels=frozenset(record.get("unknown_labels", ())),
         annotations=tuple(map(_as_answer, record.get("annotations", ()))),
         status=record["status"],
@@ -136,16 +150,14 @@ def as_example(record: Record) -> Example:
 
 
 def examples_by_id(
-    project: Project, documents: QuerySet[Document], *, with_authors: bool = False
+    project: Project, documents: QuerySet[Document], *, withheld: Set[int] = frozenset()
 ) -> Iterator[tuple[int, Example]]:
-    """In the order of import."""
+    """Read documents as examples, with their ids, in the order of import."""
     return (
-        (pk, as_example(record))
-        for pk, _parent, record in records(project, documents, with_authors=with_authors)
+        (pk, as_example(record)) for pk, _parent, record in records(project, documents, withheld=withheld)
     )
 
 
-def examples(
-    project: Project, documents: QuerySet[Document], *, with_authors: bool = False
-) -> Iterator[Example]:
-    return (example for _pk, example in examples_by_id(project, documents, with_authors=with_authors))
+def examples(project: Project, documents: QuerySet[Document]) -> Iterator[Example]:
+    """Read documents as examples, in the order of import."""
+    return (example for _pk, example in examples_by_id(project, documents))

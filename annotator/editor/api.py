@@ -13,8 +13,8 @@ from annotator.projects.access import member_for
 from annotator.projects.models import Member
 from annotator.web.api import Input, declare, listed, paged
 from annotator.workflow.models import Task
-from annotator.workflow.purposes.base import starting_point
-from annotator.workflow.tasks import drafts, qualification, submission
+from annotator.workflow.purposes import purpose_of
+from annotator.workflow.tasks import drafts, submission
 from annotator.workflow.tasks.answers import read_answer, read_draft
 from annotator.workflow.tasks.queue import has_work, next_task, why_queue_is_empty
 from extraction.records import check_meta, expect
@@ -73,7 +73,7 @@ class WordingQuery(Input):
 def _extras(request: Request) -> dict[str, Any]:
     """What a draft keeps and a submit takes, beside the answer."""
     body = expect(request.data, dict, "body")
-    return check_meta({name: value for name, value in body.items() if name in _EXTRAS})
+    return check_meta({name: value for name, value in body.items() if name in _EXTRAS}, "notes")
 
 
 def _next(member: Member, after: Task | None = None) -> dict[str, Any] | None:
@@ -98,9 +98,7 @@ def submit(request: Request, task_id: int) -> Response:
     writer = drafts.DraftWriter(sent["version"], sent["writer"]) if "version" in sent else None
     submission.submit(member, assignment, answer, _extras(request) | {"covered": sent.get("covered")}, writer)
     shared_mentions.share_wordings(assignment.task, answer, sent["wordings"])
-    reply = {}
-    if assignment.task.purpose == Task.Purpose.QUALIFY:
-        reply["feedback"] = qualification.feedback(member, assignment.task, answer)
+    reply = purpose_of(assignment.task).reply(member, assignment.task, answer)
     return Response(reply | {"next": _next(member, assignment.task)})
 
 
@@ -111,10 +109,10 @@ def task(request: Request, task_id: int) -> Response:
     member, assignment = submission.assignment_for(caller(request), task_id)
     if assignment.task.state != Task.State.DONE:
         get_object_or_404(member.project.tasks, pk=task_id, holder=member.user_id)
-        return Response(context.show_task(starting_point(assignment.task), assignment))
+        return Response(context.show_task(purpose_of(assignment.task).start(assignment.task), assignment))
     get_object_or_404(own_work.submitted(member), pk=task_id)
     return Response(
-        context.show_task(starting_point(assignment.task), assignment)
+        context.show_task(purpose_of(assignment.task).start(assignment.task), assignment)
         | own_work.reopened(member, assignment.task)
     )
 
@@ -124,7 +122,7 @@ def task(request: Request, task_id: int) -> Response:
 def draft(request: Request, task_id: int) -> Response:
     """Saves `entities` and `relations` without submitting them, and renews the lease."""
     _member, assignment = submission.assignment_for(caller(request), task_id)
-    answer, sent = read_draft(assignment.task, request.data), DraftSave.read(request.data)
+    answer, sent = read_draft(assignment, request.data), DraftSave.read(request.data)
     writer = drafts.DraftWriter(sent["version"], sent["writer"])
     return Response({"version": drafts.save_draft(assignment, answer, _extras(request), writer)})
 

@@ -10,8 +10,11 @@ from annotator.corpus.models import Document
 from annotator.corpus.selectors import visible
 from annotator.projects.labels import label_set
 from annotator.workflow.models import Assignment, Task
+from annotator.workflow.purposes import purpose_of
 from annotator.workflow.purposes.base import StartingPoint
+from annotator.workflow.tasks.answers import plain_source
 from annotator.workflow.tasks.drafts import show_draft
+from extraction.records import dump_answer
 
 NEIGHBOUR = 150  # characters
 PRECEDENTS = 300  # documents
@@ -26,18 +29,28 @@ def _neighbours(document: Document) -> dict[str, str | None]:
 
 
 def show_task(start: StartingPoint, assignment: Assignment) -> dict[str, Any]:
-    """It makes a query only for a passage, or a task that a lead has sent back."""
-    task, shown = start.task, start.to_json()
-    document = task.document
+    """Write a task as the API gives it. It makes a query only for a passage, or a task that is kept for someone."""
+    task, document, purpose = start.task, start.task.document, purpose_of(start.task)
+    shown: dict[str, Any] = {
+        "id": task.pk,
+        "purpose": purpose.shown_as,
+        "batch": task.batch_id,
+        "reason": task.reason,
+    }
+    shown |= {"document": {"id": document.pk, "text": document.text}, "without_suggestions": None}
+    shown |= dump_answer(start.answer) | dict(start.extras)
+    for entity in shown["entities"]:
+        if "source" in entity:
+            entity["source"] = plain_source(entity["source"])
     names = (name.strip() for name in re.split("[,，、]", task.project.options.shown_meta))
     shown["document"]["meta"] = {name: document.meta[name] for name in names if name in document.meta}
     if document.parent_id:
         shown["document"] |= _neighbours(document)
-    if task.assignee_id:
-        shown["questions"] = list(task.questions.order_by("id").values("start", "end", "text", "answer"))
+    if task.assignee_id and (asked := task.questions.order_by("id").values("start", "end", "text", "answer")):
+        shown["questions"] = list(asked)
     shown["stamp"] = str(task.project.stamp)  # an open page reads the labels again when it changes
     return shown | {
-        "blind": task.stands_alone,
+        "blind": purpose.stands_alone(task),
         "draft": show_draft(assignment),
         "version": assignment.draft_version,
     }
@@ -45,7 +58,7 @@ def show_task(start: StartingPoint, assignment: Assignment) -> dict[str, Any]:
 
 def precedents(task: Task, wording: str) -> dict[str, Any]:
     """How the latest accepted documents that contain this wording label it."""
-    if task.stands_alone:
+    if purpose_of(task).stands_alone(task):
         return {"hidden": True, "labels": [], "unlabelled": 0}
     known = label_set(task.project)
     names = known.names

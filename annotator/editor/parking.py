@@ -4,7 +4,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext_noop as _
 
-from annotator.corpus.models import Document
+from annotator.corpus import lifecycle
 from annotator.corpus.selectors import OPEN_SPLITS
 from annotator.editor.models import Question
 from annotator.projects import audit
@@ -13,27 +13,31 @@ from annotator.projects.models import Member
 from annotator.web.errors import Conflict
 from annotator.workflow.batches import transitions
 from annotator.workflow.models import Assignment, Task
-from annotator.workflow.tasks.eligibility import eligible
+from annotator.workflow.purposes import purpose_of
+from annotator.workflow.tasks.eligibility import eligible, fair_to
 from annotator.workflow.tasks.queue import lease_end
+from annotator.workflow.tasks.states import cancel_tasks, end_leases
 from extraction.errors import Refused
 
-State, Purpose = Task.State, Task.Purpose
+State = Task.State
 SKIPS_THAT_PARK = 2
 ACTIONS = ("answer", "label", "exclude")
-# Their documents have been accepted or are not at stake, so only the task is given up.
-_SIDE_TASKS = (Purpose.VERIFY, Purpose.BACKFILL, Purpose.REVIEW)
+
+
+def _is_for_experts(task: Task) -> bool:
+    return task.blind and task.batch is not None and task.batch.experts_only
 
 
 def _leave(assignment: Assignment) -> bool:
-    """Takes the task out of its holder's hands. False if there is nothing more to do with it."""
-    task = assignment.task
-    if task.purpose == Purpose.QUALIFY:
-        raise Conflict("cannot_skip", _("A qualification task cannot be put off. Give your best answer."))
+    """Take the task out of its holder's hands. False if there is nothing more to do with it."""
+    task, purpose = assignment.task, purpose_of(assignment.task)
+    purpose.check_can_leave()
     held = Task.objects.filter(pk=task.pk, holder=assignment.user_id, state=State.OPEN)
-    if task.purpose == Purpose.KNOWN:
-        transitions.cancel_tasks(held)
+    if not purpose.can_wait:
+        cancel_tasks(held)
         return False
-    return bool(held.update(holder=None, lease_ends=None, assignee=None))
+    expert = task.assignee_id if _is_for_experts(task) else None
+    return bool(held.update(holder=None, lease_ends=None, assignee=expert))
 
 
 @transaction.atomic
@@ -58,8 +62,7 @@ def ask(assignment: Assignment, *, text: str, start: int = 0, end: int = 0) -> N
         Task.objects.filter(pk=task.pk).update(state=State.PARKED, holder=assignment.user_id)
         Question.objects.create(task=task, asker_id=assignment.user_id, text=text, start=start, end=end)
     elif (
-        task.purpose != Purpose.KNOWN
-        and not task.questions.filter(asker=assignment.user_id, text=text).exists()
+        purpose_of(task).can_wait and not task.questions.filter(asker=assignment.user_id, text=text).exists()
     ):
         raise Conflict("task_not_held", _("You can ask only about the task that you hold."))
 
@@ -88,7 +91,8 @@ def send_back(task: Task, member: Member, *, answer: str = "") -> None:
     present = {each.user_id for each in staff(member.project)} | {member.user_id}
     asker = task.holder_id if task.holder_id in present else None
     priority = Task.Priority.FINISHING if asker else task.priority
-    _unpark(task, member, answer, state=State.OPEN, holder=None, assignee=asker, priority=priority)
+    assignee = task.assignee_id if _is_for_experts(task) else asker
+    _unpark(task, member, answer, state=State.OPEN, holder=None, assignee=assignee, priority=priority)
     if task.holder_id is None:
         task.assignments.update(skipped=False)
 
@@ -96,11 +100,14 @@ def send_back(task: Task, member: Member, *, answer: str = "") -> None:
 @transaction.atomic
 def take_over(task: Task, member: Member) -> None:
     """It becomes the task that the lead holds. The one they held goes back to the queue, with its draft kept."""
-    theirs = Task.objects.filter(holder=member.user_id, project=member.project_id)
-    involved = theirs.filter(document=task.document_id, batch=task.batch_id).exclude(pk=task.pk).exists()
-    if task.batch_id and involved and task.purpose != Purpose.ADJUDICATE:
+    if _is_for_experts(task) and task.assignee_id != member.user_id:
+        raise Conflict(
+            "experts_only",
+            _("Only the experts chosen for this gold batch may label it. An admin can reassign it."),
+        )
+    if not fair_to(Task.objects.filter(pk=task.pk), member).exists():
         raise Conflict("own_work", _("You have worked on this document, so someone else must do this task."))
-    theirs.filter(state=State.OPEN).update(holder=None, lease_ends=None)
+    end_leases(member.project.tasks.filter(holder=member.user_id))
     user, ends = member.user_id, lease_end(member.project)
     _unpark(task, member, "", state=State.OPEN, holder=user, assignee=user, lease_ends=ends)
     task.assignments.filter(user=user).update(skipped=False)
@@ -110,9 +117,9 @@ def exclude(task: Task, member: Member) -> None:
     """The document is not fit to label."""
     with transaction.atomic():
         _unpark(task, member, "", state=State.CANCELLED, holder=None)
-        if task.purpose not in _SIDE_TASKS:
-            transitions.cancel_tasks(Task.objects.filter(document=task.document_id))
-            Document.objects.filter(pk=task.document_id).update(status=Document.Status.EXCLUDED)
+        if purpose_of(task).decides_document:
+            lifecycle.exclude(task.document_id)
+            transitions.withdraw(Task.objects.filter(document=task.document_id))
             audit.record(member.project, member.user, "document.excluded", document=task.document_id)
     if task.batch_id:
         transitions.advance(task.batch_id)

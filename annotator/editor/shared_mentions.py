@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from annotator.corpus.models import Document
 from annotator.prelabels.rules import share_wording
 from annotator.workflow.models import Task
+from annotator.workflow.purposes import purpose_of
 from extraction.spans import Answer
 
 MAX_WORDING = 100
@@ -12,7 +12,7 @@ MAX_WORDING = 100
 
 def share_wordings(task: Task, answer: Answer, wordings: Sequence[dict[str, str]]) -> None:
     """Only what the answer itself marks, and nothing of the dev or gold set, which no rule may learn from."""
-    if not wordings or task.stands_alone or task.document.split != Document.Split.POOL:
+    if not wordings or purpose_of(task).stands_alone(task) or task.document.is_for_scoring:
         return
     marked = {(task.document.text[span.start : span.end], span.label) for span in answer.entities}
     for text, label in marked & {(wording["text"], wording["label"]) for wording in wordings}:

@@ -15,7 +15,6 @@ from annotator.projects.access import member_for
 from annotator.projects.api import show_label
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member
-from annotator.workflow.inputs import read
 from annotator.workflow.models import Task
 
 SHOWN = 100  # parked tasks on a page
@@ -73,6 +72,6 @@ def questions(request: SignedIn, project_id: int) -> HttpResponse:
 @require_POST
 def settle(request: SignedIn, project_id: int, task_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "lead")
-    data = read(Settlement, request.POST)
+    data = Settlement.read(request.POST)
     parking.settle(get_object_or_404(member.project.tasks, pk=task_id), member, **data)
     return redirect("annotate" if data["action"] == "label" else "questions", project_id)

@@ -2,7 +2,8 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Generator, Iterable, Iterator, Set
+from contextlib import closing
 from itertools import groupby
 from typing import IO
 
@@ -15,13 +16,18 @@ from annotator.corpus.models import Document
 from annotator.corpus.records import Record, as_example, records
 from annotator.corpus.search.selection import Selection, narrowed
 from annotator.corpus.selectors import published, visible
-from annotator.corpus.splits.near_duplicates import held_counts, hold_near_duplicates
+from annotator.corpus.splits.near_duplicates import held_counts, near_dev, refuse_while_searching
+from annotator.corpus.splits.screening import hold_near_duplicates
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
 from annotator.jobs.runner import JobRun
 from annotator.projects import audit
-from annotator.projects.models import Project
+from annotator.projects.access import member_for
+from annotator.projects.models import Member, Project
 from annotator.web.files import store
+from annotator.web.transactions import one_moment
+from annotator.workflow.batches.near_gold import AT_ONCE
+from annotator.workflow.visibility import reveal, withheld
 from extraction.chunks import chunks
 from extraction.formats import WRITERS, writer_for
 from extraction.formats.base import json_lines
@@ -30,7 +36,6 @@ from extraction.formats.passages import unite
 from extraction.records import dump_record
 
 SCOPES = ("accepted", "all", "gold")
-_NEAR_DEV = _("Documents left out, as they are nearly the same as one in the dev set")
 
 
 def whole_records(
@@ -40,26 +45,23 @@ def whole_records(
     *,
     everything: bool = False,
     near_dev: Set[int] = frozenset(),
+    withheld: Set[int] = frozenset(),
 ) -> Iterator[Record]:
-    """Passages become their document once all are here and accepted. Others wait, unless `everything` is wanted."""
-    for parent, group in groupby(records(project, documents, with_authors=everything), lambda row: row[1]):
-        if parent is None:
-            for pk, _parent, record in group:
-                if pk in near_dev:
-                    lost[_NEAR_DEV] += 1
-                else:
-                    yield record
-            continue
-        passages = {pk: record for pk, _parent, record in group}
-        if not near_dev.isdisjoint(passages):
-            lost[_NEAR_DEV] += 1
-            continue
-        key, numeric, count = (
-            Document.objects.filter(pk=parent)
-            .annotate(count=Count("passages"))
-            .values_list("key", "numeric_key", "count")
-            .get()
+    """Read records, marking those in `near_dev`. Passages become their document once all are here and accepted.
+
+    Other passages wait, unless `everything` is wanted.
+    """
+    rows = records(project, documents, with_authors=everything, withheld=withheld)
+    for parent, group in groupby(rows, lambda row: row[1]):
+        marked: Iterator[tuple[int, Record]] = (
+            (pk, record | {"near_dev": True} if pk in near_dev else record) for pk, _parent, record in group
         )
+        if parent is None:
+            yield from (record for _pk, record in marked)
+            continue
+        passages = dict(marked)
+        parents = Document.objects.filter(pk=parent).annotate(count=Count("passages"))
+        key, numeric, count = parents.values_list("key", "numeric_key", "count").get()
         if len(passages) == count and all(record["status"] == "accepted" for record in passages.values()):
             whole = unite([as_example(record) for record in passages.values()])
             whole.id = int(key) if numeric else key
@@ -67,6 +69,7 @@ def whole_records(
             whole.split = max(
                 (r["split"] for r in passages.values()), key=["pool", "dev", "near_gold", "gold"].index
             )
+            whole.near_dev = whole.split == "pool" and not near_dev.isdisjoint(passages)
             yield dump_record(whole)
         elif everything:
             offsets = dict(Document.objects.filter(parent=parent).values_list("pk", "offset"))
@@ -77,7 +80,7 @@ def whole_records(
 
 
 class Export:
-    """Whoever makes one has checked that the actor may have this scope."""
+    """One export. Whoever makes one has checked that the reader may have this scope; a command has no reader."""
 
     def __init__(
         self,
@@ -85,7 +88,9 @@ class Export:
         scope: str = "accepted",
         format: str = "jsonl",
         selection: Selection | None = None,
+        reader: Member | None = None,
     ) -> None:
+        self.reader = reader if scope == "all" else None  # accepted work is withheld from nobody
         self.project, self.scope, self.format, self._write = project, scope, format, writer_for(format)
         documents = (
             published(project).filter(split=Document.Split.GOLD) if scope == "gold" else visible(project)
@@ -118,8 +123,22 @@ class Export:
         action = "export.gold" if self.scope == "gold" else "export"
         audit.record(self.project, actor, action, scope=self.scope, format=self.format)
 
-    def records(self) -> Iterator[Record]:
-        return whole_records(self.project, self.documents, self.lost, everything=self.scope == "all")
+    def records(self) -> Generator[Record, None, None]:
+        """Read the records, all as of the moment at which the first is read."""
+        if self.reader:
+            reveal(self.reader, self.documents)
+        with one_moment():
+            self.project.refresh_from_db()
+            if self.scope != "gold":
+                refuse_while_searching(self.project, AT_ONCE)
+            yield from whole_records(
+                self.project,
+                self.documents,
+                self.lost,
+                everything=self.scope == "all",
+                near_dev=near_dev(self.project, self.documents.filter(split=Document.Split.POOL)),
+                withheld=withheld(self.reader, self.documents) if self.reader else set(),
+            )
 
     def pieces(self, rows: Iterable[Record] | None = None) -> Iterator[bytes]:
         rows = self.records() if rows is None else rows
@@ -133,24 +152,28 @@ class Export:
         return file
 
 
-def create_export(project: Project, creator: User, scope: str, format: str, selection: Selection) -> Job:
-    Export(project, scope, format, selection)  # refuses a bad filter now
+def create_export(member: Member, scope: str, format: str, selection: Selection) -> Job:
+    """Make the job that writes an export to a file."""
+    Export(member.project, scope, format, selection)  # refuses a bad filter now
     chosen = {"scope": scope, "format": format, "selection": vars(selection)}
     return jobs.create(
-        project=project, kind="export", creator=creator, admins_only=scope == "gold", chosen=chosen
+        project=member.project, kind="export", creator=member.user, admins_only=scope == "gold", chosen=chosen
     )
 
 
 def export_file(run: JobRun) -> None:
     chosen = run.params["chosen"]
-    export = Export(run.project, chosen["scope"], chosen["format"], Selection(**chosen["selection"]))
+    assert run.job.creator is not None
+    reader = member_for(run.job.creator, run.project.pk, "lead")
+    export = Export(run.project, chosen["scope"], chosen["format"], Selection(**chosen["selection"]), reader)
     total, count = export.documents.count(), 0
 
     def counted() -> Iterator[Record]:
         nonlocal count
-        for count, record in enumerate(export.records(), 1):
-            run.progress("writing", count / max(total, count))
-            yield record
+        with closing(export.records()) as rows:  # so that a cancelled job ends its read at once
+            for count, record in enumerate(rows, 1):
+                run.progress("writing", count / max(total, count))
+                yield record
 
     with export.as_file(counted()) as file:
         name = store("exports", File(file))

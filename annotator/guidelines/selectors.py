@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import QuerySet, Subquery, Value
 from django.db.models.functions import Coalesce
 from django.template.loader import render_to_string
-from django.utils.html import format_html_join
+from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 
@@ -18,6 +18,7 @@ from extraction.records import dump_answer
 from extraction.spans import Example
 
 HARD_CASES_WANTED = 50
+MAX_LINK_CHARACTERS = 1_000_000
 
 _markdown = MarkdownIt("js-default")  # tables; HTML in the source is escaped, and script links are dropped
 
@@ -37,8 +38,15 @@ def version_in_force(project_id: int) -> Coalesce:
     return Coalesce(Subquery(versions[:1]), Value(0))
 
 
+def is_too_large(text: str) -> bool:
+    """Say whether a guideline would swell past the limit as HTML, as one long link that is used many times does."""
+    tokens = [token for block in _markdown.parse(text) for token in block.children or ()]
+    return sum(len(str(value)) for token in tokens for value in token.attrs.values()) > MAX_LINK_CHARACTERS
+
+
 def as_html(text: str) -> SafeString:
-    return SafeString(_markdown.render(text))
+    """Render a guideline's Markdown. One that is too large for that is shown as it was typed."""
+    return format_html("<pre>{}</pre>", text) if is_too_large(text) else SafeString(_markdown.render(text))
 
 
 def changes_html(old: str, new: str) -> SafeString:

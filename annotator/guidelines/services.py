@@ -5,11 +5,12 @@ from django.utils.translation import gettext_noop as _
 
 from annotator.corpus.models import Document
 from annotator.guidelines.models import Guideline, HardCase, Reading
-from annotator.guidelines.selectors import current
+from annotator.guidelines.selectors import MAX_LINK_CHARACTERS, current, is_too_large
 from annotator.projects import audit
 from annotator.projects.access import require
 from annotator.projects.models import Member
 from annotator.web.errors import Conflict
+from extraction.errors import Refused
 
 MAX_TEXT = 200_000
 MAX_NOTE = 2000
@@ -25,6 +26,11 @@ def mark_seen(member: Member, version: int | None = None) -> None:
 def publish(member: Member, *, text: str, summary: str = "", based_on: int | None = None) -> Guideline:
     """`based_on` is the version that was edited, so that two leads cannot overwrite each other unnoticed."""
     project = require(member, "lead").project
+    if is_too_large(text):
+        message = _(
+            "Written out, the guideline's links may have %(limit)s characters. Use fewer or shorter ones."
+        )
+        raise Refused("too_long", message, limit=MAX_LINK_CHARACTERS).at(field="text")
     project.lock()
     text, last = text.replace("\r\n", "\n"), current(project)
     if last and last.text == text:

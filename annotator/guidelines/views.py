@@ -15,7 +15,6 @@ from annotator.projects.access import member_for
 from annotator.projects.models import Project
 from annotator.web.errors import Conflict
 from annotator.web.forms import Form
-from annotator.workflow.inputs import read
 from annotator.workflow.tasks.qualification import open_hard_cases
 from extraction.spans import Example
 
@@ -94,7 +93,7 @@ def edit(request: SignedIn, project_id: int) -> HttpResponse:
 def add_hard_case(request: SignedIn, project_id: int, document_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "lead")
     document = get_object_or_404(visible(member.project), pk=document_id)
-    services.add_hard_case(member, document, **read(NoteInput, request.POST))
+    services.add_hard_case(member, document, **NoteInput.read(request.POST))
     return redirect("guideline", project_id)
 
 

@@ -24,6 +24,7 @@ class JobKind:
     result_template: str
     permission: Permission = "lead"  # to cancel it
     queue: str = DEFAULT_QUEUE
+    busy_code: str = "already_running"  # of the refusal to start a second one
     announced: bool = True  # whether its end goes to the audit log, and so to webhooks
 
 

@@ -17,6 +17,7 @@ from annotator.jobs.models import Job
 from annotator.jobs.registry import KINDS
 from annotator.jobs.services import MAX_ATTEMPTS, announce, cancel, fail, requeue, send, sweep
 from annotator.web.errors import outage
+from annotator.web.transactions import write_beside
 from extraction.errors import Refused
 
 HEARTBEAT_SECONDS = settings.STALE_SECONDS / 6
@@ -67,7 +68,7 @@ class JobRun:
         return Job.objects.filter(pk=self.job.pk, state=Job.State.RUNNING, attempt=self.job.attempt)
 
     def _write(self, **changes: Any) -> None:
-        if not self.claimed.update(heartbeat=timezone.now(), **changes):
+        if not write_beside(lambda: self.claimed.update(heartbeat=timezone.now(), **changes)):
             raise Interrupted
 
     def progress(self, stage: str, share: float) -> None:

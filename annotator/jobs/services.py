@@ -17,12 +17,17 @@ from annotator.jobs.models import Job, Worker
 from annotator.jobs.registry import KINDS
 from annotator.projects import audit
 from annotator.projects.models import Project
+from annotator.web.errors import Conflict
 from extraction.errors import Refused
 
 STALE = timedelta(seconds=settings.STALE_SECONDS)  # with no heartbeat, or with a message that may be lost
 MAX_ATTEMPTS = 3
 
 log = logging.getLogger(__name__)
+
+
+class AlreadyRunning(Conflict):
+    """Another job of the kind is queued or running."""
 
 
 def sign_of_life(name: str, queue: str) -> None:
@@ -63,6 +68,20 @@ def create(
 def enqueue(job: Job) -> Job:
     transaction.on_commit(partial(send, job))
     return job
+
+
+@transaction.atomic
+def start(
+    *, project: Project, kind: str, creator: User | None = None, alone: bool = False, **details: Any
+) -> Job:
+    """Make a job and tell the workers. With `alone`, refuse while another of its kind is queued or running."""
+    if alone:
+        project.lock()
+        if project.jobs.filter(kind=kind, state__in=Job.OPEN).exists():
+            raise AlreadyRunning(
+                KINDS[kind].busy_code, _("This is already under way. Wait for it, or cancel it.")
+            )
+    return enqueue(create(project=project, kind=kind, creator=creator, **details))
 
 
 def cancel(job: Job) -> None:

@@ -4,7 +4,6 @@ from django import forms
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from annotator.learning.models import LabelAim
 from annotator.learning.training.method_comparison import TITLES
 from annotator.projects.access import memberships
 from annotator.projects.models import Member
@@ -162,11 +161,6 @@ class RecipeForm(Form):
         values = {name: value for name, value in self.cleaned_data.items() if name in base}
         kept = {name: value for name, value in self._stored.items() if name not in values}
         return kept | {name: value for name, value in values.items() if value != base[name]}
-
-
-class AimForm(Form):
-    aim = forms.ChoiceField(choices=LabelAim.Aim.choices)
-    precision = forms.FloatField(required=False, min_value=0.01, max_value=1)
 
 
 class QuestionsForm(Form):

@@ -1,11 +1,11 @@
 from django.utils.translation import gettext_lazy as _
 
 from annotator.jobs.registry import KINDS, PERIODIC, TRAINING_QUEUE, JobKind
-from annotator.learning.active.backfill import ask_questions, scan_for_backfill
+from annotator.learning.active.backfill import scan_for_backfill
 from annotator.learning.active.feedback import feed_back
 from annotator.learning.active.learning_curve import draw_curve
 from annotator.learning.active.pool_scores import score_shard
-from annotator.learning.active.span_questions import advance_question_sets
+from annotator.learning.active.span_questions import ask_questions
 from annotator.learning.active.suggestions import suggest
 from annotator.learning.llm import suggest_by_llm
 from annotator.learning.schedule import Schedule
@@ -33,10 +33,18 @@ STAGES = {
 }
 
 KINDS["retrain"] = JobKind(
-    _("Retrain"), retrain, STAGES, "learning/results/version.html", "admin", TRAINING_QUEUE
+    _("Retrain"),
+    retrain,
+    STAGES,
+    "learning/results/version.html",
+    "admin",
+    TRAINING_QUEUE,
+    busy_code="already_training",
 )
 KINDS["upload"] = JobKind(_("Model upload"), take_upload, STAGES, "learning/results/version.html", "admin")
-KINDS["feedback"] = JobKind(_("Feedback"), feed_back, STAGES, "learning/results/feedback.html")
+KINDS["feedback"] = JobKind(
+    _("Feedback"), feed_back, STAGES, "learning/results/feedback.html", busy_code="feedback_open"
+)
 KINDS["suggest"] = JobKind(_("Suggestions"), suggest, STAGES, "learning/results/scored.html", announced=False)
 KINDS["shard"] = JobKind(
     _("Scoring documents"), score_shard, STAGES, "learning/results/scored.html", announced=False
@@ -50,4 +58,4 @@ KINDS["curve"] = JobKind(_("Learning curve"), draw_curve, STAGES, "learning/resu
 KINDS["compare"] = JobKind(
     _("Compare methods"), compare, STAGES, "learning/results/compare.html", "admin", TRAINING_QUEUE
 )
-PERIODIC.extend([Schedule().look, advance_question_sets, read_monitors, clear_workrooms])
+PERIODIC.extend([Schedule().look, read_monitors, clear_workrooms])

@@ -9,23 +9,27 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from django.db import transaction
+from django.db.models import Q
 from django.db.models.functions import Length
 from django.utils import timezone
 from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import User
-from annotator.corpus.splits.assign import learnable
+from annotator.corpus.splits.model_input import hand_to_models
+from annotator.corpus.splits.training_data import learnable
 from annotator.guidelines.selectors import guideline_text
+from annotator.jobs import services as jobs
+from annotator.jobs.models import Job
 from annotator.jobs.runner import JobRun
 from annotator.learning.active.pool_scores import in_doubt, label_counts
-from annotator.learning.active.quick_learner import best_key
+from annotator.learning.active.quick_learner import best_scorer
 from annotator.learning.active.suggestions import head_of_queue
 from annotator.learning.models import LlmEndpoint, LlmRequest
-from annotator.learning.selectors import accepted, examples_of
+from annotator.learning.selectors import accepted
 from annotator.prelabels.models import Suggestion
 from annotator.projects import audit
 from annotator.projects.labels import label_set
-from annotator.projects.models import Project
+from annotator.projects.models import Member, Project
 from annotator.web.errors import Conflict
 from extraction.errors import Refused
 from extraction.llm.client import Endpoint, complete
@@ -85,9 +89,8 @@ class LlmClient:
         short = accepted(learnable(self.project)).annotate(length=Length("text")).filter(length__lte=150)
         chosen: list[Example] = []
         shown: set[str] = set()
-        for example in examples_of(
-            self.project, list(short.order_by("id").values_list("pk", flat=True)[:200])
-        ).values():
+        oldest = list(short.order_by("id").values_list("pk", flat=True)[:200])
+        for _pk, example in hand_to_models(self.project, Q(pk__in=oldest)):
             if (
                 len(chosen) < EXAMPLES
                 and not example.unknown_labels
@@ -133,8 +136,9 @@ def _documents(project: Project, purpose: str) -> tuple[list[int], list[str]]:
         waiting = project.tasks.filter(
             state="open", purpose="label", reason__in=["doubtful", "rare"]
         ).order_by("id")
-        free = in_doubt(project, best_key(project) or 0).values_list("document", flat=True)
-        return list(dict.fromkeys([*waiting.values_list("document", flat=True), *free[:1000]])), []
+        scorer = best_scorer(project)
+        free = list(in_doubt(project, scorer).values_list("document", flat=True)[:1000]) if scorer else []
+        return list(dict.fromkeys([*waiting.values_list("document", flat=True), *free])), []
     counts = label_counts(project)
     rare = [name for name, count in counts.items() if count < RARE * counts.total() / len(counts)]
     if purpose == "rare" and not rare:
@@ -142,14 +146,31 @@ def _documents(project: Project, purpose: str) -> tuple[list[int], list[str]]:
     return head_of_queue(project), rare if purpose == "rare" else []
 
 
+def start_llm_suggestions(member: Member, *, purpose: str, size: int) -> Job:
+    """Start the job that asks the language model about some documents."""
+    require_endpoint()
+    return jobs.start(
+        project=member.project, kind="llm", creator=member.user, alone=True, purpose=purpose, size=size
+    )
+
+
+def _readable(project: Project, ids: list[int], size: int) -> dict[int, str]:
+    """Give the texts of the first of these that a model may read, releasing no more than are needed."""
+    texts: dict[int, str] = {}
+    while ids and (wanted := size - len(texts)):
+        part, ids = ids[:wanted], ids[wanted:]
+        found = dict(hand_to_models(project, Q(pk__in=part, final=None)))
+        texts |= {pk: found[pk].text for pk in part if pk in found}
+    return texts
+
+
 def suggest_by_llm(run: JobRun) -> None:
     project, client = run.project, LlmClient(run.project)
     ids, only = _documents(project, run.params["purpose"])
-    texts = dict(learnable(project).filter(pk__in=ids, final=None).values_list("pk", "text"))
-    ids = [pk for pk in ids if pk in texts][: run.params["size"]]
+    texts = _readable(project, ids, run.params["size"])
     counts = {"suggested": 0, "failed": 0, "over_budget": False}
-    for done, pk in enumerate(ids):
-        run.progress("asking", done / len(ids))
+    for done, pk in enumerate(texts):
+        run.progress("asking", done / len(texts))
         try:
             spans = client.suggest(texts[pk], only)
         except OverBudget:

@@ -19,8 +19,9 @@ class ModelVersion(models.Model):
     card = models.JSONField()  # the folder's quandian.json: recipe, seed, scores
     label_ids = models.JSONField()  # for the entity names in the folder, so that a rename needs no retrain
     relation_ids = models.JSONField(default=dict)
+    dev_digest = models.CharField(max_length=64, blank=True)  # of the dev set that its card's scores are on
     serving = models.BooleanField(default=False)
-    served = models.DateTimeField(null=True)  # when it was last promoted
+    served = models.DateTimeField(null=True)  # when it was last promoted; none once it has been rolled back
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -87,7 +88,8 @@ class Scored(models.Model):
 
     document = models.OneToOneField(Document, models.CASCADE, primary_key=True, related_name="+")
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
-    scorer = models.BigIntegerField()  # Predictor.key
+    scorer = models.BigIntegerField()  # the id of a model version, or of a fit of the quick learner
+    quick = models.BooleanField(default=False)  # which of the two
     doubt = models.FloatField()  # 0 outside the band
     guesses = models.JSONField()  # [wording, label, chance] of entities and relations
     in_band = models.JSONField()  # entities, for one-span questions
@@ -102,30 +104,6 @@ class LiveSample(models.Model):
     task = models.OneToOneField(Task, models.CASCADE, primary_key=True, related_name="+")
     version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="+")
     entities = models.JSONField()
-
-
-class QuestionSet(models.Model):
-    """One-span questions that are spot-checked, and accepted or returned, together."""
-
-    class State(models.TextChoices):
-        ASKING = "labelling", _("Labelling")
-        CHECKING = "checking", _("Checking")
-        ACCEPTED = "accepted", _("Accepted")
-        CANCELLED = "cancelled", _("Cancelled")
-
-    OPEN = (State.ASKING, State.CHECKING)
-
-    project = models.ForeignKey(Project, models.CASCADE, related_name="question_sets")
-    state = models.CharField(max_length=10, choices=State, default=State.ASKING, db_index=True)
-    verdicts = models.JSONField(default=list)  # {checked, errors, passed} of each round
-    created = models.DateTimeField(auto_now_add=True)
-
-
-class SpanQuestion(models.Model):
-    set = models.ForeignKey(QuestionSet, models.CASCADE, related_name="questions")
-    task = models.ForeignKey(Task, models.CASCADE, related_name="+")  # the latest that asked it
-    spot_check = models.ForeignKey(Task, models.SET_NULL, null=True, related_name="+")
-    judged = models.BooleanField(default=False)  # its check has counted in a verdict
 
 
 class LiveText(models.Model):

@@ -1,5 +1,6 @@
 """What starts by itself: suggestions as people work, and retrains and feedback when they are due."""
 
+import logging
 import time
 from contextlib import suppress
 from datetime import timedelta
@@ -17,8 +18,11 @@ from annotator.learning.selectors import newly_accepted, serving_model
 from annotator.learning.training.retrain import start_retrain
 from annotator.projects.models import AuditEntry, Project
 from annotator.web.errors import Conflict
+from extraction.errors import Refused
 
 EVERY_PROJECT_SECONDS = 300
+
+log = logging.getLogger(__name__)
 
 
 def _started_since(project: Project, kind: str, age: timedelta) -> bool:
@@ -48,9 +52,14 @@ def _feedback_is_due(project: Project) -> bool:
 
 def start_what_is_due(project: Project) -> bool:
     """False if it must be looked at again, because its suggestions are still being made."""
-    with suppress(Conflict):
-        if _retrain_is_due(project):
+    if _retrain_is_due(project):
+        try:
             start_retrain(project=project, creator=None)
+        except Conflict:
+            pass  # it may be possible at the next look
+        except Refused as error:  # its recipe cannot be used, which its admins must hear of
+            job = jobs.create(project=project, kind="retrain")
+            jobs.fail(job, project.jobs.filter(pk=job.pk), error)
     with suppress(Conflict):
         if _feedback_is_due(project):
             start_feedback(project=project, creator=None)
@@ -61,7 +70,7 @@ def start_what_is_due(project: Project) -> bool:
         return False
     if suggestions_are_due(project):
         project.jobs.filter(kind="suggest").delete()  # they come every minute, and only the latest is news
-        jobs.enqueue(jobs.create(project=project, kind="suggest"))
+        jobs.start(project=project, kind="suggest")
     return True
 
 
@@ -93,6 +102,9 @@ class Schedule:
             )
         self._seen = (annotations, entries)
         stirred, self._stirred = self._stirred, set()
-        self._stirred = {
-            project.pk for project in Project.objects.filter(pk__in=stirred) if not start_what_is_due(project)
-        }
+        for project in Project.objects.filter(pk__in=stirred).order_by("id"):
+            try:
+                if not start_what_is_due(project):
+                    self._stirred.add(project.pk)
+            except Exception:  # one project's trouble must not stop the others
+                log.exception("Project %s could not be scheduled", project.pk)

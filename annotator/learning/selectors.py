@@ -3,12 +3,10 @@ from collections.abc import Iterable
 from django.db.models import Exists, OuterRef, QuerySet
 
 from annotator.corpus.models import Document
-from annotator.corpus.records import examples_by_id
-from annotator.corpus.splits.assign import dev_set, learnable
+from annotator.corpus.splits.training_data import learnable
 from annotator.learning.models import ModelVersion, QuickFit
 from annotator.projects.models import Project
 from annotator.workflow.models import Batch, Task
-from extraction.spans import Example
 
 Status = Document.Status
 
@@ -27,7 +25,9 @@ def accepted(documents: QuerySet[Document]) -> QuerySet[Document]:
 
 def submitted(documents: QuerySet[Document]) -> QuerySet[Document]:
     """Accepted or not, but for what a returned batch holds."""
-    returned = Task.objects.filter(document=OuterRef("pk"), batch__state=Batch.State.RETURNED)
+    returned = Task.objects.filter(document=OuterRef("pk"), batch__state=Batch.State.RETURNED).exclude(
+        batch__kind__in=Batch.PARTIAL
+    )
     return documents.filter(~Exists(returned), status__in=[Status.SUBMITTED, Status.ACCEPTED])
 
 
@@ -53,11 +53,3 @@ def up_to(rows: Iterable[tuple[int, int]], characters: int) -> list[int]:
         ids.append(pk)
         characters -= length
     return ids
-
-
-def examples_of(project: Project, ids: list[int]) -> dict[int, Example]:
-    return dict(examples_by_id(project, Document.objects.filter(pk__in=ids)))
-
-
-def accepted_dev(project: Project) -> dict[int, Example]:
-    return dict(examples_by_id(project, accepted(dev_set(project))))

@@ -68,4 +68,4 @@ def change_account(user: User, *, actor: User, active: bool | None = None, admin
     if not user.is_active:
         shut_out(user)
         for member in memberships(user):
-            release_tasks(project=member.project, user=user)
+            release_tasks(member)

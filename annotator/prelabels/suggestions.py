@@ -23,7 +23,7 @@ def suggest(project: Project, document: Document) -> Answer:
     labels, stored = label_set(project), {}
     for source, entities, relations in _stored(document=document.pk):
         stored[source] = labels.unpack([row | {"source": source} for row in entities], relations)
-    if document.split != Document.Split.POOL:
+    if document.is_for_scoring:
         for source in (Suggestion.Source.MODEL, Suggestion.Source.LLM):
             stored.pop(source, None)  # dev must not inherit a model's mistakes
     return merged(

@@ -1,5 +1,7 @@
 """Who may do what. Every view of a project starts here: 404 for an outsider, 403 for a lower role."""
 
+from collections.abc import Sequence
+
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import Http404
@@ -8,6 +10,7 @@ from django.utils.translation import gettext as _
 from annotator.accounts.models import User
 from annotator.projects.models import Member, Permission, Project
 from annotator.web.prepared import prepared
+from extraction.errors import Refused, gettext_noop
 
 
 def _as_site_admin(user: User, project: Project) -> Member:
@@ -47,3 +50,13 @@ def memberships(user: User) -> list[Member]:
 def staff(project: Project) -> list[Member]:
     """The people who can be counted on for work."""
     return list(project.members.filter(user__is_active=True).select_related("user").order_by("id"))
+
+
+def members_named(project: Project, names: Sequence[str], field: str) -> list[Member]:
+    """Find active members by their user names, refusing any other name."""
+    known = {member.user.username: member for member in staff(project)}
+    for name in names:
+        if name not in known:
+            message = gettext_noop("%(name)s is not a member of this project. Add them first.")
+            raise Refused("not_a_member", message, name=name).at(field=field)
+    return [known[name] for name in dict.fromkeys(names)]

@@ -9,12 +9,14 @@ from rest_framework.response import Response
 from annotator.accounts.authentication import caller
 from annotator.accounts.services import user_named
 from annotator.accounts.views import require_site_admin
+from annotator.actions.membership import dismiss, set_role
+from annotator.actions.project_settings import reconfigure
 from annotator.corpus.label_use import delete_label
 from annotator.projects import services
 from annotator.projects.access import member_for, memberships, require
 from annotator.projects.labels import LabelSet, add_label, initials, label_set, save_label
 from annotator.projects.models import Label, Member, Project
-from annotator.projects.views import dismiss, label_for, reconfigure
+from annotator.projects.views import label_for
 from annotator.web.api import Input, listed
 
 
@@ -107,15 +109,13 @@ def members(request: Request, project_id: int) -> Response:
         )
     require(member, "admin")
     data = MemberInput.read(request.data)
-    added = services.set_member(
-        project=member.project, user=user_named(data["username"]), role=data["role"], actor=member.user
-    )
+    added = set_role(member, user_named(data["username"]), data["role"])
     return Response(show_member(added), 201)
 
 
 @api_view(["DELETE"])
 def member(request: Request, project_id: int, member_id: int) -> Response:
-    dismiss(caller(request), project_id, member_id)
+    dismiss(member_for(caller(request), project_id, "admin"), member_id)
     return Response(status=204)
 
 

@@ -9,6 +9,8 @@ from annotator.projects.models import Label
 from extraction.errors import Refused
 from extraction.records import check_name
 
+MAX_CHOICES = 20_000
+
 
 class Attribute(TypedDict):
     name: str
@@ -33,11 +35,14 @@ def checked_attributes(rows: Iterable[Mapping[str, Any]]) -> list[Attribute]:
     if len({attribute["name"] for attribute in attributes}) < len(attributes) or len(set(keys)) < len(keys):
         message = _("Each attribute of a label needs its own name and its own key.")
         raise Refused("bad_attribute", message).at(field="attributes")
+    if sum(len(attribute["choices"]) for attribute in attributes) > MAX_CHOICES:
+        message = _("The attributes of a label may have %(limit)s choices in all.")
+        raise Refused("bad_attribute", message, limit=MAX_CHOICES).at(field="attributes")
     return attributes
 
 
-def with_defaults(label: Label, given: Mapping[str, str]) -> dict[str, str]:
-    """An entity's values in full, so that a default left unsaid is no difference between two answers."""
+def check_values(label: Label, given: Mapping[str, str]) -> None:
+    """Refuse an entity's attribute, or a value of one, that its label does not have."""
     choices = {attribute["name"]: attribute["choices"] for attribute in label.attributes}
     for name, value in given.items():
         if value not in choices.get(name, ()):
@@ -45,4 +50,13 @@ def with_defaults(label: Label, given: Mapping[str, str]) -> dict[str, str]:
             message = _("The label %(label)s does not allow %(name)s = %(value)s. It allows: %(known)s.")
             error = Refused("bad_attribute", message, label=label.name, name=name, value=value, known=known)
             raise error.at(field="attributes")
-    return {each["name"]: each["default"] for each in label.attributes if each["default"]} | dict(given)
+
+
+def with_defaults(label: Label, given: Mapping[str, str]) -> dict[str, str]:
+    """Give each of a label's attributes its value: the given one if the label allows it, or else the default."""
+    values = {}
+    for attribute in label.attributes:
+        name = attribute["name"]
+        if value := given[name] if given.get(name) in attribute["choices"] else attribute["default"]:
+            values[name] = value
+    return values

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from annotator.projects.labels import label_set
 from annotator.projects.models import Label, Member, Project
-from annotator.projects.options import QUALITY, Options
+from annotator.projects.options import ADMINS_ONLY, QUALITY, Options
 from annotator.web.forms import Form
 
 
@@ -47,12 +47,15 @@ class SettingsForm(Form):
     name = forms.CharField(label=_("Name"), max_length=100)
     description = forms.CharField(label=_("Description"), required=False, widget=forms.Textarea({"rows": 2}))
 
-    def __init__(self, *args: Any, project: Project, **options: Any) -> None:
-        initial = {"name": project.name, "description": project.description} | vars(project.options)
+    def __init__(self, *args: Any, member: Member, **options: Any) -> None:
         super().__init__(*args, **options)
-        self.initial = initial
+        project = member.project
+        self.initial = {"name": project.name, "description": project.description} | vars(project.options)
         shown = [
-            option for option in fields(Options) if not (project.solo and option.metadata["group"] == QUALITY)
+            option
+            for option in fields(Options)
+            if not (project.solo and option.metadata["group"] == QUALITY)
+            and (member.may("admin") or option.name not in ADMINS_ONLY)
         ]
         self.fields.update({option.name: _option_field(option) for option in shown})
         self.advanced = tuple(option.name for option in shown)

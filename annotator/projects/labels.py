@@ -19,6 +19,7 @@ from extraction.spans import Answer, Relation, Span
 Rows = list[dict[str, Any]]  # entities or relations as stored: as in a record, but with label ids
 
 MAX_LABELS = 2000
+MAX_DESCRIPTION = 10_000  # characters of a definition, a list of examples, or a project's description
 DEFAULT_KEYS = "123456789"
 COMMAND_KEYS = "abghnqrsy?/[]"  # the editor's own; frontend/src/editor/keys.ts has the same list
 # Far apart in hue, and dark enough to carry white text.
@@ -138,6 +139,15 @@ def allowed_pairs(project: Project) -> dict[str, list[tuple[str, str]]]:
     }
 
 
+def check_description(text: str, field: str) -> str:
+    """Refuse a description past the limit: every annotation page carries those of all labels."""
+    if len(text) > MAX_DESCRIPTION:
+        raise Refused("too_long", _("Keep it under %(limit)s characters."), limit=MAX_DESCRIPTION).at(
+            field=field
+        )
+    return text
+
+
 def _check(label: Label) -> None:
     others = Label.objects.filter(project=label.project, active=True).exclude(pk=label.pk)
     check_name(label.name, "name")
@@ -193,6 +203,8 @@ def save_label(label: Label, **changes: Any) -> Label:
         if label.kind == Label.Kind.ENTITY:
             label.key = next((key for key in DEFAULT_KEYS if key not in keys), "")
     for name, value in changes.items():
+        if name in ("description", "examples"):
+            check_description(value, name)
         if name in ("heads", "tails"):
             value = [label_set(label.project).id_of(each) for each in value]
         setattr(label, name, value.lower() if name == "key" else value)

@@ -34,7 +34,7 @@ class Project(models.Model):
 
     @property
     def options(self) -> Options:
-        return Options(**self.settings)
+        return Options.from_stored(self.settings)
 
     def restamp(self) -> None:
         self.stamp = uuid.uuid4()

@@ -11,8 +11,11 @@ MAX_TEXT = 500
 GENERAL, QUALITY, LEARNING = _("General"), _("Quality"), _("Learning")
 
 
-def _option(default: Any, group: str, title: str, low: float = 0, high: float = 1) -> Any:
-    return field(default=default, metadata={"group": group, "title": title, "low": low, "high": high})
+def _option(
+    default: Any, group: str, title: str, low: float = 0, high: float = 1, *, admins_only: bool = False
+) -> Any:
+    about = {"group": group, "title": title, "low": low, "high": high, "admins_only": admins_only}
+    return field(default=default, metadata=about)
 
 
 def _check(option: "Field[Any]", value: Any) -> None:
@@ -61,18 +64,25 @@ class Options:
         0.02, QUALITY, _("Share of known answers mixed into the work"), 0, 0.5
     )
     idle_seconds: int = _option(120, QUALITY, _("Seconds without a change that count as idle"), 10, 3600)
-    gold_size: int = _option(500, QUALITY, _("Sentences in the gold set"), 1, 20_000)
+    gold_size: int = _option(500, QUALITY, _("Sentences in the gold set"), 1, 20_000, admins_only=True)
     near_duplicate: float = _option(
-        0.8, QUALITY, _("Share of a gold text that makes a near-duplicate"), 0.5, 1
+        0.8, QUALITY, _("Share of a gold text that makes a near-duplicate"), 0.5, 1, admins_only=True
     )
 
     dev_size: int = _option(500, LEARNING, _("Documents in the dev set"), 0, 100_000)
     quick_learner: bool = _option(True, LEARNING, _("Learn from submitted work as it comes, for suggestions"))
     order_by_doubt: bool = _option(True, LEARNING, _("In a solo project, ask about doubtful texts first"))
     retrain_documents: int = _option(
-        0, LEARNING, _("Retrain after this many newly accepted documents (0: never)"), 0, 1_000_000
+        0,
+        LEARNING,
+        _("Retrain after this many newly accepted documents (0: never)"),
+        0,
+        1_000_000,
+        admins_only=True,
     )
-    retrain_days: int = _option(0, LEARNING, _("Retrain every so many days (0: never)"), 0, 365)
+    retrain_days: int = _option(
+        0, LEARNING, _("Retrain every so many days (0: never)"), 0, 365, admins_only=True
+    )
     feedback_days: int = _option(7, LEARNING, _("Run feedback every so many days (0: never)"), 0, 365)
     live_feedback: bool = _option(
         True, LEARNING, _("Doubtful and random texts sent to predict go into the pool")
@@ -87,7 +97,13 @@ class Options:
         10_000, LEARNING, _("Documents scored for one feedback batch"), 1, 1_000_000
     )
 
+    @classmethod
+    def from_stored(cls, stored: dict[str, Any]) -> "Options":
+        """Read a project's or a batch's settings, passing over those that a later release has removed."""
+        return cls(**{name: value for name, value in stored.items() if name in cls.__dataclass_fields__})
+
     def changed(self, changes: dict[str, Any]) -> "Options":
+        """Apply changes that come from outside, checking each."""
         known = {option.name: option for option in fields(self)}
         for name, value in changes.items():
             if name not in known:
@@ -100,3 +116,6 @@ class Options:
         if options.band_low > options.band_high:
             raise Refused("bad_setting", _("The band cannot end before it starts.")).at(field="band_high")
         return options
+
+
+ADMINS_ONLY = frozenset(option.name for option in fields(Options) if option.metadata["admins_only"])

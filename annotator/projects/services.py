@@ -8,8 +8,10 @@ from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import User
 from annotator.projects import audit
-from annotator.projects.labels import add_label
+from annotator.projects.access import require
+from annotator.projects.labels import add_label, check_description
 from annotator.projects.models import Member, Project
+from annotator.projects.options import ADMINS_ONLY
 from annotator.web.errors import Conflict
 from extraction.errors import Refused
 from extraction.records import check_name
@@ -38,7 +40,7 @@ def create_project(
     settings: dict[str, Any] | None = None,
     description: str = "",
 ) -> Project:
-    project = Project(mode=mode, description=description)
+    project = Project(mode=mode, description=check_description(description, "description"))
     _rename(project, name)
     _configure(project, settings or {})
     project.save()
@@ -52,25 +54,28 @@ def create_project(
 
 @transaction.atomic
 def update_project(
+    member: Member,
     *,
-    project: Project,
-    actor: User,
     name: str | None = None,
     description: str | None = None,
     settings: dict[str, Any] | None = None,
 ) -> None:
+    """Change a project's name, description or settings. Those about retrains and the gold set are an admin's."""
+    project = require(member, "lead").project
     project.lock()
     project.refresh_from_db()
     changes = {
         key: value for key, value in (settings or {}).items() if getattr(project.options, key, ...) != value
     }
+    if not ADMINS_ONLY.isdisjoint(changes):
+        require(member, "admin")
     _configure(project, settings or {})
     if name is not None:
         _rename(project, name)
-    if description is not None:
-        project.description = description
+    if description not in (None, project.description):
+        project.description = check_description(description or "", "description")
     project.save(update_fields=["name", "description", "settings"])
-    audit.record(project, actor, "project.changed", name=project.name, settings=changes)
+    audit.record(project, member.user, "project.changed", name=project.name, settings=changes)
 
 
 def _keep_an_admin(project: Project, leaving: User) -> None:

@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.contrib import messages
 from django.db import transaction
 from django.http import HttpResponse
@@ -10,8 +8,9 @@ from django.views.decorators.http import require_POST
 from annotator.accounts.models import SignedIn, User
 from annotator.accounts.services import password_path, user_named
 from annotator.accounts.views import require_site_admin
+from annotator.actions.membership import dismiss, set_role
+from annotator.actions.project_settings import reconfigure
 from annotator.corpus.label_use import delete_label, label_use
-from annotator.corpus.splits.assign import align_groups
 from annotator.operations import account_changes
 from annotator.projects import services
 from annotator.projects.access import member_for
@@ -25,8 +24,7 @@ from annotator.projects.forms import (
 )
 from annotator.projects.labels import add_label, label_set, save_label
 from annotator.projects.models import Label, Member
-from annotator.workflow.batches.transitions import withdraw_near_gold_tasks
-from annotator.workflow.tasks.eligibility import project_needs, release_tasks
+from annotator.workflow.tasks.eligibility import project_needs
 
 
 def new_project(request: SignedIn) -> HttpResponse:
@@ -38,19 +36,9 @@ def new_project(request: SignedIn) -> HttpResponse:
     return render(request, "projects/new.html", {"form": form})
 
 
-@transaction.atomic
-def reconfigure(member: Member, **changes: Any) -> None:
-    """Under a new `group_key`, other documents belong with those of gold and dev."""
-    project, group_key = member.project, member.project.options.group_key
-    services.update_project(project=project, actor=member.user, **changes)
-    if project.options.group_key != group_key:
-        align_groups(project)
-        withdraw_near_gold_tasks(project)
-
-
 def settings(request: SignedIn, project_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "lead")
-    form = SettingsForm.of(request, project=member.project)
+    form = SettingsForm.of(request, member=member)
     if form.is_valid():
         values = dict(form.cleaned_data)
         name, description = values.pop("name"), values.pop("description")
@@ -114,7 +102,7 @@ def members(request: SignedIn, project_id: int) -> HttpResponse:
         with form.showing_refusals():
             if request.user.is_superuser and not User.objects.filter(username=name).exists():
                 invited = account_changes.invite(username=name, admin=False, actor=request.user)
-            services.set_member(project=member.project, user=user_named(name), role=role, actor=request.user)
+            set_role(member, user_named(name), role)
             if not invited:
                 return redirect("members", project_id)
             form = MemberForm()
@@ -130,14 +118,7 @@ def members(request: SignedIn, project_id: int) -> HttpResponse:
     return render(request, "projects/members.html", context)
 
 
-@transaction.atomic
-def dismiss(user: User, project_id: int, member_id: int) -> None:
-    leaving = get_object_or_404(member_for(user, project_id, "admin").project.members, pk=member_id)
-    services.remove_member(member=leaving, actor=user)
-    release_tasks(project=leaving.project, user=leaving.user)
-
-
 @require_POST
 def remove_member(request: SignedIn, project_id: int, member_id: int) -> HttpResponse:
-    dismiss(request.user, project_id, member_id)
+    dismiss(member_for(request.user, project_id, "admin"), member_id)
     return redirect("members", project_id)

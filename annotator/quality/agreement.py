@@ -1,6 +1,5 @@
 """The agreement report: every document that two people or more labelled blind, here or before an import."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,15 +9,17 @@ from typing import Any
 from django.db.models import Count, Min
 from django.utils import timezone
 
+from annotator.corpus.metadata import value_as_text
 from annotator.corpus.models import Document
 from annotator.corpus.selectors import OPEN_SPLITS
+from annotator.projects.comparison import comparable
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member, Project
 from annotator.workflow.batches.draw import imported_opinions
 from annotator.workflow.batches.gates import show_tally
 from annotator.workflow.batches.opinions import opinions
-from annotator.workflow.batches.reports import still_to_label
 from annotator.workflow.models import Batch, Task
+from annotator.workflow.visibility import reveal
 from extraction.chunks import chunks
 from extraction.quality.agreement import Comparison, Facet, compare, kappa
 from extraction.quality.sampling import f1_interval
@@ -34,7 +35,7 @@ IMPORTED = "0"  # in place of a batch's number
 @dataclass(frozen=True)
 class SharedDocument:
     document: int
-    text: str | None  # none: it is gold or close to it, so only its counts are shown
+    text: str | None  # none: it is gold, close to it, or withheld, so only its counts are shown
     meta: dict[str, Any]
     answers: list[Answer]
     found: Comparison
@@ -63,25 +64,31 @@ def _from_imports(project: Project) -> Iterator[tuple[int, str, date, list[Answe
     for part in chunks(days, 500):
         answers: defaultdict[int, list[Answer]] = defaultdict(list)
         for revision in imported_opinions().filter(document__in=part).order_by("id"):
-            answers[revision.document_id].append(revision.answer(labels, revision.author_name))
+            answers[revision.document_id].append(
+                comparable(labels, revision.answer(labels, revision.author_name))
+            )
         yield from ((pk, IMPORTED, timezone.localdate(days[pk]), given) for pk, given in answers.items())
 
 
-def meta_value(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def shared_documents(project: Project, *, batch: int | None = None, meta: str = "") -> list[SharedDocument]:
+def shared_documents(
+    project: Project, *, reader: Member | None = None, batch: int | None = None, meta: str = ""
+) -> list[SharedDocument]:
+    """Compare the opinions on each document that has several. Texts and wordings come only with a reader."""
     rows = [*_from_tasks(project, batch), *([] if batch else _from_imports(project))]
     shared = []
     for part in chunks(rows, 500):
-        documents = Document.objects.only("text", "meta", "split").in_bulk([row[0] for row in part])
+        some = Document.objects.filter(pk__in=[row[0] for row in part])
+        documents = some.only("text", "meta", "split").in_bulk()
+        hidden = reveal(reader, some.filter(split__in=OPEN_SPLITS)) if reader else documents.keys()
         for pk, number, day, answers in part:
             document = documents[pk]
-            found, is_open = compare(document.text, answers), document.split in OPEN_SPLITS
+            found, is_open = (
+                compare(document.text, answers),
+                document.split in OPEN_SPLITS and pk not in hidden,
+            )
             facets = [("batch", number), ("week", (day - timedelta(day.weekday())).isoformat())]
             if is_open and meta in document.meta:
-                facets.append(("meta", meta_value(document.meta[meta])))
+                facets.append(("meta", value_as_text(document.meta[meta]) or "null"))
             found.tallies.update(dict.fromkeys(facets, found.tallies["strict",]))
             if not is_open:
                 found.counts = Counter(
@@ -137,18 +144,14 @@ def agreement_report(shared: Sequence[SharedDocument]) -> dict[str, Any]:
     }
 
 
-def documents_behind(reader: Member, shared: Sequence[SharedDocument], facet: Facet) -> list[SharedDocument]:
-    """The documents behind one number, those with the most disagreement first.
-
-    Never gold, nor one on which the reader may yet give a blind opinion.
-    """
+def documents_behind(shared: Sequence[SharedDocument], facet: Facet) -> list[SharedDocument]:
+    """List the documents behind one number that may be shown, those with the most disagreement first."""
 
     def unmatched(each: SharedDocument) -> int:
         tally = each.found.tallies.get(facet)
         return tally.found + tally.expected - 2 * tally.matched if tally else each.found.counts[facet]
 
-    blind = set(still_to_label(reader).values_list("document", flat=True))
-    shown = [each for each in shared if each.text is not None and each.document not in blind]
+    shown = [each for each in shared if each.text is not None]
     found = [each for each in shown if facet in each.found.tallies or facet in each.found.counts]
     return sorted(found, key=lambda each: (-unmatched(each), each.document))
 

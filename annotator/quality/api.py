@@ -30,7 +30,9 @@ def _lead(request: Request, project_id: int) -> Member:
 
 
 def _shared(request: Request, member: Member) -> list[agreements.SharedDocument]:
-    return agreements.shared_documents(member.project, **inputs.AgreementQuery.read(request.query_params))
+    return agreements.shared_documents(
+        member.project, reader=member, **inputs.AgreementQuery.read(request.query_params)
+    )
 
 
 @declare(takes=inputs.AgreementQuery, gives={"f1": 0.91, "documents": 200, "pairs": [], "labels": []})
@@ -53,7 +55,7 @@ def agreement_documents(request: Request, project_id: int) -> Response:
     """The documents behind a number, such as `?of=label&of=ORG`, `?of=pair&of=li&of=wu` or `?of=kind&of=missed`."""
     member = _lead(request, project_id)
     facet = tuple(request.query_params.getlist("of")) or ("strict",)
-    found = agreements.documents_behind(member, _shared(request, member), facet)
+    found = agreements.documents_behind(_shared(request, member), facet)
     offset = inputs.Offset.read(request.query_params)["offset"]
     reply = listed(
         [

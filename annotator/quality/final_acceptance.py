@@ -11,7 +11,7 @@ from django.utils.translation import gettext_noop as _
 
 from annotator.corpus.models import Annotation, Document
 from annotator.corpus.selectors import published
-from annotator.corpus.splits.near_duplicates import hold_near_duplicates
+from annotator.corpus.splits.screening import hold_near_duplicates
 from annotator.jobs import services as jobs
 from annotator.jobs.runner import JobRun
 from annotator.learning.models import ModelVersion
@@ -90,11 +90,11 @@ def start_final_acceptance(member: Member, version: ModelVersion, *, target: flo
             use=uses(project).count(),
             author=member.user,
         )
-        acceptance.job = jobs.create(
+        acceptance.job = jobs.start(
             project=project, kind="final_acceptance", creator=member.user, trial=acceptance.pk
         )
         acceptance.save()
-        jobs.enqueue(acceptance.job)
+
     return acceptance
 
 

@@ -3,11 +3,12 @@
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.utils.translation import gettext_noop as _
 
 from annotator.corpus.models import Document
 from annotator.corpus.selectors import published
+from annotator.corpus.splits import assign
 from annotator.corpus.splits.near_duplicates import held_counts, unscreened
 from annotator.projects import audit
 from annotator.projects.access import require
@@ -75,13 +76,7 @@ def let_through(member: Member, *, allowed: bool = True) -> int:
     """
     project = require(member, "admin").project
     project.lock()
-    if allowed:
-        same = Document.objects.filter(
-            project=project, split=Split.GOLD, fingerprint=OuterRef("fingerprint"), text=OuterRef("text")
-        )
-        moved = published(project).filter(~Exists(same), split=Split.HELD).update(split=Split.NEAR_GOLD)
-    else:
-        moved = published(project).filter(split=Split.NEAR_GOLD).update(split=Split.HELD)
-        withdraw_near_gold_tasks(project)
+    moved = assign.let_through(project, allowed=allowed)
+    withdraw_near_gold_tasks(project)
     audit.record(project, member.user, "gold.near_duplicates", allowed=allowed, documents=moved)
     return moved

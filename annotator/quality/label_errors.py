@@ -4,23 +4,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from django.conf import settings
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext_noop as _
 
 from annotator.corpus.models import Document
-from annotator.corpus.records import examples_by_id
-from annotator.corpus.splits.assign import learnable
+from annotator.corpus.splits.model_input import hand_to_models
+from annotator.corpus.splits.training_data import learnable
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
 from annotator.jobs.runner import JobRun
 from annotator.learning.versions.predictor import one_at_a_time
 from annotator.projects.access import require
+from annotator.projects.comparison import same_answer
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member, Project
 from annotator.web.errors import Conflict
 from annotator.workflow.models import Task
 from extraction.models.recipes import RECIPES
-from extraction.quality.agreement import agree
 from extraction.quality.suspects import doubt
 from extraction.spans import Answer, Example, Span
 
@@ -39,8 +39,7 @@ def start_label_error_search(member: Member, *, size: int = 100) -> Job:
     if _accepted(project).count() < FEWEST:
         message = _("A model needs %(count)s accepted documents before its doubts mean anything.")
         raise Conflict("too_few_documents", message, count=FEWEST)
-    running = Job.objects.filter(project=project, kind="doubt", state__in=Job.OPEN).first()
-    return running or jobs.enqueue(jobs.create(project=project, kind="doubt", creator=member.user, size=size))
+    return jobs.start(project=project, kind="doubt", creator=member.user, alone=True, size=size)
 
 
 def _doubts(run: JobRun, examples: Sequence[Example]) -> Iterator[tuple[int, float, list[Span]]]:
@@ -65,13 +64,13 @@ def find_label_errors(run: JobRun) -> None:
     project, labels = run.project, label_set(run.project)
     run.progress("training", 0)
     chosen = list(_accepted(project).order_by("?").values_list("pk", flat=True)[:MOST])
-    examples = dict(examples_by_id(project, Document.objects.filter(pk__in=chosen)))
+    examples = dict(hand_to_models(project, Q(pk__in=chosen)))
     ids = list(examples)
     with one_at_a_time:
         ranked = sorted(_doubts(run, list(examples.values())), key=lambda row: -row[1])
     with run.finish() as result:
         reviewed = Task.objects.filter(document=OuterRef("pk"), purpose=Task.Purpose.REVIEW)
-        fresh = Document.objects.filter(~Exists(reviewed), pk__in=chosen, split=Document.Split.POOL)
+        fresh = _accepted(project).filter(~Exists(reviewed), pk__in=chosen)
         finals = dict(fresh.values_list("pk", "final"))
         worst = [
             (ids[at], theirs) for at, score, theirs in ranked if score >= WORTH_A_LOOK and ids[at] in finals
@@ -94,7 +93,7 @@ def review_counts(project: Project) -> dict[str, int]:
     labels, reviews = label_set(project), project.tasks.filter(purpose=Task.Purpose.REVIEW)
     done = list(reviews.filter(state=Task.State.DONE).select_related("based_on", "annotation"))
     changed = sum(
-        not agree(task.based_on.answer(labels), task.annotation.answer(labels))
+        not same_answer(labels, task.based_on.answer(labels), task.annotation.answer(labels))
         for task in done
         if task.based_on and task.annotation
     )

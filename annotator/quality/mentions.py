@@ -1,7 +1,7 @@
 """Wordings that accepted work labels unevenly: their concordance, and fixing them in bulk."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,16 +9,19 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext_noop as _
 
-from annotator.corpus.models import Document
+from annotator.corpus import lifecycle
+from annotator.corpus.models import Annotation, Document
 from annotator.corpus.records import examples, examples_by_id
 from annotator.corpus.selectors import visible
 from annotator.projects import audit
 from annotator.projects.access import require
+from annotator.projects.attributes import with_defaults
+from annotator.projects.comparison import same_answer
 from annotator.projects.labels import label_set
-from annotator.projects.models import Member, Project
+from annotator.projects.models import Label, Member, Project
 from annotator.quality.models import Fix
 from annotator.web.errors import Conflict
-from annotator.workflow.corrections.fixes import revise, with_entity
+from annotator.workflow.corrections.fixes import answer_of, locked_final, revise, three_way_merge, with_entity
 from extraction.quality.suspects import reading
 from extraction.spans import Answer, Example, Span
 
@@ -65,15 +68,21 @@ def concordance(project: Project, wording: str) -> list[Occurrence]:
     return [each for key in sorted(groups, key=counts.__getitem__) for each in groups[key]][:MAX_PLACES]
 
 
-def _relabel(answer: Answer, *, text: str, starts: Sequence[int], wording: str, label: str) -> Answer:
+def _relabel(
+    answer: Answer, *, text: str, starts: Sequence[int], wording: str, label: Label | None
+) -> Answer:
     for start in starts:
         end = start + len(wording)
         if text[start:end] != wording or not (how := reading(text, answer.entities, start, end)):
             continue  # it has changed since the lead looked
         inside = [span for span in answer.entities if start <= span.start and span.end <= end]
         old = [span for span in inside if len(span) == len(wording)] if how[0] == "label" else inside
-        if how != ("label", label):
-            answer = with_entity(answer, Span(start, end, label, source="person") if label else None, old)
+        if label is None:
+            answer = with_entity(answer, None, old)
+        elif how != ("label", label.name):
+            had = {name: value for span in old for name, value in span.attributes.items()}
+            new = Span(start, end, label.name, source="person", attributes=with_defaults(label, had))
+            answer = with_entity(answer, new, old)
     return answer
 
 
@@ -81,15 +90,14 @@ def _relabel(answer: Answer, *, text: str, starts: Sequence[int], wording: str, 
 def fix_wording(member: Member, *, wording: str, label: str, places: Sequence[tuple[int, int]]) -> Fix:
     """Give it this label, or none, at each place: a document and a start."""
     project = require(member, "lead").project
-    if label:
-        label_set(project).id_of(label)
+    wanted = label_set(project).named(label) if label else None
     starts: defaultdict[int, list[int]] = defaultdict(list)
     for document, start in places:
         starts[document].append(start)
     revisions = []
     for pk, text in list(accepted(project).filter(pk__in=starts).order_by("id").values_list("pk", "text")):
         if changed := revise(
-            member, pk, partial(_relabel, text=text, starts=starts[pk], wording=wording, label=label)
+            member, pk, partial(_relabel, text=text, starts=starts[pk], wording=wording, label=wanted)
         ):
             revisions.append([pk, *changed])
     if not revisions:
@@ -99,13 +107,43 @@ def fix_wording(member: Member, *, wording: str, label: str, places: Sequence[tu
     return fix
 
 
+def _around(answer: Answer, places: Set[Span]) -> Answer:
+    """Keep the entities at these places, and the relations that touch them with their other ends."""
+    here = {span for span in answer.entities if any(map(span.overlaps, places))}
+    triples = [triple for triple in answer.triples() if not here.isdisjoint((triple[0], triple[2]))]
+    return answer_of(here.union(*((head, tail) for head, _label, tail in triples)), triples)
+
+
+def _undo_in(member: Member, document_id: int, before: Annotation, after: Annotation) -> bool:
+    """Take one document's fix back, unless the places that it changed have been changed again."""
+    labels, final = label_set(member.project), locked_final(document_id)
+    if final == after:
+        lifecycle.correct(document_id, before.pk)
+        return True
+    old, fixed, now = (revision.answer(labels) for revision in (before, after, final))
+    places = set(old.entities) ^ set(fixed.entities)
+    if not same_answer(labels, _around(fixed, places), _around(now, places)):
+        return False
+    revise(member, document_id, partial(three_way_merge, labels, old, fixed))
+    return True
+
+
 @transaction.atomic
 def undo_fix(member: Member, fix: Fix) -> dict[str, int]:
-    """A document that has been changed again since is left as it is."""
-    project, restored = require(member, "lead").project, 0
+    """Take a fix back in all of its documents, keeping later changes elsewhere in them; or else change nothing."""
+    project = require(member, "lead").project
     if not Fix.objects.filter(pk=fix.pk, undone=False).update(undone=True):
         raise Conflict("already_undone", _("This fix has been undone already."))
-    for pk, before, after in fix.revisions:
-        restored += Document.objects.filter(pk=pk, final=after).update(final=before)
-    audit.record(project, member.user, "fix.undone", fix=fix.pk, documents=restored)
-    return {"restored": restored, "changed_since": len(fix.revisions) - restored}
+    stored = Annotation.objects.in_bulk([pk for _document, *both in fix.revisions for pk in both])
+    undone = [
+        _undo_in(member, pk, stored[before], stored[after])
+        for pk, before, after in fix.revisions
+        if after in stored
+    ]
+    if not all(undone):
+        message = _(
+            "Nothing was undone: in %(count)s documents the same place has been changed since. Undo that change first."
+        )
+        raise Conflict("changed_since", message, count=undone.count(False))
+    audit.record(project, member.user, "fix.undone", fix=fix.pk, documents=len(undone))
+    return {"restored": len(undone), "changed_since": 0}

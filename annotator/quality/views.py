@@ -18,7 +18,6 @@ from annotator.quality.health import health_report
 from annotator.workflow.batches import imported
 from annotator.workflow.batches.draw import imported_disputes
 from annotator.workflow.excerpts import around
-from annotator.workflow.inputs import read
 from annotator.workflow.models import Batch, Qualification
 from annotator.workflow.tasks import qualification
 from extraction.quality.agreement import common_ground
@@ -35,8 +34,8 @@ def quality(request: SignedIn, project_id: int) -> HttpResponse:
 
 def agreement(request: SignedIn, project_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "lead")
-    query = read(inputs.AgreementQuery, request.GET)
-    report = agreements.agreement_report(agreements.shared_documents(member.project, **query))
+    query = inputs.AgreementQuery.read(request.GET)
+    report = agreements.agreement_report(agreements.shared_documents(member.project, reader=member, **query))
     context = {
         "member": member,
         "report": report,
@@ -58,9 +57,11 @@ def _relations(text: str, answer: Answer) -> list[str]:
 
 def agreement_documents(request: SignedIn, project_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "lead")
-    query = read(inputs.AgreementQuery, request.GET)
+    query = inputs.AgreementQuery.read(request.GET)
     facet = tuple(request.GET.getlist("of")) or ("strict",)
-    found = agreements.documents_behind(member, agreements.shared_documents(member.project, **query), facet)
+    found = agreements.documents_behind(
+        agreements.shared_documents(member.project, reader=member, **query), facet
+    )
     page = Paginator(found, PAGE).get_page(request.GET.get("page"))
     rows = []
     for each in page:
@@ -82,9 +83,9 @@ def adjudicate_imported(request: SignedIn, project_id: int) -> HttpResponse:
 def people_page(request: SignedIn, project_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "lead")
     if request.method == "POST":
-        qualification.decide(member, **read(inputs.Decision, request.POST))
+        qualification.decide(member, **inputs.Decision.read(request.POST))
         return redirect("people", project_id)
-    period, titles = read(inputs.Period, request.GET), dict(Qualification.State.choices)
+    period, titles = inputs.Period.read(request.GET), dict(Qualification.State.choices)
     context = {
         "member": member,
         "people": [
@@ -106,7 +107,7 @@ def health(request: SignedIn, project_id: int) -> HttpResponse:
 def errors(request: SignedIn, project_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "lead")
     if request.method == "POST":
-        label_errors.start_label_error_search(member, **read(inputs.DoubtInput, request.POST))
+        label_errors.start_label_error_search(member, **inputs.DoubtInput.read(request.POST))
         return redirect("likely-errors", project_id)
     accepted = mentions.latest_accepted(member.project)
     page = Paginator(uneven_wordings(accepted), PAGE).get_page(request.GET.get("page"))
@@ -124,14 +125,14 @@ def errors(request: SignedIn, project_id: int) -> HttpResponse:
 
 def concordance(request: SignedIn, project_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "lead")
-    wording = read(inputs.WordingQuery, request.GET)["wording"]
+    wording = inputs.WordingQuery.read(request.GET)["wording"]
     if request.method == "POST":
         places = [
             dict(zip(("document", "start"), each.split(":"), strict=False))
             for each in request.POST.getlist("place")
         ]
-        data = read(
-            inputs.FixInput, {"wording": wording, "label": request.POST.get("label"), "places": places}
+        data = inputs.FixInput.read(
+            {"wording": wording, "label": request.POST.get("label"), "places": places}
         )
         fix = mentions.fix_wording(member, **data)
         messages.success(request, _("%(count)s documents were changed.") % {"count": len(fix.revisions)})
@@ -156,9 +157,7 @@ def concordance(request: SignedIn, project_id: int) -> HttpResponse:
 def undo_fix(request: SignedIn, project_id: int, fix_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "lead")
     counts = mentions.undo_fix(member, get_object_or_404(member.project.fixes, pk=fix_id))
-    messages.success(
-        request, _("%(restored)s documents were restored; %(changed_since)s had changed since.") % counts
-    )
+    messages.success(request, _("The fix is undone in %(restored)s documents.") % counts)
     return redirect("likely-errors", project_id)
 
 
@@ -170,9 +169,9 @@ def gold_page(request: SignedIn, project_id: int) -> HttpResponse:
             case "seal":
                 gold.seal(member)
             case "let-through":
-                gold.let_through(member, **read(inputs.LetThrough, request.POST))
+                gold.let_through(member, **inputs.LetThrough.read(request.POST))
             case "score":
-                data = read(inputs.FinalInput, request.POST)
+                data = inputs.FinalInput.read(request.POST)
                 version = get_object_or_404(project.model_versions, number=data["version"])
                 final_acceptance.start_final_acceptance(member, version, target=data["target"])
         return redirect("gold", project_id)

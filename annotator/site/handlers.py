@@ -1,6 +1,7 @@
 """Live traffic enters the pool as an import, so it passes the same checks and the same gold door."""
 
 from collections import Counter
+from typing import Any
 
 from django.core.files.base import ContentFile
 from django.db import transaction
@@ -32,15 +33,13 @@ def import_live_texts() -> None:
                     "fingerprint", flat=True
                 )
             )
-            new = [
-                Example(r.text, meta={"source": "predict", "picked": r.picked}, labelled=False)
-                for r in rows
-                if r.fingerprint not in known
-            ]
             LiveText.objects.filter(pk__in=[row.pk for row in rows]).update(waiting=False, text="")
-            if new:
-                file = ContentFile(b"".join(jsonl.write(new, Counter())), "predict.jsonl")
-                enqueue(create_import(project=project, creator=None, file=file, use="text", encoding="utf-8"))
+            for reason in sorted({row.picked for row in rows if row.fingerprint not in known}):
+                texts = [row.text for row in rows if row.picked == reason and row.fingerprint not in known]
+                new = (Example(text, meta={"source": "predict"}, labelled=False) for text in texts)
+                file = ContentFile(b"".join(jsonl.write(new, Counter())), f"predict-{reason}.jsonl")
+                options: dict[str, Any] = {"use": "text", "encoding": "utf-8", "read_by_a_model": True}
+                enqueue(create_import(project=project, creator=None, file=file, **options))
 
 
 PERIODIC.append(import_live_texts)

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from django.db.models import Exists, OuterRef
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from annotator.corpus.models import Document
 from annotator.corpus.selectors import unlabelled, visible
 from annotator.jobs.models import Job
+from annotator.learning.active.backfill import not_being_backfilled
 from annotator.learning.selectors import newly_accepted
 from annotator.prelabels.models import Rule
 from annotator.projects.labels import label_set
@@ -75,8 +75,7 @@ def _behind_on_labels(project: Project) -> int:
     """At least how many. This is asked on every visit, so it reads the oldest work, and where backfill left off."""
     labels, backfills = label_set(project), project.tasks.filter(purpose=Task.Purpose.BACKFILL)
     names = {label.name for label in labels.entities}
-    queued = backfills.filter(document=OuterRef("pk"), state__in=Task.UNFINISHED)
-    work = visible(project).filter(~Exists(queued), status=Document.Status.ACCEPTED).order_by("id")
+    work = not_being_backfilled(project).order_by("id")
     reached = backfills.order_by("id").values_list("document", flat=True).last()
     rows: dict[int, list[int]] = {}
     for after in {0, reached or 0}:

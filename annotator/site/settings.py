@@ -166,6 +166,11 @@ REST_FRAMEWORK = {
         "rest_framework.permissions.IsAuthenticated",
         "annotator.accounts.authentication.WithinTokenLimits",
     ],
+    "DEFAULT_PARSER_CLASSES": [
+        "annotator.web.json_parser.JsonParser",
+        "rest_framework.parsers.FormParser",
+        "rest_framework.parsers.MultiPartParser",
+    ],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "rest_framework.schemas.inspectors.ViewInspector",  # see web/schema.py
     "EXCEPTION_HANDLER": "annotator.web.api.handle_exception",

@@ -14,6 +14,7 @@ from django.shortcuts import render
 from django.urls import resolve, set_script_prefix
 from django.utils import timezone, translation
 from django.utils.deprecation import MiddlewareMixin
+from rest_framework.exceptions import ValidationError
 
 from annotator.accounts.models import SignedIn
 from annotator.corpus.models import Document
@@ -51,7 +52,10 @@ def draw_page(run: JobRun) -> None:
     request.resolver_match = route = resolve(request.path_info)
     set_script_prefix(settings.FORCE_SCRIPT_NAME or "/")
     # With no page, the view runs again in the reader's own request, and refuses there as it always does.
-    with translation.override(asked["language"]), suppress(Refused, Http404, PermissionDenied):
+    with (
+        translation.override(asked["language"]),
+        suppress(Refused, ValidationError, Http404, PermissionDenied),
+    ):
         response = route.func(request, **route.kwargs)
         if response.status_code == 200:
             drawn = {"text": response.text, "headers": dict(response.headers)}
@@ -89,9 +93,7 @@ class SlowPagesMiddleware(MiddlewareMixin):
             (each for each in pages.filter(creator=request.user) if each.params["asked"] == asked), None
         )
         if job is None:
-            job = jobs.enqueue(
-                jobs.create(project=member.project, kind="page", creator=request.user, asked=asked)
-            )
+            job = jobs.start(project=member.project, kind="page", creator=request.user, asked=asked)
         elif not job.is_open:
             pages.filter(pk=job.pk).delete()
             if job.state == Job.State.DONE:

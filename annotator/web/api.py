@@ -15,7 +15,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotator.web.errors import error_body, status_of
-from extraction.errors import Refused
+from extraction.errors import Refused, gettext_noop
 
 
 class Input(serializers.Serializer[Any]):
@@ -51,12 +51,16 @@ class _Cursor(CursorPagination):
 
 
 def paged(
-    request: Request, rows: QuerySet[Any], show: Callable[[Any], Any], ordering: str = "id"
+    request: Request,
+    rows: QuerySet[Any],
+    show: Callable[[Any], Any],
+    ordering: str = "id",
+    keep: Callable[[list[Any]], list[Any]] = list,
 ) -> Response:
     cursor = _Cursor()
     cursor.ordering = ordering
     page = cursor.paginate_queryset(rows, request) or []
-    return Response({"results": [show(row) for row in page], "next": cursor.get_next_link()})
+    return Response({"results": [show(row) for row in keep(page)], "next": cursor.get_next_link()})
 
 
 def listed(results: list[Any]) -> Response:
@@ -73,6 +77,13 @@ def _field_errors(detail: Any, field: str = "") -> Iterator[dict[str, str]]:
             yield from _field_errors(inner, field)
     else:
         yield {"code": detail.code, "field": field, "message": f"{field}: {detail}"}
+
+
+def as_refusal(error: exceptions.ValidationError) -> Refused:
+    """Say what is wrong with a page's input, by its first fault."""
+    fault = next(_field_errors(error.detail))
+    message = gettext_noop("“%(name)s” is missing or not valid. %(cause)s")
+    return Refused("bad_input", message, name=fault["field"], cause=fault["message"].partition(": ")[2])
 
 
 def _not_found() -> dict[str, str]:

@@ -7,7 +7,9 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext, gettext_noop
+from rest_framework.exceptions import ValidationError
 
+from annotator.web.api import as_refusal
 from annotator.web.errors import error_body, outage, status_of
 from extraction.errors import Refused
 
@@ -57,6 +59,8 @@ class GuardMiddleware:
                 return JsonResponse(error_body(passing), status=503)
             # A page would need the database.
             return HttpResponse(passing.explain(gettext), "text/plain; charset=utf-8", 503)
+        if isinstance(error, ValidationError):  # a page's small forms are read by the API's shapes
+            error = as_refusal(error)
         if not isinstance(error, Refused):
             return None
         back = request.headers.get("Referer", "")

@@ -1,3 +1,5 @@
+from functools import partial
+
 from django.shortcuts import get_object_or_404
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
@@ -8,7 +10,7 @@ from annotator.projects.access import member_for
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member
 from annotator.web.api import declare, paged
-from annotator.workflow.batches import imported, lead_actions, pilots, reports, transitions
+from annotator.workflow.batches import imported, lead_actions, pilots, reports
 from annotator.workflow.batches.create import create_batches
 from annotator.workflow.batches.reports import show_batch
 from annotator.workflow.corrections import appeals
@@ -72,7 +74,8 @@ def batch(request: Request, project_id: int, batch_id: int) -> Response:
 @api_view(["POST"])
 def cancel_batch(request: Request, project_id: int, batch_id: int) -> Response:
     member, found = _batch_for(request, project_id, batch_id)
-    return _in_full(transitions.cancel(found, member=member))
+    lead_actions.cancel(found, member=member)
+    return _in_full(found)
 
 
 @declare(takes=ReasonInput, gives=_BATCH)
@@ -80,13 +83,14 @@ def cancel_batch(request: Request, project_id: int, batch_id: int) -> Response:
 def override(request: Request, project_id: int, batch_id: int) -> Response:
     """Accepts a returned batch as it stands."""
     member, found = _batch_for(request, project_id, batch_id)
-    return _in_full(transitions.override(found, member=member, **ReasonInput.read(request.data)))
+    lead_actions.override(found, member=member, **ReasonInput.read(request.data))
+    return _in_full(found)
 
 
 @declare(takes=ReassignInput, gives=_BATCH)
 @api_view(["POST"])
 def reassign(request: Request, project_id: int, batch_id: int) -> Response:
-    """Moves the tasks kept for `away_from`; without it, those that nobody can do, or else the first opinions."""
+    """Moves the tasks kept for `away_from`; without it, those that `tasks` names."""
     member, found = _batch_for(request, project_id, batch_id)
     lead_actions.reassign(found, member=member, **ReassignInput.read(request.data))
     return _in_full(found)
@@ -117,7 +121,12 @@ def work(request: Request, project_id: int, batch_id: int) -> Response:
         shown = {"author": task.holder and task.holder.username, "document": document}
         return shown | dump_answer(task.annotation.answer(labels))
 
-    return paged(request, reports.submitted_work(member, found, request.query_params.get("author", "")), show)
+    return paged(
+        request,
+        reports.submitted_work(member, found, request.query_params.get("author", "")),
+        show,
+        keep=partial(reports.shown_to, member),
+    )
 
 
 @declare(takes=SizeInput, gives={"size": 200, "sample": 30, "chances": [{"error_rate": 0.1, "passes": 0.16}]})

@@ -1,23 +1,11 @@
 """What the API takes for batches and appeals. A page's small forms are read by the same shapes."""
 
-from typing import Any
-
-from django.utils.translation import gettext_noop as _
 from rest_framework import serializers
 
 from annotator.web.api import Input
 from annotator.workflow.batches.create import MAX_SIZE
-from annotator.workflow.corrections.appeals import MAX_WORDS
-from extraction.errors import Refused
-
-
-def read(shape: type[Input], data: Any) -> dict[str, Any]:
-    """For a page, where a refusal becomes a message."""
-    try:
-        return shape.read(data)
-    except serializers.ValidationError as error:
-        field = str(next(iter(error.detail)))
-        raise Refused("bad_input", _("“%(name)s” is missing or not valid."), name=field) from error
+from annotator.workflow.batches.lead_actions import REASSIGNABLE
+from annotator.workflow.corrections.notes import MAX_WORDS
 
 
 class SizeInput(Input):
@@ -43,6 +31,7 @@ class ReasonInput(Input):
 class ReassignInput(Input):
     to = serializers.CharField(allow_blank=True, default="")
     away_from = serializers.CharField(allow_blank=True, default="")
+    tasks = serializers.ChoiceField(REASSIGNABLE, allow_blank=True, default="")
 
 
 class ConfineInput(Input):

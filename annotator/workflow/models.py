@@ -13,7 +13,7 @@ from annotator.projects.options import Options
 
 
 class Batch(models.Model):
-    """Its state changes only in transitions.py."""
+    """Work that is checked, and accepted or returned, together. Only batches/transitions.py changes its state."""
 
     class Kind(models.TextChoices):
         REGULAR = "regular", _("Regular")
@@ -21,7 +21,9 @@ class Batch(models.Model):
         GOLD = "gold", _("Gold set")
         FEEDBACK = "feedback", _("Feedback")
         IMPORTED = "imported", _("Imported work")  # labelled elsewhere, and spot-checked here
-        OPINIONS = "opinions", _("Imported opinions")  # labelled elsewhere by several, and adjudicated here
+        OPINIONS = "opinions", _("Disputes")  # opinions from an import or an overridden batch, to adjudicate
+        QUESTIONS = "questions", _("One-span questions")
+        BACKFILL = "backfill", _("Backfill")
 
     class State(models.TextChoices):
         LABELLING = "labelling", _("Labelling")
@@ -32,6 +34,14 @@ class Batch(models.Model):
 
     OPEN = (State.LABELLING, State.CHECKING, State.RETURNED)
     DOUBLED = (Kind.PILOT, Kind.GOLD, Kind.OPINIONS)  # labelled twice throughout, and ended by adjudication
+
+    ALREADY_LABELLED = (Kind.IMPORTED, Kind.OPINIONS)  # their label tasks are born done
+    PARTIAL = (
+        Kind.QUESTIONS,
+        Kind.BACKFILL,
+    )  # they ask about part of a document, and never change its status
+    AFTER_A_PILOT = (Kind.REGULAR, Kind.FEEDBACK, *PARTIAL)
+    DOUBTFUL = (Kind.FEEDBACK, Kind.QUESTIONS)  # a model picked hard cases for them, so their bars are lower
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="batches")
     number = models.PositiveIntegerField()
@@ -57,9 +67,18 @@ class Batch(models.Model):
     def __str__(self) -> str:
         return gettext("Batch %(number)s") % {"number": self.number}
 
+    @classmethod
+    def locked(cls, pk: int) -> "Batch":
+        """Read a batch as it is now, and keep others from moving it until the transaction ends."""
+        return cls.objects.select_for_update(no_key=True, of=["self"]).select_related("project").get(pk=pk)
+
     @property
     def options(self) -> Options:
-        return Options(**self.settings)
+        return Options.from_stored(self.settings)
+
+    def round_tasks(self) -> "models.QuerySet[Task]":
+        """Select the tasks of the current round, but for those that were withdrawn."""
+        return self.tasks.filter(round=self.round).exclude(state=Task.State.CANCELLED)
 
     @property
     def is_open(self) -> bool:
@@ -68,7 +87,7 @@ class Batch(models.Model):
     @property
     def gated(self) -> bool:
         """In a solo project a submit is final. Only others' imported work is checked there."""
-        return not self.project.solo or self.kind in (self.Kind.IMPORTED, self.Kind.OPINIONS)
+        return not self.project.solo or self.kind in self.ALREADY_LABELLED
 
     @property
     def overdue(self) -> bool:
@@ -77,12 +96,12 @@ class Batch(models.Model):
     @property
     def min_agreement(self) -> float:
         options = self.options
-        return options.feedback_min_agreement if self.kind == self.Kind.FEEDBACK else options.min_agreement
+        return options.feedback_min_agreement if self.kind in self.DOUBTFUL else options.min_agreement
 
     @property
     def max_error_rate(self) -> float:
         options = self.options
-        return options.feedback_max_error_rate if self.kind == self.Kind.FEEDBACK else options.max_error_rate
+        return options.feedback_max_error_rate if self.kind in self.DOUBTFUL else options.max_error_rate
 
 
 class Waiver(models.Model):
@@ -108,7 +127,7 @@ class Verdict(models.Model):
 
 
 class Task(models.Model):
-    """One piece of human work on one document."""
+    """One piece of human work on one document. What each purpose means is in purposes/."""
 
     class Purpose(models.TextChoices):
         LABEL = "label", _("Annotating")
@@ -116,13 +135,16 @@ class Task(models.Model):
         CHECK = "check", _("Spot check")
         ADJUDICATE = "adjudicate", _("Adjudication")
         VERIFY = "verify", _("One-span question")
+        SPAN_CHECK = "span_check", _("Spot check of a one-span answer")
         BACKFILL = "backfill", _("Backfill")
+        FILL_CHECK = "fill_check", _("Spot check of a backfill")
         REVIEW = "review", _("Review")  # of accepted work that a model doubts
         QUALIFY = "qualify", _("Qualification")
         KNOWN = "known", _("Known answer")  # shown as a label task
 
     OPINIONS = (Purpose.LABEL, Purpose.REWORK)
-    TRIALS = (Purpose.QUALIFY, Purpose.KNOWN)  # they test the person, and store no annotation
+    CHECKS = (Purpose.CHECK, Purpose.SPAN_CHECK, Purpose.FILL_CHECK)
+    TESTS = (Purpose.QUALIFY, Purpose.KNOWN)  # they test the person, and store no annotation
 
     class State(models.TextChoices):
         OPEN = "open"
@@ -145,13 +167,20 @@ class Task(models.Model):
     document = models.ForeignKey(Document, models.CASCADE, related_name="tasks")
     purpose = models.CharField(max_length=12, choices=Purpose, default=Purpose.LABEL)
     second = models.BooleanField(default=False)  # a second opinion, which never becomes the final revision
+
+    # Shown with no suggestions: two people who accept the same ones agree for the wrong reason.
+    blind = models.BooleanField(default=False)
     reason = models.CharField(max_length=12, blank=True)  # why its document was picked: random or doubtful
     focus = models.JSONField(null=True)  # the entities that a verify or backfill task asks about
     proposal = models.JSONField(null=True)  # entities: the weighted vote on a dispute, or a model's doubts
-    counts = models.JSONField(null=True)  # what a check or a trial found, fixed when it was submitted
+    counts = models.JSONField(null=True)  # what a check or a test found, fixed when it was submitted
     priority = models.PositiveSmallIntegerField(choices=Priority, default=Priority.FIRST_OPINION)
     # What is checked or reworked.
     based_on = models.ForeignKey(Annotation, models.CASCADE, null=True, related_name="+")
+
+    # In a batch of questions or of backfill: the task whose answer this one checks or does again.
+    follows = models.ForeignKey("self", models.CASCADE, null=True, related_name="+", db_index=False)
+    shown_batch = models.BigIntegerField(null=True)  # the batch that a known answer passes for a task of
     # Only they get it.
     assignee = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
     state = models.CharField(max_length=10, choices=State, default=State.OPEN)
@@ -168,18 +197,8 @@ class Task(models.Model):
         indexes = (
             models.Index(fields=["project", "state", "priority", "id"]),
             models.Index(fields=["batch", "state"]),
+            models.Index(fields=["follows"], condition=Q(follows__isnull=False), name="follow_ups"),
         )
-
-    @property
-    def blind(self) -> bool:
-        """Shown with no suggestions: two people who accept the same ones agree for the wrong reason."""
-        doubled = self.batch is not None and self.batch.kind in Batch.DOUBLED
-        return self.purpose == self.Purpose.LABEL and (self.second or doubled)
-
-    @property
-    def stands_alone(self) -> bool:
-        """Whether its answer must neither see others' work nor shape it."""
-        return self.blind or self.purpose == self.Purpose.QUALIFY
 
 
 class Assignment(models.Model):
@@ -198,11 +217,22 @@ class Assignment(models.Model):
     skipped = models.BooleanField(default=False)  # the task never comes to this person again
 
     class Meta:
+        db_table = "workflow_turn"
         constraints = (models.UniqueConstraint(fields=["task", "user"], name="one_turn_a_person"),)
 
     def seconds_until(self, now: datetime, idle_seconds: int) -> float:
         """Time at work. A pause counts only up to the idle limit."""
         return self.seconds + min((now - self.started).total_seconds(), idle_seconds)
+
+
+class Exposure(models.Model):
+    """A person was shown a document's answers outside any task, so they can give no blind opinion on it."""
+
+    document = models.ForeignKey(Document, models.CASCADE, related_name="+", db_index=False)
+    user = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["document", "user"], name="one_exposure_a_person"),)
 
 
 class Correction(models.Model):

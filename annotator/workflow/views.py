@@ -1,7 +1,9 @@
+from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Case, When
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext
 from django.views.decorators.http import require_POST
 
 from annotator.accounts.models import SignedIn, User
@@ -9,13 +11,13 @@ from annotator.projects.access import member_for, staff
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member
 from annotator.workflow import forms, inputs
-from annotator.workflow.batches import lead_actions, pilots, reports, transitions
+from annotator.workflow.batches import lead_actions, pilots, reports
 from annotator.workflow.batches.create import MAX_SIZE, create_batches, default_size, drains_pool
 from annotator.workflow.batches.reports import show_batch
 from annotator.workflow.corrections import appeals
 from annotator.workflow.excerpts import around
 from annotator.workflow.models import Batch, Correction, Task
-from annotator.workflow.tasks.eligibility import missing_people, waiting
+from annotator.workflow.tasks.eligibility import missing_people, stuck_tasks, waiting
 from extraction.spans import Example
 
 PAGE = 50
@@ -64,9 +66,7 @@ def odds(request: SignedIn, project_id: int) -> HttpResponse:
 
 @require_POST
 def waive_pilot(request: SignedIn, project_id: int) -> HttpResponse:
-    pilots.waive_pilot(
-        member_for(request.user, project_id, "lead"), **inputs.read(inputs.ReasonInput, request.POST)
-    )
+    pilots.waive_pilot(member_for(request.user, project_id, "lead"), **inputs.ReasonInput.read(request.POST))
     return redirect("batches", project_id)
 
 
@@ -91,9 +91,8 @@ def batch(request: SignedIn, batch_id: int) -> HttpResponse:
         "steers": found.is_open and (found.kind != Batch.Kind.GOLD or member.may("admin")),
         "people": [each.user.username for each in staff(member.project)],
         "assignees": sorted(set(kept.values_list("assignee__username", flat=True))),
-        "reworkers": sorted(
-            set(kept.filter(purpose=Task.Purpose.REWORK).values_list("assignee__username", flat=True))
-        ),
+        "reworkers": lead_actions.authors_with_rework(found),
+        "any_stuck": stuck_tasks(found).exists(),
         "at_fault": lead_actions.authors_at_fault(found),
         "pilot_rounds": rounds,
         "failed_pilots": pilots.failed_pilots(member.project),
@@ -109,13 +108,16 @@ def steer(request: SignedIn, batch_id: int, action: str) -> HttpResponse:
     member, found = batch_for(request.user, batch_id)
     match action:
         case "cancel":
-            transitions.cancel(found, member=member)
+            lead_actions.cancel(found, member=member)
         case "override":
-            transitions.override(found, member=member, **inputs.read(inputs.ReasonInput, request.POST))
+            lead_actions.override(found, member=member, **inputs.ReasonInput.read(request.POST))
         case "reassign":
-            lead_actions.reassign(found, member=member, **inputs.read(inputs.ReassignInput, request.POST))
+            field, _colon, value = request.POST.get("which", "").partition(":")
+            chosen = inputs.ReassignInput.read(request.POST.dict() | {field: value})
+            count = lead_actions.reassign(found, member=member, **chosen)
+            messages.success(request, gettext("%(count)s tasks were reassigned.") % {"count": count})
         case "due":
-            lead_actions.set_due(found, member=member, **inputs.read(inputs.DueInput, request.POST))
+            lead_actions.set_due(found, member=member, **inputs.DueInput.read(request.POST))
         case "confine":
             lead_actions.confine_rework(found, member=member, authors=request.POST.getlist("authors"))
         case _:
@@ -130,7 +132,7 @@ def work(request: SignedIn, batch_id: int) -> HttpResponse:
     page = Paginator(tasks, PAGE).get_page(request.GET.get("page"))
     rows = [
         (task, Example(task.document.text, task.annotation.answer(labels).entities))
-        for task in page
+        for task in reports.shown_to(member, page)
         if task.annotation
     ]
     authors = sorted(set(found.tasks.exclude(holder=None).values_list("holder__username", flat=True)))
@@ -170,7 +172,7 @@ def corrections(request: SignedIn, project_id: int) -> HttpResponse:
 def appeal(request: SignedIn, project_id: int, correction_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "label")
     found = get_object_or_404(appeals.corrections_for(member), pk=correction_id)
-    appeals.appeal(member, found, **inputs.read(inputs.ReasonInput, request.POST))
+    appeals.appeal(member, found, **inputs.ReasonInput.read(request.POST))
     return redirect("corrections", project_id)
 
 
@@ -178,5 +180,5 @@ def appeal(request: SignedIn, project_id: int, correction_id: int) -> HttpRespon
 def rule(request: SignedIn, project_id: int, correction_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "lead")
     found = get_object_or_404(appeals.corrections_for(member), pk=correction_id)
-    appeals.rule(member, found, **inputs.read(inputs.RulingInput, request.POST))
+    appeals.rule(member, found, **inputs.RulingInput.read(request.POST))
     return redirect("corrections", project_id)

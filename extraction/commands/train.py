@@ -66,7 +66,7 @@ def draw(bar: Any, event: dict[str, Any]) -> None:
 
 
 def _learnable(examples: Iterable[Example]) -> list[Example]:
-    return [example for example in examples if example.split in ("", "pool")]
+    return [example for example in examples if example.split in ("", "pool") and not example.near_dev]
 
 
 def read_material(args: Namespace) -> Material:
@@ -87,6 +87,7 @@ def read_material(args: Namespace) -> Material:
     pool, answers, joint = (
         _learnable(load(path)) if path else [] for path in (args.pool, args.answers, args.joint)
     )
+    answers = [replace(answer, settled=answer.meta.get("settled") or ()) for answer in answers]
     return Material(_learnable(train), dev, pool, answers, joint, **knowledge)
 
 

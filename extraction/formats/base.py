@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import orjson
-
+from extraction import exact_json
 from extraction.errors import Refused, gettext_noop
 from extraction.formats.scratch import grouped
 from extraction.formats.source import Source
@@ -54,7 +53,7 @@ def read_json(source: Source, parse: Callable[[Any], Example]) -> Iterator[Row]:
 
 
 def json_lines(records: Iterable[Any]) -> Iterator[bytes]:
-    return (orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE) for record in records)
+    return (exact_json.dumps(record) + b"\n" for record in records)
 
 
 def objects(value: Any, field: str) -> list[Record]:

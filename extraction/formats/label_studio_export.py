@@ -4,8 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from xml.sax.saxutils import quoteattr
 
-import orjson
-
+from extraction import exact_json
 from extraction.formats.base import Record
 from extraction.formats.losses import holding
 from extraction.formats.zips import zipped
@@ -74,7 +73,7 @@ def write_tasks(examples: Iterable[Example], lost: Counter[str]) -> Iterator[byt
     yield b"["
     held = holding(examples, lost, "id", "meta", "relations", "attributes", "unlabelled", "split")
     for number, example in enumerate(held):
-        yield (b",\n" if number else b"\n") + orjson.dumps(_task(example))
+        yield (b",\n" if number else b"\n") + exact_json.dumps(_task(example))
     yield b"\n]\n"
 
 

@@ -15,6 +15,7 @@ from typing import Any
 
 import orjson
 
+from extraction import exact_json
 from extraction.errors import Refused, gettext_noop
 
 _ = gettext_noop
@@ -127,20 +128,19 @@ class Source:
         with self.open() as file:
             utf8 = SimpleNamespace(read=lambda size: file.read(size).encode())
             try:
-                for number, record in enumerate(
-                    ijson.items(utf8, prefix, use_float=True, multiple_values=True), 1
-                ):
+                # With `use_float`, ijson refuses long integers. Without, its Decimals must become floats.
+                for number, record in enumerate(ijson.items(utf8, prefix, multiple_values=True), 1):
                     if number % 500 == 0:
                         self._mark(file)
-                    yield number, record
-            except ijson.JSONError as error:
+                    yield number, exact_json.loads(exact_json.dumps(record).decode())
+            except (ijson.JSONError, orjson.JSONDecodeError, RecursionError) as error:
                 message = _("This is not valid JSON (%(cause)s), so the rest of the file cannot be read.")
                 yield number + 1, Refused("bad_json", message, cause=str(error).partition("\n")[0][:100])
 
     def _one_a_line(self) -> Iterator[tuple[int, Any]]:
         for number, line in self.lines():
             try:
-                yield number, orjson.loads(line)
+                yield number, exact_json.loads(line)
             except orjson.JSONDecodeError as error:
                 if line.strip():
                     message = _(

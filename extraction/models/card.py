@@ -7,7 +7,7 @@ from typing import Any
 
 from extraction.errors import Refused, gettext_noop
 from extraction.models.decision import Decision
-from extraction.models.recipes import Recipe
+from extraction.models.recipes import Recipe, known_options
 
 _ = gettext_noop
 FILE = "quandian.json"
@@ -47,7 +47,7 @@ class Card:
                 raise Refused(
                     "model_too_new", _("This model was made by a newer Quandian. Upgrade to open it.")
                 )
-            return TypeAdapter(cls).validate_python(stored)
+            return TypeAdapter(cls).validate_python(stored | {"recipe": known_options(stored["recipe"])})
         except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
             message = _("This is not a model folder: it has no readable %(file)s.")
             raise Refused("not_a_model", message, file=FILE) from error

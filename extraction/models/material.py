@@ -17,7 +17,7 @@ class Material:
     examples: Sequence[Example]
     dev: Sequence[Example] = ()
     pool: Sequence[Example] = ()  # only their texts are read
-    answers: Sequence[Example] = ()  # to one-span questions; see targets.SETTLED
+    answers: Sequence[Example] = ()  # to one-span questions; see Example.settled
     joint: Sequence[Example] = ()  # another project's, learned by a head of their own on the same encoder
     # The fields of each rules.matcher.Rule. One that is labelled as a relation gives its cue words.
     rules: Sequence[dict[str, Any]] = ()
@@ -40,9 +40,7 @@ class Material:
                 "nothing_to_learn",
                 _("There is no entity to learn from outside the dev set. Label some first."),
             )
-        answers = [
-            replace(answer, labelled=False) for answer in free(self.answers) if answer.meta.get("settled")
-        ]
+        answers = [replace(answer, labelled=False) for answer in free(self.answers) if answer.settled]
         joint = [example for example in free(self.joint) if example.labelled]
         return replace(self, examples=examples, dev=dev, pool=free(self.pool), answers=answers, joint=joint)
 

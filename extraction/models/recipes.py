@@ -182,6 +182,16 @@ def recipe_named(name: str) -> Recipe:
     return known[name]
 
 
+def known_options(stored: Any) -> Any:
+    """Drop from a stored recipe the options that a later release has removed."""
+    if not isinstance(stored, dict):
+        return stored
+    known = {name: value for name, value in stored.items() if name in (*Recipe.__dataclass_fields__, "base")}
+    if isinstance(members := known.get("members"), list):
+        known["members"] = [known_options(member) for member in members]
+    return known
+
+
 def parse_recipe(stored: Any) -> Recipe:
     """A preset's name, or an object of options with the preset to start from under `base`."""
     if isinstance(stored, str):

@@ -7,8 +7,6 @@ from torch import Tensor
 
 from extraction.spans import Example, Relation, Span
 
-SETTLED = "settled"  # in an example's meta: only these stretches were looked at, as by a one-span question
-
 
 @dataclass(frozen=True)
 class Row:
@@ -35,5 +33,5 @@ class Target:
 
 
 def settled(example: Example) -> list[Span] | None:
-    stretches = example.meta.get(SETTLED) if not example.labelled else None
-    return [Span(start, end, "") for start, end in stretches] if stretches else None
+    """List the only stretches of an example that were looked at. None: it was labelled whole, or not at all."""
+    return [Span(start, end, "") for start, end in example.settled] or None

@@ -47,6 +47,8 @@ def entity_disputes(opinions: Sequence[Answer], proposal: Iterable[Span] | None 
         best = None
         if wanted is not None:
             proposed = [span for span in rivals if span in wanted]
+            if not proposed and () not in readings:  # nobody left this place unmarked
+                proposed = options[0][0]
             if proposed not in [entities for entities, _votes in options]:
                 options.append((proposed, 0))
             best = [entities for entities, _votes in options].index(proposed)

@@ -16,6 +16,9 @@ from extraction.text import bare, is_unspaced
 MANY = 20  # different texts: what more of them share is boilerplate
 MANY_PROTECTED = 2  # the same among the protected texts, which are known to be different documents
 ALMOST_ALL = 0.9  # what a text with little wording of its own must share
+# Lengths in runs, from which a protected text that stands whole in many others is a reprint and no template:
+REPRINTED = 10  # where it makes up half of each
+DISTINCTIVE = 20  # however long they are
 
 
 @dataclass(frozen=True)
@@ -45,11 +48,31 @@ def _automaton(values: Iterable[tuple[str, object]]) -> ahocorasick.Automaton:
     return automaton
 
 
+class _WholeTexts:
+    """Finds the protected texts that stand whole in another, and are too long to be there by chance."""
+
+    def __init__(self, protected: Iterable[str]) -> None:
+        long = (text for text in protected if len(text) >= REPRINTED * _run_length(text))
+        self._texts = _automaton((text, text) for text in long)
+
+    def any_in(self, text: str) -> bool:
+        for last, whole in self._texts.iter(text) if len(self._texts) else ():
+            first = last + 1 - len(whole)
+            # “Order 1” is not inside “order 12”.
+            cuts_a_number = any(
+                0 < at < len(text) and text[at - 1 : at + 1].isdigit() for at in (first, last + 1)
+            )
+            distinctive = len(whole) >= DISTINCTIVE * _run_length(whole)
+            if (distinctive or 2 * len(whole) >= len(text)) and not cuts_a_number:
+                return True
+        return False
+
+
 def _boilerplate(protected: Sequence[str], sample: Iterable[str]) -> set[str]:
-    """Phrases of two runs' length: shorter ones are common in any text."""
+    """Find the phrases that many texts share. They are two runs long: shorter ones are common in any text."""
     among = Counter(run for text in protected for run in set(_runs(text, 2 * _run_length(text))))
     known, seen = _automaton((run, run) for run in among), Counter[str]()
-    for text in set(map(bare, sample)) if among else ():
+    for text in set(sample) if among else ():
         seen.update({run for _end, run in known.iter(text)})
     return {run for run in among if among[run] > MANY_PROTECTED or seen[run] > MANY}
 
@@ -60,7 +83,9 @@ class NearDuplicates:
     def __init__(self, protected: Iterable[str], sample: Iterable[str], share: float) -> None:
         # A text of a word or two is inside too many others to mean anything. Only its copies count.
         texts = sorted(text for text in set(map(bare, protected)) if len(text) >= 2 * _run_length(text))
-        common = _boilerplate(texts, sample)
+        self._whole = _WholeTexts(texts)
+        # Reprints of a protected text do not make its wording boilerplate.
+        common = _boilerplate(texts, (text for text in map(bare, sample) if not self._whole.any_in(text)))
         self._share, self._protected = share, list[_Protected]()
         seeds: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
         for index, text in enumerate(texts):
@@ -114,15 +139,19 @@ class NearDuplicates:
                 yield index, median_low(near)
 
     def among(self, texts: Iterable[tuple[int, str]]) -> set[int]:
-        """The keys of the near-duplicates. A formulaic text that many resemble has none."""
+        """Find the keys of the near-duplicates. A formulaic text that many resemble has only its reprints."""
+        reprints: set[int] = set()
         found: defaultdict[int, dict[str, list[int]]] = defaultdict(dict)
         templates: set[int] = set()
         for key, original in texts:
             text = bare(original)
+            if self._whole.any_in(text):
+                reprints.add(key)
+                continue
             for index, shift in self._candidates(text) if len(self._seeds) else ():
                 entry = self._protected[index]
                 if index not in templates and self._matches(entry, text, shift):
                     found[index].setdefault(text, []).append(key)
                     if entry.formulaic and len(found[index]) > MANY:
                         templates.add(index)
-        return {key for index in found.keys() - templates for keys in found[index].values() for key in keys}
+        return reprints.union(*(keys for index in found.keys() - templates for keys in found[index].values()))

@@ -70,5 +70,7 @@ def weighted_vote(documents: Sequence[Sequence[Answer]]) -> list[list[Span]]:
     for index, rivals, marked, first in places:
         chance = dict(zip(rivals, chances[first : first + len(rivals)], strict=True))
         likely = [span for span in rivals if chance[span] > CUT or all(span in one for one in marked)]
+        if all(marked) and not likely:  # they differ on what stands here, but not on whether something does
+            likely = [max(rivals, key=chance.__getitem__)]
         chosen[index] += sorted(_consistent(sorted(likely, key=chance.__getitem__, reverse=True), marked))
     return chosen

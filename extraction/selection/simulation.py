@@ -39,7 +39,7 @@ class Stage:
 def answer_question(example: Example, span: Span) -> Example:
     """Yes, no or a fix: it settles the span and the true entities that touch it."""
     touched = [entity for entity in example.entities if entity.overlaps(span)]
-    return Example(example.text, touched, meta={"settled": [[span.start, span.end]]}, labelled=False)
+    return Example(example.text, touched, settled=[(span.start, span.end)], labelled=False)
 
 
 def _pick(strategy: str, material: Material, found: Sequence[Prediction], count: int) -> list[int]:
@@ -74,7 +74,7 @@ def simulate(
         pool, count = material.pool, size - stage.asked
         found = stage.model.predict(pool[:count] if strategy == "random" else pool)
         if strategy == "questions":
-            done = {(answer.text, *answer.meta["settled"][0]) for answer in material.answers}
+            done = {(answer.text, *answer.settled[0]) for answer in material.answers}
             open_ = {
                 n: (e.text, [s for s in p.candidates if (e.text, s.start, s.end) not in done])
                 for n, (e, p) in enumerate(zip(pool, found, strict=True))

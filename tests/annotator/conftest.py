@@ -1,9 +1,13 @@
+import re
+import sys
 from types import SimpleNamespace
 
 import pytest
+from django.db import connection
 
 from annotator.projects.models import Project
 from tests.cast import Person
+from tools.live import ROOT
 
 
 def _make_project(admin, name, mode):
@@ -31,3 +35,31 @@ def team(db):
     for person in people.values():
         person.project = people["admin"].project
     return SimpleNamespace(project=people["admin"].project, **people)
+
+
+_OWNERS = {"status|review|final_id": "corpus/lifecycle.py", "split|model_use": "corpus/splits/assign.py"}
+
+
+def _only_owners_write(execute, sql, *details):
+    if sql.startswith('UPDATE "corpus_document" SET'):
+        frame, assigned = sys._getframe(), sql.partition(" WHERE ")[0]
+        while frame and (
+            not frame.f_code.co_filename.startswith((f"{ROOT}/annotator", f"{ROOT}/tests"))
+            or frame.f_code.co_filename.endswith(("conftest.py", "web/prepared.py"))
+        ):
+            frame = frame.f_back
+        writer = frame.f_code.co_filename if frame else ""
+        deleting = assigned.endswith('SET "final_id" = NULL')  # Django's own, as it deletes the revisions
+        if writer.startswith(f"{ROOT}/annotator") and "/migrations/" not in writer and not deleting:
+            for columns, owner in _OWNERS.items():
+                assert writer.endswith(owner) or not re.search(f'"({columns})" = ', assigned), (
+                    f"{writer}: {sql}"
+                )
+    return execute(sql, *details)
+
+
+@pytest.fixture(autouse=True)
+def one_writer_for_each_rule():
+    """Fails any test in which other code than its owner writes a document's status, final revision or split."""
+    with connection.execute_wrapper(_only_owners_write):
+        yield

@@ -67,7 +67,8 @@ _BY_NEEDS = {
         /…/hard-cases/add/{document_id}/ /…/hard-cases/{case_id}/remove/ /…/import/ /…/import/jobs/{job_id}/
         /…/imports/{import_id}/spot-check/ /…/imports/{import_id}/undo/ /…/labels/ /…/labels/{label_id}/
         /…/labels/{label_id}/aim/ /…/labels/{label_id}/remove/ /…/models/ /…/models/asking/
-        /…/models/outlook/ /…/models/questions/{set_id}/cancel/ /…/models/serving/ /…/models/start/{kind}/
+        /…/models/outlook/ /…/models/serving/ /…/models/start/feedback/ /…/models/start/questions/
+        /…/models/start/backfill/ /…/models/start/llm/ /…/models/start/curve/
         /…/models/{number}/ /…/pilot/waive/ /…/quality/ /…/quality/agreement/
         /…/quality/agreement/adjudicate/ /…/quality/agreement/documents/ /…/quality/errors/
         /…/quality/errors/fixes/{fix_id}/undo/ /…/quality/errors/wording/ /…/quality/gold/
@@ -87,6 +88,7 @@ _BY_NEEDS = {
         /api/v1/…/models/roll-back/ /api/v1/…/models/{number}/download/ /api/v1/…/models/{number}/promote/
         /api/v1/…/renew-dev/ /api/v1/…/retrain/ /…/audit/ /…/members/ /…/members/{member_id}/remove/
         /…/models/compare/ /…/models/recipes/ /…/models/upload/ /…/models/{number}/promote/
+        /…/models/roll-back/ /…/models/start/renew-dev/
     """,
     Needs("site admin", "site admin"): """
         /api/v1/audit/ /api/v1/llm/ /api/v1/metrics/ /api/v1/status/ /api/v1/users/ /api/v1/users/{user_id}/

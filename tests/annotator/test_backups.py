@@ -12,7 +12,7 @@ from django.db.migrations.loader import MigrationLoader
 
 from annotator.accounts.models import User
 from annotator.corpus.models import Annotation, Snapshot
-from annotator.corpus.snapshots import take_snapshot
+from annotator.corpus.splits.model_input import take_snapshot
 from annotator.operations.backups import tables
 from annotator.operations.backups.create import back_up
 from annotator.operations.backups.restore import restore

@@ -58,7 +58,8 @@ def test_returned_work_goes_to_its_authors_and_gets_a_new_sample(team):
     } - first_sample
     assert {(task["purpose"], len(task["entities"])) for task in rework} == {("rework", 1)}
     assert {task["purpose"] for task in team.b.work() + team.lead.work(only="label")} == {"label"}
-    second_sample = {task["document"]["id"] for task in team.lead.work()}
+    second_sample = {task["document"]["id"] for task in team.lead.work(only="check")}
+    team.lead.work()  # the first round's second opinions differ from the rework
     assert (len(second_sample), second_sample & first_sample) == (20, set())
     shown = look(team, batch)
     assert (shown["state"], [verdict["failed"] for verdict in shown["verdicts"]]) == (
@@ -136,11 +137,11 @@ def test_a_checkers_left_over_work_goes_to_an_annotator(team):
 @pytest.mark.parametrize(("second_answer", "status"), [(RIGHT, 201), (WRONG, 409)])
 def test_regular_batches_wait_for_a_pilot_that_passes(team, second_answer, status):
     team.lead.call("patch", "", {"settings": {"pilot_required": True}})
-    make(team, 4, "pilot", pool=10)
+    make(team, 5, "pilot", pool=10)
     assert team.lead.post("batches/", {"size": 2}, status=409)["code"] == "pilot_required"
-    assert len(team.a.work()) == len(team.b.work(second_answer)) == 4
+    assert len(team.a.work()) == len(team.b.work(second_answer)) == 5
     team.lead.work()
-    assert team.lead.get("agreement/")["documents"] == 4
+    assert team.lead.get("agreement/")["documents"] == 5
     team.lead.post("batches/", {"size": 2}, status=status)
 
 

@@ -1,11 +1,14 @@
 """A planted string must get no further than the gold batch and an admin's export."""
 
 import pytest
+from django.db.models import Q
 
 from annotator.corpus.models import Document
-from annotator.corpus.snapshots import take_snapshot
-from annotator.corpus.splits.assign import dev_set, learnable
+from annotator.corpus.splits.model_input import take_snapshot
+from annotator.corpus.splits.screening import hold_near_duplicates
+from annotator.corpus.splits.training_data import dev_set, learnable, training_examples
 from annotator.projects.models import AuditEntry, Project
+from annotator.web.errors import Conflict
 from annotator.web.files import local_path
 from tests.cast import RIGHT, records
 
@@ -74,9 +77,12 @@ def test_the_door_holds_even_if_a_copy_or_a_group_was_not_moved(solo, split, fol
     assert [each.text for each in learnable(Project.objects.get())] == ["无关的文本"]
 
 
-def test_the_door_finishes_the_search_and_stays_shut_to_what_arrives_meanwhile(solo):
+def test_the_door_waits_for_the_search_and_stays_shut_to_what_arrives_meanwhile(solo):
     solo.upload([GOLD, {"text": f"据报道，{GOLD['text']}"}, {"text": "无关的文本"}])
     Document.objects.filter(key=GOLD["id"]).update(split="gold")
+    with pytest.raises(Conflict, match="has not ended"):
+        training_examples(Project.objects.get(), Q())
+    hold_near_duplicates(Project.objects.get())
     reading = learnable(Project.objects.get())
     solo.project.documents.create(
         origin=solo.project.imports.get(), text=f"又讯：{GOLD['text']}", fingerprint=1

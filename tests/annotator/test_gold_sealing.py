@@ -5,9 +5,9 @@ from types import SimpleNamespace
 import pytest
 
 from annotator.corpus.models import Document
-from annotator.corpus.snapshots import take_snapshot
-from annotator.corpus.splits.assign import learnable
+from annotator.corpus.splits.model_input import take_snapshot
 from annotator.corpus.splits.near_duplicates import may_be_gold
+from annotator.corpus.splits.training_data import learnable
 from annotator.learning.models import ModelVersion
 from annotator.projects.models import Project
 from annotator.quality.final_acceptance import has_read_gold

@@ -2,7 +2,7 @@ import json
 
 from django.core.files.storage import default_storage
 
-from annotator.corpus.snapshots import take_snapshot
+from annotator.corpus.splits.model_input import take_snapshot
 from tests.annotator.test_gold_sealing import NEAR, SECRET, fresh
 from tests.annotator.test_taking_back import OTHER
 from tests.cast import RIGHT

@@ -13,7 +13,7 @@ from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
 from annotator.corpus.models import Snapshot
-from annotator.corpus.snapshots import take_snapshot
+from annotator.corpus.splits.model_input import take_snapshot
 from annotator.exchange.imports import pipeline
 from annotator.jobs import runner, services
 from annotator.jobs.models import Job

@@ -6,6 +6,8 @@ from django.db import connection
 from django.utils import timezone
 
 from annotator.corpus.models import Annotation
+from annotator.projects.models import Project
+from annotator.workflow.batches.create import open_batch
 from annotator.workflow.models import Assignment, Task
 from tests.cast import RIGHT, WRONG, Person, bare, records
 
@@ -109,14 +111,11 @@ def test_people_at_once_never_share_a_task(team, mode):
 
 def test_a_checker_may_check_two_questions_about_one_document(team):
     team.lead.upload(records(1))
-    label = team.project.labels.first().pk
-    for start in (0, 4):
-        team.project.tasks.create(
-            document=team.project.documents.get(),
-            purpose="verify",
-            second=True,
-            focus=[{"start": start, "end": start + 2, "label": label}],
-        )
+    label, document = team.project.labels.first().pk, team.project.documents.get()
+    spans = [{"start": start, "end": start + 2, "label": label} for start in (0, 4)]
+    tasks = [Task(document=document, purpose="verify", focus=[span]) for span in spans]
+    open_batch(Project.objects.get(), "questions", tasks, creator=None)
+    assert len(team.a.work([])) == 2
     assert len(team.lead.work([])) == 2
 
 

@@ -64,6 +64,7 @@ def test_removing_a_person_keeps_their_work_and_the_figures(team):
 
 
 def test_suggestions_count_for_nothing_until_someone_submits(team):
+    configure(team, second_opinion_share=0)
     team.lead.upload(records(2, entities=WRONG))
     batch = team.lead.post("batches/", {"size": 2})
     assert bare(team.a.next()["entities"]) == WRONG
@@ -77,17 +78,17 @@ def test_suggestions_count_for_nothing_until_someone_submits(team):
     )
 
 
-def test_the_ledger_leaves_out_idle_time_and_revisions(team):
+def test_the_ledger_leaves_out_idle_time_and_counts_a_revised_task_once_as_it_ended(team):
     configure(team, second_opinion_share=0)
     make(team, 2)
     task = team.a.next()
     Assignment.objects.update(started=timezone.now() - timedelta(hours=5))
     team.a.submit(task, WRONG), team.a.submit(task), team.a.work(), team.lead.work()
     row = team.lead.get("ledger/")["results"][0]
-    assert row["submitted"] == row["accepted"] == {"documents": 2, "characters": 22, "entities": 3}
+    assert row["submitted"] == row["accepted"] == {"documents": 2, "characters": 22, "entities": 4}
     assert row["hours"] == pytest.approx(120 / 3600, abs=0.002)
     assert team.lead.get("ledger/?until=2020-01-01")["results"] == []
-    assert "2 / 22 / 3" in page(team.lead, "quality/people/?since=&until=")
+    assert "2 / 22 / 4" in page(team.lead, "quality/people/?since=&until=")
     assert team.lead.client.get(f"/projects/{team.project.pk}/quality/people/?since=x").status_code == 400
 
 
@@ -99,7 +100,7 @@ def _import_opinions(person):
         for name, answer in (("王", RIGHT), ("李", RIGHT), ("赵", WRONG)):
             rows = [row | {"label": labels.id_of(row["label"])} for row in answer]
             revision = Annotation.objects.create(
-                document=document, author_name=name, purpose="import", entities=rows
+                document=document, author_name=name, purpose="import", entities=rows, covered=labels.covered()
             )
             document.final = document.final or revision
         document.status = "submitted"

@@ -5,6 +5,7 @@ import re
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from annotator.corpus.splits.assign import mark_read
 from tests.annotator.batching import configure, press
 from tests.cast import RIGHT, WRONG, records
 
@@ -22,8 +23,9 @@ def test_known_documents_go_to_dev_as_new_ones_do_and_an_undo_brings_them_back(s
     assert dev_keys(solo) == set()
 
 
-def test_known_documents_stay_out_of_dev_if_their_file_says_so_or_a_model_picked_them(solo):
-    solo.upload([*records(20), *records(40, meta={"picked": "doubtful"})[20:]])
+def test_known_documents_stay_out_of_dev_if_their_file_says_so_or_a_model_has_read_them(solo):
+    solo.upload(records(40))
+    mark_read(solo.project.documents.filter(key__in=[record["id"] for record in records(40)[20:]]))
     labelled = [*records(20, entities=RIGHT, split="pool"), *records(40, entities=RIGHT)[20:]]
     assert solo.upload(labelled, use="annotations")["result"]["accepted"] == 40
     assert dev_keys(solo) == set()

@@ -11,12 +11,15 @@ from rest_framework.test import APIClient
 
 from annotator.accounts.models import User
 from annotator.operations.backups.restore import restore
+from annotator.workflow.models import Batch
 from extraction.models.tagger import Tagger
 from tools.live import ROOT, serving
 
 each_release = pytest.mark.parametrize(
     "release", sorted((ROOT / "tests/releases").iterdir()), ids=lambda p: p.name
 )
+
+RENAMED = {"workflow.Turn": "workflow.Assignment"}
 
 
 def holds(now, then):
@@ -58,7 +61,11 @@ def test_its_data_folder_opens(release, tmp_path):
 def test_its_backup_restores_into_this_database(release, transactional_db, settings, tmp_path):
     settings.MEDIA_ROOT = tmp_path / "files"
     manifest, _saved = restore(release / "backup.zip")
-    assert {label: apps.get_model(label).objects.count() for label in manifest["rows"]} == manifest["rows"]
+    stored = {RENAMED.get(label, label): count for label, count in manifest["rows"].items()}
+    questions = Batch.objects.filter(kind="questions")
+    assert questions.count() == stored.pop("learning.QuestionSet", questions.count())
+    assert sum(batch.size for batch in questions) >= stored.pop("learning.SpanQuestion", 0)
+    assert {label: apps.get_model(label).objects.count() for label in stored} == stored
     client = APIClient()
     client.force_login(User.objects.get(username="admin"))
     assert_whole(release, lambda path: client.get(f"/api/v1/{path}").getvalue(), tmp_path)

@@ -7,7 +7,6 @@ from zipfile import ZipFile
 from django.core.files.base import ContentFile
 
 from annotator.exchange.imports.pipeline import keep_upload
-from annotator.learning.models import QuestionSet
 from annotator.projects.models import Project
 from annotator.quality.models import Fix
 from annotator.workflow.models import Correction
@@ -87,7 +86,7 @@ def build(root, name, admin, lead, annotator, colleague):
         "label_id": project.labels.get(name=words).pk,
         "member_id": project.members.get(user=colleague.user).pk,
         "rule_id": project.rules.get().pk,
-        "set_id": QuestionSet.objects.create(project=project).pk,
+        "set_id": project.batches.create(number=9, kind="questions", size=0, settings={}).pk,
         "task_id": project.tasks.filter(holder=annotator.user).earliest("id").pk,
         "token_id": annotator.user.tokens.earliest("id").pk,
         "upload_id": upload.pk,

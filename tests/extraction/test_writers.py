@@ -19,6 +19,7 @@ from extraction.formats.cleaning import clean
 from extraction.formats.losses import OVERLAPS
 from extraction.formats.masking import Masker
 from extraction.formats.passages import divide, passage_starts, unite
+from extraction.quality.agreement import agree
 from extraction.spans import Example, Relation, Span, flatten
 
 LETTERS = "李雷在北京，。 \u3000\t\r\n\u2028😀𠮷aB1Ａ#=\"',\\<&"
@@ -171,7 +172,8 @@ def test_passages_tile_the_text_and_cut_nothing(example, size):
     passages = divide(example, passage_starts(example, size))
     whole = unite(passages)
     assert all(passage.text.strip() for passage in passages)
-    assert (whole.text, whole.answer.same_as(example.answer)) == (example.text, True)
+    assert whole.text == example.text
+    assert agree(whole.answer, example.answer)
 
 
 def test_passages_end_at_sentences():

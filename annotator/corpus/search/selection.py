@@ -7,10 +7,10 @@ from itertools import groupby, islice
 from operator import or_
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, TextField, Value
-from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast, Replace
 from django.utils.translation import gettext_noop as _
 
+from annotator.corpus.metadata import with_metadata
 from annotator.corpus.models import Annotation, Document
 from annotator.corpus.search.index import stretches
 from annotator.corpus.selectors import visible
@@ -33,6 +33,7 @@ class Selection:
     batch: int | None = None
     meta: str = ""  # key=value
     ids: Sequence[int] = ()
+    withheld: Sequence[int] = ()  # documents whose labels the person who asks must not learn of
 
 
 def _containing(wording: str) -> Q:
@@ -57,7 +58,7 @@ def _with_meta(documents: QuerySet[Document], condition: str) -> QuerySet[Docume
     key, equals, value = (part.strip() for part in condition.replace("＝", "=").partition("="))
     if not key or not equals:
         raise Refused("bad_filter", _("Write the metadata filter as key=value.")).at(field="meta")
-    return documents.alias(value=Cast(KeyTextTransform(key, "meta"), TextField())).filter(value=value)
+    return with_metadata(documents, {key: value})
 
 
 def narrowed(project: Project, documents: QuerySet[Document], selection: Selection) -> QuerySet[Document]:
@@ -70,7 +71,7 @@ def narrowed(project: Project, documents: QuerySet[Document], selection: Selecti
             status__in=[status, Status.QUEUED] if status == Status.UNLABELLED else [status]
         )
     if selection.label:
-        documents = _with_label(project, documents, selection.label)
+        documents = _with_label(project, documents, selection.label).exclude(id__in=selection.withheld)
     if name := selection.annotator:
         theirs = Annotation.objects.filter(
             Q(author__username=name) | Q(author_name=name), document=OuterRef("pk")

@@ -1,34 +1,68 @@
-"""Giving back what was held for the sake of gold that never came to be, or was undone."""
+"""Holding out the near-duplicates of gold, and giving them back when that gold is gone."""
+
+from collections.abc import Callable, Iterator
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from annotator.corpus.models import Document, Import
 from annotator.corpus.selectors import pages, published
-from annotator.corpus.splits.assign import align_groups
-from annotator.corpus.splits.near_duplicates import sample_of
-from extraction.chunks import chunks
-from extraction.quality.near_duplicates import NearDuplicates
+from annotator.corpus.splits import assign
+from annotator.corpus.splits.near_duplicates import arrived, finder_for, gold_mark, searches_due, texts_of
+from annotator.projects.models import Project
 
 Split = Document.Split
 
 
-def release_held(abandoned: Import) -> None:
-    """They go to the pool, even those that were in dev: which those were is not kept."""
-    project = abandoned.project
+def hold_near_duplicates(
+    project: Project,
+    *,
+    including: Import | None = None,
+    progress: Callable[[float], None] = lambda share: None,
+) -> None:
+    """Search what has not been searched for this gold set. `including` is an import that is still hidden.
+
+    It reads in pages and writes in short chunks, so call it outside a transaction.
+    """
+    mark = gold_mark(project, including)
+    if not mark or not (due := searches_due(project, mark, including)):
+        return
+    documents = arrived(project.pk, including.pk if including else None)
+
+    def texts() -> Iterator[tuple[int, str]]:
+        total, passed = sum(end - start for _pk, start, end in due), 0
+        for origin, start, end in due:
+            rows = Document.objects.filter(origin=origin, id__gt=start, id__lte=end)
+            for page in pages(rows.values_list("id", "text", "split"), 2000):
+                progress((passed + page[-1][0] - start) / total)
+                yield from ((pk, text) for pk, text, split in page if split != Split.GOLD)
+            passed += end - start
+
+    assign.hold(finder_for(project, documents.filter(split=Split.GOLD), documents).among(texts()))
+    for origin, _start, end in due:
+        Import.objects.filter(pk=origin).update(screened_for=mark, screened_to=end)
+
+
+def hold_among(project: Project, documents: QuerySet[Document]) -> None:
+    """Search a few documents that cannot wait for the search of a large pool."""
+    if rows := list(texts_of(documents.filter(split__in=[Split.POOL, Split.DEV]))):
+        corpus = published(project)
+        assign.hold(finder_for(project, corpus.filter(split=Split.GOLD), corpus).among(rows))
+
+
+def release_near_duplicates(project: Project, abandoned: Import | None = None) -> None:
+    """Give back what is held for no gold document that is left. Call it outside a transaction."""
     # Hidden gold counts too, as its import may be under way.
-    gold = project.documents.filter(split=Split.GOLD).exclude(origin=abandoned).order_by("id")
+    gold = project.documents.filter(split=Split.GOLD).exclude(origin=abandoned)
     held = project.documents.filter(split__in=[Split.HELD, Split.NEAR_GOLD])
     while True:
-        protected = dict(gold.values_list("id", "text"))
-        finder = NearDuplicates(
-            protected.values(), sample_of(published(project)), project.options.near_duplicate
-        )
-        ids = set(held.values_list("id", flat=True))
-        free = ids - finder.among(row for page in pages(held.values_list("id", "text")) for row in page)
+        protected, ids = set(gold.values_list("id", flat=True)), set(held.values_list("id", flat=True))
+        free = ids - finder_for(project, gold, published(project)).among(texts_of(held))
         with transaction.atomic():
             project.lock()
-            if protected.keys() >= set(gold.values_list("id", flat=True)):  # or else look again
-                for part in chunks(sorted(free), 500):
-                    held.filter(pk__in=part).update(split=Split.POOL)
-                align_groups(project)
+            if protected >= set(gold.values_list("id", flat=True)):  # or else look again
+                assign.stop_holding(free)
+                assign.align_groups(project)
+                # Should the same gold be drawn again, it must be searched for again.
+                project.imports.exclude(screened_for=gold_mark(project)).update(screened_for="")
                 return

@@ -10,7 +10,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotator.accounts.authentication import caller
-from annotator.corpus.api import SelectionInput, take_selection
+from annotator.actions.documents import selection_for
+from annotator.corpus.search.inputs import SelectionInput
 from annotator.exchange.api.imports import JOB
 from annotator.exchange.exports import SCOPES, Export, create_export
 from annotator.exchange.models import NumberedSnapshot
@@ -42,7 +43,7 @@ def _chosen(member: Member, given: Any) -> dict[str, Any]:
     data = ExportInput.read(given)
     if data["scope"] == "gold":
         require(member, "admin")
-    return {"selection": take_selection(data), **data}
+    return {"selection": selection_for(member, data), **data}
 
 
 @declare(takes=ExportInput, gives=bytes)
@@ -50,7 +51,7 @@ def _chosen(member: Member, given: Any) -> dict[str, Any]:
 def export(request: Request, project_id: int) -> HttpResponseBase:
     """The file. The header X-Left-Out counts, as JSON, whatever it does not hold."""
     member = member_for(caller(request), project_id, "lead")
-    found = Export(member.project, **_chosen(member, request.query_params))
+    found = Export(member.project, reader=member, **_chosen(member, request.query_params))
     found.log(member.user)
     kind = _TYPES.get(WRITERS[found.format].extension, "text/plain; charset=utf-8")
     # Headers go first, so a file whose losses have yet to be counted is written out before it is sent.
@@ -69,9 +70,7 @@ def export(request: Request, project_id: int) -> HttpResponseBase:
 def exports(request: Request, project_id: int) -> Response:
     """The same as a job. Its file is at exports/{job_id}/ for a day."""
     member = member_for(caller(request), project_id, "lead")
-    return Response(
-        show_job(enqueue(create_export(member.project, member.user, **_chosen(member, request.data)))), 202
-    )
+    return Response(show_job(enqueue(create_export(member, **_chosen(member, request.data)))), 202)
 
 
 @declare(gives=bytes)
@@ -80,7 +79,9 @@ def exported(request: Request, project_id: int, job_id: int) -> HttpResponseBase
     job = get_object_or_404(
         recent_jobs(member_for(caller(request), project_id, "lead")), pk=job_id, kind="export"
     )
-    if "file" not in job.params or not job.result:
+    # Unaccepted answers were cleared only for the person who asked for them.
+    theirs = job.params["chosen"]["scope"] != "all" or job.creator == caller(request)
+    if "file" not in job.params or not job.result or not theirs:
         raise Http404
     return download(job.params["file"], job.result["name"])
 

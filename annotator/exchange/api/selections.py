@@ -4,7 +4,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotator.accounts.authentication import caller
-from annotator.corpus.api import SelectionInput, take_selection
+from annotator.actions.documents import selection_for
+from annotator.corpus.search.inputs import SelectionInput
 from annotator.exchange.api.imports import JOB
 from annotator.exchange.deletion import create_deletion
 from annotator.exchange.selection_batches import batch_of
@@ -26,7 +27,7 @@ class DeletionInput(SelectionInput):
 def delete(request: Request, project_id: int) -> Response:
     member = member_for(caller(request), project_id, "lead")
     data = DeletionInput.read(request.data)
-    return Response(show_job(enqueue(create_deletion(member, take_selection(data), **data))), 202)
+    return Response(show_job(enqueue(create_deletion(member, selection_for(member, data), **data))), 202)
 
 
 @declare(
@@ -36,4 +37,6 @@ def delete(request: Request, project_id: int) -> Response:
 def batch(request: Request, project_id: int) -> Response:
     """A batch of the selected documents that are still unlabelled."""
     member = member_for(caller(request), project_id, "lead")
-    return Response(show_batch(batch_of(member, take_selection(SelectionInput.read(request.data)))), 201)
+    return Response(
+        show_batch(batch_of(member, selection_for(member, SelectionInput.read(request.data)))), 201
+    )

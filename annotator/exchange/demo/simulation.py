@@ -10,7 +10,7 @@ from django.db.models import Q
 
 from annotator.accounts.models import User
 from annotator.accounts.services import add_user
-from annotator.corpus.models import Annotation, Document
+from annotator.corpus.models import Document
 from annotator.guidelines.services import add_hard_case
 from annotator.projects.access import staff
 from annotator.projects.labels import label_set
@@ -19,9 +19,9 @@ from annotator.projects.services import set_member
 from annotator.quality.gold import seal
 from annotator.workflow.batches.create import create_batches
 from annotator.workflow.batches.transitions import advance
-from annotator.workflow.corrections.appeals import record_corrections
-from annotator.workflow.models import Batch, Task
-from annotator.workflow.purposes.base import starting_point
+from annotator.workflow.models import Assignment, Batch, Task
+from annotator.workflow.purposes import purpose_of
+from annotator.workflow.purposes.base import Submission
 from extraction.spans import Answer, Example, Span
 
 Kind, Purpose = Batch.Kind, Task.Purpose
@@ -59,7 +59,7 @@ class Simulation:
         return sorted([each for each in entities if each != span] + instead)
 
     def _author(self, task: Task) -> User:
-        if task.purpose != Purpose.LABEL:
+        if purpose_of(task).permission == "check":
             return self.checker
         return task.assignee or self.annotators[(task.document_id + task.second) % 2]
 
@@ -70,26 +70,22 @@ class Simulation:
         self.answers[author] += 1
         if slips.get(author) and self.answers[author] % slips[author] == 0:
             entities = self._slip(entities)
-        offered = starting_point(task).answer if task.purpose == Purpose.LABEL else Answer()
-        task.annotation = Annotation.objects.create(
-            document=task.document,
-            author=author,
-            purpose=task.purpose,
-            entities=self.labels.pack(Answer(entities))[0],
-            covered=self.labels.covered(),
-            suggested=self.labels.pack(offered)[0],
-            guideline_version=1,
-            seconds=self.rng.uniform(4, 8) + 4 * len(set(entities) ^ set(offered.entities)),
+        purpose = purpose_of(task)
+        offered = purpose.start(task).answer if author != self.checker else Answer()
+        assignment = Assignment(task=task, user=author, offered=self.labels.pack(offered)[0])
+        seconds = self.rng.uniform(4, 8) + 4 * len(set(entities) ^ set(offered.entities))
+        member = Member(project=self.project, user=author)
+        outcome = purpose.store(Submission(member, assignment, Answer(entities), {}, 1, seconds))
+        task.state, task.holder, task.annotation, task.counts = (
+            Task.State.DONE,
+            author,
+            outcome.annotation,
+            outcome.counts,
         )
-        if task.purpose == Purpose.CHECK:
-            task.counts = record_corrections(task, Answer(entities), None)
-        task.state, task.holder = Task.State.DONE, author
         task.save(update_fields=["state", "holder", "annotation", "counts"])
         if not task.second:
             Document.objects.filter(pk=task.document_id).update(
-                final=task.annotation,
-                status=Document.Status.SUBMITTED,
-                meta=task.document.meta | {"labels": "simulated"},
+                meta=task.document.meta | {"labels": "simulated"}
             )
 
     def first_round(self, visitor: Member, kind: str, size: int, slips: Sequence[int]) -> Batch:

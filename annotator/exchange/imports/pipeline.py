@@ -12,12 +12,12 @@ from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import User
 from annotator.corpus.models import Document, Import
-from annotator.corpus.splits.assign import align_groups
-from annotator.corpus.splits.near_duplicates import hold_near_duplicates
+from annotator.corpus.splits.assign import align_groups, mark_read
+from annotator.corpus.splits.screening import hold_near_duplicates
 from annotator.exchange.imports.identity import Entry, identify, in_chunks
 from annotator.exchange.imports.new_labels import activate_labels, add_attributes, reserve_labels
 from annotator.exchange.imports.options import ImportOptions, prepared, source_of
-from annotator.exchange.imports.plan import Addition, ImportPlanner, PlannedDocument
+from annotator.exchange.imports.plan import READ_BY_A_MODEL, Addition, ImportPlanner, PlannedDocument
 from annotator.exchange.imports.undo import clear
 from annotator.exchange.imports.writer import COUNTS, Writer
 from annotator.exchange.models import Upload
@@ -66,12 +66,22 @@ def keep_upload(project: Project, creator: User | None, file: "File[Any]") -> Up
 
 
 def create_import(
-    *, project: Project, creator: User | None, file: "File[Any] | Upload", **options: Any
+    *,
+    project: Project,
+    creator: User | None,
+    file: "File[Any] | Upload",
+    read_by_a_model: bool = False,
+    **options: Any,
 ) -> Job:
     """`options` are the fields of ImportOptions."""
     chosen = ImportOptions(**options)
     upload = file if isinstance(file, Upload) else keep_upload(project, creator, file)
-    params: dict[str, Any] = {"upload": upload.pk, "name": upload.name, "options": vars(chosen)}
+    params: dict[str, Any] = {
+        "upload": upload.pk,
+        "name": upload.name,
+        "options": vars(chosen),
+        "read_by_a_model": read_by_a_model,
+    }
     return jobs.create(
         project=project, kind="import", creator=creator, admins_only=chosen.split == "gold", **params
     )
@@ -99,7 +109,9 @@ def _import_documents(run: JobRun, source: Source, options: ImportOptions, spool
             spool.add(planner.plan(entries))
     bad.check(source.name, allowed=options.skip_bad)
     reserved, labels = reserve_labels(project, planner.labels)
-    origin = Import.objects.create(project=project, job=run.job, attempt=run.job.attempt, name=source.name)
+    origin = project.imports.create(
+        job=run.job, attempt=run.job.attempt, name=source.name, repeats=sorted(planner.repeats)
+    )
     writer = Writer(origin, labels, source.notes)
     for number, (documents, _additions) in enumerate(spool):
         run.progress("writing", number / len(spool))
@@ -118,8 +130,20 @@ def _import_documents(run: JobRun, source: Source, options: ImportOptions, spool
     with run.finish() as result:
         activate_labels(project, reserved)
         add_attributes(project, planner.attributes, source.notes)
+        if project.imports.filter(pk__in=planner.repeats, published=True).count() < len(planner.repeats):
+            raise Refused(
+                "import_undone",
+                _("An import with some of the same documents was undone meanwhile. Import this file again."),
+            )
         Import.objects.filter(pk=origin.pk).update(published=True)
-        align_groups(project)
+        if run.params.get("read_by_a_model"):
+            mark_read(origin.documents.all())
+        planned_for_dev = origin.documents.filter(split="dev").count()
+        writer.note_moves(align_groups(project))
+        if options.split == "dev":
+            source.notes[READ_BY_A_MODEL] += max(
+                planned_for_dev - origin.documents.filter(split__in=["dev", "held"]).count(), 0
+            )
         withdraw_near_gold_tasks(project)
         result |= writer.counts | {
             "import": origin.pk,

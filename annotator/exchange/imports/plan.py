@@ -1,19 +1,21 @@
 """Deciding what each entry of a file becomes. Drafts are plain values, which wait on disk until all are checked."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from django.utils.translation import gettext_noop as _
 
+from annotator.corpus import lifecycle
 from annotator.corpus.models import Document
 from annotator.corpus.selectors import OPEN_SPLITS
-from annotator.corpus.splits.assign import falls_in_dev, group_mark, room_in_dev
+from annotator.corpus.splits.assign import ImportSplits
 from annotator.exchange.imports.identity import Entry
 from annotator.exchange.imports.options import ImportOptions
+from annotator.projects.comparison import same_answer
 from annotator.projects.labels import Rows, check_room, label_set
 from annotator.projects.models import Project
+from extraction import exact_json
 from extraction.formats.passages import divide, passage_starts
 from extraction.records import MAX_ID, dump_answer
 from extraction.spans import Answer, Example
@@ -21,6 +23,8 @@ from extraction.text import fingerprint
 
 Status = Document.Status
 NOT_APPLIED = _("Documents already there whose labels were not applied, as they are in the queue or labelled")
+
+READ_BY_A_MODEL = _("Documents that stay out of the dev set, as a model has read them or their group")
 _NOT_MOVED = _("Documents already there that stay out of the dev set, as they are in the queue or labelled")
 _ACROSS_PASSAGES = _("Documents already there whose labels were not applied, as they cross its passages")
 _ONE_SUGGESTION = _("Further annotators' answers left out, as a document has one suggestion")
@@ -70,7 +74,8 @@ class ImportPlanner:
         self.known = 0  # entries that the project has already
         self.labels: dict[tuple[str, str], None] = {}  # kind and name, in the order of the file
         self.attributes: dict[str, dict[str, dict[str, None]]] = defaultdict(lambda: defaultdict(dict))
-        self._room_in_dev, self._grouped = room_in_dev(project), bool(project.options.group_key)
+        self.repeats: set[int] = set()  # the imports that brought those
+        self._splits = ImportSplits(project, options.split)
 
     def _marks(self, answer: Answer, trusted: bool) -> NamedAnswer:
         record = dump_answer(answer)
@@ -97,32 +102,20 @@ class ImportPlanner:
         answers = [self._marks(answer, True) for answer in own]
         first = next((marks for marks in answers if marks[1:] == final[1:]), final)
         answers = [first, *(marks for marks in answers if marks is not first)]
-        if example.status != "accepted" and any(not answer.same_as(own[0]) for answer in own[1:]):
-            return Labelling("submitted", "", answers, example.unknown_labels)
-        return Labelling("accepted", example.review or "imported", answers, example.unknown_labels)
-
-    def _split_of(self, entry: Entry, mark: int, size: int) -> str:
-        example, chosen = entry.example, self.options.split
-        if entry.gold:
-            return "gold"
-        if chosen == "dev" and example.split != "near_gold":
-            return "dev"
-        if example.split:
-            return example.split
-        if self._room_in_dev > 0 and self.options.use == "annotations" and example.labelled:
-            grouped = self._grouped and group_mark(self.project, example.meta)
-            if falls_in_dev(grouped or mark):
-                self._room_in_dev -= size
-                return "dev"
-        return "pool"
+        disputed = (
+            example.status != "accepted" and bool(own[1:]) and not same_answer(label_set(self.project), *own)
+        )
+        return Labelling(
+            *lifecycle.imported_state(example.review, disputed=disputed), answers, example.unknown_labels
+        )
 
     def _plan_document(self, entry: Entry) -> PlannedDocument:
         example = entry.example
         starts = passage_starts(example, self.options.passages) if self.options.passages else [0]
         mark = fingerprint(example.text)
-        split = self._split_of(entry, mark, len(starts))
-        # As Django writes it, since SQLite finds a key only by its very spelling.
-        meta = json.dumps(example.meta) if example.meta else "{}"
+        trusted = self.options.use == "annotations" and example.labelled
+        split = self._splits.decide(example, mark, trusted=trusted, passages=len(starts))
+        meta = exact_json.dumps(example.meta).decode() if example.meta else "{}"
         whole = (entry.key, type(example.id) is int, entry.gold, example.text, mark, meta, split)
         if len(starts) == 1:
             return PlannedDocument(*whole, self._labelling(example))
@@ -140,6 +133,7 @@ class ImportPlanner:
         rows = Document.objects.select_related("final").defer("text", "meta")
         ids = [entry.known for entry in entries]
         documents, passages = rows.in_bulk(ids), defaultdict(list)
+        self.repeats.update(document.origin_id for document in documents.values())
         for passage in rows.filter(parent__in=ids).order_by("id"):
             passages[passage.parent_id].append(passage)
         for entry in entries:
@@ -155,12 +149,17 @@ class ImportPlanner:
         for entry, document, example in self._targets(entries):
             brings = bool(example.entities) or (self.options.use == "annotations" and example.labelled)
             to_dev = "dev" in (self.options.split, example.split) and document.split == "pool"
+            if to_dev and document.model_use == Document.ModelUse.READ:
+                to_dev = False
+                self.notes[READ_BY_A_MODEL] += 1
             if document.split not in OPEN_SPLITS and not (entry.gold and document.split == "gold"):
                 continue  # a note would tell a lead which texts are gold
             if document.status == Status.UNLABELLED and (brings or to_dev):
                 yield Addition(document.pk, self._labelling(example), to_dev, not (to_dev or example.split))
                 continue
-            same = document.final is not None and document.final.answer(labels).same_as(example.answer)
+            same = document.final is not None and same_answer(
+                labels, document.final.answer(labels), example.answer
+            )
             self.notes[NOT_APPLIED] += brings and not same
             self.notes[_NOT_MOVED] += to_dev
 

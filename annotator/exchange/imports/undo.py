@@ -6,9 +6,11 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext_noop as _
 
+from annotator.corpus import lifecycle
 from annotator.corpus.models import Annotation, Document, Import, SpanAnswer
 from annotator.corpus.selectors import pages
-from annotator.corpus.splits.screening import release_held
+from annotator.corpus.splits.assign import move_to_pool
+from annotator.corpus.splits.screening import release_near_duplicates
 from annotator.exchange.imports.new_labels import take_back_labels
 from annotator.exchange.models import Attachment
 from annotator.prelabels.models import Suggestion
@@ -37,9 +39,8 @@ def _take_back(records: list[Attachment]) -> None:
     kept = set(_worked_on(documents).values_list("pk", flat=True))
     free = [record for record in records if record.document_id not in kept]
     annotated = [record.document_id for record in free if record.annotated]
-    Document.objects.filter(pk__in=annotated).update(final=None, status=Document.Status.UNLABELLED, review="")
-    Annotation.objects.filter(document__in=annotated).delete()
-    documents.filter(pk__in=[r.document_id for r in free if r.moved], split="dev").update(split="pool")
+    lifecycle.forget_import(annotated)
+    move_to_pool(record.document_id for record in free if record.moved)
     suggested = [record for record in free if record.replaced is not None]
     Suggestion.objects.filter(
         document__in=[record.document_id for record in suggested], source="import"
@@ -61,12 +62,23 @@ def _take_back_all(origin: Import) -> Iterator[None]:
 def clear(origin: Import) -> Iterator[None]:
     """Remove a hidden import, a piece at each step."""
     if origin.documents.filter(split=Document.Split.GOLD).exists():
-        release_held(origin)
+        release_near_duplicates(origin.project, abandoned=origin)
     yield from _take_back_all(origin)
     for page in pages(origin.documents.values_list("id")):
         Document.objects.filter(pk__in=[pk for (pk,) in page]).only("pk").delete()
         yield
     origin.delete()
+
+
+def _repeated_by(origin: Import) -> Import | None:
+    """Find a later import that skipped some of its documents, because they were already there."""
+    for later in (
+        origin.project.imports.filter(pk__gt=origin.pk, published=True).select_related("job").order_by("-id")
+    ):
+        skipped_some = bool(later.job and (later.job.result or {}).get("skipped"))
+        if skipped_some if later.repeats is None else origin.pk in later.repeats:
+            return later
+    return None
 
 
 def undo_import(member: Member, origin: Import) -> None:
@@ -76,10 +88,14 @@ def undo_import(member: Member, origin: Import) -> None:
         project.lock()
         if origin.documents.filter(split=Document.Split.GOLD).exists():
             require(member, "admin")
-        later = Attachment.objects.filter(origin__gt=origin.pk, origin__project=project)
+        later = Attachment.objects.filter(origin__gt=origin.pk, origin__project=project).exclude(
+            annotated=False, replaced=None
+        )
         for documents in (
             origin.documents.all(),
-            Document.objects.filter(pk__in=origin.attachments.values("document")),
+            Document.objects.filter(
+                pk__in=origin.attachments.exclude(annotated=False, replaced=None).values("document")
+            ),
         ):
             if count := _worked_on(documents).count():
                 message = _(
@@ -90,6 +106,11 @@ def undo_import(member: Member, origin: Import) -> None:
                 raise Conflict(
                     "import_in_use", _("A later import added to its documents. Undo that one first.")
                 )
+        if repeated := _repeated_by(origin):
+            message = _(
+                "The later import %(name)s has some of the same documents, and would lose them. Undo that one first."
+            )
+            raise Conflict("import_in_use", message, name=repeated.name)
         Import.objects.filter(pk=origin.pk).update(published=False)
         project.tasks.filter(document__origin=origin, state__in=Task.UNFINISHED).delete()
         audit.record(project, member.user, "import.undone", name=origin.name)

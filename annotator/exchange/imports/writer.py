@@ -1,22 +1,24 @@
 """Turning drafts into rows."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import orjson
 from django.db import IntegrityError, transaction
-from django.db.models import Exists, Min, OuterRef, Subquery
+from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext_noop as _
 
+from annotator.corpus import lifecycle
 from annotator.corpus.models import Annotation, Document, Import
 from annotator.corpus.search.index import index_documents
-from annotator.corpus.splits.assign import offer_to_dev
+from annotator.corpus.splits import assign
 from annotator.exchange.imports.plan import NOT_APPLIED, Addition, Labelling, NamedAnswer, PlannedDocument
 from annotator.exchange.models import Attachment
 from annotator.prelabels.models import Suggestion
 from annotator.projects.labels import LabelSet, Rows
 from annotator.web.rows import insert_rows, next_ids
+from extraction.chunks import chunks
 from extraction.errors import Refused
 
 _DRAFT = ("key", "numeric_key", "came_as_gold", "text", "fingerprint", "meta", "split")  # its first fields
@@ -113,20 +115,23 @@ class Writer:
         for pk, labelling in labellings:
             if labelling.status != "unlabelled":
                 states[labelling.status, labelling.review].append(pk)
-        # Not ORDER BY id LIMIT 1, for which PostgreSQL may walk the whole table once a document.
-        own = Annotation.objects.filter(document=OuterRef("pk"))
-        first = Subquery(own.values("document").annotate(first=Min("id")).values("first"))
         for (status, review), ids in states.items():
-            Document.objects.filter(pk__in=ids).update(status=status, review=review, final=first)
+            lifecycle.adopt_import(ids, status, review)
 
-    def _offer_to_dev(self, records: Sequence[Attachment]) -> None:
-        """The records say which went, so that an undo brings them back."""
-        pool = Document.objects.filter(pk__in=[record.document_id for record in records], split="pool")
-        before = dict(pool.order_by("id").values_list("pk", "fingerprint"))
-        if offer_to_dev(self.origin.project, before.values()):
-            went = before.keys() - set(pool.values_list("pk", flat=True))
-            for record in records:
-                record.moved = record.document_id in went
+    def note_moves(self, ids: Iterable[int]) -> None:
+        """Record that these went from the pool to dev, so that an undo brings them back."""
+        for part in chunks(ids, 500):
+            recorded = self.origin.attachments.filter(document__in=part)
+            recorded.update(moved=True)
+            others = (
+                Document.objects.filter(pk__in=part)
+                .exclude(origin=self.origin)
+                .exclude(pk__in=recorded.values("document"))
+            )
+            Attachment.objects.bulk_create(
+                Attachment(origin=self.origin, document_id=pk, moved=True)
+                for pk in others.values_list("pk", flat=True)
+            )
 
     @transaction.atomic
     def attach(self, additions: Sequence[Addition]) -> None:
@@ -140,16 +145,18 @@ class Writer:
             row.pop("document"): row
             for row in map(dict, suggested.values("document", "entities", "relations"))
         }
-        records, labellings, offered = [], [], []
+        records, labellings, offered, sent = [], [], [], []
         for pk, labelling, to_dev, split_open in additions:
             if pk not in untouched:
                 self.notes[NOT_APPLIED] += 1
                 continue
-            record, before = Attachment(origin=self.origin, document_id=pk, moved=to_dev), earlier.get(pk, {})
+            record, before = Attachment(origin=self.origin, document_id=pk), earlier.get(pk, {})
+            if to_dev:
+                sent.append(pk)
             if labelling.status != "unlabelled":
                 record.annotated = True
                 if split_open:
-                    offered.append(record)
+                    offered.append(pk)
             elif labelling.answers and tuple(before.values()) != self._packed(labelling.answers[0]):
                 record.replaced = before
             if brings := record.annotated or record.replaced is not None:
@@ -159,8 +166,10 @@ class Writer:
         suggested.filter(document__in=[r.document_id for r in records if r.replaced]).delete()
         self._store_answers(labellings)
         self._make_final(labellings)
-        moved = [record.document_id for record in records if record.moved]
-        Document.objects.filter(pk__in=moved, split="pool").update(split="dev")
-        self._offer_to_dev(offered)
         Attachment.objects.bulk_create(records)
+        project, drawn = (
+            self.origin.project,
+            Document.objects.filter(pk__in=offered).defer("text").order_by("id"),
+        )
+        self.note_moves(assign.move_to_dev(project, sent) + assign.offer_to_dev(project, list(drawn)))
         self.counts["updated"] += len(records)

@@ -16,8 +16,9 @@ from django.utils.translation import gettext_noop as _
 from annotator.corpus.models import Document
 from annotator.corpus.records import Record
 from annotator.corpus.selectors import published
-from annotator.corpus.splits.assign import dev_set, learnable
-from annotator.corpus.splits.training_data import near_dev
+from annotator.corpus.splits.near_duplicates import near_dev, refuse_while_searching
+from annotator.corpus.splits.screening import hold_near_duplicates
+from annotator.corpus.splits.training_data import dev_set, learnable
 from annotator.exchange.exports import whole_records
 from annotator.exchange.models import NumberedSnapshot
 from annotator.exchange.snapshots.data_card import FILES, readme
@@ -30,6 +31,8 @@ from annotator.projects.models import Member, Project
 from annotator.quality.summary import quality_card
 from annotator.web.errors import Conflict
 from annotator.web.files import store
+from annotator.web.transactions import one_moment
+from extraction import exact_json
 from extraction.formats.base import json_lines
 from extraction.formats.losses import describe
 from extraction.formats.zips import zipped
@@ -50,7 +53,7 @@ def create_snapshot(member: Member, *, note: str = "") -> Job:
 
 
 def _text(value: dict[str, Any]) -> str:
-    return orjson.dumps(value, option=orjson.OPT_SORT_KEYS).decode()
+    return exact_json.dumps(value, sort_keys=True).decode()
 
 
 def _uniform(record: Record) -> Record:
@@ -87,6 +90,9 @@ class _Freezer:
         imported = documents.filter(final__purpose="import").values_list("pk", flat=True)
         counts["imported"][split] = sum(pk not in close for pk in imported.iterator())
         for record in whole_records(self.project, documents, self.lost, near_dev=close):
+            if "near_dev" in record:
+                self.lost[_("Documents left out, as they are nearly the same as one in the dev set")] += 1
+                continue
             counts["documents"][split] += 1
             counts["characters"][split] += len(record["text"])
             counts["review"][record.get("review") or "none"] += 1
@@ -153,8 +159,12 @@ def freeze(run: JobRun) -> None:
     project = run.project
     # One job of a kind runs in a project at a time, so no other can take this number.
     freezer = _Freezer(run, (project.numbered_snapshots.aggregate(last=Max("number"))["last"] or 0) + 1)
+    hold_near_duplicates(project)
     with tempfile.TemporaryFile() as file:
-        file.writelines(zipped(freezer.files()))
+        with one_moment():
+            project.refresh_from_db()
+            refuse_while_searching(project)
+            file.writelines(zipped(freezer.files()))
         file.seek(0)
         digest = hashlib.file_digest(file, "sha256").hexdigest()
         name = store("snapshots", File(file))

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 from zipfile import ZipFile
 
@@ -10,7 +11,10 @@ from django.core.files.storage import default_storage
 
 from annotator.exchange.models import NumberedSnapshot
 from annotator.exchange.snapshots.data_card import FILES
+from annotator.projects.comparison import comparable
+from annotator.projects.labels import label_set
 from extraction.formats.scratch import scratch_database
+from extraction.spans import Answer, Span
 
 LISTED = 50
 _QUERIES = {
@@ -22,10 +26,22 @@ _QUERIES = {
 
 
 def _rows(snapshot: NumberedSnapshot) -> Iterator[tuple[str, str, bytes]]:
+    labels = label_set(snapshot.project)
+
+    @lru_cache(1024)
+    def completed(label: str, attributes: str) -> list[tuple[str, str]]:
+        """With today's defaults, as answers are always compared. Values that are no longer allowed still count."""
+        given = orjson.loads(attributes)
+        (span,) = comparable(labels, Answer([Span(0, 1, label, attributes=given)])).entities
+        return sorted({**span.attributes, **given}.items())
+
     with default_storage.open(snapshot.file) as file, ZipFile(file) as archive:
         for split, name in FILES.items():
             for record in map(orjson.loads, archive.open(name) if name in archive.NameToInfo else ()):
-                entities = [(e["start"], e["end"], e["label"], e["attributes"]) for e in record["entities"]]
+                entities = [
+                    (e["start"], e["end"], e["label"], completed(e["label"], e["attributes"]))
+                    for e in record["entities"]
+                ]
                 relations = [
                     (entities[r["head"]], r["label"], entities[r["tail"]]) for r in record["relations"]
                 ]

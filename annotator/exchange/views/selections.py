@@ -7,8 +7,9 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from annotator.accounts.models import SignedIn
+from annotator.actions.documents import selection_for
+from annotator.corpus.search.inputs import SelectionInput
 from annotator.corpus.search.selection import selected
-from annotator.corpus.views import read_selection
 from annotator.exchange.deletion import create_deletion, what_goes
 from annotator.exchange.exports import create_export
 from annotator.exchange.selection_batches import batch_of, batchable
@@ -30,7 +31,8 @@ class DeletionForm(Form):
 
 
 def export(request: SignedIn, project_id: int) -> HttpResponse:
-    member, (selection, _after) = member_for(request.user, project_id, "lead"), read_selection(request)
+    member = member_for(request.user, project_id, "lead")
+    selection = selection_for(member, SelectionInput.read(request.GET))
     form, narrowed = ExportForm.of(request), any(vars(selection).values())
     scopes = [("accepted", _("Accepted work")), ("all", _("Everything, with each author's answer"))]
     if member.may("admin") and not narrowed:
@@ -40,21 +42,23 @@ def export(request: SignedIn, project_id: int) -> HttpResponse:
     if form.is_valid():
         return redirect(
             "job",
-            enqueue(create_export(member.project, request.user, selection=selection, **form.cleaned_data)).pk,
+            enqueue(create_export(member, selection=selection, **form.cleaned_data)).pk,
         )
     count = selected(member.project, selection).count() if narrowed else None
     return render(request, "exchange/export.html", {"member": member, "form": form, "count": count})
 
 
 def delete(request: SignedIn, project_id: int) -> HttpResponse:
-    member, (selection, _after) = member_for(request.user, project_id, "lead"), read_selection(request)
+    member = member_for(request.user, project_id, "lead")
+    selection = selection_for(member, SelectionInput.read(request.GET))
     if (form := DeletionForm.of(request)).is_valid():
         return redirect("job", enqueue(create_deletion(member, selection, **form.cleaned_data)).pk)
     return render(request, "exchange/delete.html", {"member": member, **what_goes(member.project, selection)})
 
 
 def batch(request: SignedIn, project_id: int) -> HttpResponse:
-    member, (selection, _after) = member_for(request.user, project_id, "lead"), read_selection(request)
+    member = member_for(request.user, project_id, "lead")
+    selection = selection_for(member, SelectionInput.read(request.GET))
     if request.method == "POST":
         return redirect("batch", batch_of(member, selection).pk)
     return render(

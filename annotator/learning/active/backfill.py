@@ -1,66 +1,51 @@
-"""Jobs that look for what to ask people: one-span questions, and candidates for a new label."""
+"""Backfill: finding candidates for a new label in work that was accepted before it existed."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotator.corpus.models import Document
 from annotator.corpus.records import examples_by_id
 from annotator.corpus.selectors import pages, visible
-from annotator.corpus.splits.assign import learnable
+from annotator.corpus.splits.model_input import hand_to_models
+from annotator.jobs import services as jobs
+from annotator.jobs.models import Job
 from annotator.jobs.runner import JobRun
-from annotator.learning import llm
-from annotator.learning.active.feedback import score_pool
-from annotator.learning.active.pool_scores import band_of, in_doubt
 from annotator.learning.active.quick_learner import best_predictor
-from annotator.learning.active.span_questions import open_set
+from annotator.learning.llm import LlmClient, OverBudget, require_endpoint
 from annotator.learning.selectors import accepted
 from annotator.prelabels.matcher import matcher_for
-from annotator.projects.labels import label_set
-from annotator.projects.models import Project
-from annotator.workflow.models import Task
+from annotator.projects.labels import Rows, label_set
+from annotator.projects.models import Member, Project
+from annotator.workflow.batches.create import check_feasible, open_batch
+from annotator.workflow.models import Batch, Task
 from extraction.chunks import chunks
 from extraction.models.decision import chance
-from extraction.selection.doubt import pick_spans
 from extraction.spans import Answer, Example, Span, without_overlaps
 
 LIKELY = 0.2  # a candidate is only a question, so a miss costs more than a false hit
 LOOKED_AT = 20_000
 
 
-def ask_questions(run: JobRun) -> None:
-    project, labels, size = run.project, label_set(run.project), run.params["size"]
-    predictor, _ids = score_pool(run)
-    asked_before = Task.objects.filter(document=OuterRef("document"), purpose=Task.Purpose.VERIFY).exclude(
+def not_being_backfilled(project: Project) -> QuerySet[Document]:
+    """Select the accepted documents that no open batch of backfill holds."""
+    batches = project.batches.filter(kind=Batch.Kind.BACKFILL, state__in=Batch.OPEN)
+    waiting = Task.objects.filter(document=OuterRef("pk"), batch__in=batches).exclude(
         state=Task.State.CANCELLED
     )
-    rows = (
-        in_doubt(project, predictor.key)
-        .filter(~Exists(asked_before))
-        .values_list("document", "document__text", "in_band")
-    )
-    pool = {pk: (text, labels.unpack(spans, []).entities) for pk, text, spans in rows[: 10 * size]}
-    picked = pick_spans(pool, size, band_of(project))
-    with run.finish() as result:
-        if picked:
-            open_set(project, ((pk, labels.pack(Answer([span]))[0]) for pk, span in picked))
-        result["questions"] = len(picked)
+    return accepted(visible(project)).filter(~Exists(waiting))
 
 
 def behind_on_labels(project: Project) -> Iterator[int]:
     """Accepted documents that were labelled before some entity label existed, and have no backfill task."""
     labels = label_set(project)
     entity_labels = {label.name for label in labels.entities}
-    waiting = Task.objects.filter(
-        document=OuterRef("pk"), purpose=Task.Purpose.BACKFILL, state__in=Task.UNFINISHED
-    )
+
     known: dict[tuple[int, ...], bool] = {}
-    for page in pages(
-        accepted(visible(project)).filter(~Exists(waiting)).values_list("id", "final__covered"), 5000
-    ):
+    for page in pages(not_being_backfilled(project).values_list("id", "final__covered"), 5000):
         for pk, covered in page:
             if (key := tuple(covered or ())) not in known:
                 known[key] = bool(labels.unknown(key) & entity_labels)
@@ -74,39 +59,50 @@ def _candidates(example: Example, found: list[Span], *, overlaps: bool) -> list[
     return without_overlaps(sorted(free, key=lambda span: -chance(span)))
 
 
+def start_backfill(member: Member, *, every: bool = False, llm: bool = False) -> Job:
+    """Start the job that makes a batch of backfill."""
+    if llm:
+        require_endpoint()
+    check_feasible(member.project, Batch.Kind.BACKFILL)
+    return jobs.start(
+        project=member.project, kind="backfill", creator=member.user, alone=True, every=every, llm=llm
+    )
+
+
 def scan_for_backfill(run: JobRun) -> None:
     """A document with no candidate stays unknown for the label, unless every one is asked for."""
     project, labels, matcher = run.project, label_set(run.project), matcher_for(run.project)
     ids = list(islice(behind_on_labels(project), LOOKED_AT))
-    predictor, language_model = best_predictor(run), llm.LlmClient(project) if run.params["llm"] else None
-    tasks, done = [], 0
+    predictor, language_model = best_predictor(run), LlmClient(project) if run.params["llm"] else None
+    candidates: dict[int, Rows] = {}
+    done = 0
     for part in chunks(ids, 100):
         run.progress("scanning", done / len(ids))
         examples = dict(examples_by_id(project, Document.objects.filter(pk__in=part)))
         found = {pk: [replace(s, source="rules") for s in matcher.find(e.text)] for pk, e in examples.items()}
         # Dev gets the rules only.
-        readable = list(learnable(project).filter(pk__in=part).values_list("pk", flat=True))
+        readable = dict(hand_to_models(project, Q(pk__in=part))) if predictor or language_model else {}
         if predictor:
             for pk, each in zip(readable, predictor([examples[pk] for pk in readable]), strict=True):
                 found[pk] += each.candidates
         if language_model:
-            with suppress(llm.OverBudget):  # the rules and the model go on without it
+            with suppress(OverBudget):  # the rules and the model go on without it
                 for pk in readable:
                     run.progress("scanning", done / len(ids))
                     found[pk] += language_model.suggest(examples[pk].text, examples[pk].unknown_labels) or []
         for pk, example in examples.items():
-            if (
-                spans := _candidates(example, found[pk], overlaps=project.options.allow_overlaps)
-            ) or run.params["every"]:
-                tasks.append(
-                    Task(
-                        project=project,
-                        document_id=pk,
-                        purpose=Task.Purpose.BACKFILL,
-                        focus=labels.pack(Answer(spans))[0],
-                    )
-                )
+            spans = _candidates(example, found[pk], overlaps=project.options.allow_overlaps)
+            if spans or run.params["every"]:
+                candidates[pk] = labels.pack(Answer(spans))[0]
         done += len(part)
     with run.finish() as result:
-        Task.objects.bulk_create(tasks, batch_size=500)
-        result |= {"scanned": len(ids), "tasks": len(tasks)}
+        project.lock()
+        finals = (
+            not_being_backfilled(project).filter(pk__in=candidates).order_by("id").values_list("pk", "final")
+        )
+        tasks = [
+            Task(document_id=pk, purpose=Task.Purpose.BACKFILL, based_on_id=final, focus=candidates[pk])
+            for pk, final in finals
+        ]
+        batch = open_batch(project, Batch.Kind.BACKFILL, tasks, creator=run.job.creator) if tasks else None
+        result |= {"scanned": len(ids), "tasks": len(tasks), "batch": batch and batch.pk}

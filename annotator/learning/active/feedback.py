@@ -5,25 +5,28 @@ from collections import defaultdict
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import User
 from annotator.corpus.models import Document
-from annotator.corpus.splits.assign import align_groups, learnable, offer_to_dev
+from annotator.corpus.splits import assign
+from annotator.corpus.splits.screening import hold_near_duplicates
+from annotator.corpus.splits.training_data import learnable, scoring_examples, training_examples
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
 from annotator.jobs.runner import JobRun
 from annotator.learning.active.pool_scores import in_doubt, most_doubtful, score_in_shards
 from annotator.learning.active.quick_learner import best_predictor
 from annotator.learning.models import LiveSample
-from annotator.learning.selectors import serving_model
-from annotator.learning.versions.predictor import Predictor, predictor_of
-from annotator.prelabels.models import Suggestion
+from annotator.learning.selectors import accepted, serving_model
+from annotator.learning.versions.evaluation import predict_all
+from annotator.learning.versions.predictor import Predictor, Scorer, predictor_of
 from annotator.projects import audit
-from annotator.projects.labels import label_set
+from annotator.projects.labels import Rows, label_set
 from annotator.projects.models import Project
 from annotator.web.errors import Conflict
-from annotator.workflow.batches.create import open_batch
+from annotator.workflow.batches.create import check_feasible, label_tasks, open_batch
 from annotator.workflow.batches.draw import lock_unlabelled
 from annotator.workflow.models import Batch
 from extraction.errors import Refused
@@ -36,58 +39,97 @@ def has_open_batch(project: Project) -> bool:
     return project.batches.filter(kind=Batch.Kind.FEEDBACK, state__in=Batch.OPEN).exists()
 
 
-def start_feedback(*, project: Project, creator: User | None) -> Job:
-    if has_open_batch(project) or project.jobs.filter(kind="feedback", state__in=Job.OPEN).exists():
+def _check_can_open(project: Project) -> None:
+    if has_open_batch(project):
         raise Conflict("feedback_open", _("A feedback batch is still open, so no new one was made."))
-    return jobs.enqueue(jobs.create(project=project, kind="feedback", creator=creator))
+    check_feasible(project, Batch.Kind.FEEDBACK)
 
 
-def score_pool(run: JobRun) -> tuple[Predictor, list[int]]:
-    """A bounded slice of the pool, in random order, as the serving model or else the quick learner sees it."""
+def start_feedback(*, project: Project, creator: User | None) -> Job:
+    """Start the job that makes a feedback batch."""
+    _check_can_open(project)
+    return jobs.start(project=project, kind="feedback", creator=creator, alone=True)
+
+
+def slice_of_pool(run: JobRun) -> tuple[Predictor, list[int]]:
+    """Choose the serving model or else the quick learner, and as much of the pool as it should read, in random order."""
     project, version = run.project, serving_model(run.project)
+    hold_near_duplicates(project)
     if not (predictor := predictor_of(version) if version else best_predictor(run)):
         raise Refused("no_model", _("There is no model yet. Label about 20 documents, or retrain."))
     size = project.options.feedback_scored if version else min(project.options.feedback_scored, QUICK_SLICE)
     free = learnable(project).filter(status=Document.Status.UNLABELLED)
-    ids = list(free.order_by("?").values_list("pk", flat=True)[:size])
-    score_in_shards(run, predictor, ids)
-    return predictor, ids
+    return predictor, list(free.order_by("?").values_list("pk", flat=True)[:size])
 
 
-def _make_batch(project: Project, predictor: Predictor, ids: list[int]) -> dict[str, int | None]:
+@transaction.atomic
+def _draw_sample(project: Project, ids: list[int]) -> list[int]:
+    """Draw the random part before the model reads anything: it may join dev, and must not be the easy rest."""
+    project.lock()
     options = project.options
-    # The random ones are drawn first, or they would be a sample of the easy rest. A small pool is shared out.
-    share = options.feedback_random / max(options.feedback_random + options.feedback_doubtful, 1)
-    sample = dict(lock_unlabelled(ids[: min(options.feedback_random, math.ceil(share * len(ids)))]))
-    offer_to_dev(project, sample.values())
-    picks = most_doubtful(
-        project, in_doubt(project, predictor.key).exclude(document__in=sample), options.feedback_doubtful
+    share = options.feedback_random / max(
+        options.feedback_random + options.feedback_doubtful, 1
+    )  # of a small pool
+    sample = lock_unlabelled(ids[: min(options.feedback_random, math.ceil(share * len(ids)))])
+    assign.offer_to_dev(project, sample)
+    assign.keep_for_dev(document.pk for document in sample)
+    return [document.pk for document in sample]
+
+
+def _said_of(run: JobRun, predictor: Predictor, sample: list[int]) -> dict[int, Rows]:
+    """Ask a version about the sample, for its live score. Nobody is shown these answers."""
+    if predictor.scorer.quick:
+        return {}
+    which, labels = Q(pk__in=sample), label_set(run.project)
+    examples = dict(
+        [*training_examples(run.project, which), *scoring_examples(run.project, which, with_kept=True)]
     )
-    free = dict(lock_unlabelled([pk for pk, _reason in picks]))
-    picks = [pick for pick in picks if pick[0] in free]
-    if not picks and not sample:
-        return {"batch": None, "doubtful": 0, "random": 0}
-    batch = open_batch(project, Batch.Kind.FEEDBACK, picks + [(pk, "random") for pk in sample])
-    if predictor.key > 0:
-        said = Suggestion.objects.filter(
-            document__in=sample, source=Suggestion.Source.MODEL, version=predictor.key
-        )
-        tasks = dict(batch.tasks.filter(second=False).values_list("document", "pk"))
-        LiveSample.objects.bulk_create(
-            LiveSample(task_id=tasks[pk], version_id=predictor.key, entities=entities)
-            for pk, entities in said.values_list("document", "entities")
-        )
-    return {"batch": batch.pk, "doubtful": len(picks), "random": len(sample)}
+    found = predict_all(run, predictor, list(examples.values()), "scoring")
+    return {pk: labels.pack(each.answer)[0] for pk, each in zip(examples, found, strict=True)}
+
+
+def _make_batch(
+    project: Project, scorer: Scorer, sample: list[int], said: dict[int, Rows]
+) -> dict[str, int | None]:
+    picks = most_doubtful(
+        project, in_doubt(project, scorer).exclude(document__in=sample), project.options.feedback_doubtful
+    )
+    picks += [(pk, "random") for pk in sample]
+    free = {document.pk for document in lock_unlabelled([pk for pk, _reason in picks])}
+    if not (tasks := label_tasks(pick for pick in picks if pick[0] in free)):
+        return {"doubtful": 0, "random": 0}
+    batch = open_batch(project, Batch.Kind.FEEDBACK, tasks, creator=None)
+    LiveSample.objects.bulk_create(
+        LiveSample(task=task, version_id=scorer.id, entities=said[task.document_id])
+        for task in tasks
+        if task.document_id in said
+    )
+    drawn = len(free.intersection(sample))
+    return {"batch": batch.pk, "doubtful": len(tasks) - drawn, "random": drawn}
 
 
 def feed_back(run: JobRun) -> None:
+    """Make a feedback batch. Where none can be opened, the job ends well and says why: it follows each promotion."""
     project = run.project
-    predictor, ids = (None, []) if has_open_batch(project) else score_pool(run)
+    try:
+        _check_can_open(project)
+    except Conflict as reason:
+        with run.finish() as result:
+            result |= {
+                "batch": None,
+                "already_open": has_open_batch(project),
+                "scored": 0,
+                "refused": reason.to_json(),
+            }
+        return
+    predictor, ids = slice_of_pool(run)
+    sample = _draw_sample(project, ids)
+    score_in_shards(run, predictor, ids)
+    said = _said_of(run, predictor, sample)
     with run.finish() as result:
         project.lock()
-        result |= {"batch": None, "already_open": has_open_batch(project), "scored": len(ids)}
-        if predictor and not result["already_open"]:
-            result |= _make_batch(project, predictor, ids)
+        result |= {"batch": None, "already_open": False, "scored": len(ids)}
+        result |= _make_batch(project, predictor.scorer, sample, said)
 
 
 def _labelled_samples(project: Project) -> Any:
@@ -112,34 +154,20 @@ def live_scores(project: Project) -> list[dict[str, Any]]:
 
 
 def fresh_samples(project: Project) -> list[int]:
-    """Fingerprints of labelled random documents that no version has learned from."""
-    samples = _labelled_samples(project).filter(task__document__split=Document.Split.POOL)
-    if (
-        latest := project.model_versions.exclude(snapshot=None)
-        .order_by("number")
-        .values_list("snapshot__created", flat=True)
-        .last()
-    ):
-        samples = samples.filter(task__document__final__created__gt=latest)
-    return list(samples.values_list("task__document__fingerprint", flat=True)[: project.options.dev_size])
+    """List the accepted random documents that no model has read, and that were labelled without suggestions."""
+    kept = accepted(learnable(project)).filter(model_use=Document.ModelUse.KEPT_FOR_DEV)
+    return list(kept.order_by("id").values_list("pk", flat=True)[: project.options.dev_size])
 
 
 @transaction.atomic
 def renew_dev(project: Project, actor: User) -> int:
-    """Moves those to dev. Its oldest documents make room, and may be learned from."""
+    """Move the fresh samples to dev, whose oldest documents make room. Returns how many came, with their groups."""
     project.lock()
-    if not (fresh := fresh_samples(project)):
-        raise Conflict("no_fresh_samples", _("No labelled random document is newer than the latest retrain."))
-    dev = project.documents.filter(split=Document.Split.DEV)
-    leaving = list(
-        dev.order_by("id").values_list("fingerprint", flat=True)[
-            : max(dev.count() + len(fresh) - project.options.dev_size, 0)
-        ]
-    )
-    dev.filter(fingerprint__in=leaving).update(split=Document.Split.POOL)
-    project.documents.filter(split=Document.Split.POOL, fingerprint__in=fresh).update(
-        split=Document.Split.DEV
-    )
-    align_groups(project)
-    audit.record(project, actor, "dev.renewed", added=len(fresh), removed=len(leaving))
-    return len(fresh)
+    came, left = assign.renew_dev(project, fresh_samples(project))
+    if not came:
+        message = _(
+            "No labelled random document can join dev: a model has read each of them, or a part of its group."
+        )
+        raise Conflict("no_fresh_samples", message)
+    audit.record(project, actor, "dev.renewed", added=came, removed=left)
+    return came

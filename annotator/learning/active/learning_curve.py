@@ -7,12 +7,14 @@ from typing import Any
 from django.utils.translation import gettext_noop as _
 
 from annotator.corpus.models import Annotation
-from annotator.corpus.splits.assign import learnable
+from annotator.corpus.splits.training_data import learnable
+from annotator.jobs import services as jobs
+from annotator.jobs.models import Job
 from annotator.jobs.runner import JobRun
 from annotator.learning.active.quick_learner import DEV_CHARACTERS, fit_head, newest_work
 from annotator.learning.selectors import submitted
 from annotator.projects.labels import label_set
-from annotator.projects.models import Project
+from annotator.projects.models import Member, Project
 from extraction.chunks import chunks
 from extraction.errors import Refused
 from extraction.models.material import Material
@@ -24,6 +26,11 @@ CURVE_CHARACTERS = 80_000
 SMALLEST = 40  # documents; an eighth of that is the curve's first point
 LATEST_ANNOTATIONS = 5000
 POINTS = 20
+
+
+def start_curve(member: Member) -> Job:
+    """Start the job that draws the learning curve."""
+    return jobs.start(project=member.project, kind="curve", creator=member.user, alone=True)
 
 
 def draw_curve(run: JobRun) -> None:

@@ -6,10 +6,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotator.corpus.models import Document
-from annotator.corpus.splits.assign import learnable
+from annotator.corpus.splits.model_input import hand_to_models
+from annotator.corpus.splits.training_data import learnable
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
 from annotator.jobs.registry import DEFAULT_QUEUE
@@ -18,7 +19,7 @@ from annotator.jobs.selectors import live_workers
 from annotator.learning.models import Scored
 from annotator.learning.selectors import submitted
 from annotator.learning.versions.evaluation import CHUNK_CHARACTERS
-from annotator.learning.versions.predictor import Predictor, predictor_of
+from annotator.learning.versions.predictor import Predictor, Scorer, predictor_of
 from annotator.prelabels.models import Suggestion
 from annotator.projects.labels import label_set
 from annotator.projects.models import Project
@@ -45,19 +46,25 @@ def guesses_of(text: str, found: Prediction) -> list[Guess]:
     return [guess_of(text, span) for span in found.candidates] + links
 
 
-def _texts(project: Project, ids: Sequence[int]) -> Iterator[tuple[int, Example]]:
-    for part in chunks(ids, 500):
-        rows = list(learnable(project).filter(pk__in=part).values_list("pk", "text", "meta"))
-        order = {pk: place for place, pk in enumerate(part)}
-        yield from (
-            (pk, Example(text, meta=meta)) for pk, text, meta in sorted(rows, key=lambda row: order[row[0]])
-        )
+def _keep(rows: list[Scored]) -> None:
+    fields = ["scorer", "quick", "doubt", "guesses", "in_band"]
+    Scored.objects.bulk_create(rows, update_conflicts=True, unique_fields=["document"], update_fields=fields)
 
 
 def score_documents(run: JobRun, predictor: Predictor, ids: Sequence[int]) -> None:
     project, done = run.project, 0
     labels, band = label_set(project), band_of(project)
-    for chunk in chunks(_texts(project, ids), CHUNK_CHARACTERS, lambda row: len(row[1].text)):
+    scorer = {"project": project, "scorer": predictor.scorer.id, "quick": predictor.scorer.quick}
+
+    def readable() -> Iterator[tuple[int, Example]]:
+        for part in chunks(ids, 500):
+            found = dict(hand_to_models(project, Q(pk__in=part)))
+            # What the model may not read counts as scored, or it would be asked for again and again.
+            kept_back = Document.objects.filter(pk__in=set(part) - found.keys()).values_list("pk", flat=True)
+            _keep([Scored(document_id=pk, doubt=0, guesses=[], in_band=[], **scorer) for pk in kept_back])
+            yield from ((pk, Example(found[pk].text, meta=found[pk].meta)) for pk in part if pk in found)
+
+    for chunk in chunks(readable(), CHUNK_CHARACTERS, lambda row: len(row[1].text)):
         run.progress("scoring", done / len(ids))
         suggestions, scored = [], []
         for (pk, example), found in zip(chunk, predictor([example for _pk, example in chunk]), strict=True):
@@ -66,13 +73,13 @@ def score_documents(run: JobRun, predictor: Predictor, ids: Sequence[int]) -> No
                 Suggestion(
                     document_id=pk,
                     source=Suggestion.Source.MODEL,
-                    version=predictor.key,
+                    version=0 if predictor.scorer.quick else predictor.scorer.id,
                     entities=entities,
                     relations=relations,
                 )
             )
             guesses = guesses_of(example.text, found)
-            row = Scored(document_id=pk, project=project, scorer=predictor.key, doubt=doubt(guesses, band))
+            row = Scored(document_id=pk, doubt=doubt(guesses, band), **scorer)
             row.guesses = (
                 [[guess.wording, guess.label, guess.chance] for guess in guesses] if row.doubt else []
             )
@@ -87,18 +94,13 @@ def score_documents(run: JobRun, predictor: Predictor, ids: Sequence[int]) -> No
                 unique_fields=["document", "source"],
                 update_fields=["version", "entities", "relations"],
             )
-            Scored.objects.bulk_create(
-                scored,
-                update_conflicts=True,
-                unique_fields=["document"],
-                update_fields=["scorer", "doubt", "guesses", "in_band"],
-            )
+            _keep(scored)
         done += len(chunk)
 
 
-def unscored(project: Project, key: int, ids: Sequence[int]) -> list[int]:
+def unscored(project: Project, scorer: Scorer, ids: Sequence[int]) -> list[int]:
     """Those that a model may read and this one has not, in the same order."""
-    read = Exists(Scored.objects.filter(document=OuterRef("pk"), scorer=key))
+    read = Exists(Scored.objects.filter(document=OuterRef("pk"), scorer=scorer.id, quick=scorer.quick))
     missing = {
         pk
         for part in chunks(ids, 2000)
@@ -109,7 +111,7 @@ def unscored(project: Project, key: int, ids: Sequence[int]) -> list[int]:
 
 def score_shard(run: JobRun) -> None:
     predictor = predictor_of(run.project.model_versions.get(pk=run.params["version"]))
-    ids = unscored(run.project, predictor.key, run.params["documents"])
+    ids = unscored(run.project, predictor.scorer, run.params["documents"])
     score_documents(run, predictor, ids)
     with run.finish() as result:
         result["scored"] = len(ids)
@@ -117,21 +119,18 @@ def score_shard(run: JobRun) -> None:
 
 def score_in_shards(run: JobRun, predictor: Predictor, ids: Sequence[int]) -> None:
     """One shard for each worker. This one does its own, and then any that nobody has taken."""
-    ids = unscored(run.project, predictor.key, ids)
-    count = (
-        min(live_workers(DEFAULT_QUEUE).count(), math.ceil(len(ids) / SMALLEST_SHARD))
-        if predictor.key > 0
-        else 1
-    )
+    ids = unscored(run.project, predictor.scorer, ids)
+    workers = (
+        1 if predictor.scorer.quick else live_workers(DEFAULT_QUEUE).count()
+    )  # only this one has its head
+    count = min(workers, math.ceil(len(ids) / SMALLEST_SHARD))
     shards = [
-        jobs.enqueue(
-            jobs.create(
-                project=run.project,
-                kind="shard",
-                lane=lane,
-                version=predictor.key,
-                documents=ids[lane::count],
-            )
+        jobs.start(
+            project=run.project,
+            kind="shard",
+            lane=lane,
+            version=predictor.scorer.id,
+            documents=ids[lane::count],
         )
         for lane in range(1, count)
     ]
@@ -147,12 +146,12 @@ def score_in_shards(run: JobRun, predictor: Predictor, ids: Sequence[int]) -> No
             jobs.cancel(shard)
 
 
-def in_doubt(project: Project, key: int) -> QuerySet[Scored]:
+def in_doubt(project: Project, scorer: Scorer) -> QuerySet[Scored]:
     """Free documents with something in the band, most doubtful first."""
     free = learnable(project).filter(pk=OuterRef("document"), status=Document.Status.UNLABELLED)
-    return Scored.objects.filter(Exists(free), project=project, scorer=key, doubt__gt=0).order_by(
-        "-doubt", "document"
-    )
+    return Scored.objects.filter(
+        Exists(free), project=project, scorer=scorer.id, quick=scorer.quick, doubt__gt=0
+    ).order_by("-doubt", "document")
 
 
 def label_counts(project: Project) -> Counter[str]:

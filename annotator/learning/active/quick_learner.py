@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING, Any
 
 from cachetools import LRUCache
 from django.conf import settings
-from django.db.models import Max, QuerySet
+from django.db.models import Max, Q, QuerySet
 from django.db.models.functions import Length
 
 from annotator.corpus.models import Annotation, Document
-from annotator.corpus.records import examples
-from annotator.corpus.splits.assign import dev_set, learnable
-from annotator.corpus.splits.training_data import training_examples
+from annotator.corpus.splits.model_input import dev_examples, hand_to_models
+from annotator.corpus.splits.screening import hold_near_duplicates
+from annotator.corpus.splits.training_data import dev_set, learnable
 from annotator.jobs.runner import JobRun
-from annotator.learning.active.span_questions import span_answers
 from annotator.learning.models import ModelVersion, QuickFit
 from annotator.learning.selectors import latest_fit, serving_model, submitted, up_to
+from annotator.learning.training.span_answers import span_answers
 from annotator.learning.training.trainer_files import knowledge
 from annotator.learning.versions.evaluation import predict_all
-from annotator.learning.versions.predictor import Predictor, one_at_a_time, predictor_of
+from annotator.learning.versions.predictor import Predictor, Scorer, one_at_a_time, predictor_of
 from annotator.projects.labels import label_set
 from annotator.projects.models import Project
 from extraction.errors import Refused
@@ -44,19 +44,22 @@ _encoder = {"ask_again": 0.0}
 _fitted: LRUCache[int, Predictor] = LRUCache(16)  # by the QuickFit's id
 
 
-def _newest(documents: QuerySet[Document], characters: int) -> QuerySet[Document]:
+def _newest(documents: QuerySet[Document], characters: int) -> Q:
     rows = submitted(documents).order_by("-final").values_list("pk", Length("text"))[: characters // 10]
     # One very long text must not turn seconds into an hour.
     ids = up_to(((pk, length) for pk, length in rows if length <= characters), characters)
-    return Document.objects.filter(pk__in=ids)
+    return Q(pk__in=ids)
 
 
 def newest_work(
     project: Project, characters: int, dev_characters: int
 ) -> tuple[list[Example], list[Example]]:
-    """To learn from, and to score on."""
-    dev = examples(project, _newest(dev_set(project), dev_characters))
-    return list(training_examples(project, _newest(learnable(project), characters))), list(dev)
+    """Read the latest submitted work: so much to learn from, and so much of dev to score on."""
+    hold_near_duplicates(project)
+    learned = dict(hand_to_models(project, _newest(learnable(project), characters)))
+    return list(learned.values()), list(
+        dev_examples(project, _newest(dev_set(project), dev_characters)).values()
+    )
 
 
 def fit_head(run: JobRun, material: Material) -> tuple["Tagger", Refused | None]:
@@ -129,25 +132,25 @@ def _fit(run: JobRun, version: ModelVersion | None) -> QuickFit:
     project.quick_fits.exclude(pk=fit.pk).delete()
     if not fit.error:
         label_ids = {label.name: label.pk for label in label_set(project).entities}
-        _fitted[fit.pk] = Predictor(project, -fit.pk, lambda: tagger, label_ids)
+        _fitted[fit.pk] = Predictor(project, Scorer(fit.pk, quick=True), lambda: tagger, label_ids)
     return fit
 
 
-def best_key(project: Project) -> int | None:
-    """Which model suggestions should come from: whichever was better on dev. See Predictor.key."""
+def best_scorer(project: Project) -> Scorer | None:
+    """Name the model that suggestions should come from: whichever was better on dev."""
     fit, version = latest_fit(project), serving_model(project)
     if fit and is_on(project) and fit.wins and fit.rival_id == (version and version.pk):
-        return -fit.pk
-    return version.pk if version else None
+        return Scorer(fit.pk, quick=True)
+    return Scorer(version.pk) if version else None
 
 
 def best_predictor(run: JobRun) -> Predictor | None:
     """Fits the quick learner if that is due, or if it is the better one and another process fitted it."""
     project = run.project
-    fit, version, key = latest_fit(project), serving_model(project), best_key(project)
-    if fit_is_due(project, fit, version) or (key and key < 0 and -key not in _fitted):
+    fit, version, best = latest_fit(project), serving_model(project), best_scorer(project)
+    if fit_is_due(project, fit, version) or (best and best.quick and best.id not in _fitted):
         _fit(run, version)
-        key = best_key(project)
-    if key and key < 0:
-        return replace(_fitted[-key], project=project)
+        best = best_scorer(project)
+    if best and best.quick:
+        return replace(_fitted[best.id], project=project)
     return predictor_of(version) if version else None

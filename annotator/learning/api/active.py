@@ -1,5 +1,6 @@
 """The loop around a model, for programs."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.shortcuts import get_object_or_404
@@ -10,39 +11,24 @@ from rest_framework.response import Response
 
 from annotator.accounts.authentication import caller
 from annotator.accounts.views import require_site_admin
+from annotator.jobs.models import Job
 from annotator.jobs.selectors import show_job
-from annotator.learning import actions, llm
+from annotator.learning import llm
 from annotator.learning.active import feedback, learning_curve
-from annotator.learning.active.quick_learner import best_key
-from annotator.learning.active.span_questions import cancel_set, unfinished
+from annotator.learning.active.backfill import start_backfill
+from annotator.learning.active.quick_learner import best_scorer
+from annotator.learning.active.span_questions import question_batches, show_questions, start_questions
 from annotator.learning.api.versions import JOB
-from annotator.learning.models import LabelAim, LlmEndpoint, QuestionSet
+from annotator.learning.inputs import AimInput, BackfillInput, LlmInput, QuestionsInput
+from annotator.learning.models import LabelAim, LlmEndpoint
 from annotator.learning.selectors import latest_fit, serving_model
 from annotator.learning.serving import monitors
 from annotator.learning.versions.thresholds import set_aim, swept
 from annotator.projects.access import member_for
 from annotator.web.api import Input, declare, paged
 from annotator.web.errors import error_body
+from annotator.workflow.batches import lead_actions
 from extraction.errors import Refused
-
-
-class QuestionsInput(Input):
-    size = serializers.IntegerField(min_value=1, max_value=5000, default=200)
-
-
-class BackfillInput(Input):
-    every = serializers.BooleanField(default=False, help_text="Also documents with no candidate.")
-    llm = serializers.BooleanField(default=False)
-
-
-class LlmInput(Input):
-    purpose = serializers.ChoiceField(llm.PURPOSES, default="cold_start")
-    size = serializers.IntegerField(min_value=1, max_value=600, default=50)
-
-
-class AimInput(Input):
-    aim = serializers.ChoiceField(LabelAim.Aim.values, default="balanced")
-    precision = serializers.FloatField(min_value=0.01, max_value=1, default=None, allow_null=True)
 
 
 class EndpointInput(Input):
@@ -52,9 +38,9 @@ class EndpointInput(Input):
     daily_requests = serializers.IntegerField(min_value=0, max_value=10**7, default=1000)
 
 
-def _start(request: Request, project_id: int, kind: str, shape: type[Input]) -> Response:
+def _start(request: Request, project_id: int, start: Callable[..., Job], shape: type[Input]) -> Response:
     member = member_for(caller(request), project_id, "lead")
-    return Response(show_job(actions.start(member, kind, **shape.read(request.data))), 202)
+    return Response(show_job(start(member, **shape.read(request.data))), 202)
 
 
 @declare(gives=JOB, status=202)
@@ -72,27 +58,23 @@ def renew_dev(request: Request, project_id: int) -> Response:
     return Response({"added": feedback.renew_dev(member.project, member.user)})
 
 
-def _show_set(questions: QuestionSet) -> dict[str, Any]:
-    counts = {"size": questions.questions.count(), "open": unfinished(questions).count()}
-    return {"id": questions.pk, "state": questions.state, "verdicts": questions.verdicts} | counts
-
-
 @declare(takes=QuestionsInput, gives=[{"id": 1, "state": "labelling", "size": 200}])
 @api_view(["GET", "POST"])
 def question_sets(request: Request, project_id: int) -> Response:
     """One-span questions. A POST starts the job that picks a new set."""
     if request.method == "POST":
-        return _start(request, project_id, "questions", QuestionsInput)
+        return _start(request, project_id, start_questions, QuestionsInput)
     return paged(
-        request, member_for(caller(request), project_id, "lead").project.question_sets.all(), _show_set
+        request, question_batches(member_for(caller(request), project_id, "lead").project), show_questions
     )
 
 
 @api_view(["POST"])
 def cancel_questions(request: Request, project_id: int, set_id: int) -> Response:
-    cancel_set(
-        get_object_or_404(member_for(caller(request), project_id, "lead").project.question_sets, pk=set_id)
-    )
+    """Cancels a set of questions, if it is still open."""
+    member = member_for(caller(request), project_id, "lead")
+    if (batch := get_object_or_404(question_batches(member.project), pk=set_id)).is_open:
+        lead_actions.cancel(batch, member=member)
     return Response(status=204)
 
 
@@ -100,20 +82,20 @@ def cancel_questions(request: Request, project_id: int, set_id: int) -> Response
 @api_view(["POST"])
 def backfill(request: Request, project_id: int) -> Response:
     """Makes tasks for the labels that older accepted work does not cover."""
-    return _start(request, project_id, "backfill", BackfillInput)
+    return _start(request, project_id, start_backfill, BackfillInput)
 
 
 @declare(takes=LlmInput, gives=JOB, status=202)
 @api_view(["POST"])
 def llm_suggestions(request: Request, project_id: int) -> Response:
-    return _start(request, project_id, "llm", LlmInput)
+    return _start(request, project_id, llm.start_llm_suggestions, LlmInput)
 
 
 @declare(gives=JOB, status=202)
 @api_view(["POST"])
 def curve(request: Request, project_id: int) -> Response:
     """The job's result is the learning curve, and the gain to expect from 500 more documents."""
-    return _start(request, project_id, "curve", Input)
+    return _start(request, project_id, learning_curve.start_curve, Input)
 
 
 @declare(
@@ -130,7 +112,7 @@ def curve(request: Request, project_id: int) -> Response:
 def learning(request: Request, project_id: int) -> Response:
     """Which model suggests, live scores, effort over time, and the monitors."""
     project = member_for(caller(request), project_id, "lead").project
-    key, fit, quick = best_key(project), latest_fit(project), None
+    best, fit, quick = best_scorer(project), latest_fit(project), None
     if fit:
         quick = {
             name: getattr(fit, name) for name in ("documents", "f1", "rival_f1", "calibrated", "created")
@@ -141,7 +123,7 @@ def learning(request: Request, project_id: int) -> Response:
         }
     return Response(
         {
-            "suggestions": "rules" if key is None else "quick" if key < 0 else "model",
+            "suggestions": "rules" if best is None else "quick" if best.quick else "model",
             "quick": quick,
             "live": feedback.live_scores(project),
             "effort": learning_curve.effort(project),

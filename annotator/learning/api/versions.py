@@ -13,6 +13,7 @@ from rest_framework.response import Response
 
 from annotator.accounts.authentication import caller
 from annotator.jobs.selectors import show_job
+from annotator.learning.inputs import RollBackInput
 from annotator.learning.models import ModelVersion
 from annotator.learning.serving import prediction
 from annotator.learning.training.method_comparison import start_comparison
@@ -190,7 +191,9 @@ def promote(request: Request, project_id: int, number: int) -> Response:
 @api_view(["POST"])
 def roll_back(request: Request, project_id: int) -> Response:
     member = member_for(caller(request), project_id, "admin")
-    return Response(show_version(promotion.roll_back(member.project, member.user)))
+    return Response(
+        show_version(promotion.roll_back(member.project, member.user, **RollBackInput.read(request.data)))
+    )
 
 
 @declare(gives=bytes)

@@ -9,11 +9,11 @@ from django.conf import settings
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import gettext_noop
 
-from annotator.corpus.snapshots import take_snapshot
-from annotator.corpus.splits.assign import dev_set
+from annotator.corpus.splits.model_input import take_snapshot
+from annotator.corpus.splits.training_data import dev_set
+from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
 from annotator.jobs.runner import JobRun
-from annotator.learning import actions
 from annotator.learning.selectors import accepted
 from annotator.learning.training.recipes import check_recipe
 from annotator.learning.training.trainer import events_of
@@ -62,9 +62,11 @@ def start_comparison(
         )
     if joint:
         member_for(member.user, joint, "lead")
-    return actions.start(
-        member,
-        "compare",
+    return jobs.start(
+        project=member.project,
+        kind="compare",
+        creator=member.user,
+        alone=True,
         methods=list(methods),
         shots=sorted(set(shots)),
         seeds=seeds,

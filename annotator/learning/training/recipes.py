@@ -10,14 +10,14 @@ from django.utils.translation import gettext, gettext_noop
 
 from annotator.accounts.models import User
 from annotator.corpus.models import Document
-from annotator.corpus.splits.assign import learnable
+from annotator.corpus.splits.training_data import learnable
 from annotator.jobs.models import Job
 from annotator.learning.models import SavedRecipe
 from annotator.learning.selectors import accepted
 from annotator.projects.models import Project
 from extraction.errors import Refused
 from extraction.models.choosing import work
-from extraction.models.recipes import DEFAULT_RECIPE, RECIPES, Recipe, parse_recipe
+from extraction.models.recipes import DEFAULT_RECIPE, RECIPES, Recipe, known_options, parse_recipe
 from extraction.records import check_name
 
 _ = gettext_noop
@@ -36,9 +36,9 @@ def options_of(project: Project, recipe: Any) -> Any:
     """What `parse_recipe` takes, from a saved recipe's name, a preset's, an object, or None for the chosen one."""
     if recipe is None:
         chosen = project.recipes.filter(chosen=True).first()
-        return chosen.options if chosen else DEFAULT_RECIPE
+        return known_options(chosen.options) if chosen else DEFAULT_RECIPE
     saved = project.recipes.filter(name=recipe).first() if isinstance(recipe, str) else None
-    return saved.options if saved else recipe
+    return known_options(saved.options) if saved else recipe
 
 
 def check_recipe(options: Any, author: User) -> Recipe:
@@ -96,7 +96,10 @@ def recipe_choices(project: Project) -> list[dict[str, Any]]:
         if last and last["work"] > 10_000
         else WORK_A_SECOND
     )
-    saved = [(each.name, each.name, each.options, each.chosen) for each in project.recipes.order_by("name")]
+    saved = [
+        (each.name, each.name, known_options(each.options), each.chosen)
+        for each in project.recipes.order_by("name")
+    ]
     presets = [(name, gettext(TITLES.get(name, name)), name, False) for name in RECIPES]
     return [
         {"name": name, "title": title, "options": options, "chosen": chosen, "saved": name not in RECIPES}

@@ -9,12 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.db import transaction
 from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import User
-from annotator.corpus.snapshots import take_snapshot
-from annotator.corpus.splits.assign import learnable
+from annotator.corpus.splits.model_input import take_snapshot
+from annotator.corpus.splits.training_data import learnable
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
 from annotator.jobs.runner import JobRun
@@ -28,6 +27,7 @@ from annotator.projects.labels import label_set
 from annotator.projects.models import Project
 from annotator.web.errors import Conflict
 from annotator.web.files import local_path
+from annotator.workflow.batches.near_gold import require_screened
 from extraction.errors import Refused
 from extraction.models.recipes import parse_recipe
 
@@ -52,16 +52,11 @@ def start_retrain(
     for other in filter(None, (start_from, joint)):
         assert creator is not None
         member_for(creator, other, "lead")
+    require_screened(project, wholly=True)
     if not accepted(learnable(project)).exists():
         raise Conflict("nothing_accepted", _("There is no accepted work to learn from yet."))
-    with transaction.atomic():
-        project.lock()
-        if project.jobs.filter(kind="retrain", state__in=Job.OPEN).exists():
-            raise Conflict(
-                "already_training", _("A retrain is already under way. Wait for it, or cancel it.")
-            )
-        params: dict[str, Any] = {"recipe": asdict(chosen), "start_from": start_from, "joint": joint}
-        return jobs.enqueue(jobs.create(project=project, kind="retrain", creator=creator, **params))
+    params: dict[str, Any] = {"recipe": asdict(chosen), "start_from": start_from, "joint": joint}
+    return jobs.start(project=project, kind="retrain", creator=creator, alone=True, **params)
 
 
 def _workroom(job_id: int) -> Path:

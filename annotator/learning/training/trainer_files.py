@@ -3,21 +3,21 @@
 import json
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 from django.utils.translation import gettext_noop as _
 
 from annotator.corpus.models import Document
-from annotator.corpus.records import examples_by_id
 from annotator.corpus.selectors import pages
-from annotator.corpus.splits.assign import learnable
-from annotator.corpus.splits.near_duplicates import may_be_gold
-from annotator.corpus.splits.training_data import near_dev, training_examples
-from annotator.learning.active.span_questions import span_answers
-from annotator.learning.selectors import accepted, serving_model
+from annotator.corpus.splits.assign import mark_read
+from annotator.corpus.splits.model_input import hand_to_models
+from annotator.corpus.splits.near_duplicates import may_be_gold, near_dev
+from annotator.corpus.splits.training_data import ACCEPTED, learnable
+from annotator.learning.selectors import serving_model
+from annotator.learning.training.span_answers import span_answers
 from annotator.prelabels.matcher import compiled
 from annotator.projects.labels import allowed_pairs, label_set
 from annotator.projects.models import Project
@@ -42,7 +42,7 @@ def _pool(project: Project, size: int) -> Iterable[Example]:
     free = learnable(project).filter(status__in=[Document.Status.UNLABELLED, Document.Status.QUEUED])
     drawn = list(free.order_by("?").values_list("pk", flat=True)[:size])
     for part in chunks(drawn, 20_000):
-        yield from training_examples(project, Document.objects.filter(pk__in=part))
+        yield from (example for _pk, example in hand_to_models(project, Q(pk__in=part)))
 
 
 def knowledge(project: Project, recipe: Recipe) -> dict[str, Any]:
@@ -65,9 +65,11 @@ def _sealed_here(project: Project) -> Exists:
 
 
 def _borrowed(project: Project, other: Project) -> Iterable[Example]:
-    allowed = accepted(learnable(other)).filter(~_sealed_here(project))
-    close = near_dev(project, allowed)
-    theirs = (example for pk, example in examples_by_id(other, allowed) if pk not in close)
+    allowed = ACCEPTED & Q(~_sealed_here(project))
+    close = near_dev(project, other.documents.filter(allowed))
+    # This project's copies of them have now been read too.
+    mark_read(project.documents.filter(fingerprint__in=other.documents.filter(allowed).values("fingerprint")))
+    theirs = (example for pk, example in hand_to_models(other, allowed) if pk not in close)
     return (example for example in theirs if not may_be_gold(project, example.text))
 
 
@@ -89,7 +91,8 @@ def write_material(
 ) -> list[str]:
     """Returns the trainer's arguments for it."""
     (folder / "knowledge.json").write_text(json.dumps(knowledge(project, recipe)), encoding="utf-8")
-    arguments = [f"--knowledge={folder / 'knowledge.json'}", *_file(folder, "answers", span_answers(project))]
+    answers = (replace(each, meta=each.meta | {"settled": each.settled}) for each in span_answers(project))
+    arguments = [f"--knowledge={folder / 'knowledge.json'}", *_file(folder, "answers", answers)]
     if recipe.reads_pool:
         arguments += _file(folder, "pool", _pool(project, recipe.pool_size))
     if joint:

@@ -13,11 +13,11 @@ from django.core.files.storage import default_storage
 from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import User
+from annotator.corpus.splits.model_input import dev_examples
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
 from annotator.jobs.runner import JobRun
 from annotator.learning.models import ModelVersion
-from annotator.learning.selectors import accepted_dev
 from annotator.learning.versions.predictor import one_at_a_time
 from annotator.learning.versions.promotion import add_version
 from annotator.projects import audit
@@ -47,9 +47,7 @@ def zipped(version: ModelVersion, actor: User) -> IO[bytes]:
 
 
 def start_upload(*, project: Project, creator: User, file: "File[Any]") -> Job:
-    return jobs.enqueue(
-        jobs.create(project=project, kind="upload", creator=creator, file=store("uploads", file))
-    )
+    return jobs.start(project=project, kind="upload", creator=creator, file=store("uploads", file))
 
 
 def _unpack(path: Path, out: Path) -> None:
@@ -118,7 +116,7 @@ def take_upload(run: JobRun) -> None:
         if not label_ids:
             message = _("The model knows none of this project's labels. Its own are: %(known)s.")
             raise Refused("other_labels", message, known=", ".join(card.labels[:30]))
-        _check_loads(folder, list(accepted_dev(run.project).values()))
+        _check_loads(folder, list(dev_examples(run.project).values()))
         relation_ids = {label.name: label.pk for label in labels.relations}
         add_version(
             run,

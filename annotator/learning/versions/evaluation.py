@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from annotator.corpus.splits.assign import dev_set, learnable
+from annotator.corpus.splits.training_data import dev_set, learnable
 from annotator.jobs.runner import JobRun
 from annotator.learning.models import Evaluation, ModelVersion
 from annotator.learning.selectors import accepted

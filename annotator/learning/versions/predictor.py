@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from annotator.learning.models import ModelVersion
 from annotator.learning.versions.thresholds import stated_thresholds
@@ -29,10 +29,17 @@ def _load(folder: str) -> "Tagger":
     return methods.load(local_path(folder))
 
 
+class Scorer(NamedTuple):
+    """Names a model: a version, or a fit of the quick learner."""
+
+    id: int
+    quick: bool = False
+
+
 @dataclass(frozen=True)
 class Predictor:
     project: Project
-    key: int  # a version's id, or minus a quick fit's
+    scorer: Scorer
     tagger: Callable[[], "Tagger"]
     label_ids: Mapping[str, int]  # for the names that the model knows
     relation_ids: Mapping[str, int] = field(default_factory=dict)
@@ -90,4 +97,4 @@ def predictor_of(version: ModelVersion, *, as_trained: bool = False) -> Predicto
             for each in label_set(version.project).entities
             if each.pk not in label_ids.values()
         }
-    return Predictor(version.project, version.pk, load, label_ids, version.relation_ids, thresholds)
+    return Predictor(version.project, Scorer(version.pk), load, label_ids, version.relation_ids, thresholds)

@@ -1,5 +1,7 @@
 """Adding a model version, and deciding which one serves."""
 
+import hashlib
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -10,16 +12,21 @@ from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import User
 from annotator.corpus.models import Snapshot
+from annotator.corpus.splits.model_input import dev_examples
 from annotator.jobs import services as jobs
+from annotator.jobs.models import Job
 from annotator.jobs.runner import JobRun
 from annotator.learning.models import ModelVersion
-from annotator.learning.selectors import accepted_dev, serving_model
+from annotator.learning.selectors import serving_model
 from annotator.learning.versions.evaluation import evaluate, predict_all
 from annotator.learning.versions.predictor import predictor_of
 from annotator.projects import audit
 from annotator.projects.models import Project
 from annotator.web.errors import Conflict
 from annotator.web.files import store_folder
+from annotator.workflow.batches import transitions
+from annotator.workflow.models import Batch
+from extraction.formats import jsonl
 from extraction.models.card import Card
 from extraction.models.prediction import scores_of
 from extraction.quality.scores import Tally
@@ -34,7 +41,9 @@ def promote(version: ModelVersion, actor: User | None) -> None:
     version.serving, version.served = True, timezone.now()
     version.save(update_fields=["serving", "served"])
     audit.record(project, actor, "model.promoted", number=version.number)
-    jobs.enqueue(jobs.create(project=project, kind="feedback", creator=actor))
+    for job in project.jobs.filter(kind="feedback", state__in=Job.OPEN):
+        jobs.cancel(job)  # it asks the version that served before
+    jobs.start(project=project, kind="feedback", creator=actor)
 
 
 def previous_version(project: Project) -> ModelVersion | None:
@@ -42,11 +51,42 @@ def previous_version(project: Project) -> ModelVersion | None:
     return project.model_versions.filter(serving=False, served__isnull=False).order_by("served").last()
 
 
-def roll_back(project: Project, actor: User) -> ModelVersion:
-    if not (version := previous_version(project)):
+@transaction.atomic
+def roll_back(project: Project, actor: User, to: int | None = None) -> ModelVersion:
+    """Go back one version, and cancel the feedback batch that this one opened. Done again, it goes further back."""
+    project.lock()
+    version, bad = previous_version(project), serving_model(project)
+    if not version or not bad:
         raise Conflict("no_previous_version", _("No other version has served."))
+    if to not in (None, version.number):
+        raise Conflict(
+            "already_rolled_back",
+            _("Version %(number)s serves now, so nothing was changed."),
+            number=bad.number,
+        )
+    opened = project.batches.filter(
+        kind=Batch.Kind.FEEDBACK, state__in=Batch.OPEN, created__gte=bad.served or bad.created
+    )
+    for pk in opened.values_list("pk", flat=True):
+        if (batch := Batch.locked(pk)).is_open:
+            transitions.cancel(batch, actor)
+    project.model_versions.filter(pk=bad.pk).update(served=None)
     promote(version, actor)
     return version
+
+
+def with_comparable_f1(project: Project) -> list[tuple[ModelVersion, float | None]]:
+    """List the versions, newest first, each with its F1 on the newest one's dev set if it was scored on that."""
+    versions = list(project.model_versions.select_related("job").order_by("-number"))
+    if not versions:
+        return []
+    newest, result = versions[0], (versions[0].job and versions[0].job.result) or {}
+    scores = {result.get("rival"): result.get("rival_f1")} | {
+        each.number: each.card["scores"]["strict"]["f1"]
+        for each in versions
+        if each == newest or (each.dev_digest and each.dev_digest == newest.dev_digest)
+    }
+    return [(each, scores.get(each.number)) for each in versions]
 
 
 def _overall(scores: dict[str, Any]) -> float:
@@ -83,13 +123,16 @@ def add_version(
         relation_ids=relation_ids,
     )
     project.refresh_from_db()  # labels may have changed while it trained
-    dev_by_id = accepted_dev(project)
+    dev_by_id = dev_examples(project)
     dev = list(dev_by_id.values())
+    version.dev_digest = hashlib.sha256(b"".join(jsonl.write(dev, Counter()))).hexdigest()
     evaluation = evaluate(version, dev_by_id, predict_all(run, predictor_of(version, as_trained=True), dev))
     version.card["scores"] = {
         name: evaluation.report[name]
         for name in ("strict", "lenient", "token", "relations", "labels", "lengths")
     }
+    if not any(example.entities for example in dev):  # any guess would score 0, which says nothing
+        evaluation.report["strict"]["f1"] = None
     rival = serving_model(project)
     its_scores = (
         scores_of(dev, predict_all(run, predictor_of(rival, as_trained=True), dev)) if rival else None
@@ -100,9 +143,9 @@ def add_version(
         version.save()
         evaluation.version = version
         evaluation.save()
-        if promoted := snapshot is not None and (
-            not its_scores or _overall(evaluation.report) >= _overall(its_scores)
-        ):
+        no_worse = not its_scores or _overall(evaluation.report) >= _overall(its_scores)
+        promoted = snapshot is not None and no_worse
+        if promoted:
             promote(version, run.job.creator)
         result |= card.counts | details
         result |= {

@@ -3,7 +3,7 @@
 from itertools import islice
 
 from django.contrib import messages
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
@@ -11,26 +11,27 @@ from django.views.decorators.http import require_POST
 from annotator.accounts.models import SignedIn
 from annotator.accounts.views import require_site_admin
 from annotator.jobs.selectors import recent_jobs
-from annotator.learning import actions, llm
+from annotator.learning import llm
 from annotator.learning.active import feedback, learning_curve
-from annotator.learning.active.backfill import behind_on_labels
-from annotator.learning.active.quick_learner import best_key
-from annotator.learning.active.span_questions import cancel_set, unfinished, waiting_for_nobody
-from annotator.learning.forms import AimForm, BackfillForm, EndpointForm, LlmForm, QuestionsForm
+from annotator.learning.active.backfill import behind_on_labels, start_backfill
+from annotator.learning.active.quick_learner import best_scorer
+from annotator.learning.active.span_questions import question_batches, show_questions, start_questions
+from annotator.learning.forms import BackfillForm, EndpointForm, LlmForm, QuestionsForm
+from annotator.learning.inputs import AimInput, BackfillInput, LlmInput, QuestionsInput
 from annotator.learning.models import LabelAim, LlmEndpoint
 from annotator.learning.selectors import serving_model
 from annotator.learning.serving import monitors, prediction
 from annotator.learning.versions.thresholds import set_aim, swept
-from annotator.projects.access import member_for, require
+from annotator.projects.access import member_for
 from annotator.projects.labels import label_set
 from annotator.web.forms import Form
+from annotator.workflow.tasks.eligibility import missing_people
 from extraction.spans import Example
 
 JOB_FORMS: dict[str, type[Form]] = {
     "questions": QuestionsForm,
     "backfill": BackfillForm,
     "llm": LlmForm,
-    "curve": Form,
 }
 BEHIND_SHOWN = 1000
 
@@ -45,15 +46,14 @@ def asking(request: SignedIn, project_id: int) -> HttpResponse:
         "member": member,
         "forms": forms,
         "latest": recent_jobs(member).filter(kind__in=["feedback", "questions", "backfill", "llm"]).first(),
-        "has_model": best_key(project) is not None,
+        "has_model": best_scorer(project) is not None,
         "open_batch": feedback.has_open_batch(project),
         "live": feedback.live_scores(project),
         "fresh": len(feedback.fresh_samples(project)),
         "sets": [
-            (each, each.questions.count(), unfinished(each).count())
-            for each in project.question_sets.order_by("-id")[:5]
+            (each, show_questions(each), missing_people(each))
+            for each in question_batches(project).order_by("-id")[:5]
         ],
-        "stuck": waiting_for_nobody(project),
         "behind": len(list(islice(behind_on_labels(project), BEHIND_SHOWN))),
         "behind_shown": BEHIND_SHOWN,
         "endpoint": endpoint,
@@ -63,26 +63,42 @@ def asking(request: SignedIn, project_id: int) -> HttpResponse:
 
 
 @require_POST
-def start(request: SignedIn, project_id: int, kind: str) -> HttpResponse:
-    member = member_for(request.user, project_id, "lead")
-    if kind == "feedback":
-        feedback.start_feedback(project=member.project, creator=request.user)
-    elif kind == "renew-dev":
-        count = feedback.renew_dev(require(member, "admin").project, request.user)
-        messages.success(request, _("%(count)s documents moved to the dev set.") % {"count": count})
-    elif kind not in JOB_FORMS:
-        raise Http404
-    elif (form := JOB_FORMS[kind].of(request)).is_valid():
-        actions.start(member, kind, **form.cleaned_data)
-    return redirect("outlook" if kind == "curve" else "asking", project_id)
+def start_feedback(request: SignedIn, project_id: int) -> HttpResponse:
+    feedback.start_feedback(
+        project=member_for(request.user, project_id, "lead").project, creator=request.user
+    )
+    return redirect("asking", project_id)
 
 
 @require_POST
-def cancel_questions(request: SignedIn, project_id: int, set_id: int) -> HttpResponse:
-    cancel_set(
-        get_object_or_404(member_for(request.user, project_id, "lead").project.question_sets, pk=set_id)
-    )
+def renew_dev(request: SignedIn, project_id: int) -> HttpResponse:
+    count = feedback.renew_dev(member_for(request.user, project_id, "admin").project, request.user)
+    messages.success(request, _("%(count)s documents moved to the dev set.") % {"count": count})
     return redirect("asking", project_id)
+
+
+@require_POST
+def questions(request: SignedIn, project_id: int) -> HttpResponse:
+    start_questions(member_for(request.user, project_id, "lead"), **QuestionsInput.read(request.POST))
+    return redirect("asking", project_id)
+
+
+@require_POST
+def backfill(request: SignedIn, project_id: int) -> HttpResponse:
+    start_backfill(member_for(request.user, project_id, "lead"), **BackfillInput.read(request.POST))
+    return redirect("asking", project_id)
+
+
+@require_POST
+def llm_suggestions(request: SignedIn, project_id: int) -> HttpResponse:
+    llm.start_llm_suggestions(member_for(request.user, project_id, "lead"), **LlmInput.read(request.POST))
+    return redirect("asking", project_id)
+
+
+@require_POST
+def curve(request: SignedIn, project_id: int) -> HttpResponse:
+    learning_curve.start_curve(member_for(request.user, project_id, "lead"))
+    return redirect("outlook", project_id)
 
 
 def worth_it(request: SignedIn, project_id: int) -> HttpResponse:
@@ -131,8 +147,7 @@ def aim(request: SignedIn, project_id: int, label_id: int) -> HttpResponse:
     label = get_object_or_404(
         member_for(request.user, project_id, "lead").project.labels, pk=label_id, active=True
     )
-    if (form := AimForm.of(request)).is_valid():
-        set_aim(label, **form.cleaned_data)
+    set_aim(label, **AimInput.read(request.POST))
     return redirect("serving", project_id)
 
 

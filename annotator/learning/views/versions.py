@@ -8,8 +8,9 @@ from django.views.decorators.http import require_POST
 
 from annotator.accounts.models import SignedIn, User
 from annotator.jobs.selectors import recent_jobs
-from annotator.learning.active.quick_learner import FIRST_FIT, best_key, is_on
+from annotator.learning.active.quick_learner import FIRST_FIT, best_scorer, is_on
 from annotator.learning.forms import HEADS, CompareForm, RecipeForm, RetrainForm
+from annotator.learning.inputs import RollBackInput
 from annotator.learning.models import ModelVersion
 from annotator.learning.selectors import latest_fit, newly_accepted
 from annotator.learning.training import method_comparison
@@ -41,20 +42,20 @@ def models(request: SignedIn, project_id: int) -> HttpResponse:
             start_retrain(project=project, creator=request.user, **form.cleaned_data)
             return redirect("models", project_id)
     latest, fit = recent_jobs(member).filter(kind__in=["retrain", "upload"]).first(), latest_fit(project)
-    problem = fit and (fit.error or fit.no_encoder)
+    problem, best = fit and (fit.error or fit.no_encoder), best_scorer(project)
     context = {
         "member": member,
         "form": form,
         "retrain": latest,
         "feedback": latest and recent_jobs(member).filter(kind="feedback", id__gt=latest.pk).first(),
-        "versions": project.model_versions.order_by("-number"),
+        "versions": promotion.with_comparable_f1(project),
         "previous": promotion.previous_version(project),
         "new": newly_accepted(project),
         "quick": {
             "on": is_on(project),
             "first": FIRST_FIT,
             "fit": fit,
-            "suggests": (best_key(project) or 0) < 0,
+            "suggests": bool(best and best.quick),
         },
         "quick_error": problem and error_body(Refused.from_json(problem)),
     }
@@ -143,6 +144,13 @@ def version(request: SignedIn, project_id: int, number: int) -> HttpResponse:
 @require_POST
 def promote(request: SignedIn, project_id: int, number: int) -> HttpResponse:
     promotion.promote(version_for(request.user, project_id, number, "admin")[1], request.user)
+    return redirect("models", project_id)
+
+
+@require_POST
+def roll_back(request: SignedIn, project_id: int) -> HttpResponse:
+    project = member_for(request.user, project_id, "admin").project
+    promotion.roll_back(project, request.user, **RollBackInput.read(request.POST))
     return redirect("models", project_id)
 
 

@@ -15,6 +15,7 @@ from tqdm import tqdm
 
 from annotator.operations.backups import tables
 from annotator.operations.backups.stored_files import PASSING, entry_of, named_entries, stored_files
+from annotator.web.transactions import one_moment
 from extraction.chunks import chunks
 
 FORMAT = 1
@@ -22,7 +23,7 @@ MANIFEST = "backup.json"
 
 
 def _write_tables(archive: ZipFile) -> tuple[dict[str, Any], set[str]]:
-    with tables.one_moment():
+    with one_moment():
         migrations, rows = tables.applied_migrations(), {}
         models = tables.models_after(migrations)
         for model in tqdm(models, "Tables", disable=None, leave=False):

@@ -2,12 +2,11 @@
 
 import base64
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import orjson
 from django.apps import apps
-from django.db import connection, models, transaction
+from django.db import connection, models
 from django.db.migrations.loader import MigrationLoader
 from django.db.models.functions import Cast
 
@@ -30,22 +29,6 @@ def models_after(migrations: list[Migration]) -> list[Model]:
     ours = {app.label for app in apps.get_app_configs() if app.name.startswith("annotator.")}
     state = MigrationLoader(None).project_state(migrations)
     return [m for m in state.apps.get_models() if m._meta.app_label in ours and m._meta.label not in _PASSING]
-
-
-@contextmanager
-def one_moment() -> Iterator[None]:
-    """Reads inside it see one state of the database, and hold up no writer."""
-    if connection.vendor == "postgresql":
-        with transaction.atomic(), connection.cursor() as cursor:
-            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-            yield
-    else:
-        with connection.cursor() as cursor:
-            cursor.execute("BEGIN DEFERRED")  # atomic() would take the write lock
-            try:
-                yield
-            finally:
-                cursor.execute("ROLLBACK")
 
 
 def dump(model: Model) -> Iterator[bytes]:

@@ -1,6 +1,7 @@
-"""Making batches."""
+"""Making batches. `open_batch` is the one way in: it always tests the pilot, and that the team can finish."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import Any
 
@@ -9,30 +10,35 @@ from django.db.models import Max
 from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import User
+from annotator.corpus import lifecycle
+from annotator.corpus.metadata import with_metadata
 from annotator.corpus.models import Document
 from annotator.corpus.selectors import published, unlabelled
 from annotator.projects import audit
-from annotator.projects.access import require, staff
+from annotator.projects.access import members_named, require, staff
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member, Project
 from annotator.web.errors import Conflict
 from annotator.web.rows import refresh_statistics
 from annotator.workflow.batches import draw
-from annotator.workflow.batches.draw import Pick, Where, draw_random, lock_unlabelled
+from annotator.workflow.batches.draw import Pick, Where, lock_unlabelled
 from annotator.workflow.batches.near_gold import require_screened, screen_soon
 from annotator.workflow.batches.pilots import pilot_needed
-from annotator.workflow.batches.rounds import draw_second_opinions
-from annotator.workflow.batches.transitions import advance, withdraw_near_gold_tasks
+from annotator.workflow.batches.transitions import advance, rounds_of, withdraw, withdraw_near_gold_tasks
 from annotator.workflow.models import Batch, Task
-from annotator.workflow.tasks.eligibility import members_named
 from extraction.chunks import chunks
 
 Kind, Status = Batch.Kind, Document.Status
 MAX_SIZE = 20_000
 GOLD_ONE_IN = 5  # of the unlabelled documents, at most, unless the admin names a size
 
+_ON_ACCEPTED_WORK = (Task.Purpose.BACKFILL, Task.Purpose.FILL_CHECK, Task.Purpose.REVIEW)
 
-def _check_feasible(project: Project, kind: str, chosen: Sequence[Member]) -> None:
+
+def check_feasible(project: Project, kind: str, chosen: Sequence[Member] = ()) -> None:
+    """Refuse a batch that must wait for a pilot, or that these people could not finish."""
+    if kind in Batch.ALREADY_LABELLED:  # the lead who asks for it can check and adjudicate all of it
+        return
     if not label_set(project).entities:
         raise Conflict("no_labels", _("Add a label before making a batch."))
     if project.solo:
@@ -50,86 +56,123 @@ def _check_feasible(project: Project, kind: str, chosen: Sequence[Member]) -> No
         if not any(member.may("check") and member != author for member in people):
             message = _("Nobody could check the work of %(name)s. Add a checker, or choose someone else.")
             raise Conflict("too_few_people", message, name=author.user.username).at(field="people")
-    if kind == Kind.REGULAR and pilot_needed(project):
+    if kind in Batch.AFTER_A_PILOT and pilot_needed(project):
         message = _("Regular batches open after a pilot with an agreement of %(bar)s. Run one, or waive it.")
         raise Conflict("pilot_required", message, bar=project.options.pilot_agreement).at(field="kind")
 
 
-def new_batch(project: Project, kind: str, size: int, creator: User | None, **details: Any) -> Batch:
-    """With no tasks yet. Call it in a transaction that holds the project's lock."""
-    number = (project.batches.aggregate(last=Max("number"))["last"] or 0) + 1
+@transaction.atomic
+def open_batch(
+    project: Project,
+    kind: str,
+    tasks: Sequence[Task],
+    *,
+    creator: User | None,
+    people: Sequence[Member] = (),
+    **details: Any,
+) -> Batch:
+    """Make a batch of these unsaved tasks, and draw its second opinions. `people` are those who were named."""
+    project.lock()
+    check_feasible(project, kind, people)
     batch = Batch.objects.create(
         project=project,
-        number=number,
+        number=(project.batches.aggregate(last=Max("number"))["last"] or 0) + 1,
         kind=kind,
-        size=size,
+        size=sum(not task.second for task in tasks),
         settings=vars(project.options),
         creator=creator,
+        experts_only=kind == Kind.GOLD and bool(people),
         **details,
     )
-    audit.record(project, creator, "batch.created", batch=batch.pk, number=number, kind=kind, size=size)
+    audit.record(
+        project, creator, "batch.created", batch=batch.pk, number=batch.number, kind=kind, size=batch.size
+    )
+    for task in tasks:
+        task.project, task.batch = project, batch
+    Task.objects.bulk_create(tasks, batch_size=500)
+    if batch.size >= 1000:  # or PostgreSQL sorts the whole batch for each next task, until autovacuum comes
+        refresh_statistics(Task)
+    if kind not in Batch.PARTIAL:
+        documents = Document.objects.filter(pk__in=batch.tasks.values("document"))
+        lifecycle.queue(documents)
+        lifecycle.reopen(documents)
+        withdraw(project.tasks.filter(document__in=documents, purpose__in=_ON_ACCEPTED_WORK))
+    if not project.solo:
+        rounds_of(batch).draw_second_opinions()
+    advance(batch.pk)
+    batch.refresh_from_db()
     return batch
 
 
-def _taken_over(batch: Batch, documents: Sequence[Document], first: int | None) -> list[Task]:
-    """An annotator's revision stands as the first opinion. Others only start someone off.
+def label_tasks(picks: Iterable[Pick], assignee: int | None = None) -> list[Task]:
+    """Make the unsaved first opinions on unlabelled documents."""
+    return [Task(document_id=pk, reason=reason, assignee_id=assignee) for pk, reason in picks]
 
-    So does work whose batch had drawn its sample, or cancelling would be a way to draw again.
+
+def _taken_over(project: Project, documents: Sequence[Document], assignee: int | None) -> list[Task]:
+    """Make the first opinions on work that a cancelled batch left. An annotator's revision stands as one.
+
+    Others only start someone off. So does work whose batch had drawn its sample, or cancelling would be a way
+    to draw again.
     """
-    annotators = {member.user_id for member in staff(batch.project) if not member.may("check")}
-    sampled = batch.project.tasks.filter(batch__state=Batch.State.CANCELLED, purpose=Task.Purpose.CHECK)
-    tried = batch.project.tasks.filter(batch__in=sampled.values("batch"))
+    annotators = {member.user_id for member in staff(project) if not member.may("check")}
+    sampled = project.tasks.filter(batch__state=Batch.State.CANCELLED, purpose=Task.Purpose.CHECK)
+    tried = project.tasks.filter(batch__in=sampled.values("batch"))
     judged = set(tried.values_list("document", flat=True)) if documents else set()
     tasks = []
     for document in documents:
-        task = Task(project=batch.project, batch=batch, document=document, assignee_id=first)
+        task = Task(document=document, assignee_id=assignee, based_on=document.final)
         author = document.final.author_id if document.final else None
-        if author in annotators and first in (None, author) and document.pk not in judged:
+        if author in annotators and assignee in (None, author) and document.pk not in judged:
             task.state, task.annotation, task.holder_id = Task.State.DONE, document.final, author
-        if batch.kind not in Batch.DOUBLED:  # there, each opinion is blind
-            task.based_on = document.final
         tasks.append(task)
     return tasks
 
 
-def open_batch(
-    project: Project,
-    kind: str,
-    picks: Sequence[Pick],
-    *,
-    creator: User | None = None,
-    left_over: Sequence[Document] = (),
-    people: Sequence[int] = (),
-    **details: Any,
-) -> Batch:
-    """Call it in a transaction that holds the project's lock. The first of `people` gives the first opinions."""
-    details["experts_only"] = kind == Kind.GOLD and bool(people)
-    batch = new_batch(project, kind, len(picks) + len(left_over), creator, **details)
-    first = people[0] if people else None
-    tasks = [
-        Task(project=project, batch=batch, document_id=pk, reason=why, assignee_id=first) for pk, why in picks
-    ]
-    Task.objects.bulk_create(tasks + _taken_over(batch, left_over, first), batch_size=500)
-    documents = Document.objects.filter(pk__in=batch.tasks.values("document"))
-    documents.filter(final=None).update(status=Status.QUEUED)
-    if not project.solo:
-        draw_second_opinions(batch, people[1:] or [None])
-    if batch.size >= 1000:  # or PostgreSQL sorts the whole batch for each next task, until autovacuum comes
-        refresh_statistics(Task)
-    return batch
+def _blind_opinions(project: Project, picks: Sequence[Pick], people: Sequence[Member]) -> list[Task]:
+    """Make the opinions of a pilot or gold batch. One that was given blind in a cancelled batch stands."""
+    given: defaultdict[int, dict[int | None, int]] = defaultdict(dict)
+    done = project.tasks.filter(blind=True, state=Task.State.DONE, batch__state=Batch.State.CANCELLED)
+    for document, author, revision in done.order_by("id").values_list("document", "holder", "annotation"):
+        given[document][author] = revision
+    named = [member.user_id for member in people]
+    places = 1 if project.solo else len(named) or 2
+    tasks = []
+    for pk, reason in picks:
+        standing = [
+            (author, revision) for author, revision in given[pk].items() if not named or author in named
+        ]
+        waiting = [user for user in named if user not in given[pk]]
+        for place in range(places):
+            task = Task(document_id=pk, reason=reason, blind=True, second=place > 0)
+            task.priority = Task.Priority.SECOND_OPINION if task.second else Task.Priority.FIRST_OPINION
+            if standing:
+                (task.holder_id, task.annotation_id), task.state = standing.pop(0), Task.State.DONE
+                if Document.objects.filter(pk=pk, final=None).exists():
+                    lifecycle.submit(pk, task.annotation_id, gated=True)
+            elif waiting:
+                task.assignee_id = waiting.pop(0)
+            tasks.append(task)
+    return sorted(tasks, key=lambda task: task.second)
 
 
 def _draw_batch(
-    member: Member, kind: str, size: int, people: list[int], where: Where, due: date | None
+    member: Member, kind: str, size: int, people: list[Member], where: Where, due: date | None
 ) -> Batch | None:
     project = member.project
     left_over = draw.left_over(project, kind, size, where)
-    picks = (draw.draw_gold if kind == Kind.GOLD else draw_random)(project, size - len(left_over), where)
-    if not picks and not left_over:
+    wanted = size - len(left_over)
+    if kind == Kind.REGULAR:
+        assignee = people[0].user_id if people else None
+        tasks = label_tasks(draw.draw_random(project, wanted, where), assignee) + _taken_over(
+            project, left_over, assignee
+        )
+    else:
+        picks = (draw.draw_gold if kind == Kind.GOLD else draw.draw_pilot)(project, wanted, where)
+        tasks = _blind_opinions(project, [*picks, *((document.pk, "") for document in left_over)], people)
+    if not tasks:
         return None
-    return open_batch(
-        project, kind, picks, creator=member.user, left_over=left_over, people=people, where=where, due=due
-    )
+    return open_batch(project, kind, tasks, creator=member.user, people=people, where=where, due=due)
 
 
 def create_batches(
@@ -141,16 +184,18 @@ def create_batches(
     where: Where | None = None,
     due: date | None = None,
 ) -> list[Batch]:
-    """Of `size` documents, or as many as are left: one regular batch for each of `people`, or one that all label."""
+    """Draw one regular batch for each of `people`, or one that all of them label.
+
+    Each has `size` documents, or as many as are left.
+    """
     project = require(member, "admin" if kind == Kind.GOLD else "lead").project
     size = size or default_size(project, kind, where)
     require_screened(project)
     with transaction.atomic():
         project.lock()
         chosen = members_named(project, people, "people")
-        _check_feasible(project, kind, chosen)
-        ids = [each.user_id for each in chosen]
-        teams = [[user] for user in ids] if ids and kind == Kind.REGULAR else [ids]
+        check_feasible(project, kind, chosen)  # before the draw, which may be long
+        teams = [[person] for person in chosen] if chosen and kind == Kind.REGULAR else [chosen]
         batches = [
             batch for team in teams if (batch := _draw_batch(member, kind, size, team, where or {}, due))
         ]
@@ -165,7 +210,6 @@ def create_batches(
     if kind == Kind.GOLD:
         screen_soon(project)
     for batch in batches:
-        advance(batch.pk)
         batch.refresh_from_db()
     return batches
 
@@ -174,7 +218,7 @@ def default_size(project: Project, kind: str, where: Where | None = None) -> int
     if kind != Kind.GOLD:
         return draw.proposed_size(project, project.options.pilot_size)
     usual = draw.proposed_size(project, project.options.gold_size)
-    pool = draw.having(unlabelled(project), where or {})[: GOLD_ONE_IN * usual].count()
+    pool = with_metadata(unlabelled(project), where or {})[: GOLD_ONE_IN * usual].count()
     waiting = published(project).filter(
         split=Document.Split.GOLD, status__in=[Status.UNLABELLED, Status.SUBMITTED]
     )  # these are drawn first, and cost the pool nothing
@@ -193,12 +237,12 @@ def batch_from(member: Member, document_ids: Sequence[int]) -> Batch:
     """A regular batch of those that are still unlabelled. They were chosen, so none goes to dev."""
     project = require(member, "lead").project
     project.lock()
-    _check_feasible(project, Kind.REGULAR, [])
+
     parts = chunks(sorted(set(document_ids)), 500)
     ids = [
         pk for part in parts for pk in unlabelled(project).filter(pk__in=part).values_list("pk", flat=True)
     ]
-    picks = [(pk, "") for pk, _fingerprint in lock_unlabelled(sorted(ids)[:MAX_SIZE])]
+    picks = [(document.pk, "") for document in lock_unlabelled(sorted(ids)[:MAX_SIZE])]
     if not picks:
         raise Conflict("pool_empty", _("None of these documents is unlabelled. Choose others."))
-    return open_batch(project, Kind.REGULAR, picks, creator=member.user)
+    return open_batch(project, Kind.REGULAR, label_tasks(picks), creator=member.user)

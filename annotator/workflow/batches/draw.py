@@ -1,36 +1,23 @@
 """Choosing the documents of a batch."""
 
-import json
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
-from django.db.models.fields.json import KeyTransform
+from django.db.models import Count, Exists, OuterRef, QuerySet
 
+from annotator.corpus.metadata import with_metadata
 from annotator.corpus.models import Annotation, Document
 from annotator.corpus.selectors import published, unlabelled, visible
-from annotator.corpus.splits.assign import align_groups, groups_of, offer_to_dev
+from annotator.corpus.splits import assign
+from annotator.corpus.splits.groups import groups_of
 from annotator.projects.models import Project
-from annotator.workflow.models import Batch, Task
+from annotator.workflow.models import Assignment, Batch, Exposure, Task
 from extraction.chunks import chunks
 from extraction.quality.near_duplicates import MANY
 from extraction.text import is_unspaced
 
 Split, Status = Document.Split, Document.Status
 Pick = tuple[int, str]  # a document's id, and why it was picked
-Where = Mapping[str, Any]
-
-
-def having(documents: QuerySet[Document], where: Where) -> QuerySet[Document]:
-    """With these metadata values. A form cannot tell 7 from "7", so either matches."""
-    for at, (key, value) in enumerate(where.items()):
-        match = Q(**{f"meta{at}": value})
-        with suppress(TypeError, ValueError):
-            if isinstance(typed := json.loads(value, parse_constant=str), int | float):
-                match |= Q(**{f"meta{at}": typed})
-        documents = documents.alias(**{f"meta{at}": KeyTransform(key, "meta")}).filter(match)
-    return documents
+Where = Mapping[str, str]
 
 
 def proposed_size(project: Project, sentences: int) -> int:
@@ -41,31 +28,49 @@ def proposed_size(project: Project, sentences: int) -> int:
     return max(round(sentences * min(sentence / (length or 1), 1)), 1)
 
 
-def lock_unlabelled(ids: Sequence[int]) -> list[tuple[int, int]]:
-    """Lock those of these documents that still have no task, and give their ids and fingerprints in this order."""
-    found: dict[int, int] = {}
+def lock_unlabelled(ids: Sequence[int]) -> list[Document]:
+    """Lock those of these documents that still have no task, and give them in this order, without their texts."""
+    found: dict[int, Document] = {}
     for part in chunks(ids, 500):
         free = Document.objects.filter(pk__in=part, status=Status.UNLABELLED).exclude(split=Split.HELD)
-        found.update(free.select_for_update().values_list("pk", "fingerprint"))
-    return [(pk, found[pk]) for pk in ids if pk in found]
+        found.update(free.select_for_update(no_key=True).defer("text").in_bulk())
+    return [found[pk] for pk in ids if pk in found]
 
 
-def _at_random(documents: QuerySet[Document], count: int) -> list[tuple[int, int]]:
+def _at_random(documents: QuerySet[Document], count: int) -> list[Document]:
     return lock_unlabelled(list(documents.order_by("?").values_list("pk", flat=True)[:count]))
 
 
+def _unseen(documents: QuerySet[Document]) -> QuerySet[Document]:
+    """Keep those for which everyone is still blind, and will stay so."""
+    handed = Assignment.objects.filter(task__document=OuterRef("pk"), task__blind=False)
+    asked = Task.objects.filter(document=OuterRef("pk"), state__in=Task.UNFINISHED)
+    shown = Exposure.objects.filter(document=OuterRef("pk"))
+    return documents.filter(~Exists(handed), ~Exists(asked), ~Exists(shown))
+
+
+def _draw_from(project: Project, documents: QuerySet[Document], count: int) -> list[Pick]:
+    drawn = _at_random(documents, count)
+    assign.offer_to_dev(project, drawn)
+    return sorted((document.pk, "random") for document in drawn)
+
+
 def draw_random(project: Project, count: int, where: Where | None = None) -> list[Pick]:
-    drawn = _at_random(having(unlabelled(project), where or {}), count)
-    offer_to_dev(project, [fingerprint for _pk, fingerprint in drawn])
-    return [(pk, "random") for pk, _fingerprint in sorted(drawn)]
+    """Draw unlabelled documents at random, of which some go to dev."""
+    return _draw_from(project, with_metadata(unlabelled(project), where or {}), count)
 
 
-def _untouched(project: Project, drawn: list[tuple[int, int]], count: int) -> list[int]:
+def draw_pilot(project: Project, count: int, where: Where) -> list[Pick]:
+    """Do the same among those that nobody has seen with suggestions."""
+    return _draw_from(project, _unseen(with_metadata(unlabelled(project), where)), count)
+
+
+def _untouched(project: Project, drawn: list[Document], count: int) -> list[int]:
     """Whole groups of which nothing has been worked on, and one of each text."""
     documents = Document.objects.filter(project=project)
     chosen: dict[int, int] = {}
     for part in chunks(drawn, 500):
-        copies = documents.filter(fingerprint__in=[fingerprint for _pk, fingerprint in part])
+        copies = documents.filter(fingerprint__in=[document.fingerprint for document in part])
         # A stock sentence would test little, and hold out all its copies.
         stock = set(
             copies.values("fingerprint")
@@ -73,7 +78,9 @@ def _untouched(project: Project, drawn: list[tuple[int, int]], count: int) -> li
             .filter(n__gt=MANY)
             .values_list("fingerprint", flat=True)
         )
-        for group in groups_of(project, [pk for pk, fingerprint in part if fingerprint not in stock]):
+        for group in groups_of(
+            project, [document.pk for document in part if document.fingerprint not in stock]
+        ):
             if len(chosen) < count and all(
                 (d.status, d.split) == (Status.UNLABELLED, Split.POOL) for d in group
             ):
@@ -87,19 +94,17 @@ def draw_gold(project: Project, count: int, where: Where) -> list[Pick]:
     used = Document.objects.filter(project=project, fingerprint=OuterRef("fingerprint")).exclude(
         status=Status.UNLABELLED
     )
-    free = having(unlabelled(project), where).filter(~Exists(used), split=Split.POOL)
+    free = _unseen(with_metadata(unlabelled(project), where)).filter(~Exists(used), split=Split.POOL)
     wanted = count - len(waiting)
     drawn = _untouched(project, _at_random(free, 3 * wanted), wanted)  # some to spare, for those passed over
-    for part in chunks(drawn, 500):
-        Document.objects.filter(pk__in=part).update(split=Split.GOLD)
-    align_groups(project)
-    return [(pk, "random") for pk in sorted([*dict(waiting), *drawn])]
+    assign.make_gold(project, drawn)
+    return [(pk, "random") for pk in sorted([*(document.pk for document in waiting), *drawn])]
 
 
 def outside_open_batches(documents: QuerySet[Document]) -> QuerySet[Document]:
-    return documents.filter(
-        ~Exists(Task.objects.filter(document=OuterRef("pk"), batch__state__in=Batch.OPEN))
-    )
+    """Keep those whose status no open batch is deciding."""
+    tasks = Task.objects.filter(document=OuterRef("pk"), batch__state__in=Batch.OPEN)
+    return documents.filter(~Exists(tasks.exclude(batch__kind__in=Batch.PARTIAL)))
 
 
 def imported_opinions() -> QuerySet[Annotation]:
@@ -118,7 +123,7 @@ def left_over(project: Project, kind: str, count: int, where: Where) -> list[Doc
     if kind == Batch.Kind.PILOT:
         return []
     documents = published(project).filter(split=Split.GOLD) if kind == Batch.Kind.GOLD else visible(project)
-    documents = outside_open_batches(having(documents, where)).filter(status=Status.SUBMITTED)
+    documents = outside_open_batches(with_metadata(documents, where)).filter(status=Status.SUBMITTED)
     return list(
         documents.exclude(pk__in=imported_disputes(project).values("pk")).select_related("final")[:count]
     )

@@ -26,16 +26,12 @@ def sample_size(options: Options, size: int) -> int:
     return max(share_of(options.spot_check_share, size), options.spot_check_min)
 
 
-def round_tasks(batch: Batch) -> QuerySet[Task]:
-    return batch.tasks.filter(round=batch.round).exclude(state=Task.State.CANCELLED)
-
-
 def show_tally(tally: Tally) -> dict[str, Any]:
     return {"f1": tally.f1, "matched": tally.matched, "entities": [tally.found, tally.expected]}
 
 
 def agreement_counts(batch: Batch) -> dict[str, Any]:
-    tallies = [strict_tally(answers) for answers in opinions(batch.project, round_tasks(batch)).values()]
+    tallies = [strict_tally(answers) for answers in opinions(batch.project, batch.round_tasks()).values()]
     return show_tally(sum(tallies, Tally())) | {"documents": len(tallies), "interval": f1_interval(tallies)}
 
 
@@ -54,8 +50,8 @@ def _check_counts(documents: list[Counter[str]]) -> dict[str, Any]:
 
 def spot_check_counts(tasks: QuerySet[Task]) -> dict[str, Any]:
     """In all and by author. What is the guideline's fault, or was won on appeal, is counted apart."""
-    checks = tasks.filter(purpose=Task.Purpose.CHECK).exclude(state=Task.State.CANCELLED)
-    author = Coalesce("based_on__author__username", "based_on__author_name")
+    checks = tasks.filter(purpose__in=Task.CHECKS).exclude(state=Task.State.CANCELLED)
+    author = Coalesce("based_on__author__username", "based_on__author_name", "follows__holder__username")
     found: dict[int, Counter[str]] = {}
     authors: defaultdict[str, list[Counter[str]]] = defaultdict(list)
     rows = list(checks.values_list("id", author, "counts"))
@@ -83,7 +79,7 @@ def round_counts(batch: Batch) -> dict[str, Any]:
     documents = Document.objects.filter(pk__in=batch.tasks.values("document"))
     return {
         "agreement": agreement_counts(batch),
-        "spot_check": spot_check_counts(round_tasks(batch)),
+        "spot_check": spot_check_counts(batch.round_tasks()),
         "excluded": documents.filter(status=Document.Status.EXCLUDED).count(),
         "held": documents.filter(split=Document.Split.HELD).count(),
     }

@@ -1,32 +1,26 @@
 """Batches of work that was labelled elsewhere. Their label tasks are born done, so the usual gates apply."""
 
+from collections.abc import Sequence
+
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import User
-from annotator.corpus.models import Document
+from annotator.corpus.models import Annotation, Document
 from annotator.corpus.selectors import OPEN_SPLITS, pages
 from annotator.projects.access import require
 from annotator.projects.models import Member, Project
 from annotator.web.errors import Conflict
-from annotator.workflow.batches.create import MAX_SIZE, new_batch
+from annotator.workflow.batches.create import MAX_SIZE, open_batch
 from annotator.workflow.batches.draw import imported_disputes, imported_opinions
-from annotator.workflow.batches.transitions import advance
 from annotator.workflow.models import Batch, Task
 
 Status = Document.Status
 
 
-def _done(batch: Batch, document: int, annotation: int, second: bool = False) -> Task:
-    return Task(
-        project_id=batch.project_id,
-        batch=batch,
-        document_id=document,
-        annotation_id=annotation,
-        second=second,
-        state=Task.State.DONE,
-    )
+def _done(document: int, annotation: int, second: bool = False) -> Task:
+    return Task(document_id=document, annotation_id=annotation, second=second, state=Task.State.DONE)
 
 
 def check_imported(project: Project, documents: QuerySet[Document], *, creator: User | None) -> Batch:
@@ -41,30 +35,30 @@ def check_imported(project: Project, documents: QuerySet[Document], *, creator: 
         if size > 5 * MAX_SIZE:
             message = _("One spot check may cover %(limit)s documents. Import them in parts.")
             raise Conflict("too_many_documents", message, limit=5 * MAX_SIZE)
-        batch = new_batch(project, Batch.Kind.IMPORTED, size, creator)
-        for page in pages(trusted.values_list("id", "final"), 5000):
-            Task.objects.bulk_create(_done(batch, pk, final) for pk, final in page)
-        Document.objects.filter(pk__in=batch.tasks.values("document")).update(
-            status=Status.SUBMITTED, review=""
-        )
-    advance(batch.pk)
-    batch.refresh_from_db()
-    return batch
+        tasks = [
+            _done(pk, final) for page in pages(trusted.values_list("id", "final"), 5000) for pk, final in page
+        ]
+        return open_batch(project, Batch.Kind.IMPORTED, tasks, creator=creator)
 
 
+def open_disputes(member: Member, opinions: Sequence[Sequence[Annotation]]) -> Batch:
+    """Make a batch that adjudicates these documents' opinions, of which each final revision comes first."""
+    tasks = [
+        _done(each.document_id, each.pk, second=each != given[0]) for given in opinions for each in given
+    ]
+    return open_batch(member.project, Batch.Kind.OPINIONS, tasks, creator=member.user)
+
+
+@transaction.atomic
 def adjudicate_imported(member: Member, size: int = 200) -> Batch:
+    """Make a batch of the documents on which imported opinions differ."""
     project = require(member, "lead").project
-    with transaction.atomic():
-        project.lock()
-        ids = list(imported_disputes(project).order_by("id").values_list("pk", flat=True)[:size])
-        if not ids:
-            raise Conflict("no_disputes", _("No imported disagreement is waiting."))
-        batch = new_batch(project, Batch.Kind.OPINIONS, len(ids), member.user)
-        rows = imported_opinions().filter(document__in=ids).order_by("id").values_list("document", "id")
-        firsts: dict[int, int] = {}
-        Task.objects.bulk_create(
-            _done(batch, document, pk, second=firsts.setdefault(document, pk) != pk) for document, pk in rows
-        )
-    advance(batch.pk)
-    batch.refresh_from_db()
-    return batch
+    project.lock()
+    finals = imported_disputes(project).order_by("id").values_list("pk", "final")[:size]
+    opinions = {pk: [Annotation(pk=final, document_id=pk)] for pk, final in finals}
+    if not opinions:
+        raise Conflict("no_disputes", _("No imported disagreement is waiting."))
+    for revision in imported_opinions().filter(document__in=opinions).only("document").order_by("id"):
+        if revision not in opinions[revision.document_id]:
+            opinions[revision.document_id].append(revision)
+    return open_disputes(member, list(opinions.values()))

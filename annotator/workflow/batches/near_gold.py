@@ -1,14 +1,13 @@
 """Searching the pool for near-duplicates of new gold: at once where it is small, otherwise in a job."""
 
-from django.utils.translation import gettext_noop as _
+from contextlib import suppress
 
 from annotator.corpus.models import Document
-from annotator.corpus.splits.near_duplicates import held_counts, hold_among, hold_near_duplicates, unscreened
+from annotator.corpus.splits.near_duplicates import held_counts, refuse_while_searching, unscreened
+from annotator.corpus.splits.screening import hold_among, hold_near_duplicates
 from annotator.jobs import services as jobs
-from annotator.jobs.models import Job
 from annotator.jobs.runner import JobRun
 from annotator.projects.models import Project
-from annotator.web.errors import Conflict
 from annotator.workflow.batches.transitions import withdraw_near_gold_tasks
 from annotator.workflow.models import Task
 
@@ -26,11 +25,12 @@ def screen_soon(project: Project) -> None:
     if not project.documents.all()[AT_ONCE:].exists():
         hold_near_duplicates(project)
         withdraw_near_gold_tasks(project)
-    elif not Job.objects.filter(project=project, kind="screening", state__in=Job.OPEN).exists():
+        return
+    with suppress(jobs.AlreadyRunning):
+        jobs.start(project=project, kind="screening", alone=True)
         waiting = project.tasks.filter(state__in=Task.UNFINISHED).values("document")
         hold_among(project, project.documents.filter(pk__in=waiting))
         withdraw_near_gold_tasks(project)
-        jobs.enqueue(jobs.create(project=project, kind="screening"))
 
 
 def require_screened(project: Project, *, wholly: bool = False) -> None:
@@ -41,9 +41,7 @@ def require_screened(project: Project, *, wholly: bool = False) -> None:
     allowed = 0 if wholly else AT_ONCE
     if unscreened(project, allowed):
         screen_soon(project)
-        if unscreened(project, allowed):
-            message = _("The search for near-duplicates has not ended. Try again in a minute.")
-            raise Conflict("still_searching", message)
+        refuse_while_searching(project, allowed)
 
 
 def screen_where_due() -> None:

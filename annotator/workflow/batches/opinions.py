@@ -1,20 +1,23 @@
-"""The answers that several people gave, each unaware of the others, on the same document in the same round."""
+"""The answers that several people gave on one document, each unaware of the others."""
 
 from collections import defaultdict
 
 from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Coalesce
 
-from annotator.projects.labels import label_set
+from annotator.corpus.models import Annotation, Document
+from annotator.projects.comparison import comparable_opinions, same_answer
+from annotator.projects.labels import LabelSet, label_set
 from annotator.projects.models import Project
 from annotator.workflow.models import Task
+from extraction.chunks import chunks
 from extraction.spans import Answer
 
 Key = tuple[int, int, int]  # batch, round, document
 
 
 def opinions(project: Project, tasks: QuerySet[Task]) -> dict[Key, list[Answer]]:
-    """Among these tasks, and only where there are two or more. The first opinion comes first."""
+    """Read the opinions to compare among these tasks, wherever a round has two or more. The first comes first."""
     labels = label_set(project)
     seconds = Task.objects.filter(
         document=OuterRef("document"), batch=OuterRef("batch"), round=OuterRef("round"), second=True
@@ -22,14 +25,62 @@ def opinions(project: Project, tasks: QuerySet[Task]) -> dict[Key, list[Answer]]
     done = tasks.filter(Exists(seconds), state=Task.State.DONE, purpose__in=Task.OPINIONS)
     author = Coalesce("holder__username", "annotation__author_name")
     rows = done.order_by("second", "id").values_list(
-        "batch", "round", "document", author, "annotation__entities", "annotation__relations"
+        "batch",
+        "round",
+        "document",
+        author,
+        "annotation__entities",
+        "annotation__relations",
+        "annotation__covered",
     )
-    found: dict[Key, list[Answer]] = defaultdict(list)
-    for batch, number, document, name, entities, relations in rows:
-        found[batch, number, document].append(labels.unpack(entities, relations, name))
-    return {key: answers for key, answers in found.items() if len(answers) > 1}
+    found: dict[Key, list[tuple[Answer, list[int]]]] = defaultdict(list)
+    for batch, number, document, name, entities, relations, covered in rows:
+        found[batch, number, document].append((labels.unpack(entities, relations, name), covered))
+    return {key: comparable_opinions(labels, given) for key, given in found.items() if len(given) > 1}
 
 
-def opinions_on(task: Task) -> list[Answer]:
-    same = Task.objects.filter(document=task.document_id, batch=task.batch_id, round=task.round)
-    return next(iter(opinions(task.project, same).values()))
+def unsettled_seconds(tasks: QuerySet[Task]) -> defaultdict[int, list[Annotation]]:
+    """Read, by document, the second opinions among these tasks that no adjudication has come after."""
+    ruled = Annotation.objects.filter(
+        document=OuterRef("document"), purpose=Task.Purpose.ADJUDICATE, pk__gt=OuterRef("pk")
+    )
+    given = tasks.filter(second=True, state=Task.State.DONE).values("annotation")
+    found = defaultdict(list)
+    for revision in (
+        Annotation.objects.filter(~Exists(ruled), pk__in=given).select_related("author").order_by("id")
+    ):
+        found[revision.document_id].append(revision)
+    return found
+
+
+def opinions_to_settle(document: Document) -> list[Annotation]:
+    """List what an adjudicator chooses between: the final revision, then the second opinions of any round or batch."""
+    seconds = unsettled_seconds(document.tasks.all())[document.pk]
+    return list(dict.fromkeys([document.final, *seconds])) if document.final else seconds
+
+
+def _agree(labels: LabelSet, *revisions: Annotation) -> bool:
+    return same_answer(
+        labels, *comparable_opinions(labels, [(r.answer(labels), r.covered) for r in revisions])
+    )
+
+
+def disputed(project: Project, documents: QuerySet[Document]) -> dict[int, list[Annotation]]:
+    """Find the documents that need adjudication, each with its opinions, the final revision first.
+
+    A second opinion is settled if it agrees with the final revision, or with the answer that a checker corrected.
+    """
+    labels, found = label_set(project), {}
+    seconds = unsettled_seconds(Task.objects.filter(document__in=documents))
+    for part in chunks(sorted(seconds), 500):
+        checks = Task.objects.filter(document__in=part, purpose=Task.Purpose.CHECK, state=Task.State.DONE)
+        corrected = {check.annotation_id: check.based_on for check in checks.select_related("based_on")}
+        labelled = Document.objects.filter(pk__in=part).select_related("final__author").defer("text", "meta")
+        for document in labelled.order_by("id"):
+            if final := document.final:
+                settled = [final, *filter(None, [corrected.get(final.pk)])]
+                if not all(
+                    any(_agree(labels, one, second) for one in settled) for second in seconds[document.pk]
+                ):
+                    found[document.pk] = list(dict.fromkeys([final, *seconds[document.pk]]))
+    return found

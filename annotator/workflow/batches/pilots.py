@@ -11,12 +11,18 @@ from annotator.projects.models import Member, Project
 from annotator.web.errors import Conflict
 from annotator.workflow.models import Batch, Verdict, Waiver
 
+# Fewer could agree by luck: so many entities, in so many documents; or many entities in a few long ones.
+FEWEST_ENTITIES, FEWEST_DOCUMENTS, ENOUGH_ENTITIES = 10, 5, 50
+
 
 def _conclusion(verdict: Verdict) -> str:
-    f1, options = verdict.counts["agreement"]["f1"] or 0, verdict.batch.options
-    if f1 >= options.pilot_agreement:
-        return "passed"
-    return "align" if f1 >= options.pilot_ambiguous else "ambiguous"
+    agreement, options = verdict.counts["agreement"], verdict.batch.options
+    if (f1 := agreement["f1"]) is None:
+        return "empty"
+    if f1 < options.pilot_agreement:
+        return "align" if f1 >= options.pilot_ambiguous else "ambiguous"
+    fewest = FEWEST_ENTITIES if agreement["documents"] >= FEWEST_DOCUMENTS else ENOUGH_ENTITIES
+    return "passed" if min(agreement["entities"]) >= fewest else "too_small"
 
 
 def pilot_rounds(project: Project) -> list[dict[str, Any]]:

@@ -1,5 +1,6 @@
 """Batches, as the pages and the API show them."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
@@ -7,8 +8,9 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from annotator.corpus.models import Document
 from annotator.corpus.selectors import OPEN_SPLITS, visible
 from annotator.projects.models import Member, Project
-from annotator.workflow.batches.gates import round_counts, round_tasks, sample_size, share_of
+from annotator.workflow.batches.gates import round_counts, sample_size, share_of
 from annotator.workflow.models import Batch, Task
+from annotator.workflow.visibility import kept_blind, reveal
 from extraction.quality.sampling import pass_chance
 
 ERROR_RATES = (0.02, 0.05, 0.10, 0.15)
@@ -18,7 +20,9 @@ def show_batch(batch: Batch) -> dict[str, Any]:
     """`agreement` and `spot_check` are those of the latest verdict, until the next round's checks start."""
     verdicts = sorted(batch.verdicts.all(), key=lambda verdict: verdict.round)
     judged = verdicts and (verdicts[-1].round == batch.round or batch.state != Batch.State.CHECKING)
-    tasks = round_tasks(batch).aggregate(total=Count("id"), done=Count("id", filter=Q(state=Task.State.DONE)))
+    tasks = batch.round_tasks().aggregate(
+        total=Count("id"), done=Count("id", filter=Q(state=Task.State.DONE))
+    )
     names = ("id", "number", "kind", "state", "size", "round", "due", "where")
     shown = {name: getattr(batch, name) for name in names} | {
         "tasks": tasks,
@@ -29,8 +33,8 @@ def show_batch(batch: Batch) -> dict[str, Any]:
 
 
 def self_adjudicated(batch: Batch) -> int:
-    """Disputes that were settled by one of the people who had disagreed."""
-    own = batch.tasks.filter(
+    """Count the disputes that were settled by one of the people who had disagreed."""
+    own = Task.objects.filter(
         document=OuterRef("document"), holder=OuterRef("holder"), purpose__in=Task.OPINIONS
     )
     return batch.tasks.filter(Exists(own), purpose=Task.Purpose.ADJUDICATE, state=Task.State.DONE).count()
@@ -55,17 +59,17 @@ def odds(project: Project, size: int, density: float | None = None) -> dict[str,
     return {"size": size, "sample": sample, "entities_a_document": density, "chances": chances}
 
 
-def still_to_label(member: Member) -> QuerySet[Task]:
-    """Opinions that this member may yet give, and must be blind for."""
-    waiting = member.project.tasks.filter(state__in=Task.UNFINISHED, purpose=Task.Purpose.LABEL)
-    return waiting.filter(Q(assignee=None) | Q(assignee=member.user))
-
-
 def submitted_work(member: Member, batch: Batch, author: str = "") -> QuerySet[Task]:
-    """For a lead's look, which no verdict counts. It never has gold, nor spoils a blind opinion."""
-    tasks = batch.tasks.filter(
-        state=Task.State.DONE, purpose__in=Task.OPINIONS, document__split__in=OPEN_SPLITS
-    )
-    tasks = tasks.exclude(document__in=still_to_label(member).values("document"))
+    """Select a batch's answers for a lead's look, which no verdict counts. Pass those that are shown to `shown_to`."""
+    work = [*Task.OPINIONS, Task.Purpose.BACKFILL]
+    tasks = batch.tasks.filter(state=Task.State.DONE, purpose__in=work, document__split__in=OPEN_SPLITS)
+    tasks = tasks.exclude(document__in=kept_blind(member))
     tasks = tasks.filter(holder__username=author) if author else tasks
     return tasks.select_related("document", "annotation", "holder")
+
+
+def shown_to(member: Member, tasks: Iterable[Task]) -> list[Task]:
+    """Keep the tasks whose answers a member may see, and note that they have."""
+    tasks = list(tasks)
+    hidden = reveal(member, Document.objects.filter(pk__in=[task.document_id for task in tasks]))
+    return [task for task in tasks if task.document_id not in hidden]

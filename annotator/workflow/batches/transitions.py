@@ -8,27 +8,26 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
-from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import User
+from annotator.corpus import lifecycle
 from annotator.corpus.models import Document
 from annotator.projects import audit
-from annotator.projects.access import require
-from annotator.projects.models import Member, Project
-from annotator.web.errors import Conflict
+from annotator.projects.models import Project
 from annotator.web.prepared import prepared
-from annotator.workflow.batches import rounds
-from annotator.workflow.batches.gates import (
-    agreement_counts,
-    agreement_too_low,
-    failed_gates,
-    round_counts,
-    round_tasks,
-)
-from annotator.workflow.batches.rounds import documents_of, unchecked
+from annotator.workflow.batches.answer_rounds import AnswerRounds
+from annotator.workflow.batches.document_rounds import DocumentRounds
+from annotator.workflow.batches.gates import agreement_counts, agreement_too_low, failed_gates, round_counts
+from annotator.workflow.batches.rounds import Rounds
 from annotator.workflow.models import Batch, Task, Verdict
+from annotator.workflow.tasks.states import cancel_tasks
 
-State, Status = Batch.State, Document.Status
+State = Batch.State
+
+
+def rounds_of(batch: Batch) -> Rounds:
+    """Give the rounds that suit a batch's kind."""
+    return AnswerRounds(batch) if batch.kind in Batch.PARTIAL else DocumentRounds(batch)
 
 
 def _move(batch: Batch, state: str, actor: User | None = None) -> None:
@@ -38,69 +37,48 @@ def _move(batch: Batch, state: str, actor: User | None = None) -> None:
     audit.record(batch.project, actor, f"batch.{state}", batch=batch.pk, number=batch.number, kind=batch.kind)
 
 
-def _start_checking(batch: Batch) -> None:
+def _start_checking(batch: Batch, rounds: Rounds) -> None:
     if batch.kind not in Batch.DOUBLED and agreement_too_low(batch, agreement_counts(batch)):
-        rounds.draw_second_opinions(batch)
-    rounds.fill_sample(batch)
+        rounds.draw_second_opinions()
+    rounds.fill_sample()
     _move(batch, State.CHECKING)
 
 
-def _send_back(batch: Batch) -> None:
-    batch.exhausted = not unchecked(batch).exists()
+def _send_back(batch: Batch, rounds: Rounds) -> None:
+    batch.exhausted = not rounds.has_unchecked_work()
     if not batch.exhausted:
         batch.round += 1
-        rounds.draw_rework(batch)
-        rounds.draw_second_opinions(batch)
+        rounds.draw_rework()
+        rounds.draw_second_opinions()
     _move(batch, State.RETURNED)
 
 
-def _judge(batch: Batch) -> None:
+def _judge(batch: Batch, rounds: Rounds) -> None:
     counts = round_counts(batch)
-    if batch.round > 1 and not (counts["spot_check"]["checked"] or counts["agreement"]["documents"]):
-        batch.exhausted = True  # its reworked documents were all withdrawn, and an empty round proves nothing
+    if not (counts["spot_check"]["checked"] or counts["agreement"]["documents"]):
+        batch.exhausted = True  # all that could be checked was withdrawn, and an empty round proves nothing
         _move(batch, State.RETURNED)
         return
     failed = failed_gates(batch, counts)
     Verdict.objects.create(batch=batch, round=batch.round, counts=counts, failed=failed)
     if failed:
-        _send_back(batch)
-    else:
-        rounds.raise_disputes(batch)
-
-
-def _accept(batch: Batch, review: str = Document.Review.BATCH, actor: User | None = None) -> None:
-    if batch.gated:  # otherwise each submit was final already
-        documents_of(batch).exclude(final=None).update(status=Status.ACCEPTED, review=review)
-    _move(batch, State.ACCEPTED, actor)
+        _send_back(batch, rounds)
 
 
 def _step(batch: Batch) -> None:
-    if not documents_of(batch).exists():
+    rounds = rounds_of(batch)
+    if not rounds.has_work():
         _move(batch, State.CANCELLED)
-    elif not batch.gated:
-        _accept(batch)
+    elif not batch.gated:  # each submit was final already
+        _move(batch, State.ACCEPTED)
     elif batch.state != State.CHECKING:
-        _start_checking(batch)
-    elif batch.verdicts.filter(round=batch.round).exists():
-        _accept(batch)
-    elif not rounds.fill_sample(batch):
-        _judge(batch)
-
-
-def locked(batch_id: int) -> Batch:
-    """Inside a transaction: the batch as it is now, which nobody else can move meanwhile."""
-    return (
-        Batch.objects.select_for_update(no_key=True, of=["self"]).select_related("project").get(pk=batch_id)
-    )
-
-
-def locked_open(batch: Batch, member: Member) -> Batch:
-    """For a lead who steps in."""
-    require(member, "admin" if batch.kind == Batch.Kind.GOLD else "lead")
-    batch = locked(batch.pk)
-    if not batch.is_open:
-        raise Conflict("batch_closed", _("This batch has ended, so it cannot be changed."))
-    return batch
+        _start_checking(batch, rounds)
+    elif not batch.verdicts.filter(round=batch.round).exists():
+        if not rounds.fill_sample():
+            _judge(batch, rounds)
+    elif not rounds.raise_disputes():
+        rounds.accept(Document.Review.BATCH)
+        _move(batch, State.ACCEPTED)
 
 
 @prepared
@@ -109,77 +87,66 @@ def _unfinished(*, batch: int) -> QuerySet[Task, Any]:
     return Task.objects.filter(batch=batch, state__in=Task.UNFINISHED).order_by("state").values("state")[:1]
 
 
-def _busy(batch_id: int) -> bool:
-    return bool(_unfinished(batch=batch_id))
-
-
 def advance(batch_id: int) -> None:
-    """Call it after the submit has committed, or two last submits would each wait for the other."""
-    if _busy(batch_id):
+    """Move a batch on as far as it can go.
+
+    Call it after the submit has committed, or two last submits would each wait for the other.
+    """
+    if _unfinished(batch=batch_id):
         return
     with transaction.atomic():
-        batch = locked(batch_id)
-        while batch.is_open and not batch.exhausted and not _busy(batch_id):
+        batch = Batch.locked(batch_id)
+        while batch.is_open and not batch.exhausted and not _unfinished(batch=batch_id):
             _step(batch)
 
 
 def advance_idle_batches() -> None:
-    """For a server that died between a batch's last submit and its move."""
+    """Move on the batches of a server that died between their last submit and their move."""
     busy = Task.objects.filter(batch=OuterRef("pk"), state__in=Task.UNFINISHED)
     idle = Batch.objects.filter(~Exists(busy), state__in=Batch.OPEN, exhausted=False)
     for batch_id in idle.values_list("pk", flat=True):
         advance(batch_id)
 
 
-def cancel_tasks(tasks: QuerySet[Task]) -> None:
-    tasks.filter(state__in=Task.UNFINISHED).update(state=Task.State.CANCELLED, holder=None, lease_ends=None)
+def replace_impossible_seconds(project: Project) -> bool:
+    """Free the batches that wait for second opinions which nobody is blind for. Returns whether any did."""
+    waiting = project.tasks.filter(state=Task.State.OPEN, second=True, assignee=None, holder=None)
+    freed = False
+    for batch_id in sorted(
+        set(waiting.exclude(batch__kind__in=Batch.DOUBLED).values_list("batch", flat=True))
+    ):
+        with transaction.atomic():
+            freed |= DocumentRounds(Batch.locked(batch_id)).replace_impossible_seconds()
+        advance(batch_id)
+    return freed
 
 
-def _release_imported(batch: Batch) -> None:
-    """What a cancelled batch of imported work held, unless the next batch or an adjudication will take it."""
-    held, spot_check = documents_of(batch).filter(status=Status.SUBMITTED), batch.kind == Batch.Kind.IMPORTED
-    if spot_check and not any(verdict.failed for verdict in batch.verdicts.all()):
-        held.update(status=Status.ACCEPTED, review=Document.Review.IMPORTED)
-    elif batch.project.solo:  # no next batch comes: a person's work is final, and the rest is queued
-        held.filter(final__author__isnull=False).update(status=Status.ACCEPTED, review=Document.Review.NONE)
-        doubted = held.order_by("id").values_list("pk", "final") if spot_check else ()
-        tasks = (Task(project=batch.project, document_id=pk, based_on_id=final) for pk, final in doubted)
-        Task.objects.bulk_create(tasks, batch_size=500)
-
-
-@transaction.atomic
-def cancel(batch: Batch, *, member: Member) -> Batch:
-    """Untouched documents go back to the pool. Submitted work is kept, and the next batch takes it over."""
-    batch = locked_open(batch, member)
-    documents_of(batch).filter(status=Status.QUEUED).update(status=Status.UNLABELLED)
-    if batch.kind in (Batch.Kind.IMPORTED, Batch.Kind.OPINIONS):
-        _release_imported(batch)
-    cancel_tasks(batch.tasks.all())
-    _move(batch, State.CANCELLED, member.user)
-    return batch
-
-
-@transaction.atomic
-def override(batch: Batch, *, member: Member, reason: str) -> Batch:
-    """Accept a batch that was returned, as its documents stand. Reports and exports say so."""
-    batch = locked_open(batch, member)
-    if batch.round == 1 and batch.state != State.RETURNED:
-        raise Conflict("not_returned", _("Only a batch that was returned can be accepted by override."))
-    if not reason.strip():
-        raise Conflict("no_reason", _("Give a reason.")).at(field="reason")
-    cancel_tasks(round_tasks(batch))
-    batch.overrider, batch.override_reason = member.user, reason
-    audit.record(batch.project, member.user, "batch.overridden", batch=batch.pk, reason=reason)
-    _accept(batch, Document.Review.OVERRIDE, member.user)
-    return batch
+def withdraw(tasks: QuerySet[Task]) -> None:
+    """Cancel those that are unfinished, and let their batches move on without them."""
+    waiting = tasks.filter(state__in=Task.UNFINISHED)
+    batches = set(waiting.exclude(batch=None).values_list("batch", flat=True))
+    cancel_tasks(waiting)
+    for batch_id in sorted(batches):
+        advance(batch_id)
 
 
 def withdraw_near_gold_tasks(project: Project) -> None:
     """Take out of the queue what has turned out to be close to a gold document."""
-    held = Document.objects.filter(project=project, split=Document.Split.HELD)
-    waiting = project.tasks.filter(state__in=Task.UNFINISHED, document__split=Document.Split.HELD)
-    batches = set(waiting.exclude(batch=None).values_list("batch", flat=True))
-    cancel_tasks(waiting)
-    held.filter(status=Status.QUEUED).update(status=Status.UNLABELLED)
-    for batch_id in sorted(batches):
-        advance(batch_id)
+    lifecycle.unqueue(project.documents.filter(split=Document.Split.HELD))
+    withdraw(project.tasks.filter(document__split=Document.Split.HELD))
+
+
+def cancel(batch: Batch, actor: User | None) -> None:
+    """Cancel a locked, open batch."""
+    rounds_of(batch).release()
+    cancel_tasks(batch.tasks.all())
+    _move(batch, State.CANCELLED, actor)
+
+
+def override(batch: Batch, actor: User, reason: str) -> None:
+    """Accept a locked batch that was returned, as its work stands. Reports and exports say so."""
+    cancel_tasks(batch.round_tasks())
+    batch.overrider, batch.override_reason = actor, reason
+    audit.record(batch.project, actor, "batch.overridden", batch=batch.pk, reason=reason)
+    rounds_of(batch).accept(Document.Review.OVERRIDE)
+    _move(batch, State.ACCEPTED, actor)

@@ -1,4 +1,4 @@
-"""What a spot check corrected, why, and the author's appeal against it."""
+"""Reading what spot checks corrected, and an author's appeal against it."""
 
 from functools import partial
 from typing import Any
@@ -13,73 +13,25 @@ from annotator.projects.access import require
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member, Project
 from annotator.web.errors import Conflict
-from annotator.workflow.corrections.fixes import revise, with_entity, with_relations
-from annotator.workflow.models import Correction, Task
-from extraction.errors import Refused
-from extraction.quality.corrections import Change, corrections, entity_changes, following
-from extraction.records import check_storable, dump_span, expect
+from annotator.workflow.corrections.fixes import with_entity, with_relations
+from annotator.workflow.models import Correction
+from annotator.workflow.purposes import purpose_of
+from annotator.workflow.visibility import kept_blind
+from extraction.quality.corrections import entity_changes, following
+from extraction.records import dump_span
 from extraction.spans import Answer, Span
 
-MAX_WORDS = 2000  # characters of a reason, a comment or an appeal
 Appeal = Correction.Appeal
 
 
-def read_words(data: dict[str, Any], name: str) -> str:
-    words = check_storable(expect(data.get(name) or "", str, name), name)
-    if len(words) > MAX_WORDS:
-        raise Refused("too_long", _("Keep it under %(limit)s characters."), limit=MAX_WORDS).at(field=name)
-    return words
-
-
-def _read_notes(notes: Any) -> dict[tuple[bool, int, int], dict[str, Any]]:
-    found = {}
-    for note in expect(notes or [], list, "notes"):
-        reason = read_words(expect(note, dict, "notes"), "reason")
-        if reason and reason not in Correction.Reason.values:
-            message = _("There is no reason “%(name)s”. Choose from: %(known)s.")
-            known = ", ".join(Correction.Reason.values)
-            raise Refused("unknown_reason", message, name=reason, known=known).at(field="notes")
-        start, end = (expect(note.get(name), int, name) for name in ("start", "end"))
-        found[note.get("relation") is True, start, end] = {
-            "reason": reason,
-            "comment": read_words(note, "comment"),
-            "guideline_fault": note.get("guideline_fault") is True,
-        }
-    return found
-
-
-def record_corrections(task: Task, corrected: Answer, notes: Any) -> dict[str, int]:
-    """Returns how much was judged. Stored now, so that merging labels later cannot change a verdict."""
-    assert task.based_on is not None
-    labels, said = label_set(task.project), _read_notes(notes)
-    found = corrections(task.based_on.answer(labels), corrected)
-
-    def note_on(change: Change) -> dict[str, Any]:
-        spans = [span for span in (change.after, change.before) if span is not None]
-        keys = [(change.kind == "relation", span.start, span.end) for span in spans]
-        return next((said[key] for key in keys if key in said), {})
-
-    def stored(span: Span | None) -> list[dict[str, Any]]:
-        return [] if span is None else labels.pack(Answer([span]))[0]
-
-    Correction.objects.bulk_create(
-        Correction(
-            task=task,
-            author_id=task.based_on.author_id,
-            kind=change.kind,
-            before=stored(change.before),
-            after=stored(change.after),
-            **note_on(change),
-        )
-        for change in found.changes
-    )
-    return {"entities": found.entities, "relations": found.relations}
-
-
 def corrections_for(member: Member) -> QuerySet[Correction]:
-    """A lead sees everyone's, others their own."""
+    """Select the corrections that a member may read: everyone's for a lead, and otherwise their own."""
     rows = Correction.objects.filter(task__project=member.project, task__document__split__in=OPEN_SPLITS)
-    rows = rows if member.may("lead") else rows.filter(author=member.user)
+    rows = (
+        rows.exclude(task__document__in=kept_blind(member))
+        if member.may("lead")
+        else rows.filter(author=member.user)
+    )
     return rows.select_related("task__document", "task__batch", "task__holder", "author", "judge")
 
 
@@ -110,14 +62,23 @@ def appeal(member: Member, correction: Correction, *, reason: str) -> None:
 
 
 def _taken_back(project: Project, correction: Correction, answer: Answer) -> Answer:
-    before, after = spans_of(project, correction)
-    if correction.kind != Correction.Kind.RELATION:
-        return with_entity(answer, before, [after] if after else [])
-    task, labels = correction.task, label_set(project)
+    """Put back what the author had, in place of the correction and of whatever has replaced that since."""
+    task, labels, (before, after) = correction.task, label_set(project), spans_of(project, correction)
     assert task.based_on is not None
     assert task.annotation is not None
     authors, checked = task.based_on.answer(labels), task.annotation.answer(labels)
-    return with_relations(answer, {before, after}, following(authors, entity_changes(authors, checked)))
+    if correction.kind == Correction.Kind.RELATION:
+        return with_relations(answer, {before, after}, following(authors, entity_changes(authors, checked)))
+    place, unknown = [span for span in (before, after) if span], labels.unknown(task.annotation.covered)
+
+    def gives_way(span: Span) -> bool:
+        if span == after or span in authors.entities:
+            return span == after
+        if before and (span.start, span.end) == (before.start, before.end):
+            return True
+        return span not in checked.entities and span.label not in unknown and any(map(span.overlaps, place))
+
+    return with_entity(answer, before, list(filter(gives_way, answer.entities)))
 
 
 @transaction.atomic
@@ -132,5 +93,5 @@ def rule(member: Member, correction: Correction, *, upheld: bool, ruling: str = 
     ):
         raise Conflict("no_appeal", _("No appeal is waiting here."))
     if upheld:
-        revise(member, correction.task.document_id, partial(_taken_back, project, correction))
+        purpose_of(correction.task).amend(correction.task, member, partial(_taken_back, project, correction))
     audit.record(project, member.user, "appeal.decided", correction=correction.pk, upheld=upheld)

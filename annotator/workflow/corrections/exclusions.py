@@ -3,14 +3,13 @@
 from django.db import transaction
 from django.utils.translation import gettext_noop as _
 
+from annotator.corpus import lifecycle
 from annotator.corpus.models import Document
 from annotator.projects import audit
 from annotator.projects.access import require
 from annotator.projects.models import Member
 from annotator.web.errors import Conflict
 from annotator.workflow.models import Batch
-
-Status = Document.Status
 
 
 @transaction.atomic
@@ -19,10 +18,10 @@ def restore(member: Member, document: Document) -> None:
     project = require(member, "lead").project
     project.lock()
     # Its batch would accept it, though it was kept out of the sample.
-    if batch := project.batches.filter(state__in=Batch.OPEN, tasks__document=document).first():
+    open_batches = project.batches.filter(state__in=Batch.OPEN).exclude(kind__in=Batch.PARTIAL)
+    if batch := open_batches.filter(tasks__document=document).first():
         message = _("Batch %(number)s counts it as excluded. Put it back once that batch has ended.")
         raise Conflict("batch_open", message, number=batch.number)
-    status = Status.SUBMITTED if document.final_id else Status.UNLABELLED
-    if not Document.objects.filter(pk=document.pk, status=Status.EXCLUDED).update(status=status):
+    if not lifecycle.restore(document):
         raise Conflict("not_excluded", _("This document is not excluded."))
     audit.record(project, member.user, "document.restored", document=document.pk)

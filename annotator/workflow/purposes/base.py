@@ -1,89 +1,183 @@
-"""What the editor starts from, which a task's purpose decides."""
+"""The interface behind which each purpose keeps its rules."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from annotator.corpus.models import Document
-from annotator.prelabels.suggestions import suggest
-from annotator.projects.labels import label_set
-from annotator.workflow.batches.opinions import opinions_on
-from annotator.workflow.models import Correction, Task
-from annotator.workflow.tasks.qualification import progress
-from extraction.quality.agreement import common_ground
-from extraction.quality.disputes import entity_disputes, relation_disputes
-from extraction.records import dump_answer, dump_span
+from django.db.models import Q
+from django.utils.translation import gettext_noop as _
+
+from annotator.corpus.models import Annotation, Document
+from annotator.projects.comparison import same_answer
+from annotator.projects.labels import LabelSet, label_set
+from annotator.projects.models import Member, Permission
+from annotator.web.prepared import store
+from annotator.workflow.models import Assignment, Batch, Task
 from extraction.spans import Answer
+
+if TYPE_CHECKING:
+    from annotator.workflow.tasks.eligibility import Eligibility
 
 
 @dataclass(frozen=True)
 class StartingPoint:
+    """What the editor opens a task with."""
+
     task: Task
     answer: Answer
     extras: Mapping[str, Any] = field(default_factory=dict)  # what only this purpose shows
 
-    def to_json(self) -> dict[str, Any]:
-        task = self.task
-        shown: dict[str, Any] = {
-            "id": task.pk,
-            "purpose": Task.Purpose.LABEL if task.purpose == Task.Purpose.KNOWN else task.purpose,
-            "batch": task.batch_id,
-            "reason": task.reason,
-        }
-        shown |= {"document": {"id": task.document_id, "text": task.document.text}} | dump_answer(self.answer)
-        for entity in shown["entities"]:
-            if "source" in entity:
-                entity["source"] = plain_source(entity["source"])
-        return shown | dict(self.extras)
+
+@dataclass(frozen=True)
+class Submission:
+    """One submit that counts. `extras` may hold the labels `covered`, a check's `notes` or a `hard_case`."""
+
+    member: Member
+    assignment: Assignment
+    answer: Answer
+    extras: Mapping[str, Any]
+    guideline_version: int
+    seconds: float | None  # none: it revises an earlier submit
+
+    @property
+    def task(self) -> Task:
+        return self.assignment.task
+
+    @property
+    def labels(self) -> LabelSet:
+        return label_set(self.member.project)
+
+    @property
+    def marked(self) -> set[int]:
+        """The ids of the labels that the answer uses."""
+        entities, relations = self.labels.pack(self.answer)
+        return {row["label"] for row in entities + relations}
+
+    @property
+    def on_screen(self) -> set[int]:
+        """The ids of the labels that the person could look for."""
+        shown = self.extras.get("covered")
+        return set(self.labels.covered() if shown is None else shown) | self.marked
+
+    def covered_after(self, earlier: Annotation) -> list[int]:
+        """List the labels covered after going over earlier work: its own, and any that is now first marked."""
+        had = {row["label"] for row in earlier.entities + earlier.relations}
+        return [*earlier.covered, *(self.marked - had)]
+
+    def add_revision(self, covered: Iterable[int], answer: Answer | None = None) -> Annotation:
+        """Store the answer, or another in its place, as a revision that is not yet final."""
+        entities, relations = self.labels.pack(self.answer if answer is None else answer)
+        annotation = Annotation(
+            document_id=self.task.document_id,
+            author_id=self.assignment.user_id,
+            purpose=self.task.purpose,
+            entities=entities,
+            relations=relations,
+            covered=self.labels.covered(self.labels.unknown(covered)),
+            suggested=self.assignment.offered,
+            seconds=self.seconds,
+            guideline_version=self.guideline_version,
+        )
+        store(annotation)
+        return annotation
 
 
-def plain_source(source: str) -> str:
-    """Without the rule's number, which only the rules page needs."""
-    return "rules" if source.startswith("rules:") else source
+@dataclass(frozen=True)
+class Outcome:
+    """What a submit leaves on its task."""
+
+    annotation: Annotation | None = None
+    counts: Mapping[str, Any] | None = None
 
 
-def _adjudication(task: Task) -> StartingPoint:
-    opinions = [Answer(opinion.entities, opinion.relations) for opinion in opinions_on(task)]  # no names
-    settled = common_ground(opinions)
-    proposal = None if task.proposal is None else label_set(task.project).unpack(task.proposal, []).entities
-    disputes = [
-        vars(dispute)
-        | {"options": [vars(o) | {"entities": list(map(dump_span, o.entities))} for o in dispute.options]}
-        for dispute in entity_disputes(opinions, proposal)
-    ]
-    relations = [
-        {"head": dump_span(head), "tail": dump_span(tail), "label": label, "votes": votes}
-        | {"proposed": proposal is not None and 2 * votes > len(opinions)}
-        for head, label, tail, votes in relation_disputes(opinions, settled)
-    ]
-    extras = {
-        "opinions": [dump_answer(opinion) for opinion in opinions],
-        "disputes": disputes,
-        "relation_disputes": relations,
-        "may_be_hard_case": task.document.split == Document.Split.POOL,
-    }
-    return StartingPoint(task, settled, extras)
+class TaskPurpose:
+    """The rules of one kind of task. The defaults suit work that is done once, by whoever may check."""
+
+    shown_as: str  # its name in the API, which tells the editor how to behave
+    permission: Permission = "check"  # to get it from the queue
+    assignable_to: Permission = "label"  # to be given it by name
+    ledger_stage = ""  # the ledger's column that pays for it; none: it counts among the other tasks
+    decides_document = True  # a lead who finds it unfit excludes the document, and not only the task
+    may_be_replaced = False  # by a known answer
+    can_wait = True  # a skip or a question puts it off; or else they drop it
+    checked_by = ""  # in a batch of partial answers, the purpose of its spot check
+    need = _("%(count)s tasks need one more annotator, or must be reassigned.")  # when no member can do it
+
+    def fair_to(self, who: "Eligibility", user: int) -> Q:
+        """Match the tasks that a person is independent enough for. Not even a lead can waive this."""
+        return Q()
+
+    def offered_to(self, who: "Eligibility", project: int, user: int) -> Q | None:
+        """Match those of them that the queue hands out unasked. None: they go only to someone who is named."""
+        return Q()
+
+    def start(self, task: Task) -> StartingPoint:
+        """Say what the editor starts from."""
+        raise NotImplementedError
+
+    def stands_alone(self, task: Task) -> bool:
+        """Say whether its answer must neither see others' work nor shape it."""
+        return task.blind
+
+    def check_can_leave(self) -> None:
+        """Refuse a skip or a question, if it allows none."""
+
+    def store(self, submission: Submission) -> Outcome:
+        """Write what a submit changes, inside its transaction."""
+        raise NotImplementedError
+
+    def after_storing(self, member: Member) -> None:
+        """Do what follows once the task is done, in the same transaction."""
+
+    def reply(self, member: Member, task: Task, answer: Answer) -> dict[str, Any]:
+        """Give what the reply to a submit holds beside the next task."""
+        return {}
+
+    def answer_given(self, task: Task) -> Answer | None:
+        """Read the latest answer to a task that is done."""
+        return task.annotation.answer(label_set(task.project)) if task.annotation else None
+
+    def repeats(self, task: Task, answer: Answer) -> bool:
+        """Say whether a submit on a done task only sends its answer again."""
+        given = self.answer_given(task)
+        return given is not None and same_answer(label_set(task.project), given, answer)
+
+    def may_revise(self, task: Task) -> bool:
+        """Say whether its author may still change a done task. Call it in a transaction."""
+        return False
+
+    def amend(self, check: Task, lead: Member, change: Callable[[Answer], Answer]) -> None:
+        """Apply an upheld appeal against a spot check of this kind, wherever its answer now stands."""
+
+    def accept(self, task: Task, review: str) -> None:
+        """Put a partial answer into effect, as its batch is accepted."""
 
 
-def starting_point(task: Task) -> StartingPoint:
-    labels = label_set(task.project)
-    match task.purpose:
-        case Task.Purpose.ADJUDICATE:
-            return _adjudication(task)
-        case Task.Purpose.QUALIFY:
-            return StartingPoint(task, Answer(), {"qualification": progress(task)})
-        case Task.Purpose.KNOWN:  # with suggestions, like the work around it
-            return StartingPoint(task, suggest(task.project, task.document))
-        case Task.Purpose.REVIEW if task.document.final:
-            doubts = [dump_span(span) for span in labels.unpack(task.proposal or [], []).entities]
-            return StartingPoint(task, task.document.final.answer(labels), {"doubts": doubts})
-        case Task.Purpose.CHECK if task.based_on:
-            reasons = [{"code": code, "title": str(title)} for code, title in Correction.Reason.choices]
-            return StartingPoint(task, task.based_on.answer(labels), {"reasons": reasons})
-    if task.focus is not None:
-        final = task.document.final if task.purpose == Task.Purpose.BACKFILL else None
-        entities, relations = (final.entities, final.relations) if final else ([], [])
-        return StartingPoint(task, labels.unpack(entities + task.focus, relations))
-    if task.based_on:
-        return StartingPoint(task, task.based_on.answer(labels))
-    return StartingPoint(task, Answer() if task.blind else suggest(task.project, task.document))
+class OwnWork(TaskPurpose):
+    """Work that annotators do, and that a gate checks afterwards."""
+
+    permission: Permission = "label"
+
+    def offered_to(self, who: "Eligibility", project: int, user: int) -> Q | None:
+        return None if who.only_checker else Q()  # nobody could spot-check theirs
+
+    def may_revise(self, task: Task) -> bool:
+        """Allow it until the sample is drawn; and where there are no gates, always."""
+        if task.batch is None or not task.batch.gated:
+            is_gold = task.document.split == Document.Split.GOLD
+            may_be_sealed = is_gold and task.batch is not None and not task.batch.is_open
+            return task.project.solo and not may_be_sealed
+        batch = Batch.locked(task.batch.pk)
+        labelling = batch.state in (Batch.State.LABELLING, Batch.State.RETURNED)
+        return labelling and batch.round == task.round and not batch.exhausted
+
+
+def is_gated(task: Task) -> bool:
+    """Say whether a task's answer must pass a gate before it counts."""
+    return task.batch.gated if task.batch else not task.project.solo
+
+
+def based_on(task: Task) -> Annotation:
+    """Give the revision that a task checks, reworks or is graded by."""
+    assert task.based_on is not None
+    return task.based_on

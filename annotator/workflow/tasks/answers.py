@@ -2,19 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from django.utils.translation import gettext_noop as _
 
-from annotator.projects.attributes import with_defaults
-from annotator.projects.labels import LabelSet, allowed_pairs, label_set
+from annotator.projects.attributes import check_values, with_defaults
+from annotator.projects.labels import allowed_pairs, label_set
+from annotator.projects.models import Label
 from annotator.workflow.models import Assignment, Task
-from annotator.workflow.purposes.base import plain_source, starting_point
+from annotator.workflow.purposes import purpose_of
 from extraction.errors import Refused
 from extraction.records import expect, parse_answer
-from extraction.spans import Answer, Relation, Span
-
-T = TypeVar("T")
+from extraction.spans import Answer, Span
 
 
 def _check_overlaps(entities: list[Span], offered: dict[Span, str]) -> None:
@@ -39,7 +38,7 @@ def _check_ends(task: Task, answer: Answer) -> None:
     if odd:
         labels = label_set(task.project)
         known = [
-            starting_point(task).answer,
+            purpose_of(task).start(task).answer,
             *(each.answer(labels) for each in task.document.annotations.all()),
         ]
         if new := odd.difference(*(each.triples() for each in known)):
@@ -49,49 +48,41 @@ def _check_ends(task: Task, answer: Answer) -> None:
             raise error.at(field="relations")
 
 
-def _merged(own: set[T], old: set[T], new: set[T]) -> set[T]:
-    return (own - (old - new)) | (new - old)
+def plain_source(source: str) -> str:
+    """Leave out of a suggestion's source the rule's number, which only the rules page needs."""
+    return "rules" if source.startswith("rules:") else source
 
 
-def _caught_up(labels: LabelSet, answer: Answer, offered: Answer, now: Answer) -> Answer:
-    """With what a fix or another task has changed since this one was handed out. In a clash, this one wins."""
-    own, old, new = (
-        {span: with_defaults(labels.named(span.label), {}) | dict(span.attributes) for span in each.entities}
-        for each in (answer, offered, now)
-    )
-
-    def attributes(span: Span) -> Mapping[str, str]:
-        if span not in own or span not in old:
-            return span.attributes
-        changed = {name for name in own[span] | old[span] if own[span].get(name) != old[span].get(name)}
-        theirs = {name: value for name, value in new[span].items() if name not in changed}
-        return theirs | {name: value for name, value in own[span].items() if name in changed}
-
-    spans = _merged(set(own), set(old), set(new))
-    places = {span: at for at, span in enumerate(sorted(spans))}
-    relations = [
-        Relation(places[head], places[tail], label)
-        for head, label, tail in sorted(_merged(answer.triples(), offered.triples(), now.triples()))
-        if head in places and tail in places
-    ]
-    return Answer([replace(span, attributes=attributes(span)) for span in places], relations)
+def _attributes(assignment: Assignment, label: Label, given: Mapping[str, str]) -> dict[str, str]:
+    """Fill in the defaults. A value that the label no longer allows may stay where the document came with it."""
+    values = with_defaults(label, given)
+    if odd := given.items() - values.items():
+        stored = assignment.task.document.annotations.values_list("entities", flat=True)
+        came_with = {
+            pair
+            for rows in (assignment.offered, *stored)
+            for row in rows
+            for pair in row.get("attributes", {}).items()
+        }
+        check_values(label, dict(odd - came_with))
+    return values | dict(given)
 
 
-def read_draft(task: Task, data: Any) -> Answer:
-    """With each attribute's default filled in. Suggestions keep their source and confidence."""
+def read_draft(assignment: Assignment, data: Any) -> Answer:
+    """Read an unfinished answer. Suggestions keep their source and confidence."""
     expect(expect(data, dict, "body").get("entities"), list, "entities")  # an empty body is no "nothing here"
-    sent, labels = parse_answer(task.document.text, data), label_set(task.project)
+    sent, labels = parse_answer(assignment.task.document.text, data), label_set(assignment.task.project)
     entities = [
-        replace(span, attributes=with_defaults(labels.named(span.label), span.attributes))
+        replace(span, attributes=_attributes(assignment, labels.named(span.label), span.attributes))
         for span in sent.entities
     ]
     return Answer(entities, sent.relations)
 
 
 def read_answer(assignment: Assignment, data: Any) -> Answer:
-    """For a submit. The server says where each entity came from, whatever the client claims."""
+    """Read a submitted answer. The server says where each entity came from, whatever the client claims."""
     task = assignment.task
-    project, sent = task.project, read_draft(task, data)
+    project, sent = task.project, read_draft(assignment, data)
     labels = label_set(project)
     start = labels.unpack(assignment.offered, assignment.offered_relations)
     offered = {span: span.source for span in start.entities}
@@ -101,8 +92,4 @@ def read_answer(assignment: Assignment, data: Any) -> Answer:
     if not project.options.allow_overlaps:
         _check_overlaps(entities, offered)
     _check_ends(task, sent)
-    answer = Answer(entities, [replace(relation, confidence=None) for relation in sent.relations]).in_order()
-    if task.purpose in (Task.Purpose.BACKFILL, Task.Purpose.REVIEW) and task.state != Task.State.DONE:
-        # Accepted work is not locked for them.
-        return _caught_up(labels, answer, start, starting_point(task).answer)
-    return answer
+    return Answer(entities, [replace(relation, confidence=None) for relation in sent.relations]).in_order()

@@ -1,126 +1,154 @@
-"""Who may take which task."""
+"""Who may take which task, by each purpose's rules; and whom a batch is waiting for."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import reduce
+from operator import or_
+from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
-from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery, Value
+from django.utils.translation import gettext
+from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import User
-from annotator.corpus.models import Document, SpanAnswer
+from annotator.corpus.models import Document
 from annotator.projects.access import staff
-from annotator.projects.models import Member, Project
-from annotator.web.prepared import prepared
-from annotator.workflow.batches.transitions import cancel_tasks
+from annotator.projects.models import Member, Permission, Project
+from annotator.web.prepared import first, prepared
 from annotator.workflow.models import Assignment, Batch, Qualification, Task
-from extraction.errors import Refused
-
-Purpose = Task.Purpose
-
-
-def members_named(project: Project, names: Sequence[str], field: str) -> list[Member]:
-    known = {member.user.username: member for member in staff(project)}
-    for name in names:
-        if name not in known:
-            message = gettext_noop("%(name)s is not a member of this project. Add them first.")
-            raise Refused("not_a_member", message, name=name).at(field=field)
-    return [known[name] for name in dict.fromkeys(names)]
+from annotator.workflow.purposes import PURPOSES
+from annotator.workflow.tasks.states import cancel_tasks, end_leases
 
 
 @prepared
-def _others_roles(*, project: int, user: int) -> QuerySet[Member, str]:
+def _profile(is_member: bool, lock: bool, *, project: int, user: int) -> QuerySet[Any, Any]:
+    """One query, since the annotator's loop makes it. A site admin has no row of their own."""
     others = Member.objects.filter(project=project, user__is_active=True).exclude(user=user)
-    return others.values_list("role", flat=True).distinct()
+    head = Task.objects.filter(project=project, state=Task.State.OPEN).order_by("priority", "id")
+    facts = (
+        Subquery(Qualification.objects.filter(project=project, user=user).values("state")),
+        Exists(others.filter(role=Member.Role.ANNOTATOR)),
+        # Admins may only have set the project up, so are not counted on.
+        Exists(others.filter(role__in=[Member.Role.CHECKER, Member.Role.LEAD])),
+        Subquery(head.values("id")[:1]),
+    )
+    if not is_member:
+        active = User.objects.filter(pk=user, is_active=True)
+        return Project.objects.filter(Exists(active), pk=project).values_list(
+            Value(Member.Role.ADMIN.value), *facts
+        )
+    rows = Member.objects.filter(project=project, user=user, user__is_active=True)
+    return (rows.select_for_update(no_key=True, of=["self"]) if lock else rows).values_list("role", *facts)
 
 
 @dataclass(frozen=True)
 class Eligibility:
     """What decides, beside their own past work, which tasks a member may do."""
 
-    checks: bool
-    leads: bool
-    only_checker: bool
+    permissions: tuple[Permission, ...]  # none: they have left, or did not qualify
+    solo: bool
+    only_checker: bool = False
+    # These do not shape the queue's query.
+    qualification: str = field(default="", compare=False)
+    any_open_task: bool = field(default=False, compare=False)
 
     @classmethod
-    def of(cls, member: Member) -> "Eligibility":
-        checks, only_checker = member.may("check"), False
-        if checks and not member.project.solo:
-            # Admins may only have set the project up, so are not counted on.
-            roles = set(_others_roles(project=member.project_id, user=member.user_id))
-            only_checker = roles - {Member.Role.ADMIN} == {Member.Role.ANNOTATOR}
-        return cls(checks, member.may("lead"), only_checker)
+    def of(cls, member: Member, *, lock: bool = False) -> "Eligibility":
+        """Read it as it is now. With `lock`, their role stays so until the transaction ends."""
+        solo = member.project.solo
+        if not (
+            row := first(_profile(bool(member.pk), lock, project=member.project_id, user=member.user_id))
+        ):
+            return cls((), solo)
+        role, qualification, annotators, checkers, head = row
+        permissions = Member(role=role).permissions
+        if "check" not in permissions and qualification == Qualification.State.FAILED:
+            permissions = ()
+        only_checker = "check" in permissions and not solo and annotators and not checkers
+        return cls(permissions, solo, only_checker, qualification or "", head is not None)
+
+    @property
+    def leads(self) -> bool:
+        return "lead" in self.permissions
 
 
-def _uninvolved(user: int) -> Q:
-    """They have no other part in the document: none done, none in hand, and no opinion kept for them."""
-    others = Task.objects.filter(document=OuterRef("document"), batch=OuterRef("batch")).exclude(
-        pk=OuterRef("pk")
-    )
-    theirs = Q(holder=user) | Q(assignee=user, state=Task.State.OPEN, purpose__in=Task.OPINIONS)
-    return Q(~Exists(others.filter(theirs)))
-
-
-def _fair(user: int) -> Q:
-    """What not even a lead's choice of person can waive: opinions are blind, and nobody checks themselves."""
-    return (
-        ~Q(purpose__in=[*Task.OPINIONS, Purpose.CHECK])
-        | (Q(purpose__in=Task.OPINIONS) & _uninvolved(user))
-        | Q(purpose=Purpose.REWORK, based_on__author=user)
-        | (Q(purpose=Purpose.CHECK) & ~Q(based_on__author=user))
-    )
+def _any_of(conditions: Iterable[Q]) -> Q:
+    return reduce(or_, conditions, Q(pk__in=[]))
 
 
 def _not_skipped(user: int) -> Q:
     return Q(~Exists(Assignment.objects.filter(task=OuterRef("pk"), user=user, skipped=True)))
 
 
+def fair_to(tasks: QuerySet[Task], member: Member, *, by_name: bool = True) -> QuerySet[Task]:
+    """Keep those that a member is independent enough for, and whose role allows it if a lead names them."""
+    who = Eligibility.of(member)
+    return tasks.filter(
+        _any_of(
+            Q(purpose=code) & PURPOSES[code].fair_to(who, member.user_id)
+            for code in set(tasks.values_list("purpose", flat=True).distinct())
+            if (PURPOSES[code].assignable_to if by_name else PURPOSES[code].permission) in who.permissions
+        )
+    )
+
+
+def counted_on(project: Project) -> list[Member]:
+    """List those whom a draw may rely on. Admins may only have set the project up, so count only where needed."""
+    everyone = staff(project)
+    others = [member for member in everyone if not member.may("admin")]
+    return others if len(others) > 1 and any(member.may("check") for member in others) else everyone
+
+
+def fair_to_someone(project: Project, tasks: QuerySet[Task]) -> set[int]:
+    """Find among these the tasks that someone who can be counted on could fairly take."""
+    found: set[int] = set()
+    count = tasks.count()
+    for member in counted_on(project):
+        if len(found) < count:
+            found.update(fair_to(tasks, member, by_name=False).values_list("pk", flat=True))
+    return found
+
+
 def assignable(tasks: QuerySet[Task], member: Member) -> QuerySet[Task]:
-    tasks = tasks.filter(_fair(member.user_id), _not_skipped(member.user_id))
-    return tasks if member.may("check") else tasks.exclude(purpose=Purpose.ADJUDICATE)
+    """Keep those that a lead may give to this member."""
+    return fair_to(tasks, member).filter(_not_skipped(member.user_id))
+
+
+def open_to(who: Eligibility, project: int, user: int) -> QuerySet[Task]:
+    """Select the open tasks that a person may do, whether or not someone holds them now."""
+    conditions = []
+    for code, purpose in PURPOSES.items():
+        if purpose.assignable_to in who.permissions:
+            theirs = Q(assignee=user)
+            if (
+                purpose.permission in who.permissions
+                and (offered := purpose.offered_to(who, project, user)) is not None
+            ):
+                theirs |= Q(offered, assignee=None)
+            conditions.append(Q(purpose=code) & theirs & purpose.fair_to(who, user))
+    tasks = Task.objects.filter(
+        _any_of(conditions), _not_skipped(user), project=project, state=Task.State.OPEN
+    )
+    return tasks.exclude(document__split=Document.Split.HELD)
 
 
 def eligible(member: Member) -> QuerySet[Task]:
-    """The open tasks that this member may do, whether or not someone holds them now."""
+    """Select the open tasks that a member may do."""
     return open_to(Eligibility.of(member), member.project_id, member.user_id)
-
-
-def open_to(standing: Eligibility, project: int, user: int) -> QuerySet[Task]:
-    # Not a join: with stale statistics on batches, PostgreSQL then expects one task, and sorts the whole queue.
-    batches = Batch.objects.filter(project=project)
-    for_experts, doubled = batches.filter(experts_only=True), batches.filter(kind__in=Batch.DOUBLED)
-    labelling = _uninvolved(user) & Q(purpose__in=Task.OPINIONS) & ~Q(batch__in=for_experts)
-    anyones = Q(purpose__in=[Purpose.VERIFY, Purpose.BACKFILL], second=False)
-    tasks = Task.objects.filter(_not_skipped(user), project=project, state=Task.State.OPEN)
-    if not standing.checks:
-        allowed = labelling | anyones
-        failed = Qualification.objects.filter(project=project, user=user, state=Qualification.State.FAILED)
-        tasks = tasks.filter(~Exists(failed))
-    else:
-        if standing.only_checker:
-            labelling &= Q(second=True) | Q(batch__in=doubled)  # nobody could spot-check the rest
-        # A lead may settle a dispute that they took part in, or two people could not run a project.
-        adjudicating = Q(purpose=Purpose.ADJUDICATE) & (Q() if standing.leads else _uninvolved(user))
-        checking = Q(purpose=Purpose.CHECK) & ~Q(based_on__author=user)
-        answered = SpanAnswer.objects.filter(document=OuterRef("document"), author=user, is_check=False)
-        checking |= Q(~Exists(answered), purpose=Purpose.VERIFY, second=True)
-        allowed = labelling | anyones | adjudicating | checking | Q(purpose=Purpose.REVIEW)
-    # Whoever assigns a task has checked that it is fair, and `_uninvolved` keeps it so.
-    return tasks.filter(Q(assignee=user) | Q(allowed, assignee=None)).exclude(
-        document__split=Document.Split.HELD
-    )
 
 
 @dataclass(frozen=True)
 class Waiting:
-    purpose: Purpose
+    """A batch's open tasks of one purpose, and who can do them."""
+
+    title: str
     tasks: int
     people: list[str]
 
 
 def stuck_tasks(batch: Batch) -> QuerySet[Task]:
-    """Those that no member may do."""
+    """Select a batch's open tasks that no member may do."""
     stuck = batch.tasks.filter(state=Task.State.OPEN)
     for member in staff(batch.project):
         stuck = stuck.exclude(pk__in=eligible(member).filter(batch=batch).values("pk"))
@@ -128,48 +156,46 @@ def stuck_tasks(batch: Batch) -> QuerySet[Task]:
 
 
 def waiting(batch: Batch) -> list[Waiting]:
-    """A batch's open tasks by purpose, and who can do them."""
-    queues = [(each.user.username, eligible(each).filter(batch=batch)) for each in staff(batch.project)]
+    """Group a batch's open tasks by purpose."""
+    can_do = {
+        each.user.username: set(
+            eligible(each).filter(batch=batch).values_list("purpose", flat=True).distinct()
+        )
+        for each in staff(batch.project)
+    }
     counts = batch.tasks.filter(state=Task.State.OPEN).values_list("purpose").annotate(count=Count("id"))
     return [
         Waiting(
-            Purpose(purpose),
-            count,
-            [name for name, tasks in queues if tasks.filter(purpose=purpose).exists()],
+            str(Task.Purpose(code).label), count, [name for name, codes in can_do.items() if code in codes]
         )
-        for purpose, count in counts.order_by("purpose")
+        for code, count in counts.order_by("purpose")
     ]
 
 
 def missing_people(batch: Batch) -> list[str]:
-    """Who must be added, or must act, before the batch can finish."""
+    """Say who must be added, or must act, before the batch can finish."""
     if batch.exhausted and batch.is_open:
         return [
-            _(
-                "It failed, and no unchecked document is left for a new round. A lead must override or cancel it."
+            gettext(
+                "It has not passed, and nothing is left that a new round could check. A lead must override or cancel it."
             )
         ]
-    needs = {
-        Purpose.CHECK.value: _("%(count)s spot checks need a checker who did not label those documents."),
-        Purpose.ADJUDICATE.value: _("%(count)s disputes need a lead."),
-    }
-    annotator = _("%(count)s tasks need one more annotator, or must be reassigned.")
-    stuck = Counter(
-        needs.get(purpose, annotator) for purpose in stuck_tasks(batch).values_list("purpose", flat=True)
-    )
+    needs = Counter(PURPOSES[code].need for code in stuck_tasks(batch).values_list("purpose", flat=True))
     if not batch.project.solo and (parked := batch.tasks.filter(state=Task.State.PARKED).count()):
-        stuck[_("%(count)s tasks were skipped or have a question, and need a lead.")] = parked
-    return [message % {"count": count} for message, count in stuck.items()]
+        needs[_("%(count)s tasks were skipped or have a question, and need a lead.")] = parked
+    return [gettext(message) % {"count": count} for message, count in needs.items()]
 
 
 def project_needs(project: Project) -> list[str]:
+    """Say the same for each of a project's open batches."""
     batches = project.batches.filter(state__in=Batch.OPEN).order_by("id")
     return [f"{batch}: {need}" for batch in batches for need in missing_people(batch)]
 
 
-def release_tasks(*, project: Project, user: User) -> None:
-    """Let others have what was held by or kept for someone who has left."""
-    open_tasks = project.tasks.filter(state=Task.State.OPEN)
-    open_tasks.filter(holder=user).update(holder=None, lease_ends=None)
-    cancel_tasks(open_tasks.filter(assignee=user, purpose=Purpose.KNOWN))
-    open_tasks.filter(assignee=user).exclude(purpose=Purpose.QUALIFY).update(assignee=None)
+def release_tasks(member: Member) -> None:
+    """Let others have the tasks that someone can no longer do, having left or been given another role."""
+    lost = member.project.tasks.filter(state=Task.State.OPEN).exclude(pk__in=eligible(member).values("pk"))
+    end_leases(lost.filter(holder=member.user_id))
+    kept = lost.filter(assignee=member.user_id)
+    cancel_tasks(kept.filter(purpose=Task.Purpose.KNOWN))
+    kept.exclude(purpose=Task.Purpose.QUALIFY).update(assignee=None)  # that one waits for their return

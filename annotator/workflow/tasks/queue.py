@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from annotator.corpus import lifecycle
 from annotator.corpus.models import Document
 from annotator.corpus.selectors import unlabelled, visible
 from annotator.corpus.splits.assign import offer_to_dev
@@ -16,9 +17,11 @@ from annotator.corpus.splits.near_duplicates import screened
 from annotator.prelabels.matcher import matcher_for
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member, Project
-from annotator.web.prepared import first, prepared, store, update
+from annotator.web.prepared import first, prepared, store
+from annotator.workflow.batches.transitions import replace_impossible_seconds
 from annotator.workflow.models import Assignment, Batch, Task
-from annotator.workflow.purposes.base import StartingPoint, starting_point
+from annotator.workflow.purposes import purpose_of
+from annotator.workflow.purposes.base import StartingPoint
 from annotator.workflow.tasks import qualification
 from annotator.workflow.tasks.eligibility import Eligibility, eligible, open_to, project_needs
 
@@ -38,8 +41,8 @@ def _locking(tasks: QuerySet[Task], *, skip_locked: bool) -> QuerySet[Task]:
     return tasks.select_for_update(skip_locked=skip_locked, of=["self"]).select_related("document", "batch")
 
 
-def _free(standing: Eligibility, project: int, user: int, now: datetime) -> QuerySet[Task]:
-    tasks = open_to(standing, project, user).filter(_unheld(now))
+def _free(who: Eligibility, project: int, user: int, now: datetime) -> QuerySet[Task]:
+    tasks = open_to(who, project, user).filter(_unheld(now))
     return _locking(tasks, skip_locked=True).order_by("priority", "id")
 
 
@@ -53,15 +56,13 @@ def _own_lease(*, project: int, user: int) -> QuerySet[Task]:
 
 
 @prepared
-def _head_of_queue(standing: Eligibility, *, project: int, user: int, now: datetime) -> QuerySet[Task]:
-    return _free(standing, project, user, now)[:1]
+def _head_of_queue(who: Eligibility, *, project: int, user: int, now: datetime) -> QuerySet[Task]:
+    return _free(who, project, user, now)[:1]
 
 
 @prepared
-def _next_passage(
-    standing: Eligibility, *, project: int, user: int, now: datetime, parent: int
-) -> QuerySet[Task]:
-    passages = _free(standing, project, user, now).filter(_FIRST_OPINIONS, document__parent=parent)
+def _next_passage(who: Eligibility, *, project: int, user: int, now: datetime, parent: int) -> QuerySet[Task]:
+    passages = _free(who, project, user, now).filter(_FIRST_OPINIONS, document__parent=parent)
     return passages.order_by("document__offset")[:1]
 
 
@@ -71,16 +72,7 @@ def _head_of_pool(*, project: int) -> QuerySet[Document]:
 
 
 @prepared
-def _any_open(*, project: int) -> QuerySet[Task, Any]:
-    return (
-        Task.objects.filter(project=project, state=Task.State.OPEN)
-        .order_by("priority", "id")
-        .values("id")[:1]
-    )
-
-
-@prepared
-def _turn(*, task: int, user: int) -> QuerySet[Assignment]:
+def _assignment(*, task: int, user: int) -> QuerySet[Assignment]:
     return Assignment.objects.filter(task=task, user=user)
 
 
@@ -103,37 +95,42 @@ def _draw_from_pool(member: Member, parent: int | None) -> Task | None:
         document = _pool(project.pk).exclude(parent__in=_parents_in_hand(member)).first()
     if document is None or not screened(project, document):
         return None
-    update(Document, document.pk, status=Document.Status.QUEUED)
-    if offer_to_dev(project, [document.fingerprint]):
+    lifecycle.queue_one(document)
+    if offer_to_dev(project, [document]):
         document.refresh_from_db(fields=["split"])
     return Task(project=project, document=document)
 
 
-def _first_free(member: Member, parent: int | None) -> Task | None:
+def _first_free(member: Member, who: Eligibility, parent: int | None) -> Task | None:
     """By priority, but the passages of one text go in order to the person who began them."""
-    standing, project, user, now = Eligibility.of(member), member.project_id, member.user_id, timezone.now()
+    project, user, now = member.project_id, member.user_id, timezone.now()
     asker: dict[str, Any] = {"project": project, "user": user, "now": now}
-    if parent and (task := first(_next_passage(standing, parent=parent, **asker))):
+    if parent and (task := first(_next_passage(who, parent=parent, **asker))):
         return task
-    task = first(_head_of_queue(standing, **asker))
+    task = first(_head_of_queue(who, **asker))
     if task and task.document.parent_id:
-        free = _free(standing, project, user, now)
+        free = _free(who, project, user, now)
         task = free.exclude(_FIRST_OPINIONS, document__parent__in=_parents_in_hand(member)).first()
     if task and task.document.parent_id and task.priority == Task.Priority.FIRST_OPINION:
-        return first(_next_passage(standing, parent=task.document.parent_id, **asker)) or task
+        return first(_next_passage(who, parent=task.document.parent_id, **asker)) or task
     return task
 
 
 def _pick(member: Member, after: Task | None) -> Task | None:
-    parent = after.document.parent_id if after else None
-    if member.project.solo and not _any_open(project=member.project_id):
+    parent, who = after.document.parent_id if after else None, Eligibility.of(member, lock=True)
+    if not who.permissions:
+        return None
+    if who.solo and not who.any_open_task:
         return _draw_from_pool(member, parent)  # the usual case, and far cheaper than asking who may do what
-    task = None
-    if not (after and after.state == Task.State.OPEN and after.holder_id == member.user_id):
-        # They did not just give up their lease, so they may have one.
-        task = first(_own_lease(project=member.project_id, user=member.user_id))
-    task = task or qualification.substitute_test_task(member, _first_free(member, parent))
-    return task or (_draw_from_pool(member, parent) if member.project.solo else None)
+    just_left_theirs = after and after.state == Task.State.OPEN and after.holder_id == member.user_id
+    if not just_left_theirs and (held := first(_own_lease(project=member.project_id, user=member.user_id))):
+        return held
+    if (task := _first_free(member, who, parent)) is None:
+        return _draw_from_pool(member, parent) if who.solo else None
+    if who.solo or "check" in who.permissions:
+        return task
+    replaceable = purpose_of(task).may_be_replaced and not task.blind
+    return qualification.substitute_test_task(member, who.qualification, task, replaceable=replaceable)
 
 
 def lease_end(project: Project) -> datetime:
@@ -144,10 +141,10 @@ def lease_end(project: Project) -> datetime:
 def _lease(member: Member, after: Task | None) -> tuple[StartingPoint, Assignment] | None:
     if (task := _pick(member, after)) is None:
         return None
-    assignment = first(_turn(task=task.pk, user=member.user_id)) if task.pk else None
+    assignment = first(_assignment(task=task.pk, user=member.user_id)) if task.pk else None
     task.project, task.holder, task.lease_ends = member.project, member.user, lease_end(member.project)
     store(task, "holder_id", "lease_ends")
-    start = starting_point(task)
+    start = purpose_of(task).start(task)
     assignment = assignment or Assignment(user=member.user)
     assignment.task, assignment.started = task, timezone.now()
     if assignment.draft is None:  # a draft still stands on what it started from
@@ -160,9 +157,12 @@ def next_task(member: Member, after: Task | None = None) -> tuple[StartingPoint,
     """The task that this member holds, or else a new one. `after` is the one that they have just left."""
     matcher_for(member.project)  # after a change of rules this is slow, so do it before taking any lock
     try:
-        return _lease(member, after)
+        handed = _lease(member, after)
     except IntegrityError:  # their other tab leased one at the same moment
+        handed = _lease(member, None)
+    if handed is None and replace_impossible_seconds(member.project):
         return _lease(member, None)
+    return handed
 
 
 def tasks_left(member: Member) -> int:

@@ -21,6 +21,8 @@ export interface Answer {
 /** A checker's words on one correction. */
 export interface Note extends Stretch {
   relation?: boolean;
+  /** A relation's other end. */
+  tail?: Stretch;
   reason?: string;
   comment?: string;
   guideline_fault?: boolean;
@@ -54,6 +56,11 @@ export interface Task extends Answer {
   done?: boolean;
   locked?: boolean;
   correction?: Answer;
+  /** In rework: a blind opinion that differed. */
+  second_opinion?: Answer;
+  /** In a backfill: the only labels that it may change. */
+  editable_labels?: string[];
+  without_suggestions: "dev" | "blind" | null;
   reasons?: { code: string; title: string }[];
   disputes?: (Stretch & { options: (Votes & { entities: Entity[] })[] })[];
   relation_disputes?: (Votes & { head: Entity; tail: Entity; label: string })[];

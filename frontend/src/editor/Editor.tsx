@@ -1,11 +1,11 @@
 /** One task: its labels, its text, the panel beside it, and the ways out of it. */
 import { t } from "../i18n";
 import { Action } from "./Action";
-import { PURPOSES, REASONS } from "./captions";
+import { PURPOSES, REASONS, WITHOUT_SUGGESTIONS } from "./captions";
 import { applyLabel, judge, openPalette, openQuestion, submit } from "./commands";
 import type { Desk } from "./desk";
 import { Inspector } from "./Inspector";
-import { Corrections, Disputes } from "./Judging";
+import { Corrections, Disputes, SecondOpinion } from "./Judging";
 import { Passage } from "./Passage";
 import type { Sheet } from "./sheet";
 
@@ -17,7 +17,7 @@ export interface Props {
 const LABELS_IN_BAR = 14;
 
 function LabelBar({ desk, sheet }: Props) {
-  const all = desk.labels.entities;
+  const all = desk.labels.entities.filter(({ name }) => sheet.task.editable_labels?.includes(name) ?? true);
   const few = all.length <= LABELS_IN_BAR;
   const shown = all.filter(({ key, name }) => few || key || name === desk.pen || desk.recent.includes(name));
   return (
@@ -137,6 +137,7 @@ function About({ desk, sheet: { task } }: Props) {
         {t((PURPOSES[task.purpose] ?? PURPOSES.label)[0])} {test && `${test.done + 1} / ${test.total}`}
       </h2>
       {reason && <p class="hint">{t(reason)}</p>}
+      {task.without_suggestions && <p class="hint">{t(WITHOUT_SUGGESTIONS[task.without_suggestions])}</p>}
       {Object.entries(task.document.meta).map(([name, value]) => (
         <dl key={name}>
           <dt>{name}</dt>
@@ -160,6 +161,7 @@ export function Editor(props: Props) {
         <About {...props} />
         {task.purpose === "check" && <Corrections {...props} />}
         {(props.sheet.disputes.length > 0 || task.may_be_hard_case) && <Disputes {...props} />}
+        {task.second_opinion && <SecondOpinion {...props} />}
         <Inspector {...props} />
       </aside>
       <Footer {...props} />

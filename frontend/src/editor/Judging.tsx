@@ -2,7 +2,7 @@
 import type { Entity, Note } from "../api/types";
 import { t } from "../i18n";
 import { Action } from "./Action";
-import { type Correction, corrections } from "./difference";
+import { type Correction, corrections, samePlace } from "./difference";
 import type { Option } from "./disputes";
 import type { Props } from "./Editor";
 
@@ -16,9 +16,7 @@ function CorrectionNote({
 }: Props & { correction: Correction }) {
   const { desk, sheet } = props;
   const notes = sheet.work.notes ?? [];
-  const note = notes.find(
-    (n) => n.start === place.start && n.end === place.end && n.relation === place.relation,
-  );
+  const note = notes.find((other) => samePlace(other, place));
   function write(changes: Partial<Note>) {
     sheet.remark({ notes: [...notes.filter((other) => other !== note), { ...place, ...note, ...changes }] });
     desk.redraw();
@@ -75,6 +73,31 @@ export function Corrections(props: Props) {
   );
 }
 
+/** In rework: where a blind opinion differs from the work as it stands. */
+export function SecondOpinion(props: Props) {
+  const { desk, sheet } = props;
+  const other = sheet.task.second_opinion ?? sheet.work;
+  const found = corrections(sheet.work, {
+    ...other,
+    entities: other.entities.map((e) => desk.labels.completed(e)),
+  });
+  return (
+    <section>
+      <h2>{t("A second opinion differs in: {count}", { count: found.length })}</h2>
+      {found.map(({ before, after, link }, at) => (
+        <p key={at}>
+          {before && <del>{describe(props, before)}</del>} {after && <ins>{describe(props, after)}</ins>}
+          {link &&
+            `${link.change === "added" ? "+" : "−"} ${sheet.wording(link.head)} → ${sheet.wording(link.tail)} · ${link.label}`}
+        </p>
+      ))}
+      {found.length > 0 && (
+        <p class="hint">{t("What still differs when you submit goes to adjudication.")}</p>
+      )}
+    </section>
+  );
+}
+
 export function Disputes(props: Props) {
   const { desk, sheet } = props;
   const { hard_case: hardCase } = sheet.work;
@@ -106,6 +129,9 @@ export function Disputes(props: Props) {
             >
               <span>{title(option)}</span>
               {option.origin && <small>{t(option.origin)}</small>}
+              {option.proposed && !option.votes && (
+                <small>{t("Proposed, though nobody marked just this")}</small>
+              )}
               {!!option.votes && (
                 <small>
                   {t(option.proposed ? "×{votes}, proposed" : "×{votes}", { votes: option.votes })}

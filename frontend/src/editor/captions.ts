@@ -48,3 +48,8 @@ export function relationCaption(sheet: Sheet, relation: Marked["relations"][numb
   if (relation.change) return `${SIGNS[relation.change]} ${relation.label}`;
   return sheet.suggestedRelation(relation) ? `${relation.label} · ${t("suggestion")}` : relation.label;
 }
+
+export const WITHOUT_SUGGESTIONS = {
+  dev: "No model suggests anything here, as models are scored on this text.",
+  blind: "There are no suggestions, as your answer will be compared with another person's.",
+} as const;

@@ -64,9 +64,28 @@ export function corrections(before: Answer, after: Answer): Correction[] {
     const [head, tail] = [entities[ends.head], entities[ends.tail]];
     if (!change || !head || !tail || head.change || tail.change) continue;
     found.push({
-      place: { start: head.start, end: head.end, relation: true },
+      place: { start: head.start, end: head.end, relation: true, tail: { start: tail.start, end: tail.end } },
       link: { head, tail, label, change },
     });
   }
   return found.sort((one, other) => one.place.start - other.place.start);
+}
+
+const keyOf = ({ start, end, relation, tail }: Note) =>
+  [start, end, !!relation, tail?.start, tail?.end].join();
+
+/** Whether two notes are about the same correction. */
+export const samePlace = (one: Note, other: Note) => keyOf(one) === keyOf(other);
+
+/** Whether an edit changes an entity or a relation that involves none of these labels. */
+export function changesOtherLabels(before: Answer, after: Answer, labels: string[]): boolean {
+  const { entities, relations } = difference(before, after);
+  const other = (label = "") => !labels.includes(label);
+  return (
+    entities.some(({ change, label }) => change && other(label)) ||
+    relations.some(
+      ({ change, label, head, tail }) =>
+        change && [label, entities[head]?.label, entities[tail]?.label].every(other),
+    )
+  );
 }

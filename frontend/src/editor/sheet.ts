@@ -4,6 +4,7 @@ import { type Message, t } from "../i18n";
 import { Offsets } from "../text/offsets";
 import { mentions, overlaps, type Stretch, trimmed } from "../text/stretch";
 import { confirmed, placeOf, relationKey, replaced, withEntity, without, withRelation } from "./answers";
+import { changesOtherLabels } from "./difference";
 import { type Dispute, disputesOf } from "./disputes";
 import type { Labels } from "./labels";
 
@@ -135,6 +136,11 @@ export class Sheet {
     if (!this.around.editable)
       return this.task.locked ? this.refuse("This work can no longer be changed.") : false;
     if (work === this.work && taken === this.taken) return true;
+    const only = this.task.editable_labels;
+    if (only && changesOtherLabels(this.work, work, only)) {
+      this.message = t("Only these labels can be changed here: {labels}.", { labels: only.join(", ") });
+      return false;
+    }
     this.past.push(this.now);
     this.future = [];
     this.show({ work, taken });

@@ -58,6 +58,14 @@ export const zh = {
   "Pick the relation's other end: click it, or Tab and Enter.":
     "请选择关系的另一端：点击它，或按 Tab 再按回车。",
   "+ is what you missed, and − is what should not be there.": "“+” 是你漏标的，“−” 是不该标的。",
+  "No model suggests anything here, as models are scored on this text.":
+    "这篇文本用于给模型打分，所以没有模型的预标注。",
+  "There are no suggestions, as your answer will be compared with another person's.":
+    "你的答案要与另一个人的比对，所以没有预标注。",
+  "Only these labels can be changed here: {labels}.": "这里只能修改这些标签：{labels}。",
+  "Proposed, though nobody marked just this": "推荐，但没有人正是这样标的",
+  "A second opinion differs in: {count}": "与双标不一致：{count} 处",
+  "What still differs when you submit goes to adjudication.": "提交时仍不一致的地方将交付仲裁。",
   "This work can no longer be changed.": "这条标注已不能再修改。",
   "You submitted this earlier. A change counts once you submit again.":
     "这是你已提交的标注，修改后须再次提交才生效。",

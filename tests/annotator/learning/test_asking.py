@@ -4,11 +4,11 @@ import pytest
 from django.utils import timezone
 
 from annotator.corpus.models import Document
-from annotator.corpus.snapshots import take_snapshot
+from annotator.corpus.splits.model_input import take_snapshot
 from annotator.jobs.models import Job, Worker
 from annotator.learning.active import pool_scores
-from annotator.learning.active.span_questions import advance_question_sets, span_answers
 from annotator.learning.models import Scored
+from annotator.learning.training.span_answers import span_answers
 from annotator.web.files import local_path
 from tests.cast import RIGHT, bare, records
 
@@ -45,7 +45,7 @@ def test_feedback_sends_doubtful_and_random_documents_and_scores_the_model_on_th
 def test_a_bounded_slice_is_scored_in_a_shard_for_each_worker(lab, monkeypatch):
     monkeypatch.setattr(pool_scores, "SMALLEST_SHARD", 10)
     Worker.objects.bulk_create(Worker(name=name, queue="default", seen=timezone.now()) for name in "abc")
-    lab.set(feedback_scored=60)
+    lab.set(feedback_scored=60, feedback_random=0)
     lab.fill().serve()
     assert ([job.result["scored"] for job in Job.objects.filter(kind="shard")], Scored.objects.count()) == (
         [20, 20],
@@ -63,17 +63,15 @@ def asked(team_lab, team):
     assert team_lab.fill().serve().run("span-questions/", {"size": 10})["questions"] == 10
     tasks = team.a.work(yes)
     assert {(task["purpose"], len(task["entities"])) for task in tasks} == {("verify", 1)}
-    advance_question_sets()
     assert (team.a.next(), team.b.next(), span_answers(team_lab.project)) == (None, None, [])
     return tasks
 
 
 def test_answers_are_spot_checked_and_become_partial_labels_only(team_lab, team, asked):
     assert len(team.lead.work(yes)) == 4
-    advance_question_sets()
     answers = span_answers(team_lab.project)
     assert (
-        sum(len(answer.meta["settled"]) for answer in answers)
+        sum(len(answer.settled) for answer in answers)
         == sum(len(answer.entities) for answer in answers)
         == 10
     )
@@ -86,12 +84,9 @@ def test_answers_are_spot_checked_and_become_partial_labels_only(team_lab, team,
 
 def test_wrong_answers_are_returned_and_the_checkers_stand(team_lab, team, asked):
     team.lead.work([])
-    advance_question_sets()
     assert (span_answers(team_lab.project), team.b.next()) == ([], None)
     assert len(team.a.work([])) == 6
-    advance_question_sets()
     team.lead.work([])
-    advance_question_sets()
     (questions,) = team.lead.get("span-questions/")["results"]
     assert (questions["state"], [verdict["errors"] for verdict in questions["verdicts"]]) == (
         "accepted",
@@ -107,7 +102,11 @@ def test_backfill_asks_about_candidates_and_leaves_the_rest_unknown(solo, model_
     solo.post("rules/", {"label": "NUM", "pattern": "[01]"})
     job = solo.post("backfill/", status=202)
     solo.upload("不相干", "other.txt")  # which runs the queued jobs
-    assert solo.get(f"/jobs/{job['id']}/")["result"] == {"scanned": 3, "tasks": 2}
+    assert solo.get(f"/jobs/{job['id']}/")["result"] == {
+        "scanned": 3,
+        "tasks": 2,
+        "batch": solo.project.batches.get().pk,
+    }
     tasks = solo.work(yes, only="backfill")
     assert [bare(task["entities"]) for task in tasks] == [
         [*RIGHT, {"start": 8, "end": 9, "label": "NUM"}]

@@ -102,7 +102,7 @@ def test_the_trainer_gets_no_gold_or_dev_text_from_here_or_from_a_borrowed_proje
     person.upload([gold], use="annotations", split="gold")
     person.upload([gold], use="text")
     person.project = other = Project.objects.get(pk=person.post("/projects/", {"name": "other"})["id"])
-    person.upload([gold | {"split": "pool"}, *records(9, entities=RIGHT)], use="annotations")
+    person.upload([gold | {"split": "pool"}, *records(9, entities=RIGHT, split="pool")], use="annotations")
     person.project, files = own, {}
 
     def read_files(name, arguments):

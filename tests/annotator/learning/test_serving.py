@@ -68,9 +68,8 @@ def test_doubtful_texts_flow_back_up_to_the_cap_unless_told_not_to(lab, person):
     assert LiveText.objects.count() == 0
     entities(person, LIVE), entities(person, LIVE[::-1])
     import_live_texts(), run_queued_jobs(), import_live_texts()
-    assert [document.meta["picked"] for document in Document.objects.filter(status="unlabelled")] == [
-        "doubtful"
-    ] * 5
+    arrived = Document.objects.filter(status="unlabelled").values_list("origin__name", "model_use")
+    assert list(arrived) == [("predict-doubtful.jsonl", "read")] * 5
     assert set(LiveText.objects.values_list("text", flat=True)) == {""}
 
 

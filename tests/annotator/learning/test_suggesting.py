@@ -1,6 +1,7 @@
 from annotator.corpus.models import Document
 from annotator.learning.active.suggestions import order_solo_queue
 from annotator.learning.models import QuickFit, Scored
+from annotator.learning.versions.predictor import Scorer
 from tests.cast import records
 
 
@@ -83,7 +84,7 @@ def test_the_most_doubtful_comes_first_and_nothing_is_left_out_or_repeated(solo)
         Scored.objects.create(
             document_id=pk, project=solo.project, scorer=1, doubt=spans / 4, guesses=guesses, in_band=[]
         )
-    order_solo_queue(solo.project, 1)
+    order_solo_queue(solo.project, Scorer(1))
     assert [task["document"]["id"] for task in solo.work()] == [d3, d2, d4]
 
 

@@ -1,0 +1,63 @@
+"""Labelling a whole document: its first opinion, or a blind second one that never becomes final."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from django.db.models import Q
+
+from annotator.corpus import lifecycle
+from annotator.prelabels.suggestions import suggest
+from annotator.projects.comparison import same_answer
+from annotator.projects.labels import label_set
+from annotator.workflow import independence
+from annotator.workflow.models import Batch, Task
+from annotator.workflow.purposes.base import Outcome, OwnWork, StartingPoint, Submission, is_gated
+from extraction.spans import Answer
+
+if TYPE_CHECKING:
+    from annotator.workflow.tasks.eligibility import Eligibility
+
+
+class Labelling(OwnWork):
+    shown_as = "label"
+    ledger_stage = "submitted"
+    may_be_replaced = True
+
+    def fair_to(self, who: "Eligibility", user: int) -> Q:
+        if who.solo:
+            return Q()
+        return independence.has_no_other_part(user) & (Q(blind=False) | independence.is_still_blind(user))
+
+    def offered_to(self, who: "Eligibility", project: int, user: int) -> Q | None:
+        # Not a join: with stale statistics on batches, PostgreSQL then expects one task, and sorts the whole queue.
+        offered = ~Q(batch__in=Batch.objects.filter(project=project, experts_only=True))
+        return offered & Q(blind=True) if who.only_checker else offered
+
+    def start(self, task: Task) -> StartingPoint:
+        if task.blind:
+            return StartingPoint(task, Answer(), {"without_suggestions": "blind"})
+        if task.based_on:
+            return StartingPoint(task, task.based_on.answer(label_set(task.project)))
+        extras = {"without_suggestions": "dev"} if task.document.is_for_scoring else {}
+        return StartingPoint(task, suggest(task.project, task.document), extras)
+
+    def covered(self, submission: Submission) -> Iterable[int]:
+        """List the labels that a submit has looked for."""
+        task = submission.task
+        earlier = task.document.final if task.project.solo and task.annotation_id else task.annotation
+        return submission.covered_after(earlier) if earlier else submission.on_screen
+
+    def store(self, submission: Submission) -> Outcome:
+        task, revision = submission.task, submission.add_revision(self.covered(submission))
+        if not task.second:
+            lifecycle.submit(task.document_id, revision.pk, gated=is_gated(task))
+        return Outcome(revision)
+
+    def answer_given(self, task: Task) -> Answer | None:
+        # Alone, the final revision is theirs too, and may hold a later backfill.
+        revision = task.document.final if task.project.solo else task.annotation
+        return revision.answer(label_set(task.project)) if revision else None
+
+    def repeats(self, task: Task, answer: Answer) -> bool:
+        labels = label_set(task.project)
+        return task.annotation is not None and same_answer(labels, task.annotation.answer(labels), answer)

@@ -1,0 +1,47 @@
+"""Going over a document of a returned batch, with any second opinion that differed in view."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from django.db.models import Exists, OuterRef, Q
+
+from annotator.corpus.models import Annotation
+from annotator.projects.comparison import comparable, same_answer
+from annotator.projects.labels import label_set
+from annotator.workflow import independence
+from annotator.workflow.batches.opinions import unsettled_seconds
+from annotator.workflow.models import Task
+from annotator.workflow.purposes.base import StartingPoint, Submission, based_on
+from annotator.workflow.purposes.label import Labelling
+from extraction.records import dump_answer
+
+if TYPE_CHECKING:
+    from annotator.workflow.tasks.eligibility import Eligibility
+
+
+class Rework(Labelling):
+    shown_as = "rework"
+    ledger_stage = "reworked"
+    may_be_replaced = False
+
+    def fair_to(self, who: "Eligibility", user: int) -> Q:
+        own = Annotation.objects.filter(pk=OuterRef("based_on"), author=user)
+        return Q(Exists(own)) | independence.has_no_other_part(user)
+
+    def offered_to(self, who: "Eligibility", project: int, user: int) -> Q | None:
+        return None if who.only_checker else Q()
+
+    def start(self, task: Task) -> StartingPoint:
+        labels = label_set(task.project)
+        answer = based_on(task).answer(labels)
+        # This round's second opinion is still being compared, so only earlier ones are shown.
+        earlier = Task.objects.filter(document=task.document_id).exclude(
+            batch=task.batch_id, round=task.round
+        )
+        others = (second.answer(labels) for second in unsettled_seconds(earlier)[task.document_id])
+        differing = next((other for other in others if not same_answer(labels, answer, other)), None)
+        extras = {} if differing is None else {"second_opinion": dump_answer(comparable(labels, differing))}
+        return StartingPoint(task, answer, extras)
+
+    def covered(self, submission: Submission) -> Iterable[int]:
+        return submission.covered_after(submission.task.annotation or based_on(submission.task))
