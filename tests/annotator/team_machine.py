@@ -151,11 +151,11 @@ class Team(RuleBasedStateMachine):
         names = [label.name for label in label_set(self.project).entities]
         spans = [
             (0, 2, names[0]),
-            (4, 6, names[min(1, len(names) - 1)]),
-            *((2, 4, new) for new in names[2:][-1:]),
+            (4, 6, names[1]),
+            *((at + 6, at + 7, new) for at, new in enumerate(names[2:])),
         ]
         if rng.random() > care:
-            spans = rng.choice([[], spans[1:], [(0, 2, names[-1]), *spans[1:]], [(0, 3, names[0])]])
+            spans = rng.choice([[], spans[1:], [(0, 2, names[1]), *spans[1:]], [(0, 3, names[0])]])
         return {"entities": [{"start": start, "end": end, "label": label} for start, end, label in spans]}
 
     def submit(self, name, task, body):

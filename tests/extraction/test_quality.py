@@ -115,3 +115,12 @@ def test_doubt_equals_cleanlabs_worst_token_score():
 def test_a_label_that_nobody_looked_for_raises_no_doubt():
     tags, chances = ["O", "S-A"], np.array([[0.25, 0.75]])
     assert (doubt([], tags, chances), doubt([], tags, chances, {"A"})) == (0.75, 0)
+
+
+def test_three_readings_of_one_name_never_make_no_entity_the_proposal():
+    opinions = [
+        Answer([Span(0, end, label)], author=label + str(end))
+        for end, label in ((4, "公司"), (4, "机构"), (3, "公司"))
+    ]
+    (dispute,) = entity_disputes(opinions, weighted_vote([opinions])[0])
+    assert [(len(option.entities), option.votes) for option in dispute.options if option.proposed] == [(1, 1)]

@@ -119,3 +119,13 @@ def test_a_long_text_goes_in_parts_and_invented_wordings_are_dropped():
     )
     assert ("".join(parts), max(map(len, parts)) <= PART) == (text, True)
     assert [text[span.start : span.end] for span in spans] == ["合肥"] * 200
+
+
+def test_what_the_llm_was_sent_never_becomes_dev_and_dev_says_why_it_has_no_suggestions(solo, server):
+    solo.call("patch", "", {"settings": {"quick_learner": False, "near_duplicate": 1}})
+    solo.upload(records(40))
+    ask(solo)
+    tasks, dev = solo.work(), {record["text"] for record in solo.export() if record["split"] == "dev"}
+    assert 0 < len(dev) == 40 - len(server.asked)
+    assert not any(text in str(server.asked) for text in dev)
+    assert {task["document"]["text"] for task in tasks if task["without_suggestions"] == "dev"} == dev
