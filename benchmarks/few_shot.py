@@ -8,9 +8,9 @@ from dataclasses import replace
 from itertools import product
 
 from benchmarks.recipes import SETS
-from extraction.models.comparing import sample, trial
-from extraction.models.material import Material
-from extraction.models.recipes import METHODS
+from extraction.models.few_shot.k_shot import sample, trial
+from extraction.models.recipe import METHODS
+from extraction.models.training.data import Material
 from extraction.spans import Example
 
 # CLUENER's labels under the names that Resume gives them, so that TrAdaBoost can match them.

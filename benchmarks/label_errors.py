@@ -10,7 +10,7 @@ import numpy as np
 from cleanlab.token_classification.rank import get_label_quality_scores
 
 from extraction.formats import load
-from extraction.models.folds import read_out_of_fold, token_probabilities
+from extraction.models.training.cross_validation import read_out_of_fold, token_probabilities
 from extraction.quality.suspects import doubt
 from extraction.spans import flatten
 from extraction.tags import spans_to_tags

@@ -12,14 +12,14 @@ from typing import Any
 from benchmarks import DATA
 from extraction.drift import Profile, Traffic, findings
 from extraction.formats import load
-from extraction.models import encoder
-from extraction.models.confidence import calibration_error, outcomes
-from extraction.models.material import Material
-from extraction.models.prediction import f1_of, scores_of
+from extraction.models.encoding import encoder
+from extraction.models.inference.prediction import f1_of, scores_of
+from extraction.models.inference.thresholds import calibration_error, outcomes
 from extraction.models.quick import fit_quickly, frozen_encoder
-from extraction.models.recipes import RECIPES
+from extraction.models.recipe import RECIPES
 from extraction.models.tagger import Tagger
-from extraction.models.training import train
+from extraction.models.training.data import Material
+from extraction.models.training.pipeline import train
 from extraction.selection.simulation import simulate
 from extraction.spans import Example
 

@@ -24,14 +24,15 @@ import transformers
 
 from benchmarks import DATA
 from extraction.formats import jsonl, load
-from extraction.models import encoder, methods
+from extraction.models import methods
 from extraction.models.card import Card
-from extraction.models.choosing import CHINESE_ENCODER
-from extraction.models.encoder import Encoder
-from extraction.models.hub import fetch
-from extraction.models.material import Material
-from extraction.models.prediction import f1_of
-from extraction.models.recipes import RECIPES
+from extraction.models.encoding import encoder
+from extraction.models.encoding.encoder import Encoder
+from extraction.models.encoding.hub import fetch
+from extraction.models.inference.prediction import f1_of
+from extraction.models.recipe import RECIPES
+from extraction.models.training.auto_config import CHINESE_ENCODER
+from extraction.models.training.data import Material
 from extraction.spans import Example
 from tools.live import serving
 

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from annotator.corpus.splits.screening import hold_near_duplicates
+from annotator.corpus.splits.hold_out import hold_near_duplicates
 from benchmarks.database import throw_away_database
 from extraction.chunks import chunks
 from extraction.formats import load

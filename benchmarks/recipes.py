@@ -10,10 +10,10 @@ from typing import Any
 
 from benchmarks import DATA
 from extraction.formats import load
-from extraction.models.material import Material
-from extraction.models.prediction import scores_of
-from extraction.models.recipes import RECIPES, parse_recipe
-from extraction.models.training import train
+from extraction.models.inference.prediction import scores_of
+from extraction.models.recipe import RECIPES, parse_recipe
+from extraction.models.training.data import Material
+from extraction.models.training.pipeline import train
 from extraction.spans import Example
 
 Split = tuple[list[Example], list[Example]]  # to train on, and to score

@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from annotator.accounts.authentication import caller
-from annotator.editor import context, own_work, parking, shared_mentions
+from annotator.editor import context, own_work, parked_tasks, shared_mentions
 from annotator.projects.access import member_for
 from annotator.projects.models import Member
 from annotator.web.api import Input, declare, listed, paged
@@ -56,7 +56,7 @@ class QuestionInput(Input):
 
 
 class Settlement(Input):
-    action = serializers.ChoiceField(parking.ACTIONS, default="answer")
+    action = serializers.ChoiceField(parked_tasks.ACTIONS, default="answer")
     answer = serializers.CharField(default="", allow_blank=True, max_length=2000)
 
 
@@ -132,7 +132,7 @@ def draft(request: Request, task_id: int) -> Response:
 def skip(request: Request, task_id: int) -> Response:
     """Leaves the task to others."""
     member, assignment = submission.assignment_for(caller(request), task_id)
-    parking.skip(assignment)
+    parked_tasks.skip(assignment)
     return Response({"next": _next(member, assignment.task)})
 
 
@@ -141,7 +141,7 @@ def skip(request: Request, task_id: int) -> Response:
 def question(request: Request, task_id: int) -> Response:
     """Parks the task until a lead answers."""
     member, assignment = submission.assignment_for(caller(request), task_id)
-    parking.ask(assignment, **QuestionInput.read(request.data))
+    parked_tasks.ask(assignment, **QuestionInput.read(request.data))
     return Response({"next": _next(member, assignment.task)})
 
 
@@ -185,7 +185,7 @@ def _show_parked(parked: Task) -> dict[str, Any]:
         for each in parked.questions.all()
         if each.answerer_id is None
     ]
-    text = parked.document.text if parking.shows_text(parked) else None
+    text = parked.document.text if parked_tasks.shows_text(parked) else None
     return {"id": parked.pk, "document": {"id": parked.document_id, "text": text}, "questions": asked}
 
 
@@ -193,7 +193,7 @@ def _show_parked(parked: Task) -> dict[str, Any]:
 @api_view(["GET"])
 def questions(request: Request, project_id: int) -> Response:
     """The tasks that wait for a lead: with a question, or skipped."""
-    return paged(request, parking.parked(member_for(caller(request), project_id, "lead")), _show_parked)
+    return paged(request, parked_tasks.parked(member_for(caller(request), project_id, "lead")), _show_parked)
 
 
 @declare(takes=Settlement, status=204)
@@ -201,7 +201,7 @@ def questions(request: Request, project_id: int) -> Response:
 def settle(request: Request, project_id: int, task_id: int) -> Response:
     """Answers a parked task, makes it your own next task, or excludes its document."""
     member = member_for(caller(request), project_id, "lead")
-    parking.settle(
+    parked_tasks.settle(
         get_object_or_404(member.project.tasks, pk=task_id), member, **Settlement.read(request.data)
     )
     return Response(status=204)

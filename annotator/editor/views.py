@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from annotator.accounts.models import SignedIn
-from annotator.editor import parking
+from annotator.editor import parked_tasks
 from annotator.editor.api import Settlement
 from annotator.projects.access import member_for
 from annotator.projects.api import show_label
@@ -60,12 +60,12 @@ def _parked_row(task: Task) -> dict[str, Any]:
     asked = next((each for each in task.questions.all() if each.answerer_id is None), None)
     start, end, text = asked.start if asked else 0, asked.end if asked else 0, task.document.text
     around = [text[max(start - AROUND, 0) : start], text[start:end], text[end : end + 2 * AROUND]]
-    return {"task": task, "question": asked, "around": around if parking.shows_text(task) else None}
+    return {"task": task, "question": asked, "around": around if parked_tasks.shows_text(task) else None}
 
 
 def questions(request: SignedIn, project_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "lead")
-    rows = [_parked_row(task) for task in parking.parked(member)[:SHOWN]]
+    rows = [_parked_row(task) for task in parked_tasks.parked(member)[:SHOWN]]
     return render(request, "editor/questions.html", {"member": member, "rows": rows})
 
 
@@ -73,5 +73,5 @@ def questions(request: SignedIn, project_id: int) -> HttpResponse:
 def settle(request: SignedIn, project_id: int, task_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "lead")
     data = Settlement.read(request.POST)
-    parking.settle(get_object_or_404(member.project.tasks, pk=task_id), member, **data)
+    parked_tasks.settle(get_object_or_404(member.project.tasks, pk=task_id), member, **data)
     return redirect("annotate" if data["action"] == "label" else "questions", project_id)

@@ -16,8 +16,8 @@ from annotator.corpus.models import Document
 from annotator.corpus.records import Record, as_example, records
 from annotator.corpus.search.selection import Selection, narrowed
 from annotator.corpus.selectors import published, visible
+from annotator.corpus.splits.hold_out import hold_near_duplicates
 from annotator.corpus.splits.near_duplicates import held_counts, near_dev, refuse_while_searching
-from annotator.corpus.splits.screening import hold_near_duplicates
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
 from annotator.jobs.runner import JobRun

@@ -8,7 +8,7 @@ from annotator.learning.training.method_comparison import TITLES
 from annotator.projects.access import memberships
 from annotator.projects.models import Member
 from annotator.web.forms import Form
-from extraction.models.recipes import DEFAULT_COMPARISON, DEFAULT_RECIPE, parse_recipe, recipe_named
+from extraction.models.recipe import DEFAULT_COMPARISON, DEFAULT_RECIPE, parse_recipe, recipe_named
 
 
 def _other_projects(member: Member) -> list[tuple[Any, str]]:

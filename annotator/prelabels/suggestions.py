@@ -10,7 +10,7 @@ from annotator.prelabels.models import Suggestion
 from annotator.projects.labels import label_set
 from annotator.projects.models import Project
 from annotator.web.prepared import prepared
-from extraction.selection.merging import merged
+from extraction.selection.suggestions import merged
 from extraction.spans import Answer
 
 

@@ -9,12 +9,13 @@ from annotator.accounts.authentication import caller
 from annotator.jobs.selectors import show_job
 from annotator.projects.access import member_for
 from annotator.projects.models import Member
-from annotator.quality import agreement as agreements
-from annotator.quality import final_acceptance, gold, inputs, mentions, people
-from annotator.quality.health import health_report
+from annotator.quality import final_acceptance, gold, inputs, mentions
 from annotator.quality.label_errors import start_label_error_search
 from annotator.quality.models import Fix
-from annotator.quality.summary import quality_card
+from annotator.quality.reports import agreement as agreements
+from annotator.quality.reports import people
+from annotator.quality.reports.health import health_report
+from annotator.quality.reports.summary import quality_card
 from annotator.web.api import declare, listed, paged
 from annotator.web.csv_files import csv_download
 from annotator.workflow.tasks import qualification

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_noop as _
 
 from annotator.corpus.models import Annotation, Document
 from annotator.corpus.selectors import published
-from annotator.corpus.splits.screening import hold_near_duplicates
+from annotator.corpus.splits.hold_out import hold_near_duplicates
 from annotator.jobs import services as jobs
 from annotator.jobs.runner import JobRun
 from annotator.learning.models import ModelVersion

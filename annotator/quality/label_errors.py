@@ -20,7 +20,7 @@ from annotator.projects.labels import label_set
 from annotator.projects.models import Member, Project
 from annotator.web.errors import Conflict
 from annotator.workflow.models import Task
-from extraction.models.recipes import RECIPES
+from extraction.models.recipe import RECIPES
 from extraction.quality.suspects import doubt
 from extraction.spans import Answer, Example, Span
 
@@ -44,7 +44,10 @@ def start_label_error_search(member: Member, *, size: int = 100) -> Job:
 
 def _doubts(run: JobRun, examples: Sequence[Example]) -> Iterator[tuple[int, float, list[Span]]]:
     """Each example's position, its doubt, and the model's entities that it lacks."""
-    from extraction.models.folds import read_out_of_fold, token_probabilities  # imports torch
+    from extraction.models.training.cross_validation import (  # imports torch
+        read_out_of_fold,
+        token_probabilities,
+    )
 
     recipe = replace(RECIPES["quick"], encoder=settings.ENCODER)
     folds = read_out_of_fold(

@@ -12,9 +12,10 @@ from annotator.accounts.models import SignedIn
 from annotator.jobs.selectors import recent_jobs
 from annotator.projects.access import member_for
 from annotator.projects.labels import label_set
-from annotator.quality import agreement as agreements
-from annotator.quality import charts, final_acceptance, gold, inputs, label_errors, mentions, people
-from annotator.quality.health import health_report
+from annotator.quality import final_acceptance, gold, inputs, label_errors, mentions
+from annotator.quality.reports import agreement as agreements
+from annotator.quality.reports import agreement_charts, people
+from annotator.quality.reports.health import health_report
 from annotator.workflow.batches import imported
 from annotator.workflow.batches.draw import imported_disputes
 from annotator.workflow.excerpts import around
@@ -45,7 +46,7 @@ def agreement(request: SignedIn, project_id: int) -> HttpResponse:
         "disputes": imported_disputes(member.project).count(),
         "adjudicating": member.project.batches.filter(kind=Batch.Kind.OPINIONS, state__in=Batch.OPEN),
     }
-    return render(request, "quality/agreement.html", context | charts.layout(report, query["meta"]))
+    return render(request, "quality/agreement.html", context | agreement_charts.layout(report, query["meta"]))
 
 
 def _relations(text: str, answer: Answer) -> list[str]:

@@ -11,7 +11,7 @@ from tqdm import tqdm
 from extraction.commands.events import errors_as_events, print_event
 from extraction.commands.train import add_material_arguments, draw, read_material
 from extraction.errors import Refused, gettext_noop
-from extraction.models.recipes import DEFAULT_COMPARISON, METHODS
+from extraction.models.recipe import DEFAULT_COMPARISON, METHODS
 from extraction.selection.plot import svg
 
 _ = gettext_noop
@@ -43,7 +43,7 @@ def run(args: Namespace) -> None:
                 _("A comparison needs labelled texts to score on, and at least one shot and seed."),
             )
 
-        from extraction.models.comparing import compare
+        from extraction.models.few_shot.k_shot import compare
 
         chosen = {
             name: {"encoder": args.encoder if METHODS[name].serves else args.seq2seq} for name in args.methods

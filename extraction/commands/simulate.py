@@ -9,8 +9,8 @@ from statistics import fmean
 
 from extraction.errors import Refused
 from extraction.formats import load
-from extraction.models.prediction import f1_of
-from extraction.models.recipes import read_recipe
+from extraction.models.inference.prediction import f1_of
+from extraction.models.recipe import read_recipe
 from extraction.selection.plot import svg
 from extraction.selection.simulation import STRATEGIES, simulate
 
@@ -45,7 +45,7 @@ def run(args: Namespace) -> None:
     recipe = replace(recipe, encoder=args.encoder or recipe.encoder)
 
     from extraction.models.quick import fit_quickly
-    from extraction.models.training import train
+    from extraction.models.training.pipeline import train
 
     learn = fit_quickly if recipe.is_quick else train
     panels: dict[str, dict[str, list[tuple[float, float]]]] = defaultdict(lambda: defaultdict(list))

@@ -15,9 +15,9 @@ from typing_extensions import TypedDict
 from extraction.commands.events import errors_as_events, print_event
 from extraction.errors import Refused
 from extraction.formats import load
-from extraction.models.choosing import REASONS
-from extraction.models.material import Material
-from extraction.models.recipes import DEFAULT_RECIPE, METHODS, RECIPES, read_recipe
+from extraction.models.recipe import DEFAULT_RECIPE, METHODS, RECIPES, read_recipe
+from extraction.models.training.auto_config import REASONS
+from extraction.models.training.data import Material
 from extraction.spans import Example
 
 
@@ -104,7 +104,7 @@ def _train(args: Namespace) -> None:
         args.checkpoints.mkdir(parents=True, exist_ok=True)
 
     from extraction.models import methods
-    from extraction.models.exporting import add_graph
+    from extraction.models.inference.onnx_export import add_graph
 
     with tqdm(
         total=100, disable=args.events or None, bar_format="{l_bar}{bar}| {elapsed}<{remaining}"

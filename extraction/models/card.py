@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from extraction.errors import Refused, gettext_noop
-from extraction.models.decision import Decision
-from extraction.models.recipes import Recipe, known_options
+from extraction.models.inference.decision import Decision
+from extraction.models.recipe import Recipe, known_options
 
 _ = gettext_noop
 FILE = "quandian.json"

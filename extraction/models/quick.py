@@ -5,15 +5,15 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from extraction.models.choosing import default_encoder
-from extraction.models.encoder import Encoder
-from extraction.models.fitting import Report
-from extraction.models.hub import fetch
-from extraction.models.material import Material
-from extraction.models.methods import features
-from extraction.models.recipes import ALL_LAYERS, METHODS, RECIPES, Recipe
+from extraction.models import feature_crf
+from extraction.models.encoding.encoder import Encoder
+from extraction.models.encoding.hub import fetch
+from extraction.models.recipe import ALL_LAYERS, METHODS, RECIPES, Recipe
 from extraction.models.tagger import Tagger
-from extraction.models.training import train
+from extraction.models.training.auto_config import default_encoder
+from extraction.models.training.data import Material
+from extraction.models.training.loop import Report
+from extraction.models.training.pipeline import train
 
 
 @lru_cache(maxsize=2)
@@ -30,7 +30,7 @@ def frozen_encoder(recipe: Recipe, progress: Callable[[float], None] = lambda sh
 
 def fit_without_encoder(material: Material, report: Report) -> Tagger:
     """The stand-in on a machine that has no encoder."""
-    return features.fit(material.cleaned(), METHODS["features"], report)
+    return feature_crf.fit(material.cleaned(), METHODS["features"], report)
 
 
 def fit_quickly(

@@ -11,18 +11,18 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from extraction.models import graph
-from extraction.models.alignment import Aligner, Tokens, windows
-from extraction.models.batching import BATCH_TOKENS, by_budget
 from extraction.models.card import Card
-from extraction.models.encoder import Encoder, device
+from extraction.models.encoding.alignment import Aligner, Tokens, windows
+from extraction.models.encoding.encoder import Encoder, device
+from extraction.models.encoding.length_buckets import BATCH_TOKENS, by_budget
+from extraction.models.encoding.lexicon import Lexicon
+from extraction.models.encoding.targets import Row, Target, settled
 from extraction.models.heads.base import Found
-from extraction.models.lexicon import Lexicon
-from extraction.models.material import Material
-from extraction.models.network import Top
-from extraction.models.pairing import pair
-from extraction.models.prediction import Prediction
-from extraction.models.targets import Row, Target, settled
+from extraction.models.heads.relation_rules import pair
+from extraction.models.heads.task_heads import Top
+from extraction.models.inference import onnx_graph
+from extraction.models.inference.prediction import Prediction
+from extraction.models.training.data import Material
 from extraction.spans import Example, Relation, Span, flatten
 
 HEAD_FILE = "head.safetensors"
@@ -198,8 +198,8 @@ class Tagger(nn.Module):
         card = Card.load(folder)
         tagger = cls(Encoder(folder, card.recipe.layers), card)
         tagger.top.load_state_dict(load_file(folder / HEAD_FILE))
-        if device().type == "cpu" and (folder / graph.FILE).exists():
-            tagger.encoder.serve_from(folder / graph.FILE)
+        if device().type == "cpu" and (folder / onnx_graph.FILE).exists():
+            tagger.encoder.serve_from(folder / onnx_graph.FILE)
         else:
             tagger.encoder.for_prediction()
         return tagger.eval()

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from extraction.models.material import Material
-from extraction.models.prediction import Prediction
+from extraction.models.inference.prediction import Prediction
+from extraction.models.training.data import Material
 from extraction.quality.corrections import corrections
 from extraction.selection.doubt import doubt, guess_of, pick_spans, pick_texts
 from extraction.spans import Answer, Example, Span

@@ -23,8 +23,8 @@ from annotator.projects.labels import label_set
 from annotator.projects.models import Project
 from annotator.workflow.models import Batch, Correction, Task
 from annotator.workflow.tasks.eligibility import eligible
-from extraction.models.decision import Decision
-from extraction.models.prediction import Prediction
+from extraction.models.inference.decision import Decision
+from extraction.models.inference.prediction import Prediction
 from extraction.spans import Span
 from tests.cast import run_queued_jobs
 

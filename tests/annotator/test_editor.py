@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from annotator.corpus.models import Annotation, Document
 from annotator.workflow.models import Assignment, Task
-from tests.annotator.test_queue import start_batch
+from tests.annotator.workflow.test_queue import start_batch
 from tests.cast import RIGHT, WRONG, bare, records
 
 NEGATED = {"name": "否定", "choices": ["否", "是"], "default": "否", "key": "x"}

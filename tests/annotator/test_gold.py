@@ -4,8 +4,8 @@ import pytest
 from django.db.models import Q
 
 from annotator.corpus.models import Document
+from annotator.corpus.splits.hold_out import hold_near_duplicates
 from annotator.corpus.splits.model_input import take_snapshot
-from annotator.corpus.splits.screening import hold_near_duplicates
 from annotator.corpus.splits.training_data import dev_set, learnable, training_examples
 from annotator.projects.models import AuditEntry, Project
 from annotator.web.errors import Conflict

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from extraction.models.alignment import windows
 from extraction.models.card import Card
-from extraction.models.encoder import Encoder
-from extraction.models.recipes import Recipe
+from extraction.models.encoding.alignment import windows
+from extraction.models.encoding.encoder import Encoder
+from extraction.models.recipe import Recipe
 from extraction.models.tagger import Tagger
 from extraction.spans import Example, Span
 from extraction.tags import spans_to_tags, tags_to_spans

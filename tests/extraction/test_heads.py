@@ -7,12 +7,12 @@ import torch
 
 from annotator.exchange.demo import demo_examples
 from extraction.models.card import Card
-from extraction.models.heads.tagging import SoftmaxHead
-from extraction.models.material import Material
-from extraction.models.prediction import scores_of
-from extraction.models.recipes import RECIPES, Recipe
+from extraction.models.heads.token_tags import SoftmaxHead
+from extraction.models.inference.prediction import scores_of
+from extraction.models.recipe import RECIPES, Recipe
 from extraction.models.tagger import Tagger
-from extraction.models.training import train
+from extraction.models.training.data import Material
+from extraction.models.training.pipeline import train
 from extraction.spans import Example, Relation, Span
 
 FLAT = demo_examples()[:12]

@@ -12,13 +12,14 @@ from transformers import PreTrainedTokenizerFast, T5Config, T5ForConditionalGene
 from annotator.exchange.demo import demo_examples
 from extraction.__main__ import main
 from extraction.formats import jsonl
-from extraction.models import exporting, graph, methods
-from extraction.models.comparing import k_shot
-from extraction.models.material import Material
-from extraction.models.methods.tradaboost import reweighted
-from extraction.models.prediction import f1_of
-from extraction.models.recipes import METHODS
-from extraction.models.smoothing import smooth
+from extraction.models import methods
+from extraction.models.few_shot.k_shot import k_shot
+from extraction.models.few_shot.tradaboost import reweighted
+from extraction.models.inference import onnx_export, onnx_graph
+from extraction.models.inference.prediction import f1_of
+from extraction.models.inference.smooth_quant import smooth
+from extraction.models.recipe import METHODS
+from extraction.models.training.data import Material
 from extraction.spans import Example, Span
 
 CHINESE = [
@@ -118,7 +119,9 @@ def test_a_graph_serves_only_if_it_says_what_the_model_says(tiny_encoder, tmp_pa
         monkeypatch.setattr(graph, "load", lambda path: lambda ids, mask: torch.zeros(*ids.shape, 64))
     model = methods.fit(Material(CHINESE), METHODS["standard"].changed(TINY | {"encoder": str(tiny_encoder)}))
     model.save(tmp_path)
-    assert exporting.add_graph(tmp_path, model, CHINESE) == (tmp_path / graph.FILE).exists() == faithful
+    assert (
+        onnx_export.add_graph(tmp_path, model, CHINESE) == (tmp_path / onnx_graph.FILE).exists() == faithful
+    )
     texts = [*CHINESE, Example(CHINESE[0].text[:2], CHINESE[0].entities[:1])]  # two lengths, so padding
     assert f1_of(texts, methods.load(tmp_path).predict(texts)) == 1
 

@@ -11,21 +11,21 @@ import torch
 
 from annotator.exchange.demo import demo_examples
 from extraction.errors import Refused
-from extraction.models import fitting, training
-from extraction.models.augmenting import augmented
 from extraction.models.card import Card
-from extraction.models.choosing import choose
-from extraction.models.decision import Decision
-from extraction.models.encoder import Encoder
-from extraction.models.lexicon import Lexicon
-from extraction.models.material import Material
-from extraction.models.prediction import Prediction, f1_of
-from extraction.models.recipes import Recipe, parse_recipe
-from extraction.models.sampling import epoch
+from extraction.models.encoding.encoder import Encoder
+from extraction.models.encoding.lexicon import Lexicon
+from extraction.models.inference.decision import Decision
+from extraction.models.inference.prediction import Prediction, f1_of
+from extraction.models.recipe import Recipe, parse_recipe
 from extraction.models.tagger import Tagger
-from extraction.models.teaching import Opinion, averaged, ensemble, pseudo_labelled
-from extraction.models.training import train
-from extraction.models.watching import Watcher
+from extraction.models.training import loop, pipeline
+from extraction.models.training.augmentation import augmented
+from extraction.models.training.auto_config import choose
+from extraction.models.training.batches import epoch
+from extraction.models.training.collapse import Watcher
+from extraction.models.training.data import Material
+from extraction.models.training.distillation import Opinion, averaged, ensemble, pseudo_labelled
+from extraction.models.training.pipeline import train
 from extraction.spans import Example, Relation, Span
 
 EXAMPLES = demo_examples()
@@ -46,7 +46,7 @@ def longer(brief):
 @pytest.fixture(autouse=True)
 def untrained_is_no_collapse(monkeypatch, request):
     if "collapse" not in request.node.name:
-        monkeypatch.setattr("extraction.models.watching.JUDGED_FROM", 2)
+        monkeypatch.setattr("extraction.models.training.collapse.JUDGED_FROM", 2)
 
 
 def untrained(recipe, labels=("A", "B")):
@@ -108,9 +108,9 @@ def test_early_stopping_ends_a_run_that_does_not_improve(brief):
 
 @pytest.mark.parametrize(("start", "nudges"), [(0.0, 4), (0.5, 2)])
 def test_fgm_nudges_the_embeddings_by_epsilon_and_puts_them_back(brief, monkeypatch, start, nudges):
-    sizes, nudged = [], fitting._nudged
+    sizes, nudged = [], loop._nudged
 
-    @fitting.contextmanager
+    @loop.contextmanager
     def watched(table, epsilon):
         before = table.detach().clone()
         with nudged(table, epsilon):
@@ -247,7 +247,7 @@ def test_the_filter_keeps_texts_with_two_confident_entities(brief, confidence, k
 def test_the_weight_of_pseudo_labels_ramps_up(brief):
     tagger = untrained(replace(brief, pseudo="ramped"))
     (real,) = tagger.targets(Example("青禾", [Span(0, 2, "A")]), Counter())
-    losses = training._loss(tagger, [real, replace(real, pseudo=True)], 0.25)
+    losses = pipeline._loss(tagger, [real, replace(real, pseudo=True)], 0.25)
     assert losses[1].item() == pytest.approx(losses[0].item() / 4)
 
 
@@ -289,13 +289,13 @@ def test_an_ensemble_averages_by_span_and_drops_a_weak_member():
 
 
 def test_folds_and_members_are_distilled_into_one_model(brief, monkeypatch):
-    taught, model = [], training._Trainer.model
+    taught, model = [], pipeline._Trainer.model
 
     def watched(self, recipe, examples, *others, **options):
         taught.append((recipe.head, len(examples)))
         return model(self, recipe, examples, *others, **options)
 
-    monkeypatch.setattr(training._Trainer, "model", watched)
+    monkeypatch.setattr(pipeline._Trainer, "model", watched)
     student = train(SMALL, replace(brief, folds=2, members=({"head": "pointer"},)))
     assert (taught, student.card.counts["pseudo_labelled"]) == (
         [("pointer", 16), ("crf", 8), ("crf", 8), ("crf", 16)],

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from extraction.drift import Profile, Traffic, findings
-from extraction.models.confidence import calibration_error, sweep
+from extraction.models.inference.thresholds import calibration_error, sweep
 from extraction.selection.doubt import Guess, pick_spans, pick_texts
-from extraction.selection.merging import merged
-from extraction.selection.outlook import expected_gain
+from extraction.selection.expected_gain import expected_gain
+from extraction.selection.suggestions import merged
 from extraction.spans import Answer, Relation, Span
 
 guesses = st.builds(

@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from extraction.formats import Hints, Source, good_rows, read, writer_for
-from extraction.formats.cleaning import clean
+from extraction.formats.cleanup import clean
 from extraction.formats.losses import OVERLAPS
 from extraction.formats.masking import Masker
 from extraction.formats.passages import divide, passage_starts, unite

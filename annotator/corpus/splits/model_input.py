@@ -10,7 +10,7 @@ from django.db.models import Q
 
 from annotator.corpus.models import Document, Snapshot
 from annotator.corpus.splits import assign
-from annotator.corpus.splits.screening import hold_near_duplicates
+from annotator.corpus.splits.hold_out import hold_near_duplicates
 from annotator.corpus.splits.training_data import ACCEPTED, learnable, scoring_examples, training_examples
 from annotator.projects.labels import label_set
 from annotator.projects.models import Project

@@ -12,7 +12,7 @@ from annotator.web.files import local_path
 from extraction.errors import Refused
 from extraction.formats import Hints, Row, Source, read
 from extraction.formats.base import located
-from extraction.formats.cleaning import clean
+from extraction.formats.cleanup import clean
 from extraction.formats.masking import Masker
 from extraction.formats.relabelling import Spelling, relabel
 from extraction.records import check_name, expect

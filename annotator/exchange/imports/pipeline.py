@@ -13,7 +13,7 @@ from django.utils.translation import gettext_noop as _
 from annotator.accounts.models import User
 from annotator.corpus.models import Document, Import
 from annotator.corpus.splits.assign import align_groups, mark_read
-from annotator.corpus.splits.screening import hold_near_duplicates
+from annotator.corpus.splits.hold_out import hold_near_duplicates
 from annotator.exchange.imports.identity import Entry, identify, in_chunks
 from annotator.exchange.imports.new_labels import activate_labels, add_attributes, reserve_labels
 from annotator.exchange.imports.options import ImportOptions, prepared, source_of

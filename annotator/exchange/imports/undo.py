@@ -10,7 +10,7 @@ from annotator.corpus import lifecycle
 from annotator.corpus.models import Annotation, Document, Import, SpanAnswer
 from annotator.corpus.selectors import pages
 from annotator.corpus.splits.assign import move_to_pool
-from annotator.corpus.splits.screening import release_near_duplicates
+from annotator.corpus.splits.hold_out import release_near_duplicates
 from annotator.exchange.imports.new_labels import take_back_labels
 from annotator.exchange.models import Attachment
 from annotator.prelabels.models import Suggestion

@@ -16,8 +16,8 @@ from django.utils.translation import gettext_noop as _
 from annotator.corpus.models import Document
 from annotator.corpus.records import Record
 from annotator.corpus.selectors import published
+from annotator.corpus.splits.hold_out import hold_near_duplicates
 from annotator.corpus.splits.near_duplicates import near_dev, refuse_while_searching
-from annotator.corpus.splits.screening import hold_near_duplicates
 from annotator.corpus.splits.training_data import dev_set, learnable
 from annotator.exchange.exports import whole_records
 from annotator.exchange.models import NumberedSnapshot
@@ -28,7 +28,7 @@ from annotator.jobs.runner import JobRun
 from annotator.projects import audit
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member, Project
-from annotator.quality.summary import quality_card
+from annotator.quality.reports.summary import quality_card
 from annotator.web.errors import Conflict
 from annotator.web.files import store
 from annotator.web.transactions import one_moment

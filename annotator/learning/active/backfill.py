@@ -23,7 +23,7 @@ from annotator.projects.models import Member, Project
 from annotator.workflow.batches.create import check_feasible, open_batch
 from annotator.workflow.models import Batch, Task
 from extraction.chunks import chunks
-from extraction.models.decision import chance
+from extraction.models.inference.decision import chance
 from extraction.spans import Answer, Example, Span, without_overlaps
 
 LIKELY = 0.2  # a candidate is only a question, so a miss costs more than a false hit

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_noop as _
 from annotator.accounts.models import User
 from annotator.corpus.models import Document
 from annotator.corpus.splits import assign
-from annotator.corpus.splits.screening import hold_near_duplicates
+from annotator.corpus.splits.hold_out import hold_near_duplicates
 from annotator.corpus.splits.training_data import learnable, scoring_examples, training_examples
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job

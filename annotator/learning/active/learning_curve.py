@@ -17,9 +17,9 @@ from annotator.projects.labels import label_set
 from annotator.projects.models import Member, Project
 from extraction.chunks import chunks
 from extraction.errors import Refused
-from extraction.models.material import Material
+from extraction.models.training.data import Material
 from extraction.quality.corrections import corrections
-from extraction.selection.outlook import expected_gain
+from extraction.selection.expected_gain import expected_gain
 
 NEXT = 500
 CURVE_CHARACTERS = 80_000

@@ -25,7 +25,7 @@ from annotator.projects.labels import label_set
 from annotator.projects.models import Project
 from annotator.workflow.batches.draw import Pick
 from extraction.chunks import chunks
-from extraction.models.prediction import Prediction
+from extraction.models.inference.prediction import Prediction
 from extraction.selection.doubt import Band, Guess, doubt, guess_of, pick_texts
 from extraction.spans import Answer, Example
 

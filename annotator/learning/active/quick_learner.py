@@ -11,8 +11,8 @@ from django.db.models import Max, Q, QuerySet
 from django.db.models.functions import Length
 
 from annotator.corpus.models import Annotation, Document
+from annotator.corpus.splits.hold_out import hold_near_duplicates
 from annotator.corpus.splits.model_input import dev_examples, hand_to_models
-from annotator.corpus.splits.screening import hold_near_duplicates
 from annotator.corpus.splits.training_data import dev_set, learnable
 from annotator.jobs.runner import JobRun
 from annotator.learning.models import ModelVersion, QuickFit
@@ -24,9 +24,9 @@ from annotator.learning.versions.predictor import Predictor, Scorer, one_at_a_ti
 from annotator.projects.labels import label_set
 from annotator.projects.models import Project
 from extraction.errors import Refused
-from extraction.models.material import Material
-from extraction.models.prediction import f1_of
-from extraction.models.recipes import METHODS, RECIPES
+from extraction.models.inference.prediction import f1_of
+from extraction.models.recipe import METHODS, RECIPES
+from extraction.models.training.data import Material
 from extraction.spans import Example
 
 if TYPE_CHECKING:

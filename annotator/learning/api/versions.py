@@ -25,7 +25,7 @@ from annotator.learning.views.versions import ERROR_KINDS, version_for, zip_resp
 from annotator.projects.access import member_for, require
 from annotator.web.api import Input, declare, listed, paged
 from annotator.web.errors import error_body
-from extraction.models.recipes import DEFAULT_COMPARISON, METHODS
+from extraction.models.recipe import DEFAULT_COMPARISON, METHODS
 from extraction.records import dump_answer, dump_record, expect
 from extraction.spans import Example
 

@@ -18,8 +18,8 @@ from annotator.learning.versions.predictor import predictor_of
 from annotator.prelabels.matcher import matcher_for
 from annotator.projects.models import Project
 from extraction.errors import Refused
-from extraction.models.decision import chance
-from extraction.models.prediction import Prediction
+from extraction.models.inference.decision import chance
+from extraction.models.inference.prediction import Prediction
 from extraction.records import MAX_TEXT, check_storable
 from extraction.selection.doubt import doubt
 from extraction.spans import Answer, Example, without_overlaps

@@ -22,7 +22,7 @@ from annotator.projects.access import member_for
 from annotator.projects.models import Member
 from annotator.web.errors import Conflict
 from annotator.web.files import local_path
-from extraction.models.recipes import BORROWING, METHODS, Recipe
+from extraction.models.recipe import BORROWING, METHODS, Recipe
 
 TITLES = {
     "standard": _("BERT-CRF"),

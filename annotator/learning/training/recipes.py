@@ -16,8 +16,8 @@ from annotator.learning.models import SavedRecipe
 from annotator.learning.selectors import accepted
 from annotator.projects.models import Project
 from extraction.errors import Refused
-from extraction.models.choosing import work
-from extraction.models.recipes import DEFAULT_RECIPE, RECIPES, Recipe, known_options, parse_recipe
+from extraction.models.recipe import DEFAULT_RECIPE, RECIPES, Recipe, known_options, parse_recipe
+from extraction.models.training.auto_config import work
 from extraction.records import check_name
 
 _ = gettext_noop

@@ -29,7 +29,7 @@ from annotator.web.errors import Conflict
 from annotator.web.files import local_path
 from annotator.workflow.batches.near_gold import require_screened
 from extraction.errors import Refused
-from extraction.models.recipes import parse_recipe
+from extraction.models.recipe import parse_recipe
 
 
 def start_retrain(

@@ -25,7 +25,7 @@ from annotator.web.files import local_path
 from extraction.chunks import chunks
 from extraction.errors import Refused
 from extraction.formats import jsonl
-from extraction.models.recipes import Recipe
+from extraction.models.recipe import Recipe
 from extraction.spans import Example
 
 Split = Document.Split

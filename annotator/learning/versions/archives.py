@@ -83,7 +83,7 @@ def _unpack(path: Path, out: Path) -> None:
 
 
 def _check_loads(folder: Path, dev: list[Example]) -> None:
-    from extraction.models.exporting import add_graph
+    from extraction.models.inference.onnx_export import add_graph
 
     try:
         # Whatever in a configuration names code, or another file, is taken out.

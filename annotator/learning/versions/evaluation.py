@@ -15,9 +15,9 @@ from annotator.projects.labels import label_set
 from annotator.projects.models import Project
 from extraction.chunks import chunks
 from extraction.drift import Traffic
-from extraction.models.confidence import calibration_error, outcomes, reliability
-from extraction.models.decision import Decision
-from extraction.models.prediction import Prediction, scores_of
+from extraction.models.inference.decision import Decision
+from extraction.models.inference.prediction import Prediction, scores_of
+from extraction.models.inference.thresholds import calibration_error, outcomes, reliability
 from extraction.quality.scores import pair_overlapping
 from extraction.spans import Example, Span
 

@@ -15,7 +15,7 @@ from annotator.projects.labels import label_set
 from annotator.projects.models import Project
 from annotator.web.files import local_path
 from extraction.models import methods
-from extraction.models.prediction import Prediction
+from extraction.models.inference.prediction import Prediction
 from extraction.spans import Example, Span
 
 if TYPE_CHECKING:

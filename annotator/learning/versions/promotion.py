@@ -28,7 +28,7 @@ from annotator.workflow.batches import transitions
 from annotator.workflow.models import Batch
 from extraction.formats import jsonl
 from extraction.models.card import Card
-from extraction.models.prediction import scores_of
+from extraction.models.inference.prediction import scores_of
 from extraction.quality.scores import Tally
 
 

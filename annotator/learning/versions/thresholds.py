@@ -7,7 +7,7 @@ from django.db import transaction
 
 from annotator.learning.models import Evaluation, LabelAim, ModelVersion
 from annotator.projects.models import Label
-from extraction.models.confidence import Threshold, sweep
+from extraction.models.inference.thresholds import Threshold, sweep
 
 
 @lru_cache(maxsize=32)

@@ -22,7 +22,7 @@ from annotator.projects.access import member_for, require
 from annotator.projects.models import Member, Permission
 from annotator.web.errors import error_body
 from extraction.errors import Refused
-from extraction.models.choosing import REASONS
+from extraction.models.training.auto_config import REASONS
 
 ERROR_KINDS = {
     "boundary": _("Wrong edge"),

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_noop as _
 
 from annotator.corpus.models import Document
 from annotator.corpus.splits import assign
-from annotator.corpus.splits.screening import release_near_duplicates
+from annotator.corpus.splits.hold_out import release_near_duplicates
 from annotator.projects import audit
 from annotator.projects.access import members_named, require, staff
 from annotator.projects.models import Member

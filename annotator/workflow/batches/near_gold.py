@@ -3,8 +3,8 @@
 from contextlib import suppress
 
 from annotator.corpus.models import Document
+from annotator.corpus.splits.hold_out import hold_among, hold_near_duplicates
 from annotator.corpus.splits.near_duplicates import held_counts, refuse_while_searching, unscreened
-from annotator.corpus.splits.screening import hold_among, hold_near_duplicates
 from annotator.jobs import services as jobs
 from annotator.jobs.runner import JobRun
 from annotator.projects.models import Project

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from extraction.models.card import Card
-from extraction.models.targets import Target
+from extraction.models.encoding.targets import Target
 from extraction.spans import Span
 
 FLOOR = 0.05  # less likely spans are not reported

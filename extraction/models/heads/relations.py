@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from extraction.models.card import Card
-from extraction.models.targets import Target
+from extraction.models.encoding.targets import Target
 from extraction.spans import Relation, Span
 
 DEPTH = 192

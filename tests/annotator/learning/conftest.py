@@ -9,9 +9,9 @@ from annotator.learning.active import quick_learner
 from annotator.learning.schedule import Schedule
 from annotator.projects.models import Project
 from extraction.formats import jsonl
-from extraction.models.material import Material
-from extraction.models.recipes import Recipe
-from extraction.models.training import train
+from extraction.models.recipe import Recipe
+from extraction.models.training.data import Material
+from extraction.models.training.pipeline import train
 from extraction.records import dump_span
 from tests.cast import run_queued_jobs
 

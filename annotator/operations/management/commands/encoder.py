@@ -7,7 +7,7 @@ from django.core.management import CommandError
 from tqdm import tqdm
 
 from annotator.web.commands import SiteCommand
-from extraction.models.hub import fetch
+from extraction.models.encoding.hub import fetch
 
 
 class Command(SiteCommand):

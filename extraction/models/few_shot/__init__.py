@@ -1,0 +1,1 @@
+"""The research methods for few examples, and their comparison. The main path never imports them."""

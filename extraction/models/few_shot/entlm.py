@@ -1,0 +1,142 @@
+"""EntLM: the masked-language head predicts a label word at an entity, and the token itself elsewhere."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from torch import Tensor, nn
+
+from extraction.models.card import Card
+from extraction.models.encoding.targets import Row, Target
+from extraction.models.heads.base import Found, Head, real_tokens
+from extraction.models.heads.task_heads import Top
+from extraction.models.recipe import Recipe
+from extraction.models.tagger import Tagger
+from extraction.models.training.data import Material
+from extraction.models.training.loop import Report
+from extraction.models.training.pipeline import train
+from extraction.rules.matcher import Matcher, Rule
+from extraction.spans import Example, Span
+
+WORDS = 6  # averaged into each label's word
+TOP_PREDICTIONS = 10
+OWN_SHARE = 0.6  # a word that a label has less of than this is shared, and tells nothing
+POOL_TEXTS = 300
+
+
+class WordHead(Head):
+    """A token's scores are those of the token itself, of each label word, and of all other words together."""
+
+    def __init__(self, width: int, card: Card) -> None:
+        super().__init__(width, card, len(card.labels))
+        self.size += 2
+
+    def loss(self, scores: Tensor, lengths: Tensor, targets: Sequence[Target]) -> Tensor:
+        allowed = torch.zeros(scores.shape, dtype=torch.bool)
+        allowed[..., 0] = True
+        for index, target in enumerate(targets):
+            allowed[index, :, 1:-1] = torch.tensor([label in target.unknown_labels for label in self.labels])
+            for span in target.entities:
+                allowed[index, span.start : span.end] = torch.arange(self.size) == 1 + self.labels.index(
+                    span.label
+                )
+            allowed[index, : len(target)] |= target.unknown[:, None]
+        right = scores.log_softmax(-1).masked_fill(~allowed.to(scores.device), float("-inf")).logsumexp(-1)
+        return -(right * real_tokens(lengths, scores.shape[1])).sum(1)
+
+    def find(self, scores: Tensor, lengths: Tensor, temperature: float) -> list[Found]:
+        """Neighbours with one label make one entity, so two of a kind that touch are not told apart."""
+        chances, best = (scores[..., :-1] / temperature).softmax(-1).max(-1)
+        found: list[Found] = []
+        for row, tags, length in zip(chances.tolist(), best.tolist(), lengths.tolist(), strict=True):
+            runs = [(tag, list(run)) for tag, run in groupby(range(length), tags.__getitem__) if tag]
+            found.append(
+                (
+                    [
+                        Span(run[0], run[-1] + 1, self.labels[tag - 1], min(row[run[0] : run[-1] + 1]))
+                        for tag, run in runs
+                    ],
+                    set(),
+                )
+            )
+        return found
+
+
+def _split(masked_lm: Any) -> tuple[nn.Module, nn.Linear]:
+    """The layers between the encoder and the vocabulary, and the projection onto the vocabulary."""
+    vocabulary = masked_lm.get_output_embeddings()
+    (head,) = (part for part in masked_lm.children() if part is not masked_lm.base_model)
+    owner = next(module for module in head.modules() if vocabulary in module.children())
+    setattr(owner, next(name for name, child in owner.named_children() if child is vocabulary), nn.Identity())
+    plain = nn.Linear(vocabulary.in_features, vocabulary.out_features)
+    plain.load_state_dict(vocabulary.state_dict())  # a copy: the original is tied to the input's table
+    return head.requires_grad_(False), plain.requires_grad_(False)
+
+
+class EntLmTagger(Tagger):
+    def build_top(self) -> Top:
+        top = Top(self.encoder.width, self.card, WordHead)
+        # When loading, this finds no such weights in the folder, and the saved top then fills them in.
+        top.transform, top.vocabulary = _split(
+            transformers.AutoModelForMaskedLM.from_pretrained(self.encoder.folder, attn_implementation="sdpa")
+        )
+        return top
+
+    def _words(self, rows: Sequence[Row]) -> tuple[Tensor, Tensor]:
+        hidden = self.top.get_submodule("transform")(self.encoder(rows).float())
+        return hidden, self.top.get_submodule("vocabulary")(hidden)  # (batch, tokens, width or vocabulary)
+
+    def forward(self, rows: Sequence[Row]) -> Tensor:
+        hidden, words = self._words(rows)
+        own = nn.utils.rnn.pad_sequence([torch.tensor(row.ids) for row in rows], batch_first=True)[
+            ..., None
+        ].to(words.device)
+        others = words.scatter(-1, own, float("-inf")).logsumexp(-1, keepdim=True)
+        return torch.cat([words.gather(-1, own), self.top.entities(hidden), others], -1)
+
+    @torch.no_grad()
+    def prepare(self, material: Material) -> None:
+        """Finds the label words: frequent both in dictionary-labelled text and in the model's own guesses there."""
+        rules = [Rule(s.label, [e.text[s.start : s.end]]) for e in material.examples for s in e.entities]
+        rules += [
+            Rule(r["label"], r.get("terms", ())) for r in material.rules if r["label"] in self.card.labels
+        ]
+        matcher = Matcher(rules)
+        pool = [
+            Example(e.text, hits) for e in material.pool[: 10 * POOL_TEXTS] if (hits := matcher.find(e.text))
+        ]
+        seen: defaultdict[str, Counter[int]] = defaultdict(Counter)
+        guessed: defaultdict[str, Counter[int]] = defaultdict(Counter)
+        self.eval()
+        for target in (
+            t for e in [*material.examples, *pool][:POOL_TEXTS] for t in self.targets(e, Counter())
+        ):
+            likely = self._words([target.row])[1][0].topk(TOP_PREDICTIONS).indices
+            for span in target.entities:
+                seen[span.label].update(target.row.ids[span.start : span.end])
+                guessed[span.label].update(likely[span.start : span.end].flatten().tolist())
+        total, emit, vocabulary = (
+            sum(seen.values(), Counter()),
+            self.top.entities.emit,
+            self.top.get_submodule("vocabulary"),
+        )
+        for index, label in enumerate(self.card.labels):
+            own = [word for word, count in seen[label].items() if count >= OWN_SHARE * total[word]] or list(
+                seen[label]
+            )
+            if best := sorted(own, key=lambda word: -seen[label][word] * (1 + guessed[label][word]))[:WORDS]:
+                emit.weight[index], emit.bias[index] = (
+                    vocabulary.get_parameter(name)[best].mean(0) for name in ("weight", "bias")
+                )
+
+
+def fit(material: Material, recipe: Recipe, report: Report) -> Tagger:
+    return train(material, recipe, report, kind=EntLmTagger)
+
+
+def load(folder: Path) -> Tagger:
+    return EntLmTagger.load(folder)

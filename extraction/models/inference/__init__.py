@@ -1,0 +1,1 @@
+"""From a head's scores to entities, and the fast graph that serves them."""

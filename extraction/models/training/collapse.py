@@ -1,0 +1,50 @@
+"""The points of a training curve, and stopping a run that has given up."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from extraction.errors import Refused, gettext_noop
+from extraction.models.inference.prediction import f1_of
+from extraction.models.tagger import Tagger
+from extraction.spans import Example, Span, flatten
+
+_ = gettext_noop
+SAMPLE_CHARACTERS = 3000
+JUDGED_FROM = 0.5  # of training; before that, all O is normal
+ALL_OUTSIDE = 0.98
+TOO_FAR = 0.05
+
+
+def _outside(examples: Sequence[Example], entities: Iterable[Sequence[Span]]) -> float:
+    inside = sum(len(span) for spans in entities for span in flatten(spans))
+    return 1 - inside / sum(len(example.text) for example in examples)
+
+
+class Watcher:
+    def __init__(self, tagger: Tagger, examples: Sequence[Example], dev: Sequence[Example]) -> None:
+        self._tagger, self._dev = tagger, dev
+        # Collapse is judged on texts that it trains on, which even a model with little data should fit.
+        whole = [example for example in examples if example.labelled]
+        every = max(sum(len(example.text) for example in whole) // SAMPLE_CHARACTERS, 1)
+        self._sample = whole[::every]
+        self._judged, self._outside = False, 1.0  # at the last point
+
+    def __call__(self, progress: float) -> dict[str, Any]:
+        f1 = f1_of(self._dev, self._tagger.predict(self._dev)) if self._dev else None
+        if not self._sample:
+            return {"f1": f1, "outside": None}
+        outside = _outside(self._sample, (found.entities for found in self._tagger.predict(self._sample)))
+        expected = _outside(self._sample, (example.entities for example in self._sample))
+        nearly_all = outside > ALL_OUTSIDE > expected and 1 - outside < (1 - expected) / 2
+        # A model that is only weak may finish while it still improves; its score on dev will judge it.
+        stuck = outside - expected > TOO_FAR and outside >= self._outside and progress < 1
+        collapsed = progress >= JUDGED_FROM and (nearly_all or stuck)
+        if collapsed and self._judged:  # twice running, so that a slow start is not mistaken for it
+            message = _(
+                "Training was stopped: the model tags %(outside)s of characters O, and the data has %(expected)s. "
+                "Look for texts whose entities were left unlabelled, labels that contradict each other, "
+                "an encoder for another language, or a learning rate that is too high."
+            )
+            raise Refused("collapsed", message, outside=f"{outside:.0%}", expected=f"{expected:.0%}")
+        self._judged, self._outside = collapsed, outside
+        return {"f1": f1, "outside": outside}

@@ -1,0 +1,46 @@
+"""Out-of-fold predictions: each text as a model that never saw it would label it."""
+
+from collections.abc import Iterator, Sequence
+
+import torch
+
+from extraction.models.heads.token_tags import CrfHead
+from extraction.models.quick import fit_quickly
+from extraction.models.recipe import RECIPES, Recipe
+from extraction.models.tagger import Reading, Tagger
+from extraction.models.training.data import Material
+from extraction.models.training.loop import Report
+from extraction.spans import Example
+from extraction.text import fingerprint
+
+CALIBRATION = 200  # texts of each fold's own training part
+
+
+def read_out_of_fold(
+    examples: Sequence[Example],
+    recipe: Recipe = RECIPES["quick"],
+    folds: int = 5,
+    report: Report = lambda event: None,
+) -> Iterator[tuple[Tagger, list[int], list[Reading]]]:
+    """For each fold: its model, the positions of the examples that it held out, and its readings of them."""
+    fold_of = [fingerprint(example.text) // 7 % folds for example in examples]  # copies share a fold
+    for fold in range(folds):
+        held = [index for index, its in enumerate(fold_of) if its == fold]
+        rest = [example for example, its in zip(examples, fold_of, strict=True) if its != fold]
+        dev = rest[:: max(len(rest) // CALIBRATION, 10)]
+
+        def overall(event: dict[str, float], fold: int = fold) -> None:
+            report(event | {"progress": (fold + event["progress"]) / folds})
+
+        tagger = fit_quickly(Material(rest, dev), recipe, overall)
+        yield tagger, held, tagger.read([examples[index] for index in held])
+
+
+def token_probabilities(tagger: Tagger, reading: Reading) -> tuple[list[str], torch.Tensor]:
+    """The tags, and (tokens, tags) marginals; `reading.tokens` has the offsets. For tools that score by token."""
+    head = tagger.top.entities
+    assert isinstance(head, CrfHead)
+    scores = (reading.scores[None, :, : head.size] / tagger.card.temperature).requires_grad_()
+    lengths = torch.tensor([len(reading.tokens)], device=scores.device)
+    total = head.crf.log_partition(scores, lengths, tagger.card.temperature).sum()
+    return head.tags, torch.autograd.grad(total, scores)[0][0]  # the gradient of log Z is the marginals

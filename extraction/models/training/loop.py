@@ -1,0 +1,141 @@
+"""The one training loop."""
+
+import math
+import random
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+from transformers import get_linear_schedule_with_warmup
+
+from extraction.models.encoding.length_buckets import BATCH_TOKENS, by_budget
+from extraction.models.recipe import Recipe
+from extraction.process import keep_freed_memory
+
+# Gets {stage, progress} often, and with them {step, loss, f1, outside} at each point of the curve.
+Report = Callable[[dict[str, Any]], None]
+# Gives each row's loss, for a batch or a part of one, and how far training has come.
+Loss = Callable[[Sequence[Any], float], torch.Tensor]
+
+CURVE_POINTS = 10  # at most; each costs a pass over dev
+CHECKPOINT_SECONDS = 60
+
+
+@dataclass
+class Course:
+    """What to train, on what. A row is whatever `Loss` understands, with `len` giving its tokens."""
+
+    encoder: nn.Module
+    heads: nn.Module
+    batches: Sequence[tuple[Loss, Sequence[Any]]]
+    stage: str = "training"
+    points: int = CURVE_POINTS
+    measure: Callable[[float], dict[str, Any]] | None = None  # at each point, given how far training has come
+    checkpoint: Path | None = None
+
+
+def _optimizer(course: Course, recipe: Recipe) -> torch.optim.Optimizer:
+    groups = [
+        {"params": chosen, "lr": rate, "weight_decay": 0.01 * decays}
+        for part, rate in ((course.encoder, recipe.encoder_rate), (course.heads, recipe.head_rate))
+        for decays in (True, False)
+        if (chosen := [p for p in part.parameters() if p.requires_grad and (p.ndim > 1) == decays])
+    ]
+    return torch.optim.AdamW(groups, fused=True)
+
+
+def _backward(loss_of: Loss, batch: Sequence[Any], progress: float) -> float:
+    """Add up one batch's gradients, in parts where its rows are long, so that memory stays bounded."""
+    total = 0.0
+    for group in by_budget([len(row) for row in batch], BATCH_TOKENS):
+        loss = loss_of([batch[index] for index in group], progress).sum() / len(batch)
+        loss.backward()
+        total += loss.item()
+    return total
+
+
+@contextmanager
+def _nudged(table: torch.Tensor, epsilon: float) -> Iterator[None]:
+    """FGM: the word embeddings, moved the way that hurts most."""
+    assert table.grad is not None
+    nudge = table.grad * (epsilon / table.grad.norm().clamp(min=1e-12))
+    table.data += nudge
+    yield
+    table.data -= nudge
+
+
+class _Checkpoint:
+    """Lets a killed run go on where it was. It holds only what training changes."""
+
+    def __init__(self, path: Path | None, weights: list[nn.Parameter], parts: dict[str, Any]) -> None:
+        self._path, self._weights, self._parts, self._saved = path, weights, parts, time.monotonic()
+
+    def restore(self) -> int:
+        if not (self._path and self._path.exists()):
+            return 0
+        stored = torch.load(self._path, weights_only=True)
+        _copy(stored["weights"], self._weights)
+        for name, state in stored["parts"].items():
+            self._parts[name].load_state_dict(state)
+        return int(stored["step"])
+
+    def save(self, step: int, *, finished: bool = False) -> None:
+        if self._path and (finished or time.monotonic() - self._saved >= CHECKPOINT_SECONDS):
+            parts = {} if finished else {name: part.state_dict() for name, part in self._parts.items()}
+            draft = self._path.with_suffix(".part")
+            torch.save({"step": step, "weights": [w.data for w in self._weights], "parts": parts}, draft)
+            draft.replace(self._path)
+            self._saved = time.monotonic()
+
+
+def _copy(values: Sequence[torch.Tensor], weights: Sequence[nn.Parameter]) -> None:
+    for value, weight in zip(values, weights, strict=True):
+        weight.data.copy_(value)
+
+
+def fit(course: Course, recipe: Recipe, report: Report) -> None:
+    """Ends on the last weights unless the recipe has patience: a small dev set mostly picks noise."""
+    keep_freed_memory()
+    optimizer, steps = _optimizer(course, recipe), len(course.batches)
+    weights = [weight for group in optimizer.param_groups for weight in group["params"]]
+    schedule = get_linear_schedule_with_warmup(optimizer, int(recipe.warm_up * steps), steps)
+    checkpoint = _Checkpoint(course.checkpoint, weights, {"optimizer": optimizer, "schedule": schedule})
+    table = next((m.weight for m in course.encoder.modules() if isinstance(m, nn.Embedding)), None)
+    between_points, losses = math.ceil(steps / course.points), []
+    best_f1, best_weights, waited = -1.0, None, 0
+    for step in range(checkpoint.restore() + 1, steps + 1):
+        (loss_of, batch), progress = course.batches[step - 1], step / steps
+        course.encoder.train(), course.heads.train()
+        losses.append(_backward(loss_of, batch, progress))
+        if recipe.fgm and progress > recipe.fgm_from and table is not None and table.grad is not None:
+            with _nudged(table, recipe.fgm):
+                _backward(loss_of, batch, progress)
+        nn.utils.clip_grad_norm_(weights, 1.0, foreach=True)
+        optimizer.step()
+        schedule.step()
+        optimizer.zero_grad()
+        event: dict[str, Any] = {"stage": course.stage, "progress": progress}
+        if course.measure and (step % between_points == 0 or step == steps):
+            event |= {"step": step, "loss": sum(losses) / len(losses)} | course.measure(progress)
+            losses = []
+        checkpoint.save(step)
+        report(event)
+        if recipe.patience and (f1 := event.get("f1")) is not None:
+            if f1 > best_f1:
+                best_f1, best_weights, waited = f1, [weight.data.clone() for weight in weights], 0
+            elif (waited := waited + 1) >= recipe.patience:
+                break
+    if best_weights:
+        _copy(best_weights, weights)
+    checkpoint.save(steps, finished=True)
+    course.encoder.eval(), course.heads.eval()
+
+
+def seeded(seed: int) -> random.Random:
+    torch.manual_seed(seed)
+    return random.Random(seed)
