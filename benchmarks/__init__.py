@@ -2,4 +2,9 @@
 
 from pathlib import Path
 
+from extraction.process import set_torch_defaults
+
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+set_torch_defaults()  # each benchmark is an entry point

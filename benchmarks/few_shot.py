@@ -8,9 +8,10 @@ from dataclasses import replace
 from itertools import product
 
 from benchmarks.recipes import SETS
-from extraction.models.few_shot.k_shot import sample, trial
-from extraction.models.recipe import METHODS
-from extraction.models.training.data import Material
+from extraction.models.few_shot.k_shot import run_once, sample
+from extraction.models.presets import METHOD_RECIPES
+from extraction.models.training.data import TrainingData
+from extraction.process import keep_freed_memory
 from extraction.spans import Example
 
 # CLUENER's labels under the names that Resume gives them, so that TrAdaBoost can match them.
@@ -33,9 +34,10 @@ def _borrowed(count: int) -> list[Example]:
 
 
 def main() -> None:
+    keep_freed_memory()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", choices=SETS)
-    parser.add_argument("methods", nargs="+", choices=METHODS)
+    parser.add_argument("methods", nargs="+", choices=METHOD_RECIPES)
     parser.add_argument("--shots", nargs="+", type=int, default=[5, 10, 20, 50])
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
     parser.add_argument("--test", type=int, default=500, help="texts to score, drawn at random")
@@ -47,10 +49,12 @@ def main() -> None:
     args = parser.parse_args()
     examples, test = SETS[args.data]()
     test = random.Random(0).sample(test, min(args.test, len(test)))
-    material = Material(examples, test, joint=_borrowed(args.borrow)).cleaned()
+    material = TrainingData(examples, test, joint=_borrowed(args.borrow)).cleaned()
     for name, shots, seed in product(args.methods, args.shots, args.seeds):
         drawn = sample(material, shots, seed, rarest_first=not args.commonest_first)
-        figures = trial(name, json.loads(args.changes) | {"seed": seed}, drawn, test, clock=time.process_time)
+        figures = run_once(
+            name, json.loads(args.changes) | {"seed": seed}, drawn, test, clock=time.process_time
+        )
         figures["f1"] *= 100
         about = {"data": args.data, "method": name, "shots": shots, "seed": seed}
         print(json.dumps(about | {name: round(value, 2) for name, value in figures.items()}), flush=True)

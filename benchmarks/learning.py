@@ -15,11 +15,12 @@ from extraction.formats import load
 from extraction.models.encoding import encoder
 from extraction.models.inference.prediction import f1_of, scores_of
 from extraction.models.inference.thresholds import calibration_error, outcomes
+from extraction.models.presets import RECIPES
 from extraction.models.quick import fit_quickly, frozen_encoder
-from extraction.models.recipe import RECIPES
 from extraction.models.tagger import Tagger
-from extraction.models.training.data import Material
+from extraction.models.training.data import TrainingData
 from extraction.models.training.pipeline import train
+from extraction.process import keep_freed_memory
 from extraction.selection.simulation import simulate
 from extraction.spans import Example
 
@@ -34,9 +35,9 @@ def _measure(model: Tagger, test: Sequence[Example]) -> dict[str, float]:
     return {"f1": round(100 * f1_of(test, found), 2), "calibration_error": round(error or 0, 3)}
 
 
-def _drawn(sentences: Sequence[Example], size: int, seed: int) -> Material:
+def _drawn(sentences: Sequence[Example], size: int, seed: int) -> TrainingData:
     order = random.Random(seed).sample(sentences, DEV + size)
-    return Material(order[DEV:], order[:DEV])
+    return TrainingData(order[DEV:], order[:DEV])
 
 
 def quick(sentences: Sequence[Example], test: Sequence[Example], args: argparse.Namespace) -> Figures:
@@ -66,7 +67,7 @@ def _then_retrain(
     ]
     student = {"pseudo": "student", "pool_size": args.pool} if strategy == "spread" else {}
     for stage in stages:
-        model = train(stage.material, RECIPES["standard"].changed({"seed": args.seed} | student))
+        model = train(stage.data, RECIPES["standard"].changed({"seed": args.seed} | student))
         yield {"asked": stage.asked, "corrections": stage.corrections} | student | _measure(model, test)
 
 
@@ -127,6 +128,7 @@ STEPS: dict[str, Callable[..., Figures]] = {
 
 
 def main() -> None:
+    keep_freed_memory()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("steps", nargs="+", choices=STEPS)
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])

@@ -25,14 +25,15 @@ import transformers
 from benchmarks import DATA
 from extraction.formats import jsonl, load
 from extraction.models import methods
-from extraction.models.card import Card
+from extraction.models.card import ModelCard
 from extraction.models.encoding import encoder
 from extraction.models.encoding.encoder import Encoder
 from extraction.models.encoding.hub import fetch
 from extraction.models.inference.prediction import f1_of
-from extraction.models.recipe import RECIPES
+from extraction.models.presets import RECIPES
 from extraction.models.training.auto_config import CHINESE_ENCODER
-from extraction.models.training.data import Material
+from extraction.models.training.data import TrainingData
+from extraction.process import keep_freed_memory
 from extraction.spans import Example
 from tools.live import serving
 
@@ -72,7 +73,7 @@ def _steady(times: Sequence[float]) -> float:
 def _train_ours(sentences: Sequence[Example]) -> float:
     times: list[float] = []
     recipe = RECIPES["standard"].changed({"epochs": 1, "min_steps": 1})
-    methods.fit(Material(sentences), recipe, lambda event: times.append(time.perf_counter()))
+    methods.fit(TrainingData(sentences), recipe, lambda event: times.append(time.perf_counter()))
     return _steady(times[:-1])  # the last step also draws the curve's point
 
 
@@ -156,7 +157,7 @@ def one_sentence(sentences: Sequence[Example], args: argparse.Namespace) -> dict
     with tempfile.TemporaryDirectory() as home, serving(Path(home), options=["--web-processes=1"]) as site:
         site.command("adduser", "admin", "--admin")
         api = site.api("admin")
-        project = api.post("projects/", {"name": "speed", "labels": Card.load(args.model).labels})["id"]
+        project = api.post("projects/", {"name": "speed", "labels": ModelCard.load(args.model).labels})["id"]
         dev = [replace(example, split="dev") for example in sentences[-200:]]
         api.upload(project, b"".join(jsonl.write(dev, Counter())), use="annotations")
         with Path(shutil.make_archive(f"{home}/model", "zip", args.model)).open("rb") as file:
@@ -192,6 +193,7 @@ STEPS = {
 
 
 def main() -> None:
+    keep_freed_memory()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "model", type=Path, help="a folder that `python -m extraction train` made from CLUENER"

@@ -11,9 +11,10 @@ from typing import Any
 from benchmarks import DATA
 from extraction.formats import load
 from extraction.models.inference.prediction import scores_of
-from extraction.models.recipe import RECIPES, parse_recipe
-from extraction.models.training.data import Material
+from extraction.models.presets import RECIPES, parse_recipe
+from extraction.models.training.data import TrainingData
 from extraction.models.training.pipeline import train
+from extraction.process import keep_freed_memory
 from extraction.spans import Example
 
 Split = tuple[list[Example], list[Example]]  # to train on, and to score
@@ -78,7 +79,7 @@ def run(split: Split, name: str, seed: int, args: argparse.Namespace) -> dict[st
     dev, rest = examples[: args.dev], examples[args.dev :]
     recipe = parse_recipe(name if name in RECIPES else {"base": "standard"} | OPTIONS[name])
     recipe = recipe.changed({"seed": seed, "pool_size": args.pool} | json.loads(args.changes))
-    material = Material(rest[: args.size], dev, rest[args.size :] if args.size else ())
+    material = TrainingData(rest[: args.size], dev, rest[args.size :] if args.size else ())
     started = time.process_time()
     model = train(replace(material, rules=_thuocl()) if recipe.dictionary else material, recipe)
     seconds, found = time.process_time() - started, model.predict(test)
@@ -92,6 +93,7 @@ def run(split: Split, name: str, seed: int, args: argparse.Namespace) -> dict[st
 
 
 def main() -> None:
+    keep_freed_memory()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", choices=SETS)
     parser.add_argument(

@@ -7,7 +7,7 @@ T = TypeVar("T")
 
 
 def chunks(items: Iterable[T], limit: int, size: Callable[[T], int] = lambda item: 1) -> Iterator[list[T]]:
-    """Lists that close once the sizes of their items reach `limit`."""
+    """Yield lists that close once the sizes of their items reach `limit`."""
     chunk, total = [], 0
     for item in items:
         chunk.append(item)

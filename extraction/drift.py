@@ -28,6 +28,7 @@ class Traffic:
 
     @classmethod
     def of(cls, texts: Sequence[str], predicted: Iterable[Sequence[Span]]) -> "Traffic":
+        """Count these texts and their entities."""
         spans = [span for entities in predicted for span in entities]
         return cls(
             Counter(str(round(2 * math.log2(len(text) + 1))) for text in texts),
@@ -38,10 +39,11 @@ class Traffic:
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Traffic":
+        """Read stored counts."""
         return cls(**{name: Counter(counts) for name, counts in stored.items()})
 
     def to_json(self) -> dict[str, Any]:
-        """Sorted, which leaves no trace of the texts' order."""
+        """Write the counts. Sorted, which leaves no trace of the texts' order."""
         return {name: dict(sorted(counts.items())) for name, counts in vars(self).items()}
 
     def __iadd__(self, other: "Traffic") -> "Traffic":
@@ -123,4 +125,5 @@ def _confidence(dev: Traffic, live: Traffic) -> Finding:
 
 
 def findings(profile: Profile, live: Traffic) -> list[Finding]:
+    """Compare live traffic with what a model was trained and scored on."""
     return [_text(profile, live), _labels(profile.dev, live), _confidence(profile.dev, live)]

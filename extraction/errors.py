@@ -26,15 +26,17 @@ class Refused(Exception):
         self.causes: list[Refused] = []
 
     def at(self, *, line: int | None = None, field: str | None = None) -> "Refused":
+        """Say where the error stands."""
         self.line, self.field = line or self.line, field or self.field
         return self
 
     def because(self, causes: list["Refused"]) -> "Refused":
+        """Attach the errors that caused this one."""
         self.causes = causes
         return self
 
     def explain(self, translate: Callable[[str], str] = str) -> str:
-        """This error alone, as a sentence."""
+        """Write this error alone, as a sentence."""
         message = translate(self.template) % self.values
         if self.line is not None:
             line, record = (
@@ -45,16 +47,18 @@ class Refused(Exception):
         return f"{self.file}: {message}" if self.file else message
 
     def report(self, translate: Callable[[str], str] = str) -> str:
-        """This error and its causes, one a line."""
+        """Write this error and its causes, one a line."""
         return "\n".join(error.explain(translate) for error in [self, *self.causes])
 
     def to_json(self) -> dict[str, Any]:
+        """Write the error untranslated, to be stored."""
         place = {"line": self.line, "field": self.field, "file": self.file, "in_array": self.in_array}
         causes = [cause.to_json() for cause in self.causes]
         return {"code": self.code, "template": self.template, "values": self.values, "causes": causes} | place
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Refused":
+        """Read a stored error."""
         error = cls(stored["code"], stored["template"], **stored["values"])
         error.file, error.in_array = stored["file"], stored["in_array"]
         causes = [cls.from_json(cause) for cause in stored["causes"]]

@@ -1,17 +1,29 @@
-"""Keeping freed memory in the process.
-
-Each training step frees its gradients and allocates them again. By default glibc hands such large blocks back to
-the system, and the page faults of getting them again cost a fifth of the step.
-"""
+"""Settings of the whole process that make models faster. Only entry points call these, never the library."""
 
 import ctypes
+import os
 import platform
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from malloc.h
 KEPT_BYTES = 2**31 - 1
 
 
+def set_torch_defaults() -> None:
+    """Set what torch reads from the environment as it is imported, unless the user has."""
+    # By default torch's threads spin for long while they wait for each other. On cores shared with a web
+    # server or a second model, that makes everything many times slower.
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+    # oneDNN keeps a kernel for each shape of batch. A thousand of them, its default, pin gigabytes of the heap.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
+    os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
+
+
 def keep_freed_memory() -> None:
+    """Keep freed memory in a process that trains.
+
+    Each step frees its gradients and allocates them again. By default glibc hands such large blocks back to the
+    system, and the page faults of getting them again cost a fifth of the step.
+    """
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_MAX, 0)

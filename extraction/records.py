@@ -41,7 +41,7 @@ _STATE_FIELDS = {
 
 
 def expect(value: Any, kind: type, field: str) -> Any:
-    """`value`, if it has exactly this JSON type (so that true is no offset)."""
+    """Give `value` if it has exactly this JSON type (so that true is no offset), or refuse."""
     if type(value) is kind:
         return value
     templates = {
@@ -62,6 +62,7 @@ def _object(value: Any, field: str) -> dict[str, Any]:
 
 
 def check_storable(value: str, field: str) -> str:
+    """Refuse a string that a database could not hold."""
     if _UNSTORABLE.search(value):
         message = _("“%(field)s” holds a NUL or half of a surrogate pair. Remove that character.")
         raise Refused("unstorable_character", message, field=field).at(field=field)
@@ -69,6 +70,7 @@ def check_storable(value: str, field: str) -> str:
 
 
 def check_text(text: Any) -> str:
+    """Refuse a text that is empty, too long or unstorable."""
     if not expect(text, str, "text") or text.isspace():
         raise Refused("empty_text", _("The text is empty.")).at(field="text")
     if len(text) > MAX_TEXT:
@@ -78,6 +80,7 @@ def check_text(text: Any) -> str:
 
 
 def check_name(name: Any, field: str = "label") -> str:
+    """Refuse a name that is empty, too long or unstorable."""
     if not expect(name, str, field).strip() or len(name) > MAX_LABEL:
         message = _("“%(field)s” must have 1 to %(limit)s characters.")
         raise Refused("bad_name", message, field=field, limit=MAX_LABEL).at(field=field)
@@ -85,6 +88,7 @@ def check_name(name: Any, field: str = "label") -> str:
 
 
 def check_span(text: str, span: Span) -> Span:
+    """Refuse a span that is empty or outside its text."""
     if not 0 <= span.start < span.end:
         message = _("The entity %(start)s–%(end)s must start at 0 or later and end after its start.")
         raise Refused("empty_span", message, start=span.start, end=span.end).at(field="entities")
@@ -148,6 +152,7 @@ def parse_answer(text: str, row: Any) -> Answer:
 
 
 def check_id(value: Any) -> str | int | None:
+    """Refuse an id that is neither a whole number nor a short string."""
     if value is None or (type(value) is int and abs(value) < 2**63):
         return value
     if not 0 < len(expect(value, str, "id")) <= MAX_ID:
@@ -186,7 +191,7 @@ def check_meta(meta: dict[str, Any], field: str = "meta") -> dict[str, Any]:
 
 
 def parse_record(row: Any) -> Example:
-    """Fields that we do not know are kept as metadata."""
+    """Read a record. Fields that we do not know are kept as metadata."""
     if "text" not in expect(row, dict, "record"):
         raise Refused("no_text", _("The record has no “text”.")).at(field="text")
     text = check_text(row["text"])
@@ -213,6 +218,7 @@ def parse_record(row: Any) -> Example:
 
 
 def dump_span(span: Span) -> dict[str, Any]:
+    """Write an entity as JSON."""
     row: dict[str, Any] = {"start": span.start, "end": span.end, "label": span.label}
     if span.attributes:
         row["attributes"] = span.attributes
@@ -231,6 +237,7 @@ def _dump_relation(relation: Relation) -> dict[str, Any]:
 
 
 def dump_answer(answer: Answer) -> dict[str, Any]:
+    """Write entities and relations as JSON."""
     row: dict[str, Any] = {"author": answer.author} if answer.author else {}
     row["entities"] = [dump_span(span) for span in answer.entities]
     row["relations"] = [_dump_relation(relation) for relation in answer.relations]
@@ -238,6 +245,7 @@ def dump_answer(answer: Answer) -> dict[str, Any]:
 
 
 def dump_record(example: Example) -> dict[str, Any]:
+    """Write an example as a record."""
     row: dict[str, Any] = {} if example.id is None else {"id": example.id}
     row["text"] = example.text
     row["meta"] = example.meta

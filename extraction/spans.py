@@ -20,6 +20,7 @@ class Span:
         return self.end - self.start
 
     def overlaps(self, other: "Span") -> bool:
+        """Say whether two spans share a character."""
         return self.start < other.end and other.start < self.end
 
 
@@ -40,11 +41,11 @@ class Answer:
     author: str = ""
 
     def triples(self) -> set[tuple[Span, str, Span]]:
-        """The relations by their ends, so that they compare whatever the order of the entities."""
+        """Give the relations by their ends, so that they compare whatever the order of the entities."""
         return {(self.entities[r.head], r.label, self.entities[r.tail]) for r in self.relations}
 
     def with_entities(self, entities: Sequence[Span]) -> "Answer":
-        """These entities, and the relations whose ends are both among them."""
+        """Keep these entities, and the relations whose ends are both among them."""
         place = {span: index for index, span in enumerate(entities)}
         ends = ((link, self.entities[link.head], self.entities[link.tail]) for link in self.relations)
         relations = [
@@ -55,6 +56,7 @@ class Answer:
         return Answer(entities, relations, self.author)
 
     def in_order(self) -> "Answer":
+        """Sort the entities by their place, with the relations following."""
         return self.with_entities(sorted(self.entities))
 
 
@@ -85,6 +87,10 @@ class Example:
     def answer(self) -> Answer:
         return Answer(self.entities, self.relations)
 
+    def knowable(self, predicted: Iterable[Span]) -> set[Span]:
+        """Keep the predictions that can be judged here: those whose label somebody looked for."""
+        return {span for span in predicted if span.label not in self.unknown_labels}
+
 
 def without_overlaps(preferred_first: Iterable[Span]) -> list[Span]:
     """Keep each span that overlaps none kept before it. The result is in text order."""
@@ -99,5 +105,5 @@ def without_overlaps(preferred_first: Iterable[Span]) -> list[Span]:
 
 
 def flatten(spans: Iterable[Span]) -> list[Span]:
-    """What one tag a token can hold: of overlapping spans, the longer."""
+    """Keep what one tag a token can hold: of overlapping spans, the longer."""
     return without_overlaps(sorted(spans, key=lambda span: (-len(span), span)))

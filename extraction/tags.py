@@ -11,7 +11,7 @@ _SAME_PREFIX = {"M": "I", "L": "E", "U": "S"}  # BMES and BILOU, in BIOES's lett
 
 
 def spans_to_tags(spans: Iterable[Span], length: int, scheme: Scheme) -> list[str]:
-    """The spans must not overlap."""
+    """Write spans as a tag for each token. The spans must not overlap."""
     tags = ["O"] * length
     for span in spans:
         prefixes = ["B"] + ["I"] * (len(span) - 1)
@@ -22,7 +22,7 @@ def spans_to_tags(spans: Iterable[Span], length: int, scheme: Scheme) -> list[st
 
 
 def tags_to_spans(tags: Sequence[str]) -> list[Span]:
-    """Reads BIO, IOB1, BIOES, BMES and BILOU. A tag that continues nothing opens an entity."""
+    """Read BIO, IOB1, BIOES, BMES and BILOU. A tag that continues nothing opens an entity."""
     spans = []
     start, open_label = 0, ""
     for at, tag in enumerate([*tags, "O"]):
@@ -40,12 +40,12 @@ def tags_to_spans(tags: Sequence[str]) -> list[Span]:
 
 
 def tag_names(labels: Sequence[str], scheme: Scheme) -> list[str]:
-    """Every tag of the scheme, O first."""
+    """List every tag of the scheme, O first."""
     return ["O"] + [f"{prefix}-{label}" for label in labels for prefix in scheme.replace("O", "")]
 
 
 def may_follow(before: str, after: str, scheme: Scheme) -> bool:
-    """Whether two tags may be neighbours. The edges of a text count as O."""
+    """Say whether two tags may be neighbours. The edges of a text count as O."""
     inside = before[0] in "BI"
     if after[0] in "IE":
         return inside and before[2:] == after[2:]

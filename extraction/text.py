@@ -19,30 +19,31 @@ def _narrow(wide: re.Match[str]) -> str:
 
 
 def fold_width(text: str) -> str:
+    """Narrow full-width letters and digits."""
     return _WIDE.sub(_narrow, text)
 
 
 def fold(text: str) -> str:
-    """Lower case and narrow width."""
+    """Fold to lower case and narrow width."""
     # İ is the one character whose lower case is two.
     return fold_width(text).replace("İ", "i").lower()
 
 
 def is_unspaced(text: str) -> bool:
-    """Whether the text is mainly in a script like Chinese, where one character says about as much as a word."""
+    """Say whether the text is mainly in a script like Chinese, where one character says about as much as a word."""
     return len(_UNSPACED.findall(text)) * 5 > len(text)
 
 
 def inside_word(text: str, at: int) -> bool:
-    """Whether a cut before `text[at]` would split a word or number of a spaced script."""
+    """Say whether a cut before `text[at]` would split a word or number of a spaced script."""
     return _INSIDE_WORD.match(text, at) is not None
 
 
 def bare(text: str) -> str:
-    """Without what tells copies apart: case, width, spacing and punctuation."""
+    """Strip a text. Without what tells copies apart: case, width, spacing and punctuation."""
     return _MARKS.sub("", fold(text)) or text
 
 
 def fingerprint(text: str) -> int:
-    """A signed 64-bit number shared by copies of a text, whatever their case, width, spacing and punctuation."""
+    """Compute a signed 64-bit number shared by copies of a text, whatever their case, width, spacing and punctuation."""
     return int.from_bytes(hashlib.blake2b(bare(text).encode(), digest_size=8).digest(), signed=True)

@@ -6,10 +6,11 @@ from rest_framework.response import Response
 
 from annotator.accounts.authentication import caller
 from annotator.accounts.models import Token, User
+from annotator.accounts.outputs import PasswordLink, TokenJson, UserJson
+from annotator.accounts.permissions import require_site_admin
 from annotator.accounts.services import password_path, token_digest
-from annotator.accounts.views import require_site_admin
 from annotator.operations import account_changes
-from annotator.web.api import Input, declare, paged
+from annotator.web.rest import Input, ListOf, Operation, paged
 
 
 class UserInput(Input):
@@ -21,9 +22,11 @@ def _show(user: User) -> dict[str, object]:
     return {"id": user.pk, "username": user.username, "admin": user.is_superuser, "active": user.is_active}
 
 
-@declare(takes=UserInput, gives=[{"id": 1, "username": "li", "admin": False, "active": True}], status=201)
+@Operation("GET", ListOf[UserJson], paging=True)
+@Operation("POST", UserJson, takes=UserInput, status=201)
 @api_view(["GET", "POST"])
 def users(request: Request) -> Response:
+    """Lists the accounts, or makes one and gives the link that sets its password."""
     require_site_admin(caller(request))
     if request.method == "GET":
         return paged(request, User.objects.all(), _show)
@@ -31,9 +34,10 @@ def users(request: Request) -> Response:
     return Response(_show(user) | {"password_link": request.build_absolute_uri(password_path(user))}, 201)
 
 
-@declare(gives={"password_link": "https://…"})
+@Operation("POST", PasswordLink)
 @api_view(["POST"])
 def password_link(request: Request, user_id: int) -> Response:
+    """Makes a new link that sets an account's password."""
     require_site_admin(caller(request))
     path = account_changes.reset_path(get_object_or_404(User, pk=user_id), caller(request))
     return Response({"password_link": request.build_absolute_uri(path)})
@@ -44,7 +48,7 @@ class UserChange(Input):
     admin = serializers.BooleanField(default=None, allow_null=True)
 
 
-@declare(takes=UserChange, gives={"id": 1, "username": "li", "admin": False, "active": False})
+@Operation("PATCH", UserJson, takes=UserChange)
 @api_view(["PATCH"])
 def user(request: Request, user_id: int) -> Response:
     """A deactivated person keeps their work, and loses their tokens and the tasks that they hold."""
@@ -64,7 +68,8 @@ def _show_token(token: Token) -> dict[str, object]:
     return {"id": token.pk, "name": token.name, "project": token.project_id, "read_only": token.read_only}
 
 
-@declare(takes=TokenInput, gives=[{"id": 1, "name": "nightly", "project": 1, "read_only": True}], status=201)
+@Operation("GET", ListOf[TokenJson], paging=True)
+@Operation("POST", TokenJson, takes=TokenInput, status=201)
 @api_view(["GET", "POST"])
 def tokens(request: Request) -> Response:
     """Your own tokens. A new one's secret is in `token`, this once."""
@@ -75,7 +80,9 @@ def tokens(request: Request) -> Response:
     return Response(_show_token(user.tokens.get(digest=token_digest(secret))) | {"token": secret}, 201)
 
 
+@Operation("DELETE")
 @api_view(["DELETE"])
 def token(request: Request, token_id: int) -> Response:
+    """Revokes one of your tokens."""
     account_changes.revoke_token(get_object_or_404(caller(request).tokens, pk=token_id))
     return Response(status=204)

@@ -15,6 +15,7 @@ class BearerAuthentication(TokenAuthentication):
     keyword = "Bearer"
 
     def authenticate_credentials(self, key: str) -> tuple[Any, Any]:
+        """Find the token's active user."""
         try:
             token = Token.objects.select_related("user").get(digest=token_digest(key), user__is_active=True)
         except Token.DoesNotExist:
@@ -41,6 +42,7 @@ def _is_about(project_id: int, route: dict[str, Any]) -> bool:
 
 class WithinTokenLimits(BasePermission):
     def has_permission(self, request: Request, view: Any) -> bool:
+        """Refuse what lies outside a token's project, and any change by a read-only token."""
         if isinstance(token := request.auth, Token):
             if token.read_only and request.method not in SAFE_METHODS:
                 raise PermissionDenied(_("This token may only read. Make another on your account page."))
@@ -52,5 +54,5 @@ class WithinTokenLimits(BasePermission):
 
 
 def caller(request: Request) -> User:
-    """Every API view requires a user; this tells the type checker."""
+    """Give the request's user. Every API view requires a user; this tells the type checker."""
     return cast(User, request.user)

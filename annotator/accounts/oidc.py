@@ -48,7 +48,7 @@ def _failed(error: Exception) -> Refused:
 
 
 def connect_path(request: HttpRequest, user: User) -> str | None:
-    """A link that connects an identity to this account. It works in this session, until they next sign in."""
+    """Make a link that connects an identity to this account. It works in this session, until they next sign in."""
     if not settings.OIDC_ISSUER:
         return None
     nonce = secrets.token_urlsafe(16)
@@ -57,6 +57,7 @@ def connect_path(request: HttpRequest, user: User) -> str | None:
 
 
 def begin(request: HttpRequest) -> HttpResponse:
+    """Start a single sign-on at the provider."""
     provider = _provider()
     nonce, *offer = request.session.get("oidc_offer") or [""]
     connecting = nonce and constant_time_compare(nonce, request.GET.get("connect", ""))
@@ -92,7 +93,7 @@ def _account_to_connect(request: HttpRequest, claims: dict[str, Any], identity: 
 
 
 def finish(request: HttpRequest) -> tuple[User, bool]:
-    """The person whom the provider vouches for, and whether they were connected just now."""
+    """Find the person whom the provider vouches for, and whether they were connected just now."""
     claims = _claims(request)
     identity = token_digest(f"{claims['iss']} {claims['sub']}")
     if new := _account_to_connect(request, claims, identity):

@@ -27,12 +27,13 @@ link_tokens = _LinkTokens()
 
 
 def withdraw_links(user: User) -> None:
+    """Make a person's password links stop working."""
     User.objects.filter(pk=user.pk).update(links=F("links") + 1)
     user.refresh_from_db(fields=["links"])
 
 
 def shut_out(user: User) -> None:
-    """Ends every way in that they have now, so that none comes back with a reactivation."""
+    """End every way in that they have now, so that none comes back with a reactivation."""
     withdraw_links(user)
     user.tokens.all().delete()
     sessions = Session.objects.filter(expire_date__gt=timezone.now()).iterator()
@@ -42,7 +43,7 @@ def shut_out(user: User) -> None:
 
 
 def add_user(*, username: str, admin: bool = False) -> User:
-    """The account has no password until its link is opened."""
+    """Make an account. The account has no password until its link is opened."""
     user = User(username=User.normalize_username(username), is_superuser=admin)
     user.set_unusable_password()
     try:
@@ -61,6 +62,7 @@ def add_user(*, username: str, admin: bool = False) -> User:
 
 
 def user_named(username: str) -> User:
+    """Find an account by its name, or refuse."""
     if user := User.objects.filter(username=User.normalize_username(username)).first():
         if user.is_active:
             return user
@@ -71,27 +73,30 @@ def user_named(username: str) -> User:
 
 
 def password_path(user: User) -> str:
-    """A link that sets the password, and stops working once it has."""
+    """Make a link that sets the password, and stops working once it has."""
     uid = urlsafe_base64_encode(str(user.pk).encode())
     return reverse("set-password", args=[uid, link_tokens.make_token(user)])
 
 
 def setup_key() -> str | None:
-    """The secret in the first start's link; None once there is a site admin."""
+    """Give the secret in the first start's link; None once there is a site admin."""
     if User.objects.filter(is_superuser=True).exists():
         return None
     return salted_hmac("quandian.setup", "first admin", algorithm="sha256").hexdigest()[:32]
 
 
 def setup_path() -> str | None:
+    """Give the path at which the first admin's account is made."""
     return reverse("setup", args=[key]) if (key := setup_key()) else None
 
 
 def token_digest(secret: str) -> str:
+    """Hash a token as it is stored."""
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
 def new_token(*, user: User, name: str = "", project_id: int | None = None, read_only: bool = False) -> str:
+    """Make an API token, and give its secret."""
     secret = f"qd_{secrets.token_urlsafe(32)}"
     Token.objects.create(
         user=user, name=name, project_id=project_id, read_only=read_only, digest=token_digest(secret)

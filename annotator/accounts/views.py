@@ -7,7 +7,6 @@ from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth import views as auth_views
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import AuthenticationForm, BaseUserCreationForm, PasswordChangeForm
-from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -18,6 +17,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from annotator.accounts import oidc
 from annotator.accounts.models import SignedIn, User
+from annotator.accounts.permissions import require_site_admin
 from annotator.accounts.services import link_tokens, password_path, setup_key
 from annotator.operations import account_changes
 from annotator.operations.login_limits import throttled
@@ -105,6 +105,7 @@ class SetPasswordView(auth_views.PasswordResetConfirmView):
 
 
 def change_password(request: SignedIn) -> HttpResponse:
+    """Let a person change their own password."""
     form = ChangeForm(request.user, request.POST or None, label_suffix="")
     form.request = request
     if not form.is_valid():
@@ -118,12 +119,14 @@ def change_password(request: SignedIn) -> HttpResponse:
 @login_not_required
 @require_GET
 def sign_on(request: HttpRequest) -> HttpResponse:
+    """Send a person to the single sign-on provider."""
     return oidc.begin(request)
 
 
 @login_not_required
 @require_GET
 def signed_on(request: HttpRequest) -> HttpResponse:
+    """Sign in the person whom the provider sent back."""
     user, connected = oidc.finish(request)
     if connected:
         audit.record(None, user, "account.connected")
@@ -131,13 +134,9 @@ def signed_on(request: HttpRequest) -> HttpResponse:
     return redirect("home")
 
 
-def require_site_admin(user: User) -> None:
-    if not user.is_superuser:
-        raise PermissionDenied(_("Only a site admin can do this."))
-
-
 @login_not_required
 def setup(request: HttpRequest, key: str) -> HttpResponse:
+    """Make the site's first admin."""
     form = SetupForm(request.POST or None, instance=User(is_superuser=True))
     with transaction.atomic():
         if not constant_time_compare(key, setup_key() or ""):
@@ -160,6 +159,7 @@ def _users_page(request: SignedIn, form: Form, invited: User | None = None, path
 
 
 def users(request: SignedIn) -> HttpResponse:
+    """List the accounts, and make new ones."""
     require_site_admin(request.user)
     form = UserForm.of(request)
     if form.is_valid():
@@ -171,6 +171,7 @@ def users(request: SignedIn) -> HttpResponse:
 
 @require_POST
 def password_link(request: SignedIn, user_id: int) -> HttpResponse:
+    """Show a new link that sets an account's password."""
     require_site_admin(request.user)
     user = get_object_or_404(User, pk=user_id)
     return _users_page(request, UserForm(), user, account_changes.reset_path(user, request.user))
@@ -178,6 +179,7 @@ def password_link(request: SignedIn, user_id: int) -> HttpResponse:
 
 @require_POST
 def change_user(request: SignedIn, user_id: int) -> HttpResponse:
+    """Change an account's role, or deactivate or reactivate it."""
     require_site_admin(request.user)
     if (form := AccountChange.of(request)).is_valid():
         account_changes.change_account(
@@ -187,6 +189,7 @@ def change_user(request: SignedIn, user_id: int) -> HttpResponse:
 
 
 def account(request: SignedIn) -> HttpResponse:
+    """Show a person's own account and tokens."""
     projects = {member.project_id: member.project.name for member in memberships(request.user)}
     form = TokenForm.of(request)
     form.set_choices("project_id", [("", _("All of my projects")), *projects.items()])
@@ -207,5 +210,6 @@ def account(request: SignedIn) -> HttpResponse:
 
 @require_POST
 def revoke_token(request: SignedIn, token_id: int) -> HttpResponse:
+    """Revoke one of a person's own tokens."""
     account_changes.revoke_token(get_object_or_404(request.user.tokens, pk=token_id))
     return redirect("account")

@@ -7,26 +7,16 @@ from rest_framework.utils.urls import replace_query_param
 from annotator.accounts.authentication import caller
 from annotator.actions.documents import records_for, selection_for
 from annotator.corpus.history import browsable, revisions
+from annotator.corpus.outputs import DocumentJson, DocumentWithHistory
 from annotator.corpus.search.inputs import SearchInput
 from annotator.corpus.search.selection import first_ids
 from annotator.projects.access import member_for
-from annotator.web.api import declare
+from annotator.web.rest import ListOf, Operation
 from annotator.workflow.batches.near_gold import require_screened
 from annotator.workflow.corrections.exclusions import restore
 
-_RECORD = {
-    "pk": 1,
-    "id": "n-7",
-    "text": "青禾位于合肥",
-    "meta": {},
-    "status": "accepted",
-    "split": "pool",
-    "entities": [{"start": 0, "end": 2, "label": "ORG"}],
-    "relations": [{"head": 0, "tail": 1, "label": "位于"}],
-}
 
-
-@declare(takes=SearchInput, gives=[_RECORD])
+@Operation("GET", ListOf[DocumentJson], takes=SearchInput)
 @api_view(["GET"])
 def documents(request: Request, project_id: int) -> Response:
     """Records, in the order of import. `pk` is the number that routes and `ids` take."""
@@ -42,20 +32,7 @@ def documents(request: Request, project_id: int) -> Response:
     return Response({"results": [record | {"pk": pk} for pk, record in page], "next": more})
 
 
-@declare(
-    gives=_RECORD
-    | {
-        "history": [
-            {
-                "author": "li",
-                "purpose": "label",
-                "second_opinion": False,
-                "added": ["青禾 ORG"],
-                "removed": [],
-            }
-        ]
-    }
-)
+@Operation("GET", DocumentWithHistory)
 @api_view(["GET"])
 def document(request: Request, project_id: int, document_id: int) -> Response:
     """A record, with every revision."""
@@ -69,7 +46,7 @@ def document(request: Request, project_id: int, document_id: int) -> Response:
     return Response(record | place | {"pk": pk, "history": history})
 
 
-@declare(status=204)
+@Operation("POST")
 @api_view(["POST"])
 def restore_document(request: Request, project_id: int, document_id: int) -> Response:
     """Takes back its exclusion."""

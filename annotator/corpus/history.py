@@ -14,6 +14,7 @@ from extraction.spans import Answer, Span
 
 
 def browsable(project: Project) -> QuerySet[Document]:
+    """Select the documents that a lead may open."""
     return visible(project).select_related("origin", "parent").defer("parent__text")
 
 
@@ -33,7 +34,9 @@ def _marks(text: str, answer: Answer) -> dict[Any, str]:
 
 
 def revisions(project: Project, document: Document) -> Iterator[dict[str, Any]]:
-    """Oldest first; `added` and `removed` are against the one before.
+    """List a document's revisions.
+
+    Oldest first; `added` and `removed` are against the one before.
 
     A second opinion was given blind, so it follows only its author's own, and nothing else follows it.
     """

@@ -13,7 +13,7 @@ from annotator.web.errors import Conflict
 
 
 def label_use(label: Label) -> int:
-    """Entities or relations with this label in anyone's work. The same one in several revisions counts once."""
+    """Count entities or relations with this label in anyone's work. The same one in several revisions counts once."""
     ids = {pk for pk, name in label_set(label.project).names.items() if name == label.name}
     column, ends = (
         ("entities", ("start", "end")) if label.kind == Label.Kind.ENTITY else ("relations", ("head", "tail"))
@@ -32,9 +32,16 @@ def label_use(label: Label) -> int:
 def delete_label(
     label: Label, *, actor: User, confirm: bool = False, merge_into: Label | None = None
 ) -> None:
+    """Delete or merge a label. One that is in use needs `confirm`, or a label to merge into."""
     if not (confirm or merge_into) and (uses := label_use(label)):
         message = _("%(name)s is used %(count)s times. Confirm the deletion, or merge it into another label.")
         raise Conflict("label_in_use", message, name=label.name, count=uses).at(field="confirm")
+    backfill = label.project.batches.filter(kind="backfill", closed=None).first()
+    if (
+        merge_into and backfill and backfill.gated
+    ):  # its marks of a merged label could no longer be told apart
+        message = _("Batch %(number)s is a backfill that is still open. Finish or cancel it, then merge.")
+        raise Conflict("backfill_open", message, number=backfill.number)
     with transaction.atomic():
         retire_label(label, merge_into=merge_into)
         audit.record(

@@ -124,6 +124,7 @@ class Annotation(models.Model):
     created = models.DateTimeField(auto_now_add=True)
 
     def answer(self, labels: LabelSet, author: str = "") -> Answer:
+        """Read the revision with today's label names."""
         return labels.unpack(self.entities, self.relations, author)
 
 

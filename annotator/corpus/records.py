@@ -131,7 +131,7 @@ def _as_answer(record: Record) -> Answer:
 
 
 def as_example(record: Record) -> Example:
-    """Of a record of our own, which needs no checking."""
+    """Read a record of our own, which needs no checking."""
     final = _as_answer(record)
     return Example(
         record["text"],

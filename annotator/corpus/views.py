@@ -24,6 +24,7 @@ _PURPOSES = {"import": _("Import"), "fix": _("A lead's fix")}
 
 
 def documents(request: SignedIn, project_id: int) -> HttpResponse:
+    """List and search a project's documents."""
     member = member_for(request.user, project_id, "lead")
     project, query = member.project, SearchPageInput.read(request.GET)
     selection, after = selection_for(member, query), query["after"]
@@ -53,6 +54,7 @@ def documents(request: SignedIn, project_id: int) -> HttpResponse:
 
 
 def document(request: SignedIn, project_id: int, document_id: int) -> HttpResponse:
+    """Show one document with its history."""
     member = member_for(request.user, project_id, "lead")
     require_screened(member.project)
     found = get_object_or_404(browsable(member.project), pk=document_id)
@@ -75,6 +77,7 @@ def document(request: SignedIn, project_id: int, document_id: int) -> HttpRespon
 
 @require_POST
 def restore_document(request: SignedIn, project_id: int, document_id: int) -> HttpResponse:
+    """Take back a document's exclusion."""
     member = member_for(request.user, project_id, "lead")
     restore(member, get_object_or_404(browsable(member.project), pk=document_id))
     return redirect("document", project_id, document_id)

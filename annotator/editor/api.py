@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.shortcuts import get_object_or_404
-from rest_framework import serializers
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -9,9 +8,27 @@ from rest_framework.utils.urls import replace_query_param
 
 from annotator.accounts.authentication import caller
 from annotator.editor import context, own_work, parked_tasks, shared_mentions
+from annotator.editor.inputs import (
+    DraftInput,
+    PrecedentQuery,
+    QuestionInput,
+    SettleInput,
+    SubmitInput,
+    WorkQuery,
+)
+from annotator.editor.outputs import (
+    DraftSaved,
+    OwnWork,
+    ParkedTask,
+    Precedents,
+    Progress,
+    Reply,
+    TaskJson,
+    WorkSent,
+)
 from annotator.projects.access import member_for
 from annotator.projects.models import Member
-from annotator.web.api import Input, declare, listed, paged
+from annotator.web.rest import ListOf, Operation, listed, paged
 from annotator.workflow.models import Task
 from annotator.workflow.purposes import purpose_of
 from annotator.workflow.tasks import drafts, submission
@@ -19,55 +36,7 @@ from annotator.workflow.tasks.answers import read_answer, read_draft
 from annotator.workflow.tasks.queue import has_work, next_task, why_queue_is_empty
 from extraction.records import check_meta, expect
 
-_ANSWER = {"entities": [{"start": 0, "end": 2, "label": "ORG"}], "relations": []}
-_TASK = {"id": 1, "purpose": "label", "document": {"id": 1, "text": "青禾位于合肥"}, "version": 0} | _ANSWER
 _EXTRAS = ("wordings", "notes", "hard_case")
-
-
-class Wording(Input):
-    text = serializers.CharField(trim_whitespace=False)
-    label = serializers.CharField(trim_whitespace=False)  # type: ignore[assignment]  # DRF's too
-
-
-class Save(Input):
-    """Beside `entities` and `relations`."""
-
-    version = serializers.IntegerField(required=False)
-    writer = serializers.CharField(default="", max_length=40)
-    wordings = serializers.ListField(child=Wording(), default=list, max_length=1000)
-
-
-class Submit(Save):
-    covered = serializers.ListField(
-        child=serializers.IntegerField(),
-        required=False,
-        help_text="The ids of the labels that were looked for; all by default.",
-    )
-
-
-class DraftSave(Save):
-    version = serializers.IntegerField()
-
-
-class QuestionInput(Input):
-    text = serializers.CharField(max_length=2000)
-    start = serializers.IntegerField(default=0)
-    end = serializers.IntegerField(default=0)
-
-
-class Settlement(Input):
-    action = serializers.ChoiceField(parked_tasks.ACTIONS, default="answer")
-    answer = serializers.CharField(default="", allow_blank=True, max_length=2000)
-
-
-class WorkQuery(Input):
-    q = serializers.CharField(default="", allow_blank=True)
-    corrected = serializers.BooleanField(default=False)
-    before = serializers.IntegerField(default=0, min_value=0, max_value=2**62)
-
-
-class WordingQuery(Input):
-    q = serializers.CharField(max_length=shared_mentions.MAX_WORDING)
 
 
 def _extras(request: Request) -> dict[str, Any]:
@@ -81,7 +50,7 @@ def _next(member: Member, after: Task | None = None) -> dict[str, Any] | None:
     return context.show_task(*handed) if handed else None
 
 
-@declare(gives=_TASK)
+@Operation("POST", TaskJson, or_nothing=True)
 @api_view(["POST"])
 def next_(request: Request, project_id: int) -> Response:
     """The task that you hold, or else a new one; 204 when there is none."""
@@ -89,12 +58,12 @@ def next_(request: Request, project_id: int) -> Response:
     return Response(shown) if shown else Response(status=204)
 
 
-@declare(gives={"next": _TASK})
+@Operation("POST", Reply, takes=WorkSent)
 @api_view(["POST"])
 def submit(request: Request, task_id: int) -> Response:
     """Takes `entities` and `relations`. With the task's `version`, it is refused if another tab has saved since."""
     member, assignment = submission.assignment_for(caller(request), task_id)
-    answer, sent = read_answer(assignment, request.data), Submit.read(request.data)
+    answer, sent = read_answer(assignment, request.data), SubmitInput.read(request.data)
     writer = drafts.DraftWriter(sent["version"], sent["writer"]) if "version" in sent else None
     submission.submit(member, assignment, answer, _extras(request) | {"covered": sent.get("covered")}, writer)
     shared_mentions.share_wordings(assignment.task, answer, sent["wordings"])
@@ -102,7 +71,7 @@ def submit(request: Request, task_id: int) -> Response:
     return Response(reply | {"next": _next(member, assignment.task)})
 
 
-@declare(gives=_TASK)
+@Operation("GET", TaskJson)
 @api_view(["GET"])
 def task(request: Request, task_id: int) -> Response:
     """A task that was handed to you: with your answer, once you have submitted it."""
@@ -117,17 +86,17 @@ def task(request: Request, task_id: int) -> Response:
     )
 
 
-@declare(takes=DraftSave, gives={"version": 1})
+@Operation("PUT", DraftSaved, takes=WorkSent)
 @api_view(["PUT"])
 def draft(request: Request, task_id: int) -> Response:
     """Saves `entities` and `relations` without submitting them, and renews the lease."""
     _member, assignment = submission.assignment_for(caller(request), task_id)
-    answer, sent = read_draft(assignment, request.data), DraftSave.read(request.data)
+    answer, sent = read_draft(assignment, request.data), DraftInput.read(request.data)
     writer = drafts.DraftWriter(sent["version"], sent["writer"])
     return Response({"version": drafts.save_draft(assignment, answer, _extras(request), writer)})
 
 
-@declare(gives={"next": _TASK})
+@Operation("POST", Reply)
 @api_view(["POST"])
 def skip(request: Request, task_id: int) -> Response:
     """Leaves the task to others."""
@@ -136,7 +105,7 @@ def skip(request: Request, task_id: int) -> Response:
     return Response({"next": _next(member, assignment.task)})
 
 
-@declare(takes=QuestionInput, gives={"next": _TASK})
+@Operation("POST", Reply, takes=QuestionInput)
 @api_view(["POST"])
 def question(request: Request, task_id: int) -> Response:
     """Parks the task until a lead answers."""
@@ -145,19 +114,15 @@ def question(request: Request, task_id: int) -> Response:
     return Response({"next": _next(member, assignment.task)})
 
 
-@declare(
-    takes=WordingQuery, gives={"hidden": False, "labels": [{"label": "ORG", "count": 3}], "unlabelled": 1}
-)
+@Operation("GET", Precedents, takes=PrecedentQuery)
 @api_view(["GET"])
 def wording(request: Request, task_id: int) -> Response:
     """How accepted work labels this wording. Hidden in a blind task."""
     _member, assignment = submission.assignment_for(caller(request), task_id)
-    return Response(context.precedents(assignment.task, WordingQuery.read(request.query_params)["q"]))
+    return Response(context.precedents(assignment.task, PrecedentQuery.read(request.query_params)["q"]))
 
 
-@declare(
-    gives={"empty": {"code": "finished", "message": "…"}, "done": 9, "left": 0, "corrected": 1, "parked": 0}
-)
+@Operation("GET", Progress)
 @api_view(["GET"])
 def queue(request: Request, project_id: int) -> Response:
     """Your progress, and why there is no task for you if there is none."""
@@ -167,7 +132,7 @@ def queue(request: Request, project_id: int) -> Response:
     )
 
 
-@declare(takes=WorkQuery, gives=[{"id": 1, "purpose": "label", "text": "青禾位于合肥", "corrected": False}])
+@Operation("GET", ListOf[OwnWork], takes=WorkQuery)
 @api_view(["GET"])
 def work(request: Request, project_id: int) -> Response:
     """The tasks that you have submitted, latest first."""
@@ -189,19 +154,19 @@ def _show_parked(parked: Task) -> dict[str, Any]:
     return {"id": parked.pk, "document": {"id": parked.document_id, "text": text}, "questions": asked}
 
 
-@declare(gives=[{"id": 1, "document": {"id": 1, "text": "青禾位于合肥"}, "questions": []}])
+@Operation("GET", ListOf[ParkedTask], paging=True)
 @api_view(["GET"])
 def questions(request: Request, project_id: int) -> Response:
     """The tasks that wait for a lead: with a question, or skipped."""
     return paged(request, parked_tasks.parked(member_for(caller(request), project_id, "lead")), _show_parked)
 
 
-@declare(takes=Settlement, status=204)
+@Operation("POST", takes=SettleInput)
 @api_view(["POST"])
 def settle(request: Request, project_id: int, task_id: int) -> Response:
     """Answers a parked task, makes it your own next task, or excludes its document."""
     member = member_for(caller(request), project_id, "lead")
     parked_tasks.settle(
-        get_object_or_404(member.project.tasks, pk=task_id), member, **Settlement.read(request.data)
+        get_object_or_404(member.project.tasks, pk=task_id), member, **SettleInput.read(request.data)
     )
     return Response(status=204)

@@ -57,7 +57,7 @@ def show_task(start: StartingPoint, assignment: Assignment) -> dict[str, Any]:
 
 
 def precedents(task: Task, wording: str) -> dict[str, Any]:
-    """How the latest accepted documents that contain this wording label it."""
+    """Count how the latest accepted documents that contain this wording label it."""
     if purpose_of(task).stands_alone(task):
         return {"hidden": True, "labels": [], "unlabelled": 0}
     known = label_set(task.project)

@@ -19,7 +19,7 @@ PAGE = 50
 
 
 def submitted(member: Member) -> QuerySet[Task]:
-    """Gold texts are sealed again once their batch has been labelled."""
+    """Select the tasks that a member may open again. Gold texts are sealed again once their batch has been labelled."""
     readable = Q(document__split__in=OPEN_SPLITS) | Q(batch__state=Batch.State.LABELLING)
     done = member.project.tasks.filter(readable, holder=member.user_id, state=Task.State.DONE)
     return done.exclude(purpose__in=Task.TESTS)
@@ -38,7 +38,7 @@ def corrected_ids(member: Member) -> list[int]:
 
 
 def find(member: Member, *, q: str = "", corrected: bool = False, before: int = 0) -> list[dict[str, Any]]:
-    """Latest first. `before` is a task's id: only what was submitted before it."""
+    """Search a member's submitted work. Latest first. `before` is a task's id: only what was submitted before it."""
     changed = corrected_ids(member)
     tasks = submitted(member).filter(annotation__isnull=False)
     if q:
@@ -71,6 +71,7 @@ def reopened(member: Member, task: Task) -> dict[str, Any]:
 
 
 def progress(member: Member) -> dict[str, int]:
+    """Count what a member has done, and what is left for them."""
     done = member.project.tasks.filter(holder=member.user_id, state=Task.State.DONE)
     parked = member.project.tasks.filter(state=Task.State.PARKED)
     return {

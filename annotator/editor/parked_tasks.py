@@ -32,17 +32,17 @@ def _leave(assignment: Assignment) -> bool:
     """Take the task out of its holder's hands. False if there is nothing more to do with it."""
     task, purpose = assignment.task, purpose_of(assignment.task)
     purpose.check_can_leave()
-    held = Task.objects.filter(pk=task.pk, holder=assignment.user_id, state=State.OPEN)
+    leased = Task.objects.filter(pk=task.pk, holder=assignment.user_id, state=State.OPEN)
     if not purpose.can_wait:
-        cancel_tasks(held)
+        cancel_tasks(leased)
         return False
     expert = task.assignee_id if _is_for_experts(task) else None
-    return bool(held.update(holder=None, lease_ends=None, assignee=expert))
+    return bool(leased.update(holder=None, lease_ends=None, assignee=expert))
 
 
 @transaction.atomic
 def skip(assignment: Assignment) -> None:
-    """Others get the task. It is parked at the second skip, or at once if nobody else could take it."""
+    """Leave a task to others. It is parked at the second skip, or at once if nobody else could take it."""
     task = assignment.task
     if not _leave(assignment):
         return
@@ -54,6 +54,7 @@ def skip(assignment: Assignment) -> None:
 
 @transaction.atomic
 def ask(assignment: Assignment, *, text: str, start: int = 0, end: int = 0) -> None:
+    """Park a task with a question for a lead."""
     task = assignment.task
     if not 0 <= start <= end <= len(task.document.text):
         raise Refused("span_outside_text", _("The question's span is not inside the text.")).at(field="end")
@@ -68,12 +69,13 @@ def ask(assignment: Assignment, *, text: str, start: int = 0, end: int = 0) -> N
 
 
 def parked(member: Member) -> QuerySet[Task]:
+    """Select the tasks that wait for a lead."""
     tasks = member.project.tasks.filter(state=State.PARKED)
     return tasks.select_related("document", "batch").prefetch_related("questions__asker").order_by("id")
 
 
 def shows_text(task: Task) -> bool:
-    """A gold text is seen only in a task."""
+    """Say whether a parked task's text may be shown. A gold text is seen only in a task."""
     return task.document.split in OPEN_SPLITS
 
 
@@ -85,7 +87,7 @@ def _unpark(task: Task, member: Member, answer: str, **values: object) -> None:
 
 @transaction.atomic
 def send_back(task: Task, member: Member, *, answer: str = "") -> None:
-    """To the head of the asker's queue. A skipped task goes to anyone again."""
+    """Answer a parked task, and put it at the head of the asker's queue. A skipped one goes to anyone again."""
     if task.holder_id and not answer:
         raise Refused("no_answer", _("Write an answer to the question.")).at(field="answer")
     present = {each.user_id for each in staff(member.project)} | {member.user_id}
@@ -99,7 +101,7 @@ def send_back(task: Task, member: Member, *, answer: str = "") -> None:
 
 @transaction.atomic
 def take_over(task: Task, member: Member) -> None:
-    """It becomes the task that the lead holds. The one they held goes back to the queue, with its draft kept."""
+    """Give a parked task to the lead. The one that they held goes back to the queue, with its draft kept."""
     if _is_for_experts(task) and task.assignee_id != member.user_id:
         raise Conflict(
             "experts_only",
@@ -114,9 +116,13 @@ def take_over(task: Task, member: Member) -> None:
 
 
 def exclude(task: Task, member: Member) -> None:
-    """The document is not fit to label."""
+    """Give up a parked task whose document is not fit to label."""
     with transaction.atomic():
         _unpark(task, member, "", state=State.CANCELLED, holder=None)
+        earlier = task.follows
+        while earlier:  # nor may the answers that it was to check or replace be used
+            Task.objects.filter(pk=earlier.pk).update(state=State.CANCELLED)
+            earlier = earlier.follows
         if purpose_of(task).decides_document:
             lifecycle.exclude(task.document_id)
             transitions.withdraw(Task.objects.filter(document=task.document_id))
@@ -126,6 +132,7 @@ def exclude(task: Task, member: Member) -> None:
 
 
 def settle(task: Task, member: Member, *, action: str, answer: str = "") -> None:
+    """Deal with a parked task in one of the ways in ACTIONS."""
     if action == "answer":
         send_back(task, member, answer=answer)
     elif action == "label":

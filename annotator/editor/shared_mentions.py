@@ -11,7 +11,10 @@ MAX_WORDING = 100
 
 
 def share_wordings(task: Task, answer: Answer, wordings: Sequence[dict[str, str]]) -> None:
-    """Only what the answer itself marks, and nothing of the dev or gold set, which no rule may learn from."""
+    """Add an annotator's wordings to the project's rules.
+
+    Only what the answer itself marks, and nothing of the dev or gold set, which no rule may learn from.
+    """
     if not wordings or purpose_of(task).stands_alone(task) or task.document.is_for_scoring:
         return
     marked = {(task.document.text[span.start : span.end], span.label) for span in answer.entities}

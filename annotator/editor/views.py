@@ -10,11 +10,11 @@ from django.views.decorators.http import require_POST
 
 from annotator.accounts.models import SignedIn
 from annotator.editor import parked_tasks
-from annotator.editor.api import Settlement
+from annotator.editor.inputs import SettleInput
 from annotator.projects.access import member_for
-from annotator.projects.api import show_label
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member
+from annotator.projects.outputs import show_label
 from annotator.workflow.models import Task
 
 SHOWN = 100  # parked tasks on a page
@@ -36,6 +36,7 @@ def _ways_on(member: Member) -> dict[str, dict[str, str]]:
 
 
 def annotate(request: SignedIn, project_id: int) -> HttpResponse:
+    """Open the editor."""
     member = member_for(request.user, project_id, "label")
     known, options = label_set(member.project), member.project.options
     config = {
@@ -64,6 +65,7 @@ def _parked_row(task: Task) -> dict[str, Any]:
 
 
 def questions(request: SignedIn, project_id: int) -> HttpResponse:
+    """List the tasks that wait for a lead."""
     member = member_for(request.user, project_id, "lead")
     rows = [_parked_row(task) for task in parked_tasks.parked(member)[:SHOWN]]
     return render(request, "editor/questions.html", {"member": member, "rows": rows})
@@ -71,7 +73,8 @@ def questions(request: SignedIn, project_id: int) -> HttpResponse:
 
 @require_POST
 def settle(request: SignedIn, project_id: int, task_id: int) -> HttpResponse:
+    """Deal with one of those tasks."""
     member = member_for(request.user, project_id, "lead")
-    data = Settlement.read(request.POST)
+    data = SettleInput.read(request.POST)
     parked_tasks.settle(get_object_or_404(member.project.tasks, pk=task_id), member, **data)
     return redirect("annotate" if data["action"] == "label" else "questions", project_id)

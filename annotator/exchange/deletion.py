@@ -39,6 +39,7 @@ def _check(project: Project, documents: QuerySet[Document]) -> None:
 
 
 def what_goes(project: Project, selection: Selection) -> dict[str, int]:
+    """Count what deleting a selection would take."""
     documents = _with_siblings(project, selected(project, selection))
     _check(project, documents)
     return {
@@ -49,7 +50,10 @@ def what_goes(project: Project, selection: Selection) -> dict[str, int]:
 
 
 def create_deletion(member: Member, selection: Selection, *, confirm: int | None) -> Job:
-    """`confirm` is the number of documents that the user was shown, so that no more than those can go."""
+    """Make the job that deletes a selection.
+
+    `confirm` is the number of documents that the user was shown, so that no more than those can go.
+    """
     project = member.project
     if (going := what_goes(project, selection))["documents"] != confirm:
         message = _(
@@ -68,6 +72,7 @@ def create_deletion(member: Member, selection: Selection, *, confirm: int | None
 
 
 def delete_documents(run: JobRun) -> None:
+    """Delete a confirmed selection, a page at a time."""
     project, deleted = run.project, 0
     chosen = selected(project, Selection(**run.params["selection"])).filter(id__lte=run.params["last"])
     if chosen.count() > run.params["count"]:

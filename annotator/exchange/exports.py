@@ -24,10 +24,11 @@ from annotator.jobs.runner import JobRun
 from annotator.projects import audit
 from annotator.projects.access import member_for
 from annotator.projects.models import Member, Project
+from annotator.web.errors import Conflict
 from annotator.web.files import store
 from annotator.web.transactions import one_moment
 from annotator.workflow.batches.near_gold import AT_ONCE
-from annotator.workflow.visibility import reveal, withheld
+from annotator.workflow.visibility import kept_blind, reveal, withheld
 from extraction.chunks import chunks
 from extraction.formats import WRITERS, writer_for
 from extraction.formats.base import json_lines
@@ -120,6 +121,7 @@ class Export:
         )
 
     def log(self, actor: User | None) -> None:
+        """Note the export in the audit log."""
         action = "export.gold" if self.scope == "gold" else "export"
         audit.record(self.project, actor, action, scope=self.scope, format=self.format)
 
@@ -141,11 +143,13 @@ class Export:
             )
 
     def pieces(self, rows: Iterable[Record] | None = None) -> Iterator[bytes]:
+        """Write the export in its format, a piece at a time."""
         rows = self.records() if rows is None else rows
         lines = json_lines(rows) if self.format == "jsonl" else self._write(map(as_example, rows), self.lost)
         return (b"".join(piece) for piece in chunks(lines, 2**16, len))
 
     def as_file(self, rows: Iterable[Record] | None = None) -> IO[bytes]:
+        """Write the export to a temporary file."""
         file = tempfile.TemporaryFile()  # noqa: SIM115  # the caller closes it
         file.writelines(self.pieces(rows))
         file.seek(0)
@@ -162,6 +166,7 @@ def create_export(member: Member, scope: str, format: str, selection: Selection)
 
 
 def export_file(run: JobRun) -> None:
+    """Write an export job's file to the store."""
     chosen = run.params["chosen"]
     assert run.job.creator is not None
     reader = member_for(run.job.creator, run.project.pk, "lead")
@@ -181,3 +186,13 @@ def export_file(run: JobRun) -> None:
         export.log(run.job.creator)
         Job.objects.filter(pk=run.job.pk).update(params=run.params | {"file": name})
         result |= {"name": export.name, "documents": count, "notes": describe(export.lost)}
+
+
+def check_may_download(member: Member, job: Job) -> None:
+    """Refuse another person's export of unaccepted work to someone who must stay blind to a part of it."""
+    if job.params["chosen"]["scope"] == "all" and job.creator_id != member.user_id:
+        documents = visible(member.project)
+        if documents.filter(pk__in=kept_blind(member), annotations__isnull=False).exists():
+            message = _("This file has answers that you must not see yet. Make an export of your own.")
+            raise Conflict("answers_withheld", message)
+        reveal(member, documents)

@@ -5,6 +5,7 @@ from annotator.exchange.deletion import delete_documents
 from annotator.exchange.demo import keep_demo_moving
 from annotator.exchange.exports import export_file
 from annotator.exchange.imports.pipeline import import_file
+from annotator.exchange.outputs import DeletionResult, ExportResult, ImportResult, SnapshotResult
 from annotator.exchange.snapshots.create import freeze
 from annotator.exchange.webhooks import deliver
 from annotator.jobs.registry import KINDS, PERIODIC, JobKind
@@ -17,10 +18,14 @@ _IMPORTING = {
 }
 _WRITING = {"writing": _("Writing the file")}
 
-KINDS["import"] = JobKind(_("Import"), import_file, _IMPORTING, "exchange/import_result.html")
-KINDS["export"] = JobKind(_("Export"), export_file, _WRITING, "exchange/export_result.html")
-KINDS["snapshot"] = JobKind(_("Snapshot"), freeze, _WRITING, "exchange/snapshot_result.html")
+KINDS["import"] = JobKind(_("Import"), import_file, ImportResult, _IMPORTING, "exchange/import_result.html")
+KINDS["export"] = JobKind(_("Export"), export_file, ExportResult, _WRITING, "exchange/export_result.html")
+KINDS["snapshot"] = JobKind(_("Snapshot"), freeze, SnapshotResult, _WRITING, "exchange/snapshot_result.html")
 KINDS["delete"] = JobKind(
-    _("Deletion"), delete_documents, {"deleting": _("Deleting")}, "exchange/delete_result.html"
+    _("Deletion"),
+    delete_documents,
+    DeletionResult,
+    {"deleting": _("Deleting")},
+    "exchange/delete_result.html",
 )
 PERIODIC.extend([clear_abandoned_imports, deliver, keep_demo_moving])

@@ -34,7 +34,10 @@ _senders: dict[int, threading.Thread] = {}
 
 
 def manager(user: User, project_id: int) -> Member:
-    """A webhook makes the server call an address, so only a site admin may name one."""
+    """Find the member who may manage a project's webhooks.
+
+    A webhook makes the server call an address, so only a site admin may name one.
+    """
     member = member_for(user, project_id, "admin")
     if not user.is_superuser:
         raise PermissionDenied(gettext("Only a site admin can manage webhooks."))
@@ -42,6 +45,7 @@ def manager(user: User, project_id: int) -> Member:
 
 
 def add_webhook(member: Member, *, url: str, events: Sequence[str] = EVENTS) -> Webhook:
+    """Add a webhook, which hears of events from now on."""
     # Django's validator refuses bare host names.
     if not re.fullmatch(r"https?://[^\s/?#]+\S*", url, re.IGNORECASE):
         raise Refused("bad_url", _("Write an address that starts with http:// or https://.")).at(field="url")
@@ -54,11 +58,13 @@ def add_webhook(member: Member, *, url: str, events: Sequence[str] = EVENTS) -> 
 
 
 def remove_webhook(member: Member, webhook: Webhook) -> None:
+    """Remove a webhook with its deliveries."""
     webhook.delete()
     audit.record(member.project, member.user, "webhook.removed")
 
 
 def queue_deliveries() -> None:
+    """Make a delivery for each new event that a webhook wants."""
     now = timezone.now()
     for webhook in Webhook.objects.all():
         entries = AuditEntry.objects.filter(project=webhook.project_id, id__gt=webhook.settled)
@@ -95,6 +101,7 @@ def _post(webhook: Webhook, entry: AuditEntry) -> tuple[bool, str]:
 
 
 def send_due(webhook_id: int) -> None:
+    """Post a webhook's due deliveries, and plan the retries."""
     due = Delivery.objects.filter(webhook=webhook_id, due__lte=timezone.now())
     for delivery in due.select_related("webhook", "entry").order_by("id")[:100]:
         own = Delivery.objects.filter(pk=delivery.pk)
@@ -113,7 +120,7 @@ def _send_in_thread(webhook_id: int) -> None:
 
 
 def deliver() -> None:
-    """The tick's step. Each webhook has a thread, so a slow receiver holds up neither the tick nor another."""
+    """Send what is due; a step of the tick. Each webhook has a thread, so a slow receiver holds up nothing else."""
     queue_deliveries()
     for pk in Delivery.objects.filter(due__lte=timezone.now()).values_list("webhook", flat=True).distinct():
         if pk not in _senders or not _senders[pk].is_alive():

@@ -1,5 +1,4 @@
 from django.shortcuts import get_object_or_404
-from rest_framework import serializers
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -7,29 +6,15 @@ from rest_framework.response import Response
 from annotator.accounts.authentication import caller
 from annotator.corpus.selectors import visible
 from annotator.guidelines import selectors, services
+from annotator.guidelines.inputs import GuidelineInput, HardCaseInput, SeenInput
+from annotator.guidelines.outputs import GuidelineJson, GuidelineVersion, HardCaseJson
 from annotator.projects.access import member_for
-from annotator.web.api import Input, paged
+from annotator.web.rest import ListOf, Operation, paged
 from annotator.workflow.tasks.qualification import open_hard_cases
 
 
-class GuidelineInput(Input):
-    text = serializers.CharField(max_length=services.MAX_TEXT, trim_whitespace=False)
-    summary = serializers.CharField(max_length=300, allow_blank=True, default="")
-    based_on = serializers.IntegerField(required=False)
-
-
-class SeenInput(Input):
-    version = serializers.IntegerField(min_value=0, required=False)
-
-
-class NoteInput(Input):
-    note = serializers.CharField(max_length=services.MAX_NOTE, allow_blank=True, default="")
-
-
-class HardCaseInput(NoteInput):
-    document = serializers.IntegerField(min_value=1, max_value=2**62)
-
-
+@Operation("GET", GuidelineJson)
+@Operation("POST", GuidelineJson, takes=GuidelineInput, status=201)
 @api_view(["GET", "POST"])
 def guideline(request: Request, project_id: int) -> Response:
     """The current guideline, what is new in it for the caller, and the hard cases. POST publishes a version."""
@@ -47,6 +32,7 @@ def guideline(request: Request, project_id: int) -> Response:
     return Response(shown, 201 if request.method == "POST" else 200)
 
 
+@Operation("GET", ListOf[GuidelineVersion], paging=True)
 @api_view(["GET"])
 def versions(request: Request, project_id: int) -> Response:
     """Every version of the guideline, newest first."""
@@ -54,6 +40,7 @@ def versions(request: Request, project_id: int) -> Response:
     return paged(request, rows.values("id", "version", "text", "summary", "created"), dict, "-id")
 
 
+@Operation("POST", takes=SeenInput)
 @api_view(["POST"])
 def seen(request: Request, project_id: int) -> Response:
     """Say that the caller has read this version, by default the current one."""
@@ -61,6 +48,7 @@ def seen(request: Request, project_id: int) -> Response:
     return Response(status=204)
 
 
+@Operation("POST", HardCaseJson, takes=HardCaseInput, status=201)
 @api_view(["POST"])
 def hard_cases(request: Request, project_id: int) -> Response:
     """Make an adjudicated document a hard case."""
@@ -71,8 +59,10 @@ def hard_cases(request: Request, project_id: int) -> Response:
     return Response(selectors.show_hard_case(member.project, case), 201)
 
 
+@Operation("DELETE")
 @api_view(["DELETE"])
 def hard_case(request: Request, project_id: int, case_id: int) -> Response:
+    """Removes a hard case."""
     member = member_for(caller(request), project_id, "lead")
     services.remove_hard_case(member, get_object_or_404(member.project.hard_cases, pk=case_id))
     return Response(status=204)

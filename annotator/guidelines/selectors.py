@@ -24,16 +24,18 @@ _markdown = MarkdownIt("js-default")  # tables; HTML in the source is escaped, a
 
 
 def current(project: Project) -> Guideline | None:
+    """Find the guideline's latest version."""
     return project.guidelines.order_by("version").last()
 
 
 def guideline_text(project: Project) -> str:
+    """Give the guideline's Markdown, or nothing."""
     guideline = current(project)
     return guideline.text if guideline else ""
 
 
 def version_in_force(project_id: int) -> Coalesce:
-    """An expression, so that a submit records it without one more query."""
+    """Give the guideline's version as an expression, so that a submit records it without one more query."""
     versions = Guideline.objects.filter(project=project_id).order_by("-version").values("version")
     return Coalesce(Subquery(versions[:1]), Value(0))
 
@@ -50,7 +52,7 @@ def as_html(text: str) -> SafeString:
 
 
 def changes_html(old: str, new: str) -> SafeString:
-    """The lines that went and those that came."""
+    """Show the lines that went and those that came."""
     before, after = ([line for line in text.splitlines() if line.strip()] for text in (old, new))
     lines: list[tuple[str, str]] = []
     for kind, i, j, k, m in SequenceMatcher(None, before, after).get_opcodes():
@@ -60,7 +62,7 @@ def changes_html(old: str, new: str) -> SafeString:
 
 
 def unseen_changes(member: Member, guideline: Guideline | None) -> SafeString | None:
-    """Since the version that this person last saw. To a first reader, all of it is new."""
+    """Show what has changed since the version that this person last saw. To a first reader, all of it is new."""
     reading = Reading.objects.filter(project=member.project, user=member.user).first()
     if guideline is None or (reading and reading.version >= guideline.version):
         return None
@@ -72,23 +74,27 @@ def unseen_changes(member: Member, guideline: Guideline | None) -> SafeString | 
 
 
 def starting_text(project: Project) -> str:
-    """The five questions that cause most disputes, in the reader's language."""
+    """Give the five questions that cause most disputes, in the reader's language."""
     return render_to_string("guidelines/starting_text.html", {"labels": label_set(project).entities}).strip()
 
 
 def hard_cases(project: Project) -> QuerySet[HardCase]:
-    """A document that has since turned out to be close to gold, or was excluded, is one no longer."""
+    """Select a project's hard cases.
+
+    A document that has since turned out to be close to gold, or was excluded, is one no longer.
+    """
     cases = project.hard_cases.filter(document__split=Document.Split.POOL)
     return cases.exclude(document__status=Document.Status.EXCLUDED).order_by("id")
 
 
 def example_of(project: Project, case: HardCase) -> Example:
-    """With the document's final revision, so that a later fix reaches the hard case too."""
+    """Read a hard case with its document's final revision, so that a later fix reaches it too."""
     answer = (case.document.final or case.annotation).answer(label_set(project))
     return Example(case.document.text, answer.entities, answer.relations)
 
 
 def show_hard_case(project: Project, case: HardCase) -> dict[str, Any]:
+    """Write a hard case as the API gives it."""
     example = example_of(project, case)
     shown = {"id": case.pk, "document": case.document_id, "text": example.text, "note": case.note}
     return shown | dump_answer(example.answer)

@@ -17,6 +17,7 @@ MAX_NOTE = 2000
 
 
 def mark_seen(member: Member, version: int | None = None) -> None:
+    """Note that a member has read a version, by default the current one."""
     if guideline := current(member.project):
         seen = min(version or guideline.version, guideline.version)
         Reading.objects.update_or_create(project=member.project, user=member.user, defaults={"version": seen})
@@ -24,7 +25,10 @@ def mark_seen(member: Member, version: int | None = None) -> None:
 
 @transaction.atomic
 def publish(member: Member, *, text: str, summary: str = "", based_on: int | None = None) -> Guideline:
-    """`based_on` is the version that was edited, so that two leads cannot overwrite each other unnoticed."""
+    """Publish a new version of the guideline.
+
+    `based_on` is the version that was edited, so that two leads cannot overwrite each other unnoticed.
+    """
     project = require(member, "lead").project
     if is_too_large(text):
         message = _(
@@ -48,6 +52,7 @@ def publish(member: Member, *, text: str, summary: str = "", based_on: int | Non
 
 @transaction.atomic
 def add_hard_case(member: Member, document: Document, *, note: str = "") -> HardCase:
+    """Make an adjudicated pool document a hard case."""
     require(member, "check")
     if document.split != Document.Split.POOL:
         raise Conflict("not_in_pool", _("Dev and gold documents cannot be hard cases. Choose another."))
@@ -62,5 +67,6 @@ def add_hard_case(member: Member, document: Document, *, note: str = "") -> Hard
 
 @transaction.atomic
 def remove_hard_case(member: Member, case: HardCase) -> None:
+    """Remove a hard case; its document stays as it is."""
     audit.record(require(member, "lead").project, member.user, "hard_case.removed", document=case.document_id)
     case.delete()

@@ -10,7 +10,7 @@ from annotator.corpus.models import Annotation, Document
 from annotator.corpus.records import examples_by_id
 from annotator.corpus.selectors import visible
 from annotator.guidelines import selectors, services
-from annotator.guidelines.api import NoteInput
+from annotator.guidelines.inputs import NoteInput
 from annotator.projects.access import member_for
 from annotator.projects.models import Project
 from annotator.web.errors import Conflict
@@ -42,6 +42,7 @@ def _candidates(project: Project) -> list[tuple[int, Example]]:
 
 
 def guideline(request: SignedIn, project_id: int) -> HttpResponse:
+    """Show the guideline, what is new in it, and the hard cases."""
     member = member_for(request.user, project_id, "label")
     project = member.project
     found = selectors.current(project)
@@ -64,6 +65,7 @@ def guideline(request: SignedIn, project_id: int) -> HttpResponse:
 
 
 def version(request: SignedIn, project_id: int, number: int) -> HttpResponse:
+    """Show one version, and what it changed."""
     member = member_for(request.user, project_id, "label")
     found = get_object_or_404(member.project.guidelines, version=number)
     before = member.project.guidelines.filter(version=number - 1).first()
@@ -73,6 +75,7 @@ def version(request: SignedIn, project_id: int, number: int) -> HttpResponse:
 
 
 def edit(request: SignedIn, project_id: int) -> HttpResponse:
+    """Let a lead write the next version."""
     member = member_for(request.user, project_id, "lead")
     found = selectors.current(member.project)
     text, number = (found.text, found.version) if found else (selectors.starting_text(member.project), 0)
@@ -91,6 +94,7 @@ def edit(request: SignedIn, project_id: int) -> HttpResponse:
 
 @require_POST
 def add_hard_case(request: SignedIn, project_id: int, document_id: int) -> HttpResponse:
+    """Make a document a hard case."""
     member = member_for(request.user, project_id, "lead")
     document = get_object_or_404(visible(member.project), pk=document_id)
     services.add_hard_case(member, document, **NoteInput.read(request.POST))
@@ -99,6 +103,7 @@ def add_hard_case(request: SignedIn, project_id: int, document_id: int) -> HttpR
 
 @require_POST
 def remove_hard_case(request: SignedIn, project_id: int, case_id: int) -> HttpResponse:
+    """Remove a hard case."""
     member = member_for(request.user, project_id, "lead")
     services.remove_hard_case(member, get_object_or_404(member.project.hard_cases, pk=case_id))
     return redirect("guideline", project_id)

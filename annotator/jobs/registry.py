@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from django.utils.functional import Promise
 
@@ -20,6 +20,7 @@ TICK = "tick"  # no queue, but it gives signs of life as a worker does
 class JobKind:
     title: Promise | str
     run: Callable[["JobRun"], None]  # ends by `run.finish`; may be started again after a crash
+    result: Any  # the TypedDict of what it leaves
     stages: Mapping[str, Promise | str]  # the words for what it passes to `run.progress`
     result_template: str
     permission: Permission = "lead"  # to cancel it

@@ -87,7 +87,10 @@ class JobRun:
                 self._watcher(stage, share)
 
     def plot(self, point: dict[str, Any]) -> None:
-        """A point replaces any from the same step on, which an earlier attempt may have left."""
+        """Add a point to the job's curve.
+
+        A point replaces any from the same step on, which an earlier attempt may have left.
+        """
         self.job.curve = [*(old for old in self.job.curve if old["step"] < point["step"]), point]
         self._write(curve=self.job.curve)
 
@@ -102,9 +105,11 @@ class JobRun:
             announce(self.job, Job.State.DONE)
 
     def fail(self, error: Refused) -> None:
+        """End the job with an error."""
         fail(self.job, self.claimed, error)
 
     def try_again(self, error: Refused) -> None:
+        """Queue the job again, or fail it if its attempts are used up."""
         if self.job.attempt < MAX_ATTEMPTS:
             requeue(self.claimed)
         else:
@@ -123,7 +128,7 @@ def _claim(job_id: int) -> Job | None:
 
 
 def run_job(job_id: int, watcher: Callable[[str, float], None] | None = None) -> None:
-    """Does nothing unless the job is queued, so a message may come twice."""
+    """Claim a job and run it. It does nothing unless the job is queued, so a message may come twice."""
     if not (job := _claim(job_id)):
         return
     run = JobRun(job, watcher)

@@ -31,11 +31,13 @@ class AlreadyRunning(Conflict):
 
 
 def sign_of_life(name: str, queue: str) -> None:
+    """Note that a worker is alive, and how much disk it has left."""
     state = {"queue": queue, "seen": timezone.now(), "free_bytes": shutil.disk_usage(settings.HOME).free}
     Worker.objects.update_or_create(name=name, defaults=state)
 
 
 def send(job: Job) -> None:
+    """Tell the workers to look at a job."""
     from annotator.jobs.celery import app
 
     try:
@@ -53,7 +55,7 @@ def create(
     lane: int = 0,
     **params: Any,
 ) -> Job:
-    """A job that no worker has been told about yet."""
+    """Make a job that no worker has been told about yet."""
     return Job.objects.create(
         project=project,
         kind=kind,
@@ -66,6 +68,7 @@ def create(
 
 
 def enqueue(job: Job) -> Job:
+    """Tell the workers about a job once the transaction commits."""
     transaction.on_commit(partial(send, job))
     return job
 
@@ -85,7 +88,7 @@ def start(
 
 
 def cancel(job: Job) -> None:
-    """Its worker finds that it no longer holds the job, and can publish nothing."""
+    """Cancel a job that has not ended. Its worker finds that it no longer holds the job, and can publish nothing."""
     Job.objects.filter(pk=job.pk, state__in=Job.OPEN).update(
         state=Job.State.CANCELLED, finished=timezone.now()
     )
@@ -93,18 +96,20 @@ def cancel(job: Job) -> None:
 
 
 def announce(job: Job, state: str) -> None:
+    """Put a job's end in the audit log, if its kind is announced."""
     if KINDS[job.kind].announced:
         audit.record(job.project, None, "job.finished", job=job.pk, kind=job.kind, state=state)
 
 
 @transaction.atomic
 def fail(job: Job, row: QuerySet[Job], error: Refused) -> None:
-    """`row` finds the job only while it is as the caller saw it, so that it ends once."""
+    """End a job with an error. `row` finds the job only while it is as the caller saw it, so that it ends once."""
     if row.update(state=Job.State.FAILED, error=error.to_json(), finished=timezone.now()):
         announce(job, Job.State.FAILED)
 
 
 def requeue(jobs: QuerySet[Job], **changes: Any) -> None:
+    """Put jobs back in the queue, so that the next sweep sends them."""
     jobs.update(state=Job.State.QUEUED, heartbeat=timezone.now() - STALE, progress=0, stage="", **changes)
 
 

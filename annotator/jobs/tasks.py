@@ -19,6 +19,7 @@ sqlalchemy.Transport.polling_interval = 0.2
 
 @shared_task(name="look_at")
 def look_at(job_id: int) -> None:
+    """Run a job if it is still queued."""
     run_job(job_id)
 
 

@@ -10,12 +10,14 @@ from annotator.projects.access import require
 
 
 def job(request: SignedIn, job_id: int) -> HttpResponse:
+    """Show a job's progress and result."""
     member, found = job_for(request.user, job_id)
     return render(request, "jobs/job.html", {"member": member, "job": found})
 
 
 @require_POST
 def cancel(request: SignedIn, job_id: int) -> HttpResponse:
+    """Cancel a job."""
     member, found = job_for(request.user, job_id)
     require(member, KINDS[found.kind].permission)
     services.cancel(found)

@@ -8,7 +8,7 @@ from annotator.learning.training.method_comparison import TITLES
 from annotator.projects.access import memberships
 from annotator.projects.models import Member
 from annotator.web.forms import Form
-from extraction.models.recipe import DEFAULT_COMPARISON, DEFAULT_RECIPE, parse_recipe, recipe_named
+from extraction.models.presets import DEFAULT_COMPARISON, DEFAULT_RECIPE, parse_recipe, recipe_named
 
 
 def _other_projects(member: Member) -> list[tuple[Any, str]]:
@@ -128,7 +128,13 @@ class RecipeForm(Form):
     warm_up = forms.FloatField(label=_("Share of warm-up"))
     dropout = forms.FloatField(label=_("Dropout"))
     patience = forms.IntegerField(label=_("Early stopping's patience (0: off)"))
-    frozen_layers = forms.IntegerField(label=_("Frozen layers"), required=False)
+    frozen_layers = forms.TypedChoiceField(
+        label=_("Frozen layers"),
+        required=False,
+        empty_value=None,
+        coerce=lambda value: value if value == "all" else int(value),
+        choices=[_AUTOMATIC, *((n, n) for n in range(25)), ("all", _("All"))],
+    )
     lstm = forms.IntegerField(label=_("BiLSTM size (0: none)"))
     longest_span = forms.IntegerField(label=_("GlobalPointer's longest span"), required=False)
     positive_weight = forms.FloatField(label=_("GlobalPointer's weight on positives"))
@@ -156,7 +162,7 @@ class RecipeForm(Form):
         self.advanced = tuple(self.fields)[6:]
 
     def options(self) -> dict[str, Any]:
-        """Only what differs from its preset."""
+        """Give the options that differ from the recipe's preset."""
         base = vars(recipe_named(self._stored.get("base", DEFAULT_RECIPE)))
         values = {name: value for name, value in self.cleaned_data.items() if name in base}
         kept = {name: value for name, value in self._stored.items() if name not in values}

@@ -8,6 +8,16 @@ from annotator.learning.active.pool_scores import score_shard
 from annotator.learning.active.span_questions import ask_questions
 from annotator.learning.active.suggestions import suggest
 from annotator.learning.llm import suggest_by_llm
+from annotator.learning.outputs import (
+    BackfillMade,
+    DocumentsScored,
+    FeedbackResult,
+    LearningCurve,
+    LlmResult,
+    MethodScores,
+    QuestionsMade,
+    VersionAdded,
+)
 from annotator.learning.schedule import Schedule
 from annotator.learning.serving.monitors import read_monitors
 from annotator.learning.training.method_comparison import compare
@@ -35,27 +45,52 @@ STAGES = {
 KINDS["retrain"] = JobKind(
     _("Retrain"),
     retrain,
+    VersionAdded,
     STAGES,
     "learning/results/version.html",
     "admin",
     TRAINING_QUEUE,
     busy_code="already_training",
 )
-KINDS["upload"] = JobKind(_("Model upload"), take_upload, STAGES, "learning/results/version.html", "admin")
-KINDS["feedback"] = JobKind(
-    _("Feedback"), feed_back, STAGES, "learning/results/feedback.html", busy_code="feedback_open"
+KINDS["upload"] = JobKind(
+    _("Model upload"), take_upload, VersionAdded, STAGES, "learning/results/version.html", "admin"
 )
-KINDS["suggest"] = JobKind(_("Suggestions"), suggest, STAGES, "learning/results/scored.html", announced=False)
+KINDS["feedback"] = JobKind(
+    _("Feedback"),
+    feed_back,
+    FeedbackResult,
+    STAGES,
+    "learning/results/feedback.html",
+    busy_code="feedback_open",
+)
+KINDS["suggest"] = JobKind(
+    _("Suggestions"), suggest, DocumentsScored, STAGES, "learning/results/scored.html", announced=False
+)
 KINDS["shard"] = JobKind(
-    _("Scoring documents"), score_shard, STAGES, "learning/results/scored.html", announced=False
+    _("Scoring documents"),
+    score_shard,
+    DocumentsScored,
+    STAGES,
+    "learning/results/scored.html",
+    announced=False,
 )
 KINDS["questions"] = JobKind(
-    _("One-span questions"), ask_questions, STAGES, "learning/results/questions.html"
+    _("One-span questions"), ask_questions, QuestionsMade, STAGES, "learning/results/questions.html"
 )
-KINDS["backfill"] = JobKind(_("Backfill"), scan_for_backfill, STAGES, "learning/results/backfill.html")
-KINDS["llm"] = JobKind(_("LLM suggestions"), suggest_by_llm, STAGES, "learning/results/llm.html")
-KINDS["curve"] = JobKind(_("Learning curve"), draw_curve, STAGES, "learning/results/curve.html")
+KINDS["backfill"] = JobKind(
+    _("Backfill"), scan_for_backfill, BackfillMade, STAGES, "learning/results/backfill.html"
+)
+KINDS["llm"] = JobKind(_("LLM suggestions"), suggest_by_llm, LlmResult, STAGES, "learning/results/llm.html")
+KINDS["curve"] = JobKind(
+    _("Learning curve"), draw_curve, LearningCurve, STAGES, "learning/results/curve.html"
+)
 KINDS["compare"] = JobKind(
-    _("Compare methods"), compare, STAGES, "learning/results/compare.html", "admin", TRAINING_QUEUE
+    _("Compare methods"),
+    compare,
+    MethodScores,
+    STAGES,
+    "learning/results/compare.html",
+    "admin",
+    TRAINING_QUEUE,
 )
 PERIODIC.extend([Schedule().look, read_monitors, clear_workrooms])

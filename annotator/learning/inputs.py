@@ -4,7 +4,9 @@ from rest_framework import serializers
 
 from annotator.learning import llm
 from annotator.learning.models import LabelAim
-from annotator.web.api import Input
+from annotator.learning.versions.evaluation import ERROR_KINDS
+from annotator.web.rest import Input
+from extraction.models.presets import DEFAULT_COMPARISON, METHOD_RECIPES
 
 
 class QuestionsInput(Input):
@@ -28,3 +30,65 @@ class AimInput(Input):
 
 class RollBackInput(Input):
     to = serializers.IntegerField(default=None, help_text="The version that you expect to serve again.")
+
+
+class RetrainInput(Input):
+    recipe = serializers.JSONField(
+        required=False, help_text="A preset's or saved recipe's name, or an object of options."
+    )
+    seed = serializers.IntegerField(min_value=0, max_value=2**31, required=False)
+    start_from = serializers.IntegerField(
+        required=False, help_text="A project whose serving model to go on from."
+    )
+    joint = serializers.IntegerField(required=False, help_text="A project to train together with.")
+
+
+class CompareInput(Input):
+    methods = serializers.ListField(
+        child=serializers.ChoiceField(list(METHOD_RECIPES)),
+        min_length=1,
+        max_length=len(METHOD_RECIPES),
+        default=DEFAULT_COMPARISON,
+    )
+    shots = serializers.ListField(
+        child=serializers.IntegerField(min_value=1, max_value=1000),
+        min_length=1,
+        max_length=10,
+        default=[5, 20],
+    )
+    seeds = serializers.IntegerField(min_value=1, max_value=10, default=3)
+    joint = serializers.IntegerField(
+        required=False, help_text="The related project, for the methods that borrow."
+    )
+    seq2seq = serializers.CharField(default="", help_text="The model for the encoder-decoder methods.")
+
+
+class RecipeInput(Input):
+    name = serializers.CharField()
+    options = serializers.DictField()
+    chosen = serializers.BooleanField(default=False)
+
+
+class UploadInput(Input):
+    file = serializers.FileField(help_text="A ZIP of a model folder.")
+
+
+class ErrorsInput(Input):
+    kind = serializers.ChoiceField(list(ERROR_KINDS), default="")
+
+
+class PredictInput(Input):
+    texts = serializers.JSONField(help_text="One text, or a list of texts or of {text, meta}.")
+    store = serializers.BooleanField(
+        default=True, help_text="Whether doubtful and random texts may go into the pool."
+    )
+    llm = serializers.BooleanField(
+        default=False, help_text="Whether the language model decides where the model is unsure."
+    )
+
+
+class EndpointInput(Input):
+    url = serializers.CharField(max_length=500, allow_blank=True)
+    model = serializers.CharField(max_length=200, default="")
+    key = serializers.CharField(max_length=500, required=False, allow_blank=True)
+    daily_requests = serializers.IntegerField(min_value=0, max_value=10**7, default=1000)

@@ -50,7 +50,10 @@ class OverBudget(Conflict):
 def set_endpoint(
     *, actor: User, url: str, model: str = "", key: str | None = None, daily_requests: int = 1000
 ) -> None:
-    """An empty address turns it off. A key that is not given stays, if the address does."""
+    """Name the site's language model.
+
+    An empty address turns it off. A key that is not given stays, if the address does.
+    """
     old = LlmEndpoint.objects.filter(url=url).first()
     LlmEndpoint.objects.all().delete()
     if url:
@@ -68,10 +71,12 @@ def set_endpoint(
 
 
 def used_today(project: Project) -> int:
+    """Count a project's requests in the last 24 hours."""
     return LlmRequest.objects.filter(project=project, created__gt=timezone.now() - timedelta(days=1)).count()
 
 
 def require_endpoint() -> LlmEndpoint:
+    """Find the site's language model, or refuse."""
     if endpoint := LlmEndpoint.objects.first():
         return endpoint
     raise Conflict("llm_off", _("No language model is set up. A site admin can name one."))
@@ -121,7 +126,7 @@ class LlmClient:
         return reply
 
     def suggest(self, text: str, only: Collection[str] = ()) -> list[Span] | None:
-        """For these labels, or for all. None if it gave no usable reply."""
+        """Ask for a text's entities with these labels, or with any. None if it gave no usable reply."""
         labels = {
             each.name: each.description
             for each in label_set(self.project).entities
@@ -165,6 +170,7 @@ def _readable(project: Project, ids: list[int], size: int) -> dict[int, str]:
 
 
 def suggest_by_llm(run: JobRun) -> None:
+    """Store the language model's suggestions for some documents."""
     project, client = run.project, LlmClient(run.project)
     ids, only = _documents(project, run.params["purpose"])
     texts = _readable(project, ids, run.params["size"])

@@ -51,7 +51,10 @@ def _feedback_is_due(project: Project) -> bool:
 
 
 def start_what_is_due(project: Project) -> bool:
-    """False if it must be looked at again, because its suggestions are still being made."""
+    """Start a project's due retrain, feedback and suggestions.
+
+    False if it must be looked at again, because its suggestions are still being made.
+    """
     if _retrain_is_due(project):
         try:
             start_retrain(project=project, creator=None)
@@ -83,6 +86,7 @@ class Schedule:
         self._everyone = 0.0
 
     def look(self) -> None:
+        """Start what is due in the projects where something has happened; a step of the tick."""
         annotations, entries = (
             model.objects.aggregate(last=Max("id"))["last"] or 0 for model in (Annotation, AuditEntry)
         )

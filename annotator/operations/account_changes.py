@@ -14,12 +14,14 @@ from annotator.workflow.tasks.eligibility import release_tasks
 
 @transaction.atomic
 def invite(*, username: str, admin: bool, actor: User | None) -> User:
+    """Make an account that has no password yet."""
     user = add_user(username=username, admin=admin)
     audit.record(None, actor, "account.created", user=user.username, admin=admin)
     return user
 
 
 def reset_path(user: User, actor: User | None) -> str:
+    """Make a new password link, and log that."""
     if not user.is_active:
         raise Conflict("deactivated", _("This account is deactivated. Reactivate it first."))
     audit.record(None, actor, "account.link_made", user=user.username)
@@ -29,7 +31,10 @@ def reset_path(user: User, actor: User | None) -> str:
 
 @transaction.atomic
 def note_password_from_link(user: User) -> int:
-    """Whoever had the old password may have made tokens, so a reset revokes them. Returns how many."""
+    """Log a password that was set by link.
+
+    Whoever had the old password may have made tokens, so a reset revokes them. Returns how many.
+    """
     forgive(user.username)
     revoked = user.tokens.all().delete()[0] if user.last_login else 0
     audit.record(None, user, "account.password_set", tokens_revoked=revoked)
@@ -40,6 +45,7 @@ def note_password_from_link(user: User) -> int:
 def issue_token(
     user: User, *, actor: User | None, name: str = "", project_id: int | None, read_only: bool
 ) -> str:
+    """Make an API token, and log that."""
     project = None if project_id is None else member_for(user, project_id, "label").project
     audit.record(project, actor, "token.made", user=user.username, name=name, read_only=read_only)
     return new_token(user=user, name=name, project_id=project_id, read_only=read_only)
@@ -47,13 +53,17 @@ def issue_token(
 
 @transaction.atomic
 def revoke_token(token: Token) -> None:
+    """Delete a token, and log that."""
     audit.record(None, token.user, "token.revoked", name=token.name)
     token.delete()
 
 
 @transaction.atomic
 def change_account(user: User, *, actor: User, active: bool | None = None, admin: bool | None = None) -> None:
-    """A deactivated person keeps their work and their roles, loses their tokens, and frees their tasks."""
+    """Change whether an account is active, or a site admin.
+
+    A deactivated person keeps their work and their roles, loses their tokens, and frees their tasks.
+    """
     admins = set(User.objects.select_for_update(no_key=True).filter(is_superuser=True, is_active=True))
     if False in (active, admin) and admins == {user}:
         raise Conflict("last_site_admin", _("The site needs an admin. Make someone else one first."))

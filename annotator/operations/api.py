@@ -5,13 +5,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotator.accounts.authentication import caller
-from annotator.accounts.views import require_site_admin
+from annotator.accounts.permissions import require_site_admin
 from annotator.operations import audit_log
 from annotator.operations.metrics import exposition
+from annotator.operations.outputs import AuditEntryJson, SiteStatus
 from annotator.operations.status import site_status
-from annotator.web.api import declare, paged
-
-_QUEUE = {"name": "default", "workers": 1, "running": 0, "queued": 0, "wait_seconds": 0}
+from annotator.web.rest import ListOf, Operation, paged
 
 
 class _Text(JSONRenderer):
@@ -20,14 +19,15 @@ class _Text(JSONRenderer):
     media_type = "text/plain"
 
 
-@declare(gives={"tick": True, "queues": [_QUEUE], "workers": [], "disk": {"total": 1, "free": 1}})
+@Operation("GET", SiteStatus)
 @api_view(["GET"])
 def status(request: Request) -> Response:
+    """Gives the state of the queues, the workers and the disk."""
     require_site_admin(caller(request))
     return Response(site_status())
 
 
-@declare(gives=bytes)
+@Operation("GET", bytes)
 @api_view(["GET"])
 @renderer_classes([JSONRenderer, _Text])
 def metrics(request: Request) -> HttpResponse:
@@ -36,7 +36,7 @@ def metrics(request: Request) -> HttpResponse:
     return HttpResponse(exposition(), content_type="text/plain; version=0.0.4; charset=utf-8")
 
 
-@declare(takes=audit_log.AuditQuery, gives=[{"id": 1, "action": "member.set", "actor": None, "details": {}}])
+@Operation("GET", ListOf[AuditEntryJson], takes=audit_log.AuditQuery, paging=True)
 @api_view(["GET"])
 def audit(request: Request, project_id: int | None = None) -> Response:
     """The audit log, latest first."""

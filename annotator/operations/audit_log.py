@@ -4,10 +4,10 @@ from django.db.models import QuerySet
 from rest_framework import serializers
 
 from annotator.accounts.models import User
-from annotator.accounts.views import require_site_admin
+from annotator.accounts.permissions import require_site_admin
 from annotator.projects.access import member_for
 from annotator.projects.models import AuditEntry, Member
-from annotator.web.api import Input
+from annotator.web.rest import Input
 
 
 class AuditQuery(Input):
@@ -16,7 +16,7 @@ class AuditQuery(Input):
 
 
 def reader(user: User, project_id: int | None) -> Member | None:
-    """A project's admins read its log, and site admins the whole site's."""
+    """Check who reads a log. A project's admins read its log, and site admins the whole site's."""
     if project_id is not None:
         return member_for(user, project_id, "admin")
     require_site_admin(user)
@@ -24,11 +24,13 @@ def reader(user: User, project_id: int | None) -> Member | None:
 
 
 def entries(member: Member | None, *, action: str, actor: str) -> QuerySet[AuditEntry]:
+    """Select a project's entries, or the site's, latest first."""
     found = AuditEntry.objects.filter(action__startswith=action).select_related("actor", "project")
     found = found.filter(project=member.project) if member else found
     return (found.filter(actor__username=actor) if actor else found).order_by("-id")
 
 
 def show_entry(entry: AuditEntry) -> dict[str, Any]:
+    """Write an entry as the API gives it."""
     shown = {name: getattr(entry, name) for name in ("id", "created", "action", "details")}
     return shown | {"project": entry.project_id, "actor": entry.actor.username if entry.actor else None}

@@ -126,6 +126,7 @@ _CODES: dict[str, dict[str, Any]] = {
 
 
 def event_title(action: str) -> str:
+    """Name an event in the reader's language."""
     return gettext(EVENTS.get(action, action))
 
 
@@ -142,6 +143,7 @@ def _value(action: str, name: str, value: Any) -> str:
 
 
 def details(entry: AuditEntry) -> Iterator[tuple[str, str]]:
+    """List an entry's details in the reader's language."""
     for name, value in (entry.details | entry.details.get("settings", {})).items():
         if name != "settings" and value not in (None, ""):
             yield gettext(_DETAILS.get(name, name)), _value(entry.action, name, value)

@@ -27,12 +27,16 @@ def _address(request: HttpRequest) -> str:
 
 
 def forgive(username: str) -> None:
+    """Forget a person's failed logins."""
     LoginAttempt.objects.filter(name=token_digest(username)).delete()
 
 
 @contextmanager
 def throttled(request: HttpRequest, username: str) -> Iterator[None]:
-    """Around the check of a password, which fails by raising. It is counted first, so parallel guesses count."""
+    """Limit guesses.
+
+    Around the check of a password, which fails by raising. It is counted first, so parallel guesses count.
+    """
     LoginAttempt.objects.filter(created__lt=timezone.now() - timedelta(minutes=MINUTES)).delete()
     attempt = LoginAttempt.objects.create(name=token_digest(username), address=_address(request))
     name, address = Q(name=attempt.name), Q(address=attempt.address)

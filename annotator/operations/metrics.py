@@ -16,6 +16,7 @@ _OF_QUEUES = {
 
 
 def exposition() -> bytes:
+    """Write the site's metrics in Prometheus' text format."""
     from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
     registry, status = CollectorRegistry(), site_status()

@@ -26,6 +26,7 @@ _LOCAL = {"cache/uploads/*": DAY, "cache/*/*": 7 * DAY, "cache/.part-*": DAY, "t
 
 
 def hourly(step: Callable[[], None]) -> Callable[[], None]:
+    """Make a step of the tick that runs once an hour."""
     due = 0.0
 
     def when_due() -> None:
@@ -39,7 +40,7 @@ def hourly(step: Callable[[], None]) -> Callable[[], None]:
 
 
 def prune_here() -> None:
-    """This machine's data folder: checkpoints of ended retrains, copies of stored files, and used messages."""
+    """Prune this machine's data folder: checkpoints of ended retrains, copies of stored files, and used messages."""
     clear_workrooms()
     for pattern, kept in _LOCAL.items():
         for path in Path(settings.HOME).glob(pattern):
@@ -53,7 +54,10 @@ def prune_here() -> None:
 
 
 def prune_files() -> None:
-    """Those that no row names: a crash or a refusal came between storing one and saving its row."""
+    """Delete stray stored files.
+
+    Those that no row names: a crash or a refusal came between storing one and saving its row.
+    """
     names, named = list(stored_files()), named_entries(apps.get_models())
     # With another database behind the same files, as during a move to PostgreSQL, all would look unnamed.
     first = Project.objects.order_by("created").values_list("created", flat=True).first()
@@ -68,6 +72,7 @@ def prune_files() -> None:
 
 
 def prune_rows() -> None:
+    """Delete the rows that are kept only for a time."""
     SessionStore.clear_expired()
     Worker.objects.filter(seen__lt=timezone.now() - DAY).delete()
     LlmRequest.objects.filter(created__lt=timezone.now() - 90 * DAY).delete()

@@ -19,6 +19,7 @@ LOW_DISK = 2 * 2**30  # a retrain writes a checkpoint and a model
 
 
 def queues() -> Iterator[dict[str, Any]]:
+    """Count each queue's workers and jobs."""
     for name in (DEFAULT_QUEUE, TRAINING_QUEUE):
         jobs = Job.objects.filter(kind__in=[kind for kind, about in KINDS.items() if about.queue == name])
         waiting = jobs.filter(state=Job.State.QUEUED).aggregate(count=Count("id"), since=Min("created"))
@@ -50,13 +51,14 @@ def _database_bytes() -> int:
 
 
 def disk() -> dict[str, int]:
-    """In bytes. All but the database's are of this machine's data folder."""
+    """Measure the disk. In bytes. All but the database's are of this machine's data folder."""
     total, _used, free = shutil.disk_usage(settings.HOME)
     parts = {name: _bytes_in(settings.HOME / name) for name in ("files", "cache", "training", "backups")}
     return {"total": total, "free": free, "database": _database_bytes()} | parts
 
 
 def site_status() -> dict[str, Any]:
+    """Gather the state of the tick, the queues, the workers and the disk."""
     alive = {worker.name for queue in (DEFAULT_QUEUE, TRAINING_QUEUE) for worker in live_workers(queue)}
     workers = (
         Worker.objects.exclude(queue=TICK).order_by("-seen").values("name", "queue", "seen", "free_bytes")

@@ -3,7 +3,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from annotator.accounts.models import SignedIn
-from annotator.accounts.views import require_site_admin
+from annotator.accounts.permissions import require_site_admin
 from annotator.jobs.models import Job
 from annotator.operations import audit_log
 from annotator.operations.audit_words import details, event_title
@@ -11,6 +11,7 @@ from annotator.operations.status import LOW_DISK, site_status
 
 
 def status(request: SignedIn) -> HttpResponse:
+    """Show the site's state."""
     require_site_admin(request.user)
     jobs = Job.objects.select_related("project").defer("curve", "result").order_by("-id")
     shown = [*jobs.filter(state__in=Job.OPEN)[:100], *jobs.exclude(state__in=Job.OPEN)[:15]]
@@ -18,6 +19,7 @@ def status(request: SignedIn) -> HttpResponse:
 
 
 def audit(request: SignedIn, project_id: int | None = None) -> HttpResponse:
+    """Show an audit log."""
     member = audit_log.reader(request.user, project_id)
     query = {name: request.GET.get(name, "").strip() for name in ("action", "actor")}
     page = Paginator(audit_log.entries(member, **query), 100).get_page(request.GET.get("page"))

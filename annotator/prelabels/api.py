@@ -8,11 +8,12 @@ from rest_framework.response import Response
 
 from annotator.accounts.authentication import caller
 from annotator.prelabels.models import Rule
+from annotator.prelabels.outputs import RuleHits, RuleJson
 from annotator.prelabels.rule_stats import rule_records, try_rule
 from annotator.prelabels.rules import delete_rule, fill_rule, save_rule, terms_in
 from annotator.projects.access import member_for
 from annotator.projects.labels import label_set
-from annotator.web.api import Input, listed
+from annotator.web.rest import Input, ListOf, Operation, listed
 from annotator.workflow.batches.near_gold import require_screened
 from extraction.records import dump_record
 from extraction.rules.ready_made import READY_MADE
@@ -48,6 +49,7 @@ class DictionaryInput(Labelled):
 
 
 def show_rule(rule: Rule) -> dict[str, Any]:
+    """Write a rule as the API gives it."""
     shown = {
         name: getattr(rule, name) for name in ("id", "kind", "name", "size", "fold", "context", "enabled")
     }
@@ -62,8 +64,11 @@ def _new_rule(request: Request, project_id: int) -> Rule:
     return fill_rule(Rule(project=project), **data)
 
 
+@Operation("GET", ListOf[RuleJson])
+@Operation("POST", RuleJson, takes=RuleInput, status=201)
 @api_view(["GET", "POST"])
 def rules(request: Request, project_id: int) -> Response:
+    """Lists the rules with their hits, or adds one."""
     if request.method == "POST":
         return Response(show_rule(save_rule(_new_rule(request, project_id))), 201)
     project = member_for(caller(request), project_id, "lead").project
@@ -76,8 +81,10 @@ def rules(request: Request, project_id: int) -> Response:
     )
 
 
+@Operation("POST", RuleHits, takes=RuleInput)
 @api_view(["POST"])
 def trial(request: Request, project_id: int) -> Response:
+    """Tries a rule on the project's texts, without saving it."""
     tried = _new_rule(request, project_id)
     require_screened(tried.project)
     found = try_rule(tried)
@@ -86,8 +93,12 @@ def trial(request: Request, project_id: int) -> Response:
     )
 
 
+@Operation("GET", RuleJson)
+@Operation("PATCH", RuleJson, takes=RuleChange)
+@Operation("DELETE")
 @api_view(["GET", "PATCH", "DELETE"])
 def rule(request: Request, project_id: int, rule_id: int) -> Response:
+    """Gives, changes or deletes a rule."""
     found = get_object_or_404(member_for(caller(request), project_id, "lead").project.rules, pk=rule_id)
     if request.method == "DELETE":
         delete_rule(found)
@@ -98,8 +109,10 @@ def rule(request: Request, project_id: int, rule_id: int) -> Response:
     return Response(show_rule(found) | body)
 
 
+@Operation("POST", RuleJson, takes=DictionaryInput, status=201)
 @api_view(["POST"])
 def dictionaries(request: Request, project_id: int) -> Response:
+    """Makes a dictionary of an uploaded term list."""
     project = member_for(caller(request), project_id, "lead").project
     data = DictionaryInput.read(request.data)
     upload = data.pop("file")

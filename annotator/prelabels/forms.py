@@ -68,7 +68,7 @@ class RuleForm(Form):
             del self.fields[name]
 
     def changes(self) -> dict[str, Any]:
-        """As `fill_rule` takes them."""
+        """Give the values as `fill_rule` takes them."""
         values = dict(self.cleaned_data)
         values["context"] = {name: values.pop(name) for name in CONTEXT_FIELDS}
         if "terms" in values:

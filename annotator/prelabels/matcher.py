@@ -10,6 +10,7 @@ from extraction.rules import matcher
 
 
 def compiled(rule: Rule, label: str) -> matcher.Rule:
+    """Turn a stored rule into the matcher's."""
     is_pattern = rule.kind == Rule.Kind.PATTERN
     return matcher.Rule(
         label,
@@ -41,4 +42,5 @@ def _in_force(project: Project, stamp: UUID) -> tuple[tuple[int, UUID, str], ...
 
 
 def matcher_for(project: Project) -> matcher.Matcher:
+    """Give the matcher of a project's rules as they are now."""
     return _build(_in_force(project, project.stamp))

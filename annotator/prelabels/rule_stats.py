@@ -43,7 +43,7 @@ def _excerpt(text: str, span: Span) -> Example:
 
 
 def try_rule(rule: Rule) -> RulePreview:
-    """The rule need not be saved. Stop lists apply; other rules do not."""
+    """Try a rule on the project's texts. The rule need not be saved. Stop lists apply; other rules do not."""
     project = rule.project
     stops = project.rules.filter(kind=Rule.Kind.STOP, enabled=True) if rule.label_id else []
     label = label_set(project).names.get(rule.label_id or 0, "×")
@@ -68,7 +68,7 @@ def _outcomes(project: Project) -> Iterator[tuple[str, bool]]:
 
 
 def rule_records(project: Project) -> defaultdict[str, Counter[str]]:
-    """By each rule's source: its `hits` in the sample, and how often it was `offered` and `kept`."""
+    """Count, by each rule's source: its `hits` in the sample, and how often it was `offered` and `kept`."""
     records: defaultdict[str, Counter[str]] = defaultdict(Counter)
     matcher = matcher_for(project)
     for text in _sample(project):

@@ -25,7 +25,7 @@ CONTEXT_FIELDS = [field.name for field in fields(Context)]
 
 
 def terms_in(upload: "UploadedFile[Any]", encoding: str = "") -> tuple[list[str], list[str]]:
-    """The terms, and the rows that were left out as a title or a total."""
+    """Read the terms, and the rows that were left out as a title or a total."""
     name = store("uploads", upload)
     try:
         source = Source(local_path(name), upload.name or "", encoding)
@@ -69,6 +69,7 @@ def fill_rule(
 
 @transaction.atomic
 def save_rule(rule: Rule) -> Rule:
+    """Save a rule, so that it acts on the next task."""
     rule.stamp = uuid.uuid4()
     rule.save()
     rule.project.restamp()
@@ -77,7 +78,7 @@ def save_rule(rule: Rule) -> Rule:
 
 @transaction.atomic
 def share_wording(project: Project, wording: str, label: str) -> None:
-    """Suggest it everywhere. It joins a dictionary like any other, which a lead can edit or turn off."""
+    """Suggest a wording everywhere. It joins the dictionary of its label's shared wordings."""
     project.lock()
     known = {"kind": Rule.Kind.DICTIONARY, "label_id": label_set(project).id_of(label), "shared": True}
     name = gettext("Shared from the editor")
@@ -88,5 +89,6 @@ def share_wording(project: Project, wording: str, label: str) -> None:
 
 @transaction.atomic
 def delete_rule(rule: Rule) -> None:
+    """Delete a rule."""
     rule.delete()
     rule.project.restamp()

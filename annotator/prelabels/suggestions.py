@@ -20,6 +20,7 @@ def _stored(*, document: int) -> QuerySet[Suggestion, Any]:
 
 
 def suggest(project: Project, document: Document) -> Answer:
+    """Merge a document's imported, model and rule suggestions."""
     labels, stored = label_set(project), {}
     for source, entities, relations in _stored(document=document.pk):
         stored[source] = labels.unpack([row | {"source": source} for row in entities], relations)

@@ -16,6 +16,7 @@ from annotator.workflow.batches.near_gold import require_screened
 
 
 def rules(request: SignedIn, project_id: int) -> HttpResponse:
+    """List the rules, with how each does."""
     member = member_for(request.user, project_id, "lead")
     labels, records = label_set(member.project), rule_stats.rule_records(member.project)
     rows = [
@@ -45,6 +46,7 @@ def _edit(request: SignedIn, member: Member, rule: Rule) -> HttpResponse:
 
 
 def new_rule(request: SignedIn, project_id: int, kind: str) -> HttpResponse:
+    """Try or save a new rule."""
     member = member_for(request.user, project_id, "lead")
     if kind not in Rule.Kind.values:
         raise Http404
@@ -52,11 +54,13 @@ def new_rule(request: SignedIn, project_id: int, kind: str) -> HttpResponse:
 
 
 def edit_rule(request: SignedIn, project_id: int, rule_id: int) -> HttpResponse:
+    """Try or save a change to a rule."""
     member = member_for(request.user, project_id, "lead")
     return _edit(request, member, get_object_or_404(member.project.rules, pk=rule_id))
 
 
 @require_POST
 def remove_rule(request: SignedIn, project_id: int, rule_id: int) -> HttpResponse:
+    """Delete a rule."""
     delete_rule(get_object_or_404(member_for(request.user, project_id, "lead").project.rules, pk=rule_id))
     return redirect("rules", project_id)

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import QuerySet
 from django.http import Http404
+from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
 from annotator.accounts.models import User
-from annotator.projects.models import Member, Permission, Project
-from annotator.web.prepared import prepared
+from annotator.projects.models import Label, Member, Permission, Project
 from extraction.errors import Refused, gettext_noop
 
 
@@ -19,18 +18,15 @@ def _as_site_admin(user: User, project: Project) -> Member:
 
 
 def require(member: Member, permission: Permission) -> Member:
+    """Refuse a member whose role lacks a permission."""
     if not member.may(permission):
         raise PermissionDenied(_("Your role in this project does not allow this. Ask one of its admins."))
     return member
 
 
-@prepared
-def _membership(*, project: int, user: int) -> QuerySet[Member]:
-    return Member.objects.select_related("project").filter(project=project, user=user)
-
-
 def member_for(user: User, project_id: int, permission: Permission) -> Member:
-    if found := _membership(project=project_id, user=user.pk):
+    """Find a user's membership of a project, refusing an outsider with 404 and a lower role with 403."""
+    if found := list(Member.objects.select_related("project").filter(project=project_id, user=user.pk)):
         member = found[0]
         member.user = user
     else:
@@ -41,6 +37,7 @@ def member_for(user: User, project_id: int, permission: Permission) -> Member:
 
 
 def memberships(user: User) -> list[Member]:
+    """List a user's projects, newest first. A site admin is in all."""
     members = list(user.memberships.select_related("project"))
     if user.is_superuser:
         members += [_as_site_admin(user, project) for project in Project.objects.exclude(members__user=user)]
@@ -48,7 +45,7 @@ def memberships(user: User) -> list[Member]:
 
 
 def staff(project: Project) -> list[Member]:
-    """The people who can be counted on for work."""
+    """List the people who can be counted on for work."""
     return list(project.members.filter(user__is_active=True).select_related("user").order_by("id"))
 
 
@@ -60,3 +57,9 @@ def members_named(project: Project, names: Sequence[str], field: str) -> list[Me
             message = gettext_noop("%(name)s is not a member of this project. Add them first.")
             raise Refused("not_a_member", message, name=name).at(field=field)
     return [known[name] for name in dict.fromkeys(names)]
+
+
+def label_for(user: User, project_id: int, label_id: int) -> tuple[Member, Label]:
+    """Find an active label that a user may change, with their membership."""
+    member = member_for(user, project_id, "lead")
+    return member, get_object_or_404(member.project.labels, pk=label_id, active=True)

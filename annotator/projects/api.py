@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 from rest_framework.decorators import api_view
@@ -7,17 +5,24 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotator.accounts.authentication import caller
+from annotator.accounts.permissions import require_site_admin
 from annotator.accounts.services import user_named
-from annotator.accounts.views import require_site_admin
 from annotator.actions.membership import dismiss, set_role
 from annotator.actions.project_settings import reconfigure
 from annotator.corpus.label_use import delete_label
 from annotator.projects import services
-from annotator.projects.access import member_for, memberships, require
-from annotator.projects.labels import LabelSet, add_label, initials, label_set, save_label
+from annotator.projects.access import label_for, member_for, memberships, require
+from annotator.projects.labels import add_label, label_set, save_label
 from annotator.projects.models import Label, Member, Project
-from annotator.projects.views import label_for
-from annotator.web.api import Input, listed
+from annotator.projects.outputs import (
+    LabelJson,
+    MemberJson,
+    ProjectJson,
+    show_label,
+    show_member,
+    show_project,
+)
+from annotator.web.rest import Input, ListOf, Operation, listed
 
 
 class ProjectChange(Input):
@@ -64,25 +69,11 @@ class LabelRemoval(Input):
     merge_into = serializers.IntegerField(required=False)
 
 
-def show_project(member: Member) -> dict[str, Any]:
-    project = member.project
-    shown = {"id": project.pk, "name": project.name, "description": project.description, "mode": project.mode}
-    return shown | {"role": member.role, "settings": vars(project.options)}
-
-
-def show_member(member: Member) -> dict[str, Any]:
-    return {"id": member.pk, "username": member.user.username, "role": member.role}
-
-
-def show_label(label: Label, known: LabelSet | None = None) -> dict[str, Any]:
-    known = known or label_set(label.project)
-    plain = ("id", "name", "kind", "key", "color", "description", "group", "examples", "attributes")
-    ends = {"heads": known.names_of(label.heads), "tails": known.names_of(label.tails)}
-    return {name: getattr(label, name) for name in plain} | ends | {"initials": initials(label.name)}
-
-
+@Operation("GET", ListOf[ProjectJson])
+@Operation("POST", ProjectJson, takes=ProjectInput, status=201)
 @api_view(["GET", "POST"])
 def projects(request: Request) -> Response:
+    """Lists your projects, or makes one."""
     user = caller(request)
     if request.method == "GET":
         return listed([show_project(member) for member in memberships(user)])
@@ -91,8 +82,11 @@ def projects(request: Request) -> Response:
     return Response(show_project(member_for(user, created.pk, "admin")), 201)
 
 
+@Operation("GET", ProjectJson)
+@Operation("PATCH", ProjectJson, takes=ProjectChange)
 @api_view(["GET", "PATCH"])
 def project(request: Request, project_id: int) -> Response:
+    """Gives a project, or changes its name, description or settings."""
     member = member_for(caller(request), project_id, "label")
     if request.method == "PATCH":
         require(member, "lead")
@@ -100,8 +94,11 @@ def project(request: Request, project_id: int) -> Response:
     return Response(show_project(member))
 
 
+@Operation("GET", ListOf[MemberJson])
+@Operation("POST", MemberJson, takes=MemberInput, status=201)
 @api_view(["GET", "POST"])
 def members(request: Request, project_id: int) -> Response:
+    """Lists the members, or adds one or changes their role."""
     member = member_for(caller(request), project_id, "lead")
     if request.method == "GET":
         return listed(
@@ -113,14 +110,19 @@ def members(request: Request, project_id: int) -> Response:
     return Response(show_member(added), 201)
 
 
+@Operation("DELETE")
 @api_view(["DELETE"])
 def member(request: Request, project_id: int, member_id: int) -> Response:
+    """Removes a member; their work stays."""
     dismiss(member_for(caller(request), project_id, "admin"), member_id)
     return Response(status=204)
 
 
+@Operation("GET", ListOf[LabelJson])
+@Operation("POST", LabelJson, takes=LabelInput, status=201)
 @api_view(["GET", "POST"])
 def labels(request: Request, project_id: int) -> Response:
+    """Lists the labels, or adds one."""
     member = member_for(caller(request), project_id, "label")
     if request.method == "GET":
         known = label_set(member.project)
@@ -129,8 +131,11 @@ def labels(request: Request, project_id: int) -> Response:
     return Response(show_label(add_label(project=member.project, **LabelInput.read(request.data))), 201)
 
 
+@Operation("PATCH", LabelJson, takes=LabelChange)
+@Operation("DELETE", takes=LabelRemoval)
 @api_view(["PATCH", "DELETE"])
 def label(request: Request, project_id: int, label_id: int) -> Response:
+    """Changes a label, or deletes or merges it."""
     member, found = label_for(caller(request), project_id, label_id)
     if request.method == "PATCH":
         return Response(show_label(save_label(found, **LabelChange.read(request.data, partial=True))))

@@ -1,9 +1,10 @@
 """A label's attributes: each has a name, fixed choices, and perhaps a default and a key."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, TypedDict
+from typing import Any
 
 from django.utils.translation import gettext_noop as _
+from typing_extensions import TypedDict
 
 from annotator.projects.models import Label
 from extraction.errors import Refused
@@ -30,6 +31,7 @@ def _checked(row: Mapping[str, Any]) -> Attribute:
 
 
 def checked_attributes(rows: Iterable[Mapping[str, Any]]) -> list[Attribute]:
+    """Read a label's attributes, refusing bad or clashing ones."""
     attributes = [_checked(row) for row in rows]
     keys = [attribute["key"] for attribute in attributes if attribute["key"]]
     if len({attribute["name"] for attribute in attributes}) < len(attributes) or len(set(keys)) < len(keys):

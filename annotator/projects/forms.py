@@ -102,7 +102,7 @@ class AttributeForm(Form):
 
 
 def attribute_forms(request: HttpRequest, label: Label) -> list[AttributeForm]:
-    """One for each attribute of an entity label, and an empty one to add another."""
+    """Make a form for each attribute of an entity label, and an empty one to add another."""
     rows = [each | {"choices": ", ".join(each["choices"])} for each in label.attributes] + [{}]
     shown = rows if label.kind == Label.Kind.ENTITY else []
     return [AttributeForm.of(request, prefix=f"attribute{at}", initial=row) for at, row in enumerate(shown)]

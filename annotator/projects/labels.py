@@ -21,7 +21,7 @@ Rows = list[dict[str, Any]]  # entities or relations as stored: as in a record, 
 MAX_LABELS = 2000
 MAX_DESCRIPTION = 10_000  # characters of a definition, a list of examples, or a project's description
 DEFAULT_KEYS = "123456789"
-COMMAND_KEYS = "abghnqrsy?/[]"  # the editor's own; frontend/src/editor/keys.ts has the same list
+COMMAND_KEYS = "abghnqrsy?/[]"  # the editor's own; frontend/src/editor/input/keys.ts has the same list
 # Far apart in hue, and dark enough to carry white text.
 COLORS = [
     "#1f6fb2",
@@ -52,6 +52,7 @@ class LabelSet:
                 self.names[label.pk] = heir.name
 
     def id_of(self, name: str, kind: str = Label.Kind.ENTITY) -> int:
+        """Find an active label's id by its name, or refuse."""
         if (kind, name) not in self.ids:
             known = ", ".join([known for of, known in self.ids if of == kind][:30])
             message = _("This project has no label “%(name)s”. Its labels are: %(known)s.")
@@ -59,12 +60,15 @@ class LabelSet:
         return self.ids[kind, name]
 
     def named(self, name: str, kind: str = Label.Kind.ENTITY) -> Label:
+        """Find an active label by its name, or refuse."""
         return self.by_id[self.id_of(name, kind)]
 
     def names_of(self, ids: Iterable[int]) -> list[str]:
+        """Give today's names for these ids, without deleted ones."""
         return list(dict.fromkeys(self.names[pk] for pk in ids if pk in self.names))
 
     def pack(self, answer: Answer) -> tuple[Rows, Rows]:
+        """Write an answer as rows with label ids."""
         record = dump_answer(answer)
         for kind, rows in (
             (Label.Kind.ENTITY, record["entities"]),
@@ -75,7 +79,7 @@ class LabelSet:
         return record["entities"], record["relations"]
 
     def unpack(self, entities: Rows, relations: Rows, author: str = "") -> Answer:
-        """Leaves out what has a deleted label, and relations to it."""
+        """Read stored rows as an answer, leaving out what has a deleted label, and relations to it."""
         spans: dict[Span, int] = {}
         places = {}
         for index, row in enumerate(entities):
@@ -99,11 +103,11 @@ class LabelSet:
         return Answer(list(spans), list(dict.fromkeys(links)), author)
 
     def covered(self, unknown: Iterable[str] = ()) -> list[int]:
-        """The labels that an annotation made now has looked for."""
+        """List the labels that an annotation made now has looked for."""
         return [pk for (_kind, name), pk in self.ids.items() if name not in unknown]
 
     def unknown(self, covered: Iterable[int]) -> frozenset[str]:
-        """The labels that an annotation has not looked for."""
+        """Name the labels that an annotation has not looked for."""
         return frozenset(name for _kind, name in self.ids).difference(map(self.names.get, covered))
 
 
@@ -113,12 +117,13 @@ def _label_set(project_id: int, stamp: UUID) -> LabelSet:
 
 
 def label_set(project: Project) -> LabelSet:
+    """Give a project's labels as they are now."""
     return _label_set(project.pk, project.stamp)
 
 
 @lru_cache(maxsize=4096)
 def initials(name: str) -> str:
-    """For the palette: 机构 is found by jg."""
+    """Spell a name's pinyin initials. For the palette: 机构 is found by jg."""
     if name.isascii():
         return ""
     from pypinyin import Style, lazy_pinyin  # its tables are slow to load
@@ -127,7 +132,7 @@ def initials(name: str) -> str:
 
 
 def allowed_pairs(project: Project) -> dict[str, list[tuple[str, str]]]:
-    """For each relation label that limits its ends: the labels of head and tail that it allows."""
+    """List, for each relation label that limits its ends: the labels of head and tail that it allows."""
     labels = label_set(project)
     every = [label.name for label in labels.entities]
     return {
@@ -184,6 +189,7 @@ def _check_key(key: str, holders: dict[str, str], field: str) -> None:
 
 
 def check_room(count: int) -> None:
+    """Refuse more labels than a project may have."""
     if count > MAX_LABELS:
         raise Refused("too_many_labels", _("A project may have %(limit)s labels."), limit=MAX_LABELS)
 
@@ -215,7 +221,15 @@ def save_label(label: Label, **changes: Any) -> Label:
 
 
 def add_label(*, project: Project, name: str, kind: str = Label.Kind.ENTITY, **details: Any) -> Label:
+    """Add a label."""
     return save_label(Label(project=project, kind=kind, name=name), **details)
+
+
+@transaction.atomic
+def add_labels_named(project: Project, names: Iterable[str], kind: str) -> None:
+    """Add several labels, or none if one is refused."""
+    for name in names:
+        add_label(project=project, name=name, kind=kind)
 
 
 @transaction.atomic

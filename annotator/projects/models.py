@@ -37,11 +37,12 @@ class Project(models.Model):
         return Options.from_stored(self.settings)
 
     def restamp(self) -> None:
+        """Mark the labels or the rules as changed, so that every process reads them again."""
         self.stamp = uuid.uuid4()
         self.save(update_fields=["stamp"])
 
     def lock(self) -> None:
-        """Inside a transaction: wait for others who change this project's labels, splits or batches."""
+        """Wait, inside a transaction, for others who change this project's labels, splits or batches."""
         Project.objects.select_for_update(no_key=True).filter(pk=self.pk).values_list("pk").get()
 
 
@@ -66,6 +67,7 @@ class Member(models.Model):
         return ladder[: self.Role.values.index(self.role) + 1]
 
     def may(self, permission: Permission) -> bool:
+        """Say whether the role has a permission."""
         return permission in self.permissions
 
 

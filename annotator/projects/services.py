@@ -40,6 +40,7 @@ def create_project(
     settings: dict[str, Any] | None = None,
     description: str = "",
 ) -> Project:
+    """Make a project, with its creator as its admin."""
     project = Project(mode=mode, description=check_description(description, "description"))
     _rename(project, name)
     _configure(project, settings or {})
@@ -99,7 +100,7 @@ def set_member(*, project: Project, user: User, role: str, actor: User) -> Membe
 
 @transaction.atomic
 def remove_member(*, member: Member, actor: User) -> None:
-    """Their annotations stay."""
+    """Remove a member. Their annotations stay."""
     _keep_an_admin(member.project, member.user)
     member.delete()
     audit.record(member.project, actor, "member.removed", user=member.user.username)

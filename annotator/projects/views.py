@@ -1,19 +1,19 @@
 from django.contrib import messages
-from django.db import transaction
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from annotator.accounts.models import SignedIn, User
+from annotator.accounts.permissions import require_site_admin
 from annotator.accounts.services import password_path, user_named
-from annotator.accounts.views import require_site_admin
 from annotator.actions.membership import dismiss, set_role
 from annotator.actions.project_settings import reconfigure
-from annotator.corpus.label_use import delete_label, label_use
+from annotator.actions.reports import uses_of_label
+from annotator.corpus.label_use import delete_label
 from annotator.operations import account_changes
 from annotator.projects import services
-from annotator.projects.access import member_for
+from annotator.projects.access import label_for, member_for
 from annotator.projects.forms import (
     LabelForm,
     MemberForm,
@@ -22,12 +22,13 @@ from annotator.projects.forms import (
     SettingsForm,
     attribute_forms,
 )
-from annotator.projects.labels import add_label, label_set, save_label
-from annotator.projects.models import Label, Member
+from annotator.projects.labels import add_labels_named, label_set, save_label
+from annotator.projects.models import Member
 from annotator.workflow.tasks.eligibility import project_needs
 
 
 def new_project(request: SignedIn) -> HttpResponse:
+    """Make a project."""
     require_site_admin(request.user)
     form = ProjectForm.of(request)
     if form.is_valid():
@@ -37,6 +38,7 @@ def new_project(request: SignedIn) -> HttpResponse:
 
 
 def settings(request: SignedIn, project_id: int) -> HttpResponse:
+    """Show and change a project's settings, beside its labels."""
     member = member_for(request.user, project_id, "lead")
     form = SettingsForm.of(request, member=member)
     if form.is_valid():
@@ -58,20 +60,14 @@ def settings(request: SignedIn, project_id: int) -> HttpResponse:
 
 @require_POST
 def add_labels(request: SignedIn, project_id: int) -> HttpResponse:
+    """Add labels by name."""
     project = member_for(request.user, project_id, "lead").project
-    if (form := NewLabelsForm.of(request)).is_valid():
-        with transaction.atomic():
-            for name in form.cleaned_data["names"]:
-                add_label(project=project, name=name, kind=form.cleaned_data["kind"])
+    add_labels_named(project, **NewLabelsForm.of(request).valid_data())
     return redirect("settings", project_id)
 
 
-def label_for(user: User, project_id: int, label_id: int) -> tuple[Member, Label]:
-    member = member_for(user, project_id, "lead")
-    return member, get_object_or_404(member.project.labels, pk=label_id, active=True)
-
-
 def edit_label(request: SignedIn, project_id: int, label_id: int) -> HttpResponse:
+    """Change a label and its attributes."""
     member, label = label_for(request.user, project_id, label_id)
     form, rows = LabelForm.of(request, label=label), attribute_forms(request, label)
     if form.is_valid() and all(row.is_valid() for row in rows):
@@ -84,17 +80,24 @@ def edit_label(request: SignedIn, project_id: int, label_id: int) -> HttpRespons
 
 
 def remove_label(request: SignedIn, project_id: int, label_id: int) -> HttpResponse:
+    """Show what uses a label, and delete or merge it."""
     member, label = label_for(request.user, project_id, label_id)
     others = member.project.labels.filter(active=True, kind=label.kind).exclude(pk=label.pk)
     if request.method == "POST":
         heir = {str(other.pk): other for other in others}.get(request.POST.get("merge_into", ""))
         delete_label(label, actor=request.user, confirm="merge_into" not in request.POST, merge_into=heir)
         return redirect("settings", project_id)
-    context = {"member": member, "label": label, "others": others, "uses": label_use(label)}
+    context = {
+        "member": member,
+        "label": label,
+        "others": others,
+        "uses": uses_of_label(member, label=label.pk),
+    }
     return render(request, "projects/remove_label.html", context)
 
 
 def members(request: SignedIn, project_id: int) -> HttpResponse:
+    """List the members, and add one or change a role."""
     member = member_for(request.user, project_id, "admin")
     form, invited = MemberForm.of(request), None
     if form.is_valid():
@@ -120,5 +123,6 @@ def members(request: SignedIn, project_id: int) -> HttpResponse:
 
 @require_POST
 def remove_member(request: SignedIn, project_id: int, member_id: int) -> HttpResponse:
+    """Remove a member."""
     dismiss(member_for(request.user, project_id, "admin"), member_id)
     return redirect("members", project_id)

@@ -1,3 +1,6 @@
+from collections.abc import Callable
+from typing import Any
+
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from rest_framework.decorators import api_view
@@ -6,24 +9,41 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from annotator.accounts.authentication import caller
+from annotator.actions import reports
+from annotator.jobs.outputs import JobJson
+from annotator.jobs.reports import Report
 from annotator.jobs.selectors import show_job
 from annotator.projects.access import member_for
 from annotator.projects.models import Member
 from annotator.quality import final_acceptance, gold, inputs, mentions
 from annotator.quality.label_errors import start_label_error_search
 from annotator.quality.models import Fix
+from annotator.quality.outputs import (
+    AgreementReport,
+    DocumentOpinions,
+    FinalAcceptanceJson,
+    FixJson,
+    FixUndone,
+    GoldStatus,
+    HealthReport,
+    LedgerRow,
+    PersonReport,
+    QualificationState,
+    QualityCard,
+    UnevenWording,
+    WordingPlace,
+)
 from annotator.quality.reports import agreement as agreements
 from annotator.quality.reports import people
 from annotator.quality.reports.health import health_report
 from annotator.quality.reports.summary import quality_card
-from annotator.web.api import declare, listed, paged
 from annotator.web.csv_files import csv_download
+from annotator.web.rest import ListOf, Operation, listed, paged
 from annotator.workflow.tasks import qualification
 from extraction.quality.suspects import uneven_wordings
 from extraction.records import dump_answer
 
 PAGE = 100
-_GOLD = {"documents": 500, "labelled": 500, "sealed": 500, "held": 12, "near_gold": 0, "uses": 1}
 
 
 def _lead(request: Request, project_id: int) -> Member:
@@ -36,21 +56,28 @@ def _shared(request: Request, member: Member) -> list[agreements.SharedDocument]
     )
 
 
-@declare(takes=inputs.AgreementQuery, gives={"f1": 0.91, "documents": 200, "pairs": [], "labels": []})
+def _for_download(request: Request, report: Report) -> Callable[..., Any]:
+    """A browser is shown the job meanwhile. A program expects the same answer at any size, so it waits."""
+    return report.now if request.auth else report
+
+
+@Operation("GET", AgreementReport, takes=inputs.AgreementQuery)
 @api_view(["GET"])
 def agreement(request: Request, project_id: int) -> Response:
     """Strict F1 with its interval, and its breakdowns. `meta` names a metadata field to break it down by."""
     return Response(agreements.agreement_report(_shared(request, _lead(request, project_id))))
 
 
-@declare(takes=inputs.AgreementQuery, gives=bytes)
+@Operation("GET", bytes, takes=inputs.AgreementQuery)
 @api_view(["GET"])
 def agreement_csv(request: Request, project_id: int) -> HttpResponse:
-    report = agreements.agreement_report(_shared(request, _lead(request, project_id)))
+    """Gives the agreement report as CSV."""
+    member, query = _lead(request, project_id), inputs.AgreementQuery.read(request.query_params)
+    report = _for_download(request, reports.agreement_figures)(member, **query)
     return csv_download("agreement", agreements.report_rows(report))
 
 
-@declare(takes=inputs.AgreementQuery, gives=[{"document": {"id": 1, "text": "青禾位于合肥"}, "opinions": []}])
+@Operation("GET", ListOf[DocumentOpinions], takes=inputs.AgreementQuery)
 @api_view(["GET"])
 def agreement_documents(request: Request, project_id: int) -> Response:
     """The documents behind a number, such as `?of=label&of=ORG`, `?of=pair&of=li&of=wu` or `?of=kind&of=missed`."""
@@ -72,54 +99,55 @@ def agreement_documents(request: Request, project_id: int) -> Response:
     return reply
 
 
-@declare(
-    gives=[
-        {"username": "li", "documents_an_hour": 120, "pass_rate": 0.97, "agreement": 0.9, "untouched": 0.4}
-    ]
-)
+@Operation("GET", ListOf[PersonReport])
 @api_view(["GET"])
 def people_report(request: Request, project_id: int) -> Response:
+    """Lists each person's pace, pass rate and agreement."""
     return listed(people.people_report(_lead(request, project_id).project))
 
 
-@declare(takes=inputs.Decision, gives={"state": "admitted"})
+@Operation("POST", QualificationState, takes=inputs.QualificationInput)
 @api_view(["POST"])
 def decide_qualification(request: Request, project_id: int) -> Response:
     """Admits an annotator without a test, or sets them a new one."""
-    member, data = _lead(request, project_id), inputs.Decision.read(request.data)
+    member, data = _lead(request, project_id), inputs.QualificationInput.read(request.data)
     return Response({"state": qualification.decide(member, **data).state})
 
 
-@declare(takes=inputs.Period, gives=[{"username": "li", "submitted": {"documents": 9}, "hours": 0.2}])
+@Operation("GET", ListOf[LedgerRow], takes=inputs.Period)
 @api_view(["GET"])
 def ledger(request: Request, project_id: int) -> Response:
+    """Lists what each person submitted, and had accepted, in a period."""
     return listed(
         people.ledger(_lead(request, project_id).project, **inputs.Period.read(request.query_params))
     )
 
 
-@declare(takes=inputs.Period, gives=bytes)
+@Operation("GET", bytes, takes=inputs.Period)
 @api_view(["GET"])
 def ledger_csv(request: Request, project_id: int) -> HttpResponse:
-    rows = people.ledger(_lead(request, project_id).project, **inputs.Period.read(request.query_params))
+    """Gives the ledger as CSV."""
+    member, period = _lead(request, project_id), inputs.Period.read(request.query_params)
+    rows = _for_download(request, reports.ledger_of)(member, **period)
     return csv_download("ledger", people.ledger_rows(rows))
 
 
-@declare(gives={"documents": 900, "labels": [], "lengths": [], "empty": {"share": 0.2, "verdict": "good"}})
+@Operation("GET", HealthReport)
 @api_view(["GET"])
 def health(request: Request, project_id: int) -> Response:
+    """Gives the shape of the accepted work."""
     project = _lead(request, project_id).project
     return Response(health_report(project, mentions.latest_accepted(project)))
 
 
-@declare(gives={"pilot": {"state": "passed"}, "agreement": {"f1": 0.91}, "spot_check": {"rate": 0.02}})
+@Operation("GET", QualityCard)
 @api_view(["GET"])
 def card(request: Request, project_id: int) -> Response:
     """The figures that vouch for the dataset."""
     return Response(quality_card(_lead(request, project_id).project))
 
 
-@declare(gives=[{"text": "青禾", "labels": {"ORG": 9, "LOC": 1}, "left_out": 2, "cut": 0}])
+@Operation("GET", ListOf[UnevenWording])
 @api_view(["GET"])
 def uneven(request: Request, project_id: int) -> Response:
     """The thousand wordings that accepted work labels most unevenly."""
@@ -127,12 +155,10 @@ def uneven(request: Request, project_id: int) -> Response:
     return listed([vars(each) for each in found[:1000]])
 
 
-@declare(
-    takes=inputs.WordingQuery,
-    gives=[{"document": 1, "start": 0, "how": "label", "label": "ORG", "excerpt": "…"}],
-)
+@Operation("GET", ListOf[WordingPlace], takes=inputs.WordingQuery)
 @api_view(["GET"])
 def concordance(request: Request, project_id: int) -> Response:
+    """Lists the places of a wording in accepted work, the rarest reading first."""
     project = _lead(request, project_id).project
     wording = inputs.WordingQuery.read(request.query_params)["wording"]
     return listed(
@@ -150,9 +176,8 @@ def _show_fix(fix: Fix) -> dict[str, object]:
     }
 
 
-@declare(
-    takes=inputs.FixInput, gives=[{"id": 1, "wording": "青禾", "label": "ORG", "documents": 3}], status=201
-)
+@Operation("GET", ListOf[FixJson], paging=True)
+@Operation("POST", FixJson, takes=inputs.FixInput, status=201)
 @api_view(["GET", "POST"])
 def fixes(request: Request, project_id: int) -> Response:
     """Gives a wording one label at these places of accepted work; an empty label removes the entities."""
@@ -163,14 +188,15 @@ def fixes(request: Request, project_id: int) -> Response:
     return Response(_show_fix(mentions.fix_wording(member, **data)), 201)
 
 
-@declare(gives={"restored": 3, "changed_since": 0})
+@Operation("POST", FixUndone)
 @api_view(["POST"])
 def undo_fix(request: Request, project_id: int, fix_id: int) -> Response:
+    """Undoes a fix in all of its documents, or in none."""
     member = _lead(request, project_id)
     return Response(mentions.undo_fix(member, get_object_or_404(member.project.fixes, pk=fix_id)))
 
 
-@declare(takes=inputs.DoubtInput, gives={"id": 1, "state": "queued"}, status=202)
+@Operation("POST", JobJson, takes=inputs.DoubtInput, status=202)
 @api_view(["POST"])
 def doubts(request: Request, project_id: int) -> Response:
     """Starts a job that makes review tasks of the accepted documents that a model doubts most."""
@@ -182,19 +208,21 @@ def doubts(request: Request, project_id: int) -> Response:
     )
 
 
-@declare(gives=_GOLD)
+@Operation("GET", GoldStatus)
 @api_view(["GET"])
 def gold_set(request: Request, project_id: int) -> Response:
+    """Gives the gold set's counts."""
     return Response(gold.gold_status(_lead(request, project_id).project))
 
 
-@declare(gives=_GOLD)
+@Operation("POST", GoldStatus)
 @api_view(["POST"])
 def seal(request: Request, project_id: int) -> Response:
+    """Seals the labelled gold documents as the test."""
     return Response(gold.gold_status(gold.seal(_lead(request, project_id)).project))
 
 
-@declare(takes=inputs.LetThrough, gives=_GOLD)
+@Operation("POST", GoldStatus, takes=inputs.LetThrough)
 @api_view(["POST"])
 def let_through(request: Request, project_id: int) -> Response:
     """Lets the held near-duplicates be labelled and delivered as the split `near_gold`, or holds them again."""
@@ -203,11 +231,8 @@ def let_through(request: Request, project_id: int) -> Response:
     return Response(gold.gold_status(member.project))
 
 
-@declare(
-    takes=inputs.FinalInput,
-    gives=[{"version": 3, "target": 0.8, "use": 1, "passed": True, "job": 7}],
-    status=202,
-)
+@Operation("GET", ListOf[FinalAcceptanceJson], paging=True)
+@Operation("POST", FinalAcceptanceJson, takes=inputs.FinalInput, status=202)
 @api_view(["GET", "POST"])
 def final_acceptances(request: Request, project_id: int) -> Response:
     """Scores the model version with this number against the sealed gold set. Every use is counted."""

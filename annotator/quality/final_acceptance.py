@@ -54,7 +54,10 @@ def _read_it_in_the_pool(version: ModelVersion) -> bool:
 
 
 def has_read_gold(version: ModelVersion) -> bool:
-    """Even unlabelled. What an uploaded version has read is unknown, and its score says so."""
+    """Say whether a version has read gold texts or their near-duplicates.
+
+    Even unlabelled. What an uploaded version has read is unknown, and its score says so.
+    """
     marks = set(
         published(version.project).filter(split__in=_SEALED_OFF).values_list("fingerprint", flat=True)
     )
@@ -75,6 +78,7 @@ def _refuse_if_marked(version: ModelVersion) -> None:
 
 
 def start_final_acceptance(member: Member, version: ModelVersion, *, target: float) -> FinalAcceptance:
+    """Count a use of the gold set, and start the job that scores a version on it."""
     project = require(member, "admin").project
     if (seal := current_seal(project)) is None:
         raise Conflict("not_sealed", _("Seal the gold set first."))
@@ -116,6 +120,7 @@ def _sealed_examples(project: Project, seal: Seal) -> list[Example]:
 
 
 def final_acceptance(run: JobRun) -> None:
+    """Score a version on the sealed gold set."""
     acceptance = run.project.final_acceptances.get(pk=run.params["trial"])
     if acceptance.version is None:
         raise Conflict("no_version", _("That model version has been deleted."))
@@ -142,6 +147,7 @@ def final_acceptance(run: JobRun) -> None:
 
 
 def show_final_acceptance(acceptance: FinalAcceptance) -> dict[str, Any]:
+    """Write one use of the gold set as the API gives it."""
     shown = {
         name: getattr(acceptance, name) for name in ("id", "target", "use", "passed", "scores", "created")
     }

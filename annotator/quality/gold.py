@@ -28,10 +28,12 @@ def _finished(project: Project) -> QuerySet[Document]:
 
 
 def current_seal(project: Project) -> Seal | None:
+    """Find the latest seal."""
     return project.seals.order_by("id").last()
 
 
 def ready_to_seal(project: Project) -> bool:
+    """Say whether there is finished gold that no seal covers."""
     if project.batches.filter(kind=Batch.Kind.GOLD, state__in=Batch.OPEN).exists():
         return False
     seal = current_seal(project)
@@ -39,11 +41,12 @@ def ready_to_seal(project: Project) -> bool:
 
 
 def uses(project: Project) -> QuerySet[AuditEntry]:
+    """Select the audit entries of the gold set's uses."""
     return AuditEntry.objects.filter(project=project, action__in=USES)
 
 
 def gold_status(project: Project) -> dict[str, Any]:
-    """`held` is the preview: near-duplicates are held from the moment that gold is drawn."""
+    """Count the gold set. `held` is the preview: near-duplicates are held from the moment that gold is drawn."""
     seal = current_seal(project)
     return held_counts(project) | {
         "documents": published(project).filter(split=Split.GOLD).exclude(status=Status.EXCLUDED).count(),
@@ -56,6 +59,7 @@ def gold_status(project: Project) -> dict[str, Any]:
 
 
 def seal(member: Member) -> Seal:
+    """Fix the finished gold documents as the test."""
     project = require(member, "admin").project
     require_screened(project, wholly=True)
     with transaction.atomic():

@@ -4,7 +4,7 @@ from django.utils.translation import gettext as _
 from rest_framework import serializers
 
 from annotator.quality.mentions import MAX_PLACES
-from annotator.web.api import Input
+from annotator.web.rest import Input
 
 _ID = 2**62
 
@@ -19,7 +19,7 @@ class Period(Input):
     until = serializers.DateField(default=None, allow_null=True)
 
 
-class Decision(Input):
+class QualificationInput(Input):
     username = serializers.CharField()
     admit = serializers.BooleanField(default=False)
 

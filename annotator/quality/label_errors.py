@@ -20,7 +20,7 @@ from annotator.projects.labels import label_set
 from annotator.projects.models import Member, Project
 from annotator.web.errors import Conflict
 from annotator.workflow.models import Task
-from extraction.models.recipe import RECIPES
+from extraction.models.presets import RECIPES
 from extraction.quality.suspects import doubt
 from extraction.spans import Answer, Example, Span
 
@@ -35,6 +35,7 @@ def _accepted(project: Project) -> QuerySet[Document]:
 
 
 def start_label_error_search(member: Member, *, size: int = 100) -> Job:
+    """Start the job that looks for likely errors."""
     project = require(member, "lead").project
     if _accepted(project).count() < FEWEST:
         message = _("A model needs %(count)s accepted documents before its doubts mean anything.")
@@ -53,17 +54,18 @@ def _doubts(run: JobRun, examples: Sequence[Example]) -> Iterator[tuple[int, flo
     folds = read_out_of_fold(
         examples, recipe, FOLDS, lambda event: run.progress("training", event["progress"])
     )
-    for tagger, held, readings in folds:
-        for at, reading, found in zip(held, readings, tagger.decode(readings), strict=True):
+    for tagger, held_out, logits in folds:
+        for at, text_logits, found in zip(held_out, logits, tagger.decode(logits), strict=True):
             example = examples[at]
-            if len(reading.tokens):
-                tags, chances = token_probabilities(tagger, reading)
-                spans = filter(None, map(reading.tokens.to_tokens, example.entities))
+            if len(text_logits.tokens):
+                tags, probabilities = token_probabilities(tagger, text_logits)
+                spans = filter(None, map(text_logits.tokens.to_tokens, example.entities))
                 theirs = [span for span in found.entities if span not in example.entities]
-                yield at, doubt(spans, tags, chances.cpu().numpy(), example.unknown_labels), theirs
+                yield at, doubt(spans, tags, probabilities.cpu().numpy(), example.unknown_labels), theirs
 
 
 def find_label_errors(run: JobRun) -> None:
+    """Make review tasks of the accepted documents that out-of-fold models doubt most."""
     project, labels = run.project, label_set(run.project)
     run.progress("training", 0)
     chosen = list(_accepted(project).order_by("?").values_list("pk", flat=True)[:MOST])
@@ -93,6 +95,7 @@ def find_label_errors(run: JobRun) -> None:
 
 
 def review_counts(project: Project) -> dict[str, int]:
+    """Count the reviews that wait, that are done, and that changed something."""
     labels, reviews = label_set(project), project.tasks.filter(purpose=Task.Purpose.REVIEW)
     done = list(reviews.filter(state=Task.State.DONE).select_related("based_on", "annotation"))
     changed = sum(

@@ -30,10 +30,12 @@ MAX_PLACES = 900  # in one concordance or fix; a form may have a thousand fields
 
 
 def accepted(project: Project) -> QuerySet[Document]:
+    """Select the accepted documents outside gold."""
     return visible(project).filter(status=Document.Status.ACCEPTED)
 
 
 def latest_accepted(project: Project) -> list[Example]:
+    """Read the latest of them."""
     documents = accepted(project)
     first = documents.order_by("-id").values_list("id", flat=True)[LATEST - 1 : LATEST].first()
     return list(examples(project, documents.filter(id__gte=first or 0)))
@@ -58,7 +60,7 @@ def _occurrences(project: Project, wording: str) -> Iterator[Occurrence]:
 
 
 def concordance(project: Project, wording: str) -> list[Occurrence]:
-    """The rarest reading first, since that is the likeliest error."""
+    """List a wording's places in accepted work. The rarest reading first, since that is the likeliest error."""
     groups: defaultdict[tuple[str, str], list[Occurrence]] = defaultdict(list)
     counts: defaultdict[tuple[str, str], int] = defaultdict(int)
     for each in _occurrences(project, wording):

@@ -16,6 +16,12 @@ page_routes = [
     path(f"{_PAGES}errors/wording/", views.concordance, name="concordance"),
     path(f"{_PAGES}errors/fixes/<int:fix_id>/undo/", views.undo_fix, name="undo-fix"),
     path(f"{_PAGES}gold/", views.gold_page, name="gold"),
+    path(f"{_PAGES}gold/seal/", views.seal, name="seal-gold"),
+    path(f"{_PAGES}gold/let-through/", views.let_through, name="let-through"),
+    path(f"{_PAGES}gold/score/", views.score_on_gold, name="score-on-gold"),
+    path(f"{_PAGES}people/qualification/", views.decide_qualification, name="decide-qualification"),
+    path(f"{_PAGES}errors/search/", views.search_for_errors, name="search-for-errors"),
+    path(f"{_PAGES}errors/wording/fix/", views.fix_wording, name="fix-wording"),
 ]
 api_routes = [
     path(f"{_ROOT}agreement/", api.agreement),

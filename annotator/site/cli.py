@@ -4,6 +4,8 @@ import os
 import sys
 from importlib.metadata import version
 
+from extraction.process import set_torch_defaults
+
 USAGE = """\
 usage: quandian COMMAND [OPTIONS]
 
@@ -23,6 +25,7 @@ usage: quandian COMMAND [OPTIONS]
 
 
 def main() -> None:
+    """Run the command that the arguments name."""
     if sys.argv[1:] in ([], ["-h"], ["--help"]):
         print(USAGE)
         return
@@ -31,6 +34,7 @@ def main() -> None:
         return
     os.environ["DJANGO_SETTINGS_MODULE"] = "annotator.site.settings"
 
+    set_torch_defaults()  # the web server and the workers inherit them
     from django.core.management import execute_from_command_line
 
     execute_from_command_line(["quandian", *sys.argv[1:]])

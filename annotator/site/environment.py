@@ -14,6 +14,7 @@ import platformdirs
 
 
 def data_folder() -> Path:
+    """Find or make the data folder."""
     named = os.environ.get("QUANDIAN_HOME") or platformdirs.user_data_dir("quandian")
     home = Path(named).expanduser().resolve()
     try:
@@ -27,6 +28,7 @@ def data_folder() -> Path:
 
 
 def secret_key(home: Path) -> str:
+    """Read the site's secret key, making it at the first start."""
     path = home / "secret-key"
     if not path.exists():
         # Linked into place, so that processes which start together all read the same whole key.
@@ -38,6 +40,7 @@ def secret_key(home: Path) -> str:
 
 
 def database(home: Path) -> dict[str, Any]:
+    """Read the database's settings from the environment."""
     if not os.environ.get("DATABASE_URL"):
         return {"ENGINE": "django.db.backends.sqlite3", "NAME": str(home / "quandian.sqlite3")}
     try:
@@ -49,6 +52,7 @@ def database(home: Path) -> dict[str, Any]:
 
 
 def time_zone() -> str:
+    """Read the site's time zone."""
     try:
         return ZoneInfo(os.environ.get("QUANDIAN_TIME_ZONE") or "UTC").key
     except (LookupError, ValueError, OSError):
@@ -56,6 +60,7 @@ def time_zone() -> str:
 
 
 def log_level() -> str:
+    """Read the log level."""
     level = (os.environ.get("QUANDIAN_LOG_LEVEL") or "WARNING").upper()
     if level not in logging.getLevelNamesMapping():
         raise SystemExit("QUANDIAN_LOG_LEVEL must be debug, info, warning or error")
@@ -63,6 +68,7 @@ def log_level() -> str:
 
 
 def stale_seconds() -> float:
+    """Read how long a job may go without a heartbeat."""
     with suppress(ValueError):
         if (seconds := float(os.environ.get("QUANDIAN_STALE_SECONDS") or 60)) > 0:
             return seconds

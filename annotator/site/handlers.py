@@ -1,6 +1,7 @@
 """Live traffic enters the pool as an import, so it passes the same checks and the same gold door."""
 
 from collections import Counter
+from importlib import import_module
 from typing import Any
 
 from django.core.files.base import ContentFile
@@ -9,11 +10,12 @@ from django.utils.translation import gettext_lazy as _
 
 from annotator.exchange.imports.pipeline import create_import
 from annotator.jobs.models import Job
+from annotator.jobs.outputs import NoResult
 from annotator.jobs.registry import KINDS, PERIODIC, JobKind
+from annotator.jobs.reports import compute_report
 from annotator.jobs.services import enqueue
 from annotator.learning.models import LiveText
 from annotator.projects.models import Project
-from annotator.site.slow_pages import draw_page
 from extraction.formats import jsonl
 from extraction.spans import Example
 
@@ -21,6 +23,7 @@ AT_ONCE = 2000
 
 
 def import_live_texts() -> None:
+    """Import the texts that `predict` has kept; a step of the tick."""
     waiting = LiveText.objects.filter(waiting=True)
     for project in Project.objects.filter(pk__in=waiting.values("project")):
         if project.jobs.filter(kind="import", state__in=Job.OPEN).exists():
@@ -43,4 +46,7 @@ def import_live_texts() -> None:
 
 
 PERIODIC.append(import_live_texts)
-KINDS["page"] = JobKind(_("Working out this page"), draw_page, {}, "", announced=False)
+KINDS["page"] = JobKind(_("Working out this page"), compute_report, NoResult, {}, "", announced=False)
+
+
+import_module("annotator.actions.reports")  # so that workers know them

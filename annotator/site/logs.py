@@ -58,6 +58,7 @@ def _errors(error: BaseException | None) -> list[dict[str, Any]]:
 
 class JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
+        """Write a log record as one line of JSON."""
         try:
             message = _SECRETS.sub("…", _message(record))
         except (TypeError, ValueError, KeyError):  # logging's own report would print the values

@@ -133,6 +133,7 @@ def _lead_steps(member: Member) -> Iterator[Step]:
 
 
 def next_steps(member: Member) -> Iterator[Step]:
+    """Yield what a member should do next."""
     steps = []
     if label_set(member.project).entities and has_work(member):
         steps.append(

@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 
 
 def worker_command(queue: str) -> list[str]:
+    """Give the command line of a queue's worker."""
     # Threads, not forks: torch can hang after a fork, and training is a subprocess anyway.
     return [
         *("celery", "--quiet", "--app", "annotator.jobs.celery", "worker"),
@@ -32,6 +33,7 @@ def worker_command(queue: str) -> list[str]:
 
 
 def web_command(address: str, processes: int) -> list[str]:
+    """Give the command line of the web server."""
     return [
         *("gunicorn", "annotator.site.wsgi", "--bind", address, "--preload"),
         *("--workers", str(processes), "--threads", "4", "--graceful-timeout", "5"),

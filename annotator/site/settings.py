@@ -86,7 +86,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "annotator.site.slow_pages.SlowPagesMiddleware",
+    "annotator.jobs.reports.ReportMiddleware",
 ]
 ROOT_URLCONF = "annotator.site.urls"
 TEMPLATES = [
@@ -141,8 +141,6 @@ STATIC_URL = f"{_site.path}/static/"
 WHITENOISE_USE_FINDERS = True  # served from the package, so there is nothing to collect
 
 AUTH_USER_MODEL = "accounts.User"
-AUTHENTICATION_BACKENDS = ["annotator.accounts.sessions.Backend"]
-SESSION_ENGINE = "annotator.accounts.sessions"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
@@ -173,14 +171,16 @@ REST_FRAMEWORK = {
     ],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "rest_framework.schemas.inspectors.ViewInspector",  # see web/schema.py
-    "EXCEPTION_HANDLER": "annotator.web.api.handle_exception",
+    "EXCEPTION_HANDLER": "annotator.web.rest.handle_exception",
     "URL_FORMAT_OVERRIDE": None,  # ?format= names a file format here
 }
 
 SPECTACULAR_SETTINGS = {
     "TITLE": "Quandian",
     "VERSION": "1",
-    "DEFAULT_GENERATOR_CLASS": "annotator.web.schema.Generator",
+    "OAS_VERSION": "3.1.0",
+    "PREPROCESSING_HOOKS": ["annotator.web.schema.describe_operations"],
+    "POSTPROCESSING_HOOKS": ["annotator.jobs.schema.describe_results"],
     "SERVERS": [{"url": _site.path}] if _site.path else [],
     "SCHEMA_PATH_PREFIX": "/api/v1(/projects/{project_id})?",
     "SERVE_INCLUDE_SCHEMA": False,

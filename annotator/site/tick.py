@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 
 
 def safely(step: Callable[[], None]) -> None:
+    """Run a step, and log its failure instead of raising it."""
     try:
         step()
     except Exception:  # one failing step must not stop the others, nor the server
@@ -37,11 +38,13 @@ def _every_step() -> None:
 
 
 def tick() -> None:
+    """Run every periodic step once."""
     close_old_connections()
     safely(_every_step)
 
 
 def run_with_tick(commands: Sequence[list[str]]) -> None:
+    """Supervise these processes, and tick meanwhile."""
     try:
         supervise(commands, every=SECONDS, meanwhile=tick)
     finally:
@@ -50,5 +53,5 @@ def run_with_tick(commands: Sequence[list[str]]) -> None:
 
 
 def run_without_tick(commands: Sequence[list[str]]) -> None:
-    """Each machine still has its own data folder to prune."""
+    """Supervise these processes where another machine ticks. Each machine still has its own data folder to prune."""
     supervise(commands, every=SECONDS, meanwhile=partial(safely, hourly(prune_here)))

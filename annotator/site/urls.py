@@ -6,7 +6,7 @@ from django.urls import URLPattern, URLResolver, include, path, re_path
 from django.views.i18n import set_language
 
 from annotator.site import views
-from annotator.web.api import no_such_route
+from annotator.web.rest import no_such_route
 
 _apps = [app for app in settings.INSTALLED_APPS if app.startswith("annotator.") and app != __package__]
 _modules = [import_module(f"{app}.urls") for app in _apps]

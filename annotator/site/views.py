@@ -19,6 +19,7 @@ from annotator.site.next_steps import next_steps
 
 @login_not_required
 def health(request: HttpRequest) -> HttpResponse:
+    """Say whether the site is ready."""
     try:
         Project.objects.exists()
     except DatabaseError:
@@ -28,6 +29,7 @@ def health(request: HttpRequest) -> HttpResponse:
 
 @login_not_required
 def api_schema(request: HttpRequest) -> HttpResponse:
+    """Give the OpenAPI schema."""
     from drf_spectacular.views import SpectacularJSONAPIView
 
     return SpectacularJSONAPIView.as_view()(request)
@@ -35,17 +37,20 @@ def api_schema(request: HttpRequest) -> HttpResponse:
 
 @login_not_required
 def api_reference(request: HttpRequest) -> HttpResponse:
+    """Show the API's reference."""
     from drf_spectacular.views import SpectacularSwaggerSplitView
 
     return SpectacularSwaggerSplitView.as_view(template_name="site/api_docs.html")(request)
 
 
 def home(request: SignedIn) -> HttpResponse:
+    """List a person's projects, each with its next step."""
     rows = [(member, next(next_steps(member))) for member in memberships(request.user)]
     return render(request, "site/home.html", {"rows": rows})
 
 
 def overview(request: SignedIn, project_id: int) -> HttpResponse:
+    """Show where a project stands, and what to do next."""
     member = member_for(request.user, project_id, "label")
     context = {"member": member, "steps": list(next_steps(member))}
     if member.may("lead"):

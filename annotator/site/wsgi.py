@@ -9,6 +9,8 @@ from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 
+from extraction.process import set_torch_defaults
+
 
 def _import_drf_without_extras() -> None:
     """It imports these if they are installed, for features that the site does not use. They weigh up to 17 MB."""
@@ -28,7 +30,10 @@ gc.freeze()  # or each full collection would walk it all, and copy the shared pa
 
 
 def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-    """Some proxies take the sub-path off and others leave it on."""
+    """Serve a request. Some proxies take the sub-path off and others leave it on."""
     if (prefix := settings.FORCE_SCRIPT_NAME) and f"{environ['PATH_INFO']}/".startswith(f"{prefix}/"):
         environ["PATH_INFO"] = environ["PATH_INFO"].removeprefix(prefix)
     return _django(environ, start_response)
+
+
+set_torch_defaults()

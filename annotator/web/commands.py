@@ -12,6 +12,7 @@ from extraction.errors import Refused
 
 
 def migrate_if_needed() -> None:
+    """Bring the database up to date."""
     with only_one("migrate"):  # servers and workers may start together
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
@@ -19,7 +20,7 @@ def migrate_if_needed() -> None:
 
 
 def site_url() -> str:
-    """For links that a command prints: the configured origin, or where `serve` last ran."""
+    """Give the site's address. For links that a command prints: the configured origin, or where `serve` last ran."""
     last = settings.HOME / "address"
     return settings.SITE_ORIGIN or (last.read_text() if last.exists() else "http://127.0.0.1:8000")
 
@@ -31,9 +32,11 @@ class SiteCommand(BaseCommand):
     migrates = True
 
     def run(self, *args: Any, **options: Any) -> None:
+        """Do the command's work."""
         raise NotImplementedError
 
     def handle(self, *args: Any, **options: Any) -> None:
+        """Migrate, run, and turn a refusal into one message."""
         try:
             if self.migrates:
                 migrate_if_needed()

@@ -10,6 +10,7 @@ from extraction.formats.entity_table import as_text
 
 
 def csv_download(name: str, rows: Iterable[Sequence[Any]]) -> HttpResponse:
+    """Answer with rows as a CSV file, in which users' text stays text."""
     response = HttpResponse(content_type="text/csv; charset=utf-8")
     response["Content-Disposition"] = f'attachment; filename="{name}.csv"'
     response.write("\ufeff")  # without it, Excel does not read UTF-8

@@ -14,7 +14,7 @@ class Conflict(Refused):
 
 
 def outage(error: Exception) -> Refused | None:
-    """The refusal for a failure that is not the request's fault, and may pass."""
+    """Give the refusal for a failure that is not the request's fault, and may pass."""
     code = getattr(error.__cause__, "sqlite_errorname", "")
     if code == "SQLITE_FULL" or getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
         return Refused(
@@ -28,11 +28,12 @@ def outage(error: Exception) -> Refused | None:
 
 
 def status_of(error: Refused) -> int:
+    """Give a refusal's HTTP status."""
     return 409 if isinstance(error, Conflict) else 400
 
 
 def error_body(error: Refused) -> dict[str, Any]:
-    """In the reader's language."""
+    """Write a refusal in the reader's language."""
     body: dict[str, Any] = {
         "code": error.code,
         "message": error.explain(gettext),

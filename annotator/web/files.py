@@ -27,11 +27,12 @@ def _save(name: str, file: "File[Any]") -> str:
 
 
 def store(folder: str, file: "File[Any]") -> str:
-    """Under a name of our own, so that a user's file name never reaches the file system."""
+    """Store a file. Under a name of our own, so that a user's file name never reaches the file system."""
     return _save(f"{folder}/{uuid.uuid4().hex}", file)
 
 
 def store_folder(folder: str, local: Path) -> str:
+    """Store a folder's files, and give its new name."""
     name = f"{folder}/{uuid.uuid4().hex}"
     for path in local.iterdir():
         with path.open("rb") as file:
@@ -40,6 +41,7 @@ def store_folder(folder: str, local: Path) -> str:
 
 
 def download(stored: str, name: str) -> FileResponse:
+    """Answer with a stored file, under a name for its reader."""
     return FileResponse(
         default_storage.open(stored), as_attachment=True, filename=" ".join(name.replace("/", "-").split())
     )
@@ -58,16 +60,19 @@ def _fetch(name: str, target: Path) -> None:
 
 
 def local_path(name: str) -> Path:
-    """Of a stored file or folder, which readers and the trainer need. A bucket's is copied to a cache."""
+    """Give the local path of a stored file or folder, which readers and the trainer need.
+
+    A bucket's is copied to a cache.
+    """
     if isinstance(default_storage, FileSystemStorage):
         return Path(default_storage.path(name))
     path = Path(settings.HOME, "cache", name)
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=settings.HOME / "cache", prefix=".part-") as scratch:
-            _fetch(name, draft := Path(scratch, path.name))
+            _fetch(name, partial_path := Path(scratch, path.name))
             try:
-                draft.rename(path)  # so that nobody sees half of it
+                partial_path.rename(path)  # so that nobody sees half of it
             except OSError:
                 if not path.exists():  # or else another process was quicker
                     raise

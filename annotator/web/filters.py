@@ -13,7 +13,7 @@ from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 
 from extraction.errors import Refused
-from extraction.spans import Example, flatten
+from extraction.spans import Example, Span, flatten
 
 register = template.Library()
 
@@ -22,17 +22,19 @@ EXCERPT = 300  # characters of a text in a list
 
 @register.filter
 def percent(share: float | str | None, digits: int = 1) -> str:
+    """Write a share as a percentage, or a dash."""
     return "–" if share in (None, "") else f"{share:.{digits}%}"
 
 
 @register.filter
 def ratio(value: float | str | None) -> str:
+    """Write a score with three decimals, or a dash."""
     return "–" if value in (None, "") else f"{value:.3f}"
 
 
 @register.filter
 def ago(moment: datetime) -> str:
-    """Right in every time zone."""
+    """Say how long ago something was, which is right in every time zone."""
     if timezone.now() - moment < timedelta(minutes=1):
         return _("just now")
     return _("%(time)s ago") % {"time": timesince(moment, depth=1)}
@@ -40,13 +42,13 @@ def ago(moment: datetime) -> str:
 
 @register.filter
 def refusal(stored: dict[str, Any]) -> str:
-    """One that a job kept in its result, in the reader's language."""
+    """Write a refusal that a job kept in its result, in the reader's language."""
     return Refused.from_json(stored).explain(_)
 
 
 @register.filter
 def as_json(value: Any) -> str:
-    """For a data- attribute; the template escapes it."""
+    """Write a value for a data- attribute; the template escapes it."""
     return json.dumps(value)
 
 
@@ -60,6 +62,10 @@ def _parts(example: Example, limit: int) -> Iterable[str]:
 
 
 @register.filter
-def highlighted(example: Example, limit: int = EXCERPT) -> SafeString:
-    """The start of a text with its entities marked. For reading only: offsets never come from HTML."""
+def highlighted(example: Example | dict[str, Any], limit: int = EXCERPT) -> SafeString:
+    """Show the start of a text with its entities marked. For reading only: offsets never come from HTML."""
+    if isinstance(example, dict):  # a record
+        example = Example(
+            example["text"], [Span(e["start"], e["end"], e["label"]) for e in example["entities"]]
+        )
     return format_html_join("", "{}", ((part,) for part in _parts(example, limit)))

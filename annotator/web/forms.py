@@ -7,6 +7,7 @@ from typing import Any, cast
 from django import forms
 from django.http import HttpRequest
 from django.utils.translation import gettext
+from rest_framework.exceptions import ValidationError
 
 from extraction.errors import Refused
 
@@ -18,13 +19,22 @@ class Form(forms.Form):
 
     @classmethod
     def of(cls, request: HttpRequest, **options: Any) -> Any:
-        """Bound to the request if that is a POST."""
+        """Make the form, bound to the request if that is a POST."""
         posted = request.method == "POST"
         return cls(
             request.POST if posted else None, request.FILES if posted else None, label_suffix="", **options
         )
 
+    def valid_data(self) -> dict[str, Any]:
+        """Give the values of a form that has no page of its own to show errors on, or refuse with its first."""
+        if not self.is_valid():
+            raise ValidationError(
+                {str(self[name].label): str(errors[0]) for name, errors in self.errors.items()}
+            )
+        return self.cleaned_data
+
     def set_choices(self, name: str, choices: Iterable[tuple[Any, Any]]) -> None:
+        """Set a field's choices."""
         cast(forms.ChoiceField, self.fields[name]).choices = list(choices)
 
     @property
@@ -33,7 +43,10 @@ class Form(forms.Form):
 
     @contextmanager
     def showing_refusals(self) -> Iterator[None]:
-        """On a refusal the block ends, and the view goes on to render the form with what was typed."""
+        """Show a refusal beside its field.
+
+        On a refusal the block ends, and the view goes on to render the form with what was typed.
+        """
         try:
             yield
         except Refused as error:

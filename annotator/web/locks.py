@@ -17,7 +17,7 @@ def _advisory(function: str, name: str) -> object:
 
 @contextmanager
 def only_one(name: str, *, wait: bool = True) -> Iterator[bool]:
-    """Gives whether this process holds the lock, which without `wait` it may not."""
+    """Take a lock, and yield whether this process holds it, which without `wait` it may not."""
     if connection.vendor == "postgresql":
         acquired = _advisory("pg_advisory_lock" if wait else "pg_try_advisory_lock", name) is not False
         try:

@@ -9,8 +9,8 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext, gettext_noop
 from rest_framework.exceptions import ValidationError
 
-from annotator.web.api import as_refusal
 from annotator.web.errors import error_body, outage, status_of
+from annotator.web.rest import as_refusal
 from extraction.errors import Refused
 
 # No inline script or style, and nothing from another host.
@@ -53,6 +53,7 @@ class GuardMiddleware:
         return _error_page(request, error, status)
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        """Turn an outage or a refusal into a message."""
         if passing := outage(error):
             log.error("A request met an outage: %s", passing.code, exc_info=error)
             if request.path_info.startswith("/api/"):

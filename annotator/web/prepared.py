@@ -53,7 +53,7 @@ def _write(model: type[models.Model], statement: Statement, values: Mapping[str,
 
 
 def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
-    """The function then gives the rows."""
+    """Compile a function's queryset once. The function then gives the rows."""
     builder: Callable[..., Any] = build
 
     @cache
@@ -81,6 +81,7 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
 
 
 def first(rows: Sequence[Row]) -> Row | None:
+    """Give the first row, or None."""
     return rows[0] if rows else None
 
 
@@ -93,7 +94,7 @@ def _update(model: type[models.Model], names: tuple[str, ...], computed: tuple[A
 
 
 def update(model: type[models.Model], pk: int, **values: Any) -> None:
-    """Of one row. A foreign key takes an id. An expression becomes part of the SQL, so must not vary."""
+    """Update one row. A foreign key takes an id. An expression becomes part of the SQL, so must not vary."""
     computed = tuple(each for each in values.items() if hasattr(each[1], "resolve_expression"))
     _write(model, _update(model, tuple(values), computed), values | {"id": pk})
 
@@ -109,7 +110,7 @@ def _insert(model: type[models.Model]) -> tuple[list[Any], Statement]:
 
 
 def store(row: models.Model, *changed: str) -> None:
-    """As `save` does, without its signals: all of a new row, or these attributes of an old one."""
+    """Save without signals: all of a new row, or these attributes of an old one."""
     if row.pk is not None:
         update(type(row), row.pk, **{name: getattr(row, name) for name in changed})
         return

@@ -15,7 +15,7 @@ def _default(field: "models.Field[Any, Any]", blank: models.Model) -> Any:
 
 
 def insert_rows(model: type[models.Model], columns: Sequence[str], rows: Iterable[tuple[Any, ...]]) -> None:
-    """`columns` are attribute names, with JSON given as text. The other fields get their defaults."""
+    """Insert many rows. `columns` are attribute names, with JSON given as text. The other fields get their defaults."""
     blank = model()
     others = [f for f in model._meta.concrete_fields if f.attname not in columns and not f.primary_key]
     defaults = tuple(_default(field, blank) for field in others)
@@ -32,7 +32,7 @@ def insert_rows(model: type[models.Model], columns: Sequence[str], rows: Iterabl
 
 
 def next_ids(model: type[models.Model], count: int) -> list[int]:
-    """For rows that point at each other. Insert them in this transaction, and before asking again."""
+    """Reserve ids. For rows that point at each other. Insert them in this transaction, and before asking again."""
     table = model._meta.db_table
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
@@ -46,7 +46,10 @@ def next_ids(model: type[models.Model], count: int) -> list[int]:
 
 
 def refresh_statistics(*changed: type[models.Model]) -> None:
-    """After many inserts. Until then PostgreSQL takes a new project for empty, and picks plans that take hours."""
+    """Update the planner's statistics.
+
+    After many inserts. Until then PostgreSQL takes a new project for empty, and picks plans that take hours.
+    """
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute(f"ANALYZE {', '.join(model._meta.db_table for model in changed)}")

@@ -1,27 +1,21 @@
-"""The OpenAPI schema of our views, from what `declare` says of them. It is large, and loaded on first use."""
+"""The OpenAPI schema: how drf-spectacular names our operations, and reads the TypedDicts that they give.
 
-import inspect
-from typing import Any
+It is large, so a web process loads it only when the schema is asked for.
+"""
+
+import re
+from typing import Any, get_args, get_origin
 
 from drf_spectacular.authentication import TokenScheme
-from drf_spectacular.generators import SchemaGenerator
+from drf_spectacular.extensions import OpenApiSerializerExtension
 from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.plumbing import ComponentIdentity, ResolvedComponent
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
+from typing_extensions import is_typeddict
 
-from annotator.web.api import Input
-
-_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string"}
-_ERROR = {"code": "not_found", "message": "There is nothing here.", "field": "text", "line": 1}
-
-
-def _shape(example: Any) -> dict[str, Any]:
-    if isinstance(example, dict):
-        return {"type": "object", "properties": {name: _shape(value) for name, value in example.items()}}
-    if isinstance(example, list):
-        return {"type": "array", "items": _shape(example[0]) if example else {}}
-    if example is bytes:
-        return {"type": "string", "format": "binary"}
-    return {"nullable": True} if example is None else {"type": _TYPES[type(example)], "example": example}
+from annotator.web.rest import Error, Input, Operation
 
 
 class BearerScheme(TokenScheme):  # type: ignore[no-untyped-call]
@@ -30,56 +24,9 @@ class BearerScheme(TokenScheme):  # type: ignore[no-untyped-call]
 
 
 class Schema(AutoSchema):
-    @property
-    def _declared(self) -> dict[str, Any]:
-        if declared := getattr(self.view, "declared", None):
-            return dict(declared)
-        # A view that declares nothing takes the Input that it names, and gives some object.
-        handler = getattr(self.view, self.method.lower())
-        function = inspect.getclosurevars(handler).nonlocals.get("func", handler)
-        named = inspect.getclosurevars(inspect.unwrap(function)).globals.values()
-        takes = next((kind for kind in named if isinstance(kind, type) and issubclass(kind, Input)), None)
-        return {"takes": takes, "gives": None, "status": 200}
-
-    @property
-    def _has_body(self) -> bool:
-        return not {"POST", "PUT", "PATCH"}.isdisjoint(self.view.allowed_methods)
-
-    @property
-    def _is_paged(self) -> bool:
-        return self.method == "GET" and isinstance(self._declared["gives"], list)
-
     def get_operation_id(self) -> str:
-        words = (
-            self.path.removeprefix("/api/v1/").replace("{", "").replace("}", "").replace("-", "_").split("/")
-        )
-        return "_".join([self.method.lower(), *filter(None, words)])
-
-    def get_request_serializer(self) -> Any:
-        return self._declared["takes"] if self._has_body else None
-
-    def _get_serializer_name(self, serializer: Any, direction: Any, bypass_extensions: bool = False) -> str:
-        # Two apps may give an Input the same name.
-        app = type(serializer).__module__.split(".")[1].title()
-        return app + super()._get_serializer_name(serializer, direction, bypass_extensions)
-
-    def get_override_parameters(self) -> list[Any]:
-        takes = self._declared["takes"]
-        query = [takes] if takes and not self._has_body else []
-        return [Paging, *query] if self._is_paged else query
-
-    def get_response_serializers(self) -> Any:
-        gives, status = self._declared["gives"], self._declared["status"]
-        answers: dict[Any, Any] = {"4XX": _shape(_ERROR)}
-        if self.method == "DELETE":
-            return {204: None} | answers
-        if self._is_paged:
-            return {200: _shape({"results": gives, "next": None})} | answers
-        if self.method == "GET" and status != 200:  # what is declared is the answer to its POST
-            return {200: _shape({})} | answers
-        one = gives[0] if isinstance(gives, list) else gives or {}
-        kind = "application/octet-stream" if one is bytes else "application/json"
-        return {(status if self.method == "POST" else 200, kind): _shape(one)} | answers
+        """Name an operation after its method and its whole path."""
+        return "_".join([self.method.lower(), *re.findall("[a-z]+", self.path.removeprefix("/api/v1/"))])
 
 
 class Paging(Input):
@@ -87,9 +34,57 @@ class Paging(Input):
     limit = serializers.IntegerField(required=False, max_value=1000)
 
 
-class Generator(SchemaGenerator):
-    def create_view(self, callback: Any, method: str, request: Any = None) -> Any:
-        """As DEFAULT_SCHEMA_CLASS, `Schema` would be imported with the first view."""
-        view = super().create_view(callback, method, request)  # type: ignore[no-untyped-call]
-        view.schema = Schema()
-        return view
+def _extension(declared: Operation) -> Any:
+    responses: dict[Any, Any] = {"4XX": Error}
+    if declared.gives is bytes:
+        responses[declared.status, "application/octet-stream"] = OpenApiTypes.BINARY
+    elif declared.gives:
+        responses[declared.status] = declared.gives
+    if declared.or_nothing or not declared.gives:
+        responses[204] = None
+    in_query = declared.method in ("GET", "DELETE")
+    query = [shape for shape in (in_query and declared.takes, declared.paging and Paging) if shape]
+    body = None if in_query else declared.takes
+    return extend_schema(methods=[declared.method], request=body, parameters=query, responses=responses)
+
+
+def describe_operations(endpoints: list[Any]) -> list[Any]:
+    """Apply each view's declarations, as a hook that runs before the schema is generated."""
+    for _path, _pattern, _method, view in endpoints:
+        view.cls.kwargs = {"schema": Schema}
+        for declared in view.operations:
+            _extension(declared)(view)
+    return endpoints
+
+
+class TypedDictExtension(OpenApiSerializerExtension):  # type: ignore[no-untyped-call]
+    """Lets pydantic describe a TypedDict, as drf-spectacular's own extension does for pydantic's models."""
+
+    target_class = dict
+
+    @classmethod
+    def _matches(cls, instance: Any) -> bool:
+        return is_typeddict(get_origin(instance) or instance)
+
+    def get_name(self, auto_schema: AutoSchema, direction: Any) -> str:
+        return "".join(each.__name__ for each in (self.target, *get_args(self.target)))
+
+    def get_identity(self, auto_schema: AutoSchema, direction: Any) -> Any:
+        return ComponentIdentity(self.get_name(auto_schema, direction))  # type: ignore[no-untyped-call]
+
+    def map_serializer(self, auto_schema: AutoSchema, direction: Any) -> Any:
+        return describe_type(self.target, auto_schema.registry)
+
+
+def describe_type(shape: Any, registry: Any) -> dict[str, Any]:
+    """Give a type's JSON schema, and register the named types in it as components."""
+    from pydantic import TypeAdapter  # slow to import, and only the schema needs it
+
+    schema = TypeAdapter(shape).json_schema(ref_template="#/components/schemas/{model}", mode="serialization")
+    named = schema.pop("$defs", {})
+    if "$ref" in schema:  # it contains itself
+        return dict(named[shape.__name__])
+    for name, part in named.items():
+        identity = ComponentIdentity(name)  # type: ignore[no-untyped-call]
+        registry.register_on_missing(ResolvedComponent(name, ResolvedComponent.SCHEMA, part, identity))  # type: ignore[no-untyped-call]
+    return schema

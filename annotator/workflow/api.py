@@ -9,7 +9,7 @@ from annotator.accounts.authentication import caller
 from annotator.projects.access import member_for
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member
-from annotator.web.api import declare, paged
+from annotator.web.rest import ListOf, Operation, paged
 from annotator.workflow.batches import imported, lead_actions, pilots, reports
 from annotator.workflow.batches.create import create_batches
 from annotator.workflow.batches.reports import show_batch
@@ -24,17 +24,17 @@ from annotator.workflow.inputs import (
     SizeInput,
 )
 from annotator.workflow.models import Batch, Task
+from annotator.workflow.outputs import (
+    BatchInFull,
+    BatchJson,
+    CorrectionJson,
+    NewBatches,
+    Odds,
+    PilotStatus,
+    SubmittedWork,
+)
 from annotator.workflow.tasks.eligibility import missing_people
 from extraction.records import check_meta, dump_answer
-
-_BATCH = {
-    "id": 1,
-    "kind": "regular",
-    "state": "accepted",
-    "size": 200,
-    "agreement": {"f1": 0.93, "documents": 20},
-    "spot_check": {"sample": 30, "checked": 30, "entities": 61, "errors": 2},
-}
 
 
 def _batch_for(request: Request, project_id: int, batch_id: int) -> tuple[Member, Batch]:
@@ -48,7 +48,8 @@ def _in_full(found: Batch) -> Response:
     return Response(show_batch(found) | more)
 
 
-@declare(takes=BatchInput, gives=[_BATCH], status=201)
+@Operation("GET", ListOf[BatchJson], paging=True)
+@Operation("POST", NewBatches, takes=BatchInput, status=201)
 @api_view(["GET", "POST"])
 def batches(request: Request, project_id: int) -> Response:
     """Each of `people` gets a regular batch (the first is the answer, the rest are in `also`), or all label one."""
@@ -61,24 +62,27 @@ def batches(request: Request, project_id: int) -> Response:
     return Response(first | {"also": others}, 201)
 
 
-@declare(takes=DueInput, gives=_BATCH)
+@Operation("GET", BatchInFull)
+@Operation("PATCH", BatchInFull, takes=DueInput)
 @api_view(["GET", "PATCH"])
 def batch(request: Request, project_id: int, batch_id: int) -> Response:
+    """Gives a batch with its verdicts and whom it needs, or sets its due date."""
     member, found = _batch_for(request, project_id, batch_id)
     if request.method == "PATCH":
         lead_actions.set_due(found, member=member, **DueInput.read(request.data))
     return _in_full(found)
 
 
-@declare(gives=_BATCH)
+@Operation("POST", BatchInFull)
 @api_view(["POST"])
 def cancel_batch(request: Request, project_id: int, batch_id: int) -> Response:
+    """Cancels an open batch."""
     member, found = _batch_for(request, project_id, batch_id)
     lead_actions.cancel(found, member=member)
     return _in_full(found)
 
 
-@declare(takes=ReasonInput, gives=_BATCH)
+@Operation("POST", BatchInFull, takes=ReasonInput)
 @api_view(["POST"])
 def override(request: Request, project_id: int, batch_id: int) -> Response:
     """Accepts a returned batch as it stands."""
@@ -87,7 +91,7 @@ def override(request: Request, project_id: int, batch_id: int) -> Response:
     return _in_full(found)
 
 
-@declare(takes=ReassignInput, gives=_BATCH)
+@Operation("POST", BatchInFull, takes=ReassignInput)
 @api_view(["POST"])
 def reassign(request: Request, project_id: int, batch_id: int) -> Response:
     """Moves the tasks kept for `away_from`; without it, those that `tasks` names."""
@@ -96,7 +100,7 @@ def reassign(request: Request, project_id: int, batch_id: int) -> Response:
     return _in_full(found)
 
 
-@declare(takes=ConfineInput, gives=_BATCH)
+@Operation("POST", BatchInFull, takes=ConfineInput)
 @api_view(["POST"])
 def confine(request: Request, project_id: int, batch_id: int) -> Response:
     """Confines the rework to `authors`, by default those whose own error rate was over the bar."""
@@ -106,9 +110,7 @@ def confine(request: Request, project_id: int, batch_id: int) -> Response:
     return _in_full(found)
 
 
-@declare(
-    gives=[{"author": "li", "document": {"id": 1, "text": "青禾位于合肥"}, "entities": [], "relations": []}]
-)
+@Operation("GET", ListOf[SubmittedWork], paging=True)
 @api_view(["GET"])
 def work(request: Request, project_id: int, batch_id: int) -> Response:
     """What has been submitted in a batch, by everyone or by `?author=`."""
@@ -129,7 +131,7 @@ def work(request: Request, project_id: int, batch_id: int) -> Response:
     )
 
 
-@declare(takes=SizeInput, gives={"size": 200, "sample": 30, "chances": [{"error_rate": 0.1, "passes": 0.16}]})
+@Operation("GET", Odds, takes=SizeInput)
 @api_view(["GET"])
 def odds(request: Request, project_id: int) -> Response:
     """The chance that a batch of this size passes its spot check, at several true error rates."""
@@ -137,21 +139,23 @@ def odds(request: Request, project_id: int) -> Response:
     return Response(reports.odds(project, **SizeInput.read(request.query_params)))
 
 
-@declare(gives={"state": "passed", "f1": 0.92, "reason": "", "rounds": []})
+@Operation("GET", PilotStatus)
 @api_view(["GET"])
 def pilot(request: Request, project_id: int) -> Response:
+    """Gives the pilots' conclusions, and whether regular batches are open."""
     return Response(pilots.pilot_status(member_for(caller(request), project_id, "lead").project))
 
 
-@declare(takes=ReasonInput, gives={"state": "waived", "reason": "…"})
+@Operation("POST", PilotStatus, takes=ReasonInput)
 @api_view(["POST"])
 def waive_pilot(request: Request, project_id: int) -> Response:
+    """Opens regular batches without a pilot."""
     member = member_for(caller(request), project_id, "lead")
     pilots.waive_pilot(member, **ReasonInput.read(request.data))
     return Response(pilots.pilot_status(member.project))
 
 
-@declare(takes=SizeInput, gives=_BATCH, status=201)
+@Operation("POST", BatchJson, takes=SizeInput, status=201)
 @api_view(["POST"])
 def adjudicate_imported(request: Request, project_id: int) -> Response:
     """Makes a batch of the documents on which imported opinions differ."""
@@ -159,7 +163,7 @@ def adjudicate_imported(request: Request, project_id: int) -> Response:
     return Response(show_batch(imported.adjudicate_imported(member, **SizeInput.read(request.data))), 201)
 
 
-@declare(gives=[{"id": 1, "kind": "missed", "reason": "slip", "comment": "", "appeal": ""}])
+@Operation("GET", ListOf[CorrectionJson], paging=True)
 @api_view(["GET"])
 def corrections(request: Request, project_id: int) -> Response:
     """What spot checks corrected: everyone's work for a lead, your own otherwise."""
@@ -172,16 +176,17 @@ def corrections(request: Request, project_id: int) -> Response:
     )
 
 
-@declare(takes=ReasonInput, status=204)
+@Operation("POST", takes=ReasonInput)
 @api_view(["POST"])
 def appeal(request: Request, project_id: int, correction_id: int) -> Response:
+    """Appeals against a correction of your own work."""
     member = member_for(caller(request), project_id, "label")
     found = get_object_or_404(appeals.corrections_for(member), pk=correction_id)
     appeals.appeal(member, found, **ReasonInput.read(request.data))
     return Response(status=204)
 
 
-@declare(takes=RulingInput, status=204)
+@Operation("POST", takes=RulingInput)
 @api_view(["POST"])
 def rule(request: Request, project_id: int, correction_id: int) -> Response:
     """Decides an appeal."""

@@ -9,7 +9,7 @@ MARGIN = 40  # characters on each side
 
 
 def around(text: str, entities: Sequence[Span], place: Sequence[Span], margin: int = MARGIN) -> Example:
-    """The stretch that holds `place`, with the entities inside it."""
+    """Cut out the stretch that holds `place`, with the entities inside it."""
     start = max(min((span.start for span in place), default=0) - margin, 0)
     end = max((span.end for span in place), default=2 * margin) + margin
     lead = "…" if start else ""

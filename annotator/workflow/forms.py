@@ -38,7 +38,7 @@ class BatchForm(Form):
             del self.fields["people"], self.fields["due"]
 
     def request(self) -> dict[str, Any]:
-        """As `create_batches` takes it."""
+        """Give the values as `create_batches` takes them."""
         data = dict(self.cleaned_data)
         key, value = data.pop("meta_key"), data.pop("meta_value")
         return data | {"where": {key: value} if key else {}}

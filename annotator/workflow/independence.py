@@ -9,10 +9,11 @@ from annotator.corpus.models import Annotation
 from annotator.workflow.models import Assignment, Exposure, Task
 
 
-def _handed_another(user: int, which: Q) -> Exists:
-    """Match where they were handed another such task on the document, even if they skipped it."""
-    handed = Assignment.objects.filter(which, task__document=OuterRef("document"), user=user)
-    return Exists(handed.exclude(task=OuterRef("pk")))
+def _saw_suggestions(user: int) -> Exists:
+    """Match where they were handed a task on the document that was not blind, even if they skipped it."""
+    return Exists(
+        Assignment.objects.filter(task__document=OuterRef("document"), user=user, task__blind=False)
+    )
 
 
 def _wrote(user: int) -> QuerySet[Annotation]:
@@ -29,22 +30,21 @@ def has_no_other_part(user: int) -> Q:
 def is_still_blind(user: int) -> Q:
     """Match where they have seen no answer to the document and none of its suggestions, in any batch."""
     shown = Exposure.objects.filter(document=OuterRef("document"), user=user)
-    return Q(~Exists(_wrote(user)), ~Exists(shown), ~_handed_another(user, Q(task__blind=False)))
+    return Q(~Exists(_wrote(user)), ~Exists(shown), ~_saw_suggestions(user))
 
 
 def had_no_hand_in_it(user: int) -> Q:
-    """Match where they neither shaped the answer that is to be checked nor worked from its suggestions.
+    """Match the checks of an answer that they neither wrote nor gave the opinion that it was made from.
 
-    A check shows the answer anyway, so having looked at it, or given a blind second opinion, is no bar.
+    A check shows the answer anyway, so having looked at it is no bar. Nor is having checked an earlier answer:
+    or else a batch could escape its only checker by being cancelled and made again.
     """
-    seconds = Task.objects.filter(annotation=OuterRef("pk"), second=True)
-    shaped = _wrote(user).filter(~Exists(seconds))
-    return Q(~Exists(shaped), ~_handed_another(user, Q(task__second=False)))
+    started_from = Task.objects.filter(document=OuterRef(OuterRef("document")), purpose__in=Task.OPINIONS)
+    theirs = Q(pk=OuterRef("based_on")) | Q(purpose__in=Task.OPINIONS, pk__in=started_from.values("based_on"))
+    return Q(~Exists(_wrote(user).filter(theirs)))
 
 
 def did_not_answer_it(user: int) -> Q:
-    """Match the checks of questions and backfill whose document they had no task on in this batch."""
-    return Q(~_handed_another(user, Q(task__batch=OuterRef("batch"), task__purpose__in=_PARTIAL_WORK)))
-
-
-_PARTIAL_WORK = (Task.Purpose.VERIFY, Task.Purpose.BACKFILL)
+    """Match the checks of a question or a backfill that they gave no answer to."""
+    answered = Task.objects.filter(Q(holder=user) | Q(follows__holder=user), pk=OuterRef("follows"))
+    return Q(~Exists(answered))

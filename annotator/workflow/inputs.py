@@ -2,7 +2,7 @@
 
 from rest_framework import serializers
 
-from annotator.web.api import Input
+from annotator.web.rest import Input
 from annotator.workflow.batches.create import MAX_SIZE
 from annotator.workflow.batches.lead_actions import REASSIGNABLE
 from annotator.workflow.corrections.notes import MAX_WORDS

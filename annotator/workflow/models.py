@@ -221,7 +221,7 @@ class Assignment(models.Model):
         constraints = (models.UniqueConstraint(fields=["task", "user"], name="one_turn_a_person"),)
 
     def seconds_until(self, now: datetime, idle_seconds: int) -> float:
-        """Time at work. A pause counts only up to the idle limit."""
+        """Count the time at work. A pause counts only up to the idle limit."""
         return self.seconds + min((now - self.started).total_seconds(), idle_seconds)
 
 

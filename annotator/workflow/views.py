@@ -1,7 +1,7 @@
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Case, When
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext
 from django.views.decorators.http import require_POST
@@ -24,6 +24,7 @@ PAGE = 50
 
 
 def batches(request: SignedIn, project_id: int) -> HttpResponse:
+    """List the batches, and make one."""
     member = member_for(request.user, project_id, "lead")
     project = member.project
     needs_pilot = pilots.pilot_needed(project)
@@ -52,7 +53,7 @@ def batches(request: SignedIn, project_id: int) -> HttpResponse:
 
 
 def odds(request: SignedIn, project_id: int) -> HttpResponse:
-    """The part of the batches page that follows the form."""
+    """Show the part of the batches page that follows the form."""
     member, size = member_for(request.user, project_id, "lead"), request.GET.get("size", "")
     good = size.isdecimal() and len(size) < 9 and 0 < int(size) <= MAX_SIZE
     context = {
@@ -66,11 +67,13 @@ def odds(request: SignedIn, project_id: int) -> HttpResponse:
 
 @require_POST
 def waive_pilot(request: SignedIn, project_id: int) -> HttpResponse:
+    """Waive the pilot."""
     pilots.waive_pilot(member_for(request.user, project_id, "lead"), **inputs.ReasonInput.read(request.POST))
     return redirect("batches", project_id)
 
 
 def batch_for(user: User, batch_id: int) -> tuple[Member, Batch]:
+    """Find a batch that a user may lead, with their membership."""
     found = get_object_or_404(Batch, pk=batch_id)
     member = member_for(user, found.project_id, "lead")
     found.project = member.project
@@ -78,6 +81,7 @@ def batch_for(user: User, batch_id: int) -> tuple[Member, Batch]:
 
 
 def batch(request: SignedIn, batch_id: int) -> HttpResponse:
+    """Show a batch: what it waits for, its rounds, and what a lead can do."""
     member, found = batch_for(request.user, batch_id)
     kept = found.tasks.filter(state=Task.State.OPEN).exclude(assignee=None)
     rounds = pilots.pilot_rounds(member.project) if found.kind == Batch.Kind.PILOT else []
@@ -104,28 +108,51 @@ def batch(request: SignedIn, batch_id: int) -> HttpResponse:
 
 
 @require_POST
-def steer(request: SignedIn, batch_id: int, action: str) -> HttpResponse:
+def cancel(request: SignedIn, batch_id: int) -> HttpResponse:
+    """Cancel a batch."""
     member, found = batch_for(request.user, batch_id)
-    match action:
-        case "cancel":
-            lead_actions.cancel(found, member=member)
-        case "override":
-            lead_actions.override(found, member=member, **inputs.ReasonInput.read(request.POST))
-        case "reassign":
-            field, _colon, value = request.POST.get("which", "").partition(":")
-            chosen = inputs.ReassignInput.read(request.POST.dict() | {field: value})
-            count = lead_actions.reassign(found, member=member, **chosen)
-            messages.success(request, gettext("%(count)s tasks were reassigned.") % {"count": count})
-        case "due":
-            lead_actions.set_due(found, member=member, **inputs.DueInput.read(request.POST))
-        case "confine":
-            lead_actions.confine_rework(found, member=member, authors=request.POST.getlist("authors"))
-        case _:
-            raise Http404
+    lead_actions.cancel(found, member=member)
+    return redirect("batch", batch_id)
+
+
+@require_POST
+def override(request: SignedIn, batch_id: int) -> HttpResponse:
+    """Accept a returned batch as it stands."""
+    member, found = batch_for(request.user, batch_id)
+    lead_actions.override(found, member=member, **inputs.ReasonInput.read(request.POST))
+    return redirect("batch", batch_id)
+
+
+@require_POST
+def reassign(request: SignedIn, batch_id: int) -> HttpResponse:
+    """Give some of a batch's tasks to someone else."""
+    member, found = batch_for(request.user, batch_id)
+    field, _colon, value = request.POST.get("which", "").partition(":")  # one list offers both ways to choose
+    count = lead_actions.reassign(
+        found, member=member, **inputs.ReassignInput.read(request.POST.dict() | {field: value})
+    )
+    messages.success(request, gettext("%(count)s tasks were reassigned.") % {"count": count})
+    return redirect("batch", batch_id)
+
+
+@require_POST
+def set_due(request: SignedIn, batch_id: int) -> HttpResponse:
+    """Set a batch's due date."""
+    member, found = batch_for(request.user, batch_id)
+    lead_actions.set_due(found, member=member, **inputs.DueInput.read(request.POST))
+    return redirect("batch", batch_id)
+
+
+@require_POST
+def confine(request: SignedIn, batch_id: int) -> HttpResponse:
+    """Confine the rework to some authors."""
+    member, found = batch_for(request.user, batch_id)
+    lead_actions.confine_rework(found, member=member, authors=request.POST.getlist("authors"))
     return redirect("batch", batch_id)
 
 
 def work(request: SignedIn, batch_id: int) -> HttpResponse:
+    """Show what has been submitted in a batch."""
     member, found = batch_for(request.user, batch_id)
     labels, author = label_set(member.project), request.GET.get("author", "")
     tasks = reports.submitted_work(member, found, author).order_by("-annotation")
@@ -148,6 +175,7 @@ def work(request: SignedIn, batch_id: int) -> HttpResponse:
 
 
 def corrections(request: SignedIn, project_id: int) -> HttpResponse:
+    """List what spot checks corrected, open appeals first."""
     member = member_for(request.user, project_id, "label")
     found = appeals.corrections_for(member).order_by(Case(When(appeal="open", then=0), default=1), "-id")
     for name, column in (("batch", "task__batch"), ("round", "task__round")):
@@ -170,6 +198,7 @@ def corrections(request: SignedIn, project_id: int) -> HttpResponse:
 
 @require_POST
 def appeal(request: SignedIn, project_id: int, correction_id: int) -> HttpResponse:
+    """Appeal against a correction."""
     member = member_for(request.user, project_id, "label")
     found = get_object_or_404(appeals.corrections_for(member), pk=correction_id)
     appeals.appeal(member, found, **inputs.ReasonInput.read(request.POST))
@@ -178,6 +207,7 @@ def appeal(request: SignedIn, project_id: int, correction_id: int) -> HttpRespon
 
 @require_POST
 def rule(request: SignedIn, project_id: int, correction_id: int) -> HttpResponse:
+    """Decide an appeal."""
     member = member_for(request.user, project_id, "lead")
     found = get_object_or_404(appeals.corrections_for(member), pk=correction_id)
     appeals.rule(member, found, **inputs.RulingInput.read(request.POST))

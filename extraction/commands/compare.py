@@ -9,19 +9,20 @@ from pathlib import Path
 from tqdm import tqdm
 
 from extraction.commands.events import errors_as_events, print_event
-from extraction.commands.train import add_material_arguments, draw, read_material
+from extraction.commands.train import add_data_arguments, draw, read_training_data
 from extraction.errors import Refused, gettext_noop
-from extraction.models.recipe import DEFAULT_COMPARISON, METHODS
+from extraction.models.presets import DEFAULT_COMPARISON, METHOD_RECIPES
 from extraction.selection.plot import svg
 
 _ = gettext_noop
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declare the command's options."""
     parser.add_argument("train", type=Path, help="to draw the samples from")
     parser.add_argument("--test", dest="dev", type=Path, help="to score on; by default TRAIN's dev records")
-    add_material_arguments(parser)
-    parser.add_argument("--methods", nargs="+", choices=METHODS, default=DEFAULT_COMPARISON)
+    add_data_arguments(parser)
+    parser.add_argument("--methods", nargs="+", choices=METHOD_RECIPES, default=DEFAULT_COMPARISON)
     parser.add_argument(
         "--shots", nargs="+", type=int, default=[5, 10, 20, 50], help="entities of each label"
     )
@@ -32,12 +33,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    """Print a row for each method and number of shots, and plot them."""
     with (
         errors_as_events(args.events),
         tqdm(total=100, disable=args.events or None, bar_format="{l_bar}{bar}| {elapsed}") as bar,
     ):
-        material = read_material(args)
-        if not material.dev or min(args.seeds, *args.shots) < 1:
+        data = read_training_data(args)
+        if not data.dev or min(args.seeds, *args.shots) < 1:
             raise Refused(
                 "nothing_to_score",
                 _("A comparison needs labelled texts to score on, and at least one shot and seed."),
@@ -46,11 +48,12 @@ def run(args: Namespace) -> None:
         from extraction.models.few_shot.k_shot import compare
 
         chosen = {
-            name: {"encoder": args.encoder if METHODS[name].serves else args.seq2seq} for name in args.methods
+            name: {"encoder": args.encoder if METHOD_RECIPES[name].serves else args.seq2seq}
+            for name in args.methods
         }
         report = print_event if args.events else partial(draw, bar)
         lines: dict[str, list[tuple[float, float]]] = defaultdict(list)
-        for row in compare(material, material.dev[: args.limit], chosen, args.shots, args.seeds, report):
+        for row in compare(data, data.dev[: args.limit], chosen, args.shots, args.seeds, report):
             if args.events:
                 print_event({"row": row})
                 continue

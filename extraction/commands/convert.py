@@ -15,6 +15,7 @@ from extraction.spans import Example
 
 
 def add_reading_arguments(parser: ArgumentParser) -> None:
+    """Declare the options that say how a file is read."""
     parser.add_argument("--encoding", default="", help="recognised by default")
     parser.add_argument("--column", default="", help="the text's column or field, by name or by number")
     parser.add_argument("--headerless", action="store_true", help="a table's first row is data")
@@ -25,6 +26,7 @@ def add_reading_arguments(parser: ArgumentParser) -> None:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declare the command's options."""
     parser.add_argument("file", type=Path, help="a file, a ZIP or a folder")
     parser.add_argument("--from", dest="source", choices=FORMATS, default="", help="recognised by default")
     parser.add_argument("--to", choices=WRITERS, default="jsonl")
@@ -32,17 +34,20 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def print_notes(notes: Mapping[str, int]) -> None:
+    """Say on standard error what was left out."""
     for line in note_lines(describe(notes)):
         print(line, file=sys.stderr)
 
 
 def print_examples(examples: Iterable[Example], format_name: str = "jsonl") -> None:
+    """Write examples to standard output."""
     lost: Counter[str] = Counter()
     sys.stdout.buffer.writelines(writer_for(format_name)(examples, lost))
     print_notes(lost)
 
 
 def run(args: Namespace) -> None:
+    """Convert the file, or print nothing if it has a bad line."""
     hints = Hints(**{field.name: getattr(args, field.name) for field in fields(Hints)})
     source, bad = Source(args.file, encoding=args.encoding, hints=hints), BadLines()
     with tempfile.TemporaryFile() as out:  # so that a file with a bad line prints nothing

@@ -13,11 +13,13 @@ from extraction.spans import Example
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declare the command's options."""
     parser.add_argument("model", type=Path)
     parser.add_argument("file", type=Path)
 
 
 def run(args: Namespace) -> None:
+    """Print each text with its predictions."""
     examples = load(args.file)
 
     tagger = methods.load(args.model)

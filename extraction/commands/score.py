@@ -11,6 +11,7 @@ from extraction.quality.scores import score
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declare the command's options."""
     parser.add_argument("gold", type=Path)
     parser.add_argument("predicted", type=Path)
     parser.add_argument("--json", action="store_true")
@@ -22,6 +23,7 @@ def _row(name: str, tally: dict[str, Any]) -> str:
 
 
 def run(args: Namespace) -> None:
+    """Print the scores, in all, by label and by length."""
     gold, predicted = load(args.gold), load(args.predicted)
     if len(gold) != len(predicted):
         message = "The files have %(gold)s and %(predicted)s records. They must hold the same texts."

@@ -10,12 +10,13 @@ from statistics import fmean
 from extraction.errors import Refused
 from extraction.formats import load
 from extraction.models.inference.prediction import f1_of
-from extraction.models.recipe import read_recipe
+from extraction.models.presets import read_recipe
 from extraction.selection.plot import svg
 from extraction.selection.simulation import STRATEGIES, simulate
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declare the command's options."""
     about = "; ".join(f"{name}: {what}" for name, what in STRATEGIES.items())
     parser.add_argument("pool", type=Path)
     parser.add_argument("--test", type=Path, required=True)
@@ -36,6 +37,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    """Print and plot each strategy's learning curve."""
     labelled, test = [e for e in load(args.pool) if e.labelled][: args.limit], load(args.test)
     dev = min(args.dev, len(labelled) // 5)
     sizes = sorted({min(size, len(labelled) - dev) for size in args.sizes})

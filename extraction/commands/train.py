@@ -15,9 +15,11 @@ from typing_extensions import TypedDict
 from extraction.commands.events import errors_as_events, print_event
 from extraction.errors import Refused
 from extraction.formats import load
-from extraction.models.recipe import DEFAULT_RECIPE, METHODS, RECIPES, read_recipe
+from extraction.models.presets import DEFAULT_RECIPE, RECIPES, read_recipe
+from extraction.models.registry import METHODS
 from extraction.models.training.auto_config import REASONS
-from extraction.models.training.data import Material
+from extraction.models.training.data import TrainingData
+from extraction.models.training.events import TrainingEvent
 from extraction.spans import Example
 
 
@@ -27,7 +29,8 @@ class Knowledge(TypedDict, total=False):
     definitions: dict[str, str]
 
 
-def add_material_arguments(parser: ArgumentParser) -> None:
+def add_data_arguments(parser: ArgumentParser) -> None:
+    """Declare the options that name what is trained on."""
     parser.add_argument("--pool", type=Path, help="unlabelled texts, for recipes that read them")
     parser.add_argument("--answers", type=Path, help="answers to one-span questions")
     parser.add_argument(
@@ -41,6 +44,7 @@ def add_material_arguments(parser: ArgumentParser) -> None:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declare the command's options."""
     parser.add_argument(
         "train", type=Path, help="records marked as dev are held out, and gold ones are not read"
     )
@@ -50,14 +54,15 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--recipe", default=DEFAULT_RECIPE, help=f"{', '.join(RECIPES | METHODS)}, or a .json file of options"
     )
     parser.add_argument("--seed", type=int)
-    add_material_arguments(parser)
+    add_data_arguments(parser)
     parser.add_argument("--start-from", type=Path, help="a model folder to go on from")
     parser.add_argument(
         "--checkpoints", type=Path, help="a folder that lets the same command resume after a crash"
     )
 
 
-def draw(bar: Any, event: dict[str, Any]) -> None:
+def draw(bar: Any, event: TrainingEvent) -> None:
+    """Show an event on the progress bar."""
     bar.set_description(event["stage"], refresh=False)
     bar.update(100 * event["progress"] - bar.n)
     if "loss" in event:
@@ -69,7 +74,8 @@ def _learnable(examples: Iterable[Example]) -> list[Example]:
     return [example for example in examples if example.split in ("", "pool") and not example.near_dev]
 
 
-def read_material(args: Namespace) -> Material:
+def read_training_data(args: Namespace) -> TrainingData:
+    """Read the files that the options name."""
     train = load(args.train)
     dev = load(args.dev) if args.dev else [example for example in train if example.split == "dev"]
     try:
@@ -88,7 +94,7 @@ def read_material(args: Namespace) -> Material:
         _learnable(load(path)) if path else [] for path in (args.pool, args.answers, args.joint)
     )
     answers = [replace(answer, settled=answer.meta.get("settled") or ()) for answer in answers]
-    return Material(_learnable(train), dev, pool, answers, joint, **knowledge)
+    return TrainingData(_learnable(train), dev, pool, answers, joint, **knowledge)
 
 
 def _train(args: Namespace) -> None:
@@ -99,7 +105,7 @@ def _train(args: Namespace) -> None:
     recipe = recipe.changed(
         {"encoder": args.encoder or recipe.encoder, "seed": recipe.seed if args.seed is None else args.seed}
     )
-    material = replace(read_material(args), start_from=args.start_from)
+    data = replace(read_training_data(args), start_from=args.start_from)
     if args.checkpoints:
         args.checkpoints.mkdir(parents=True, exist_ok=True)
 
@@ -110,10 +116,10 @@ def _train(args: Namespace) -> None:
         total=100, disable=args.events or None, bar_format="{l_bar}{bar}| {elapsed}<{remaining}"
     ) as bar:
         report = print_event if args.events else partial(draw, bar)
-        model = methods.fit(material, recipe, report, checkpoints=args.checkpoints)
+        model = methods.fit(data, recipe, report, checkpoints=args.checkpoints)
         report({"stage": "exporting", "progress": 0})
         model.save(args.out)
-        add_graph(args.out, model, material.dev or material.examples)
+        add_graph(args.out, model, data.dev or data.examples)
     for reason in model.card.reasons:
         print(f"Chosen: {REASONS[reason]}", file=sys.stderr)
     if left_out := model.card.counts.get("entities_left_out"):
@@ -123,5 +129,6 @@ def _train(args: Namespace) -> None:
 
 
 def run(args: Namespace) -> None:
+    """Train a model, and save its folder."""
     with errors_as_events(args.events):
         _train(args)

@@ -70,7 +70,7 @@ def _refuse_impostors(source: Source) -> None:
 
 
 def reader_for(source: Source, name: str = "") -> Format:
-    """A name given for an archive is meant for its members."""
+    """Choose a file's reader. A name given for an archive is meant for its members."""
     _refuse_impostors(source)
     found = next((f for f in _BY_BYTES if f.recognise and f.recognise(source)), None)
     if name and name != _ZIP.name:
@@ -109,11 +109,12 @@ WRITERS = {
 
 
 def writer_for(name: str) -> Writer:
+    """Find a format's writer, or refuse."""
     return cast(Writer, _named(name, WRITERS).write)
 
 
 def read(source: Source, name: str = "") -> Iterator[Row]:
-    """Every row of the file. Afterwards `source.seen` and `source.notes` say how it was read."""
+    """Yield every row of the file. Afterwards `source.seen` and `source.notes` say how it was read."""
     found = reader_for(source, name)
     source.seen["format"] = found.name
     return found.read(source) if found.read else iter(())
@@ -127,6 +128,7 @@ class BadLines:
         self.count = self.good = 0
 
     def sift(self, rows: Iterable[T | Refused]) -> Iterator[T]:
+        """Pass the good rows on, and keep the bad ones."""
         for row in rows:
             if isinstance(row, Refused):
                 self.count += 1
@@ -137,6 +139,7 @@ class BadLines:
                 yield row
 
     def check(self, name: str, *, allowed: bool = False) -> None:
+        """Refuse the file for its bad lines, unless they are allowed."""
         if self.count and not (allowed and self.good):
             message = _("Nothing was taken from %(name)s. Bad lines: %(count)s. Fix them and try again.")
             raise Refused("bad_lines", message, name=name, count=self.count).because(self.listed)
@@ -145,12 +148,13 @@ class BadLines:
 
 
 def good_rows(rows: Iterable[T | Refused], name: str) -> Iterator[T]:
-    """The good rows; at the end, one error that lists the bad lines, if there were any."""
+    """Yield the good rows; at the end, one error that lists the bad lines, if there were any."""
     bad = BadLines()
     yield from bad.sift(rows)
     bad.check(name)
 
 
 def load(path: Path, format_name: str = "") -> list[Example]:
+    """Read a whole file, refusing it if it has a bad line."""
     source = Source(path)
     return list(good_rows(read(source, format_name), source.name))

@@ -35,6 +35,7 @@ _JUNK = {"__macosx", "thumbs.db", "desktop.ini"}
 
 
 def recognise(source: Source) -> bool:
+    """Say whether the source is an archive or a folder."""
     return source.path.is_dir() or is_zip(source)
 
 
@@ -130,6 +131,7 @@ class _Archive:
 
 
 def read(choose: Callable[[Source], Format], source: Source) -> Iterator[Row]:
+    """Read each file inside it."""
     with _members(source) as members, tempfile.TemporaryDirectory() as folder:
         archive = _Archive(source, members, Path(folder), choose)
         if archive.by_member():

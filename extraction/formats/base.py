@@ -30,6 +30,7 @@ class Format:
 
 
 def attempt(line: int | None, parse: Callable[[Any], Example], raw: Any) -> Row:
+    """Parse one row, giving its refusal instead of raising it."""
     try:
         example = parse(raw)
     except Refused as error:
@@ -39,12 +40,13 @@ def attempt(line: int | None, parse: Callable[[Any], Example], raw: Any) -> Row:
 
 
 def located(error: Refused, example: Example) -> Refused:
-    """The error, at the place in the file where the example stood."""
+    """Give the error, at the place in the file where the example stood."""
     error.line, error.file, error.in_array = example.line, example.file, example.in_array
     return error
 
 
 def read_json(source: Source, parse: Callable[[Any], Example]) -> Iterator[Row]:
+    """Parse each JSON record of a file."""
     in_array = source.in_array
     for number, record in source.records():
         row = record.at(line=number) if isinstance(record, Refused) else attempt(number, parse, record)
@@ -53,20 +55,25 @@ def read_json(source: Source, parse: Callable[[Any], Example]) -> Iterator[Row]:
 
 
 def json_lines(records: Iterable[Any]) -> Iterator[bytes]:
+    """Write records as JSON, one a line."""
     return (exact_json.dumps(record) + b"\n" for record in records)
 
 
 def objects(value: Any, field: str) -> list[Record]:
-    """A list of objects, which may be missing."""
+    """Read a list of objects, which may be missing."""
     return [expect(item, dict, f"{field}[]") for item in expect(value or [], list, field)]
 
 
 def offsets(row: Record, start: str = "start", end: str = "end") -> tuple[int, int]:
+    """Read a start and an end, refusing what is no whole number."""
     return expect(row.get(start), int, start), expect(row.get(end), int, end)
 
 
 def check_mention(text: str, start: int, end: int, mention: Any) -> None:
-    """Where a file repeats an entity's wording, it must be what the offsets say."""
+    """Check an entity against its wording.
+
+    Where a file repeats an entity's wording, it must be what the offsets say.
+    """
     if mention is not None and text[start:end] != mention:
         message = _(
             "“%(mention)s” is not at %(start)s–%(end)s, where the text has “%(found)s”. Check the offsets."
@@ -76,7 +83,7 @@ def check_mention(text: str, start: int, end: int, mention: Any) -> None:
 
 
 def position(places: Mapping[str, int], entity_id: Any) -> int:
-    """For formats whose relations name their ends by id."""
+    """Find an entity's position. For formats whose relations name their ends by id."""
     if str(entity_id) not in places:
         message = _("A relation names the entity %(id)s, which is not in this document.")
         raise Refused("relation_without_entity", message, id=str(entity_id)[:80]).at(field="relations")
@@ -84,7 +91,7 @@ def position(places: Mapping[str, int], entity_id: Any) -> int:
 
 
 def signed(example: Example, author: Any) -> Example:
-    """The example, with its answer marked as this author's."""
+    """Give the example, with its answer marked as this author's."""
     if author not in (None, "") and example.labelled:
         example.annotations = (Answer(example.entities, example.relations, str(author)[:100]),)
     return example
@@ -103,12 +110,15 @@ def merged(
     key: Callable[[Example], str | None],
     merge: Callable[[list[Example]], Example] = _pool,
 ) -> Iterator[Row]:
-    """For files that repeat a text, by default once an author: one example a key. No key: it stands alone."""
+    """Join the rows of one text.
+
+    For files that repeat a text, by default once an author: one example a key. No key: it stands alone.
+    """
     for group in grouped(rows, lambda row: None if isinstance(row, Refused) else key(row)):
         examples = [row for row in group if isinstance(row, Example)]
         yield merge(examples) if examples else group[0]
 
 
 def by_author(rows: Iterable[Row]) -> Iterator[Row]:
-    """Joins the rows that different authors signed for one text."""
+    """Join the rows that different authors signed for one text."""
     return merged(rows, lambda example: f"{example.id}\t{example.text}" if example.annotations else None)

@@ -29,11 +29,12 @@ _UNHELD = {
 
 
 def recognise(source: Source) -> bool:
+    """Say whether the source holds brat's standoff files."""
     return source.suffix == ".ann" or any(_ENTITY.fullmatch(line) for line in source.head[:1])
 
 
 def read_names(source: Source) -> dict[str, str]:
-    """Our export's names for the types that brat cannot spell."""
+    """Read our export's names for the types that brat cannot spell."""
     return {key: name for record in source.head_records for key, name in record.items()}
 
 
@@ -95,6 +96,7 @@ def _marked(
 
 
 def read_pair(text: Source, marks: Source, names: Mapping[str, str]) -> Iterator[Row]:
+    """Read one text with its annotation file."""
     whole, lines = whole_text(text), [(number, line) for number, line in marks.lines() if line.strip()]
     document, errors = _marked(whole, lines, names)
     if errors and "\r\n" in whole:  # git and editors on Windows lengthen line breaks, but move no offsets
@@ -113,6 +115,7 @@ def read_pair(text: Source, marks: Source, names: Mapping[str, str]) -> Iterator
 
 
 def read(source: Source) -> Iterator[Row]:
+    """Read brat's standoff files."""
     beside = source.path.with_suffix(".txt")
     if source.path.suffix != ".ann" or not beside.exists():
         message = _("A brat .ann file needs the .txt of the same name. Put both in a ZIP.")

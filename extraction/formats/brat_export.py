@@ -88,4 +88,5 @@ class _Collection:
 
 
 def write(examples: Iterable[Example], lost: Counter[str]) -> Iterator[bytes]:
+    """Write brat's standoff files."""
     return zipped(_Collection(lost).files(holding(examples, lost, "id", "relations", "attributes")))

@@ -23,11 +23,12 @@ csv.field_size_limit(MAX_LINE)
 
 
 def is_workbook(source: Source) -> bool:
+    """Say whether the source is an Excel workbook."""
     return has_member(source, "xl/workbook.xml")
 
 
 def delimiter_of(source: Source) -> str:
-    """The one that cuts most of the first rows into the same number of cells."""
+    """Find a table's delimiter. The one that cuts most of the first rows into the same number of cells."""
     if stated := re.match(r'"?sep=(.)"?\n', source.opening):
         return stated[1]
     sample = source.opening.splitlines(keepends=True)
@@ -59,7 +60,7 @@ def _quoting(source: Source, delimiter: str) -> Any:
 
 
 def text_rows(source: Source, delimiter: str | None) -> Iterator[Cells]:
-    """With no delimiter, each row is one cell."""
+    """Cut a text table into cells. With no delimiter, each row is one cell."""
     delimiter = delimiter or _NO_DELIMITER
     # Typed by hand as `id, text`: then the blank belongs to the separator.
     first = next((line for line in source.head if delimiter in line), "")
@@ -103,7 +104,7 @@ def _sheet_rows(source: Source, sheet: Any) -> Iterator[Cells]:
 
 
 def sheets(source: Source) -> Iterator[tuple[str, Iterator[Cells]]]:
-    """Each sheet that is not hidden, with its name."""
+    """Yield each sheet that is not hidden, with its name."""
     from openpyxl import load_workbook
 
     with source.path.open("rb") as file, warnings.catch_warnings(action="ignore"):

@@ -15,6 +15,7 @@ _ = gettext_noop
 
 
 def recognise(source: Source) -> bool:
+    """Say whether the source holds CLUENER's JSON."""
     labels = [record.get("label") for record in source.head_records]
     return any(isinstance(by, dict) and any(isinstance(v, dict) for v in by.values()) for by in labels)
 
@@ -44,6 +45,7 @@ def _parse(row: Any) -> Example:
 
 
 def read(source: Source) -> Iterator[Row]:
+    """Read CLUENER's JSON."""
     return read_json(source, _parse)
 
 

@@ -10,6 +10,7 @@ from extraction.spans import Example
 
 
 def recognise(source: Source) -> bool:
+    """Say whether the source holds CMeEE's JSON."""
     return any(type(entity) is dict and "start_idx" in entity for entity in source.items_under("entities"))
 
 
@@ -29,6 +30,7 @@ def _parse(row: Any) -> Example:
 
 
 def read(source: Source) -> Iterator[Row]:
+    """Read CMeEE's JSON."""
     return read_json(source, _parse)
 
 

@@ -75,6 +75,7 @@ def _layout(source: Source) -> _Layout:
 
 
 def recognise(source: Source) -> bool:
+    """Say whether the source holds a token and its tag a line."""
     rows = [_columns(line) for line in source.head if _is_token_line(line)]
     named = source.name.lower().endswith((".conll", ".bio", ".bmes", ".bioes", ".iob", ".iob2"))
     layout = _layout(source)
@@ -120,6 +121,7 @@ def _parse(layout: _Layout, notes: Counter[str], sentence: _Sentence) -> Example
 
 
 def read(source: Source) -> Iterator[Row]:
+    """Read a token and its tag a line."""
     layout = _layout(source)
     message = _("Expected a token and a tag such as O or B-PER, but found “%(found)s”.")
     for sentence in _sentences(source):
@@ -136,6 +138,7 @@ def read(source: Source) -> Iterator[Row]:
 
 
 def write(scheme: Scheme, examples: Iterable[Example], lost: Counter[str]) -> Iterator[bytes]:
+    """Write a token and its tag a line."""
     for example in holding(examples, lost):
         tokens, tags = tokens_and_tags(example, scheme, lost)
         lost[_("Documents whose blanks or line breaks are not kept")] += join_tokens(tokens) != example.text

@@ -29,6 +29,7 @@ def _is_span(item: Any) -> bool:
 
 
 def recognise(source: Source) -> bool:
+    """Say whether the source holds doccano's JSONL."""
     items = source.items_under(*_KEYS)
     return any(map(_is_span, items)) or any(
         "Comments" in record
@@ -39,7 +40,7 @@ def recognise(source: Source) -> bool:
 
 
 def span_of(item: Any) -> Record:
-    """Of `[start, end, label]` or doccano's object."""
+    """Read a span. Of `[start, end, label]` or doccano's object."""
     if type(item) is list and len(item) == 3:
         return {"start": expect(item[0], int, "start"), "end": expect(item[1], int, "end"), "label": item[2]}
     if type(item) is not dict:
@@ -111,6 +112,7 @@ def _parse(source: Source, row: Any) -> Example:
 
 
 def read(source: Source) -> Iterator[Row]:
+    """Read doccano's JSONL."""
     source.seen["doccano"] = True
     return read_json(source, partial(_parse, source))
 
@@ -138,7 +140,10 @@ def _record(example: Example, utf16: bool, with_relations: bool, lost: Counter[s
 
 
 def write(utf16: bool, examples: Iterable[Example], lost: Counter[str]) -> Iterator[bytes]:
-    """doccano wants one shape in a project with relations and another without, so all is seen first."""
+    """Write doccano's JSONL.
+
+    doccano wants one shape in a project with relations and another without, so all is seen first.
+    """
     with closing(Spool[list[Example]]()) as spool:
         with_relations = False
         held = holding(examples, lost, "id", "meta", "relations", "unlabelled", "split")

@@ -24,7 +24,7 @@ _CONTEXT = 20
 
 
 def as_text(cell: Any) -> str:
-    """So that a spreadsheet shows `=1+1`, and does not work it out."""
+    """Guard a cell. So that a spreadsheet shows `=1+1`, and does not work it out."""
     text = "" if cell is None else str(cell)
     return f"'{text}" if text.startswith(_FORMULA) or text.lstrip().startswith(_FORMULA) else text
 
@@ -34,6 +34,7 @@ def _plain(cell: str) -> str:
 
 
 def recognise(source: Source) -> bool:
+    """Say whether the source holds a table with an entity a row."""
     return any(
         all(name in line.lower() for name in COLUMNS) and len(line) < 120 and "{" not in line
         for line in source.head[:10]
@@ -53,6 +54,7 @@ def _parse(rows: list[dict[str, str]]) -> Example:
 
 
 def read(source: Source) -> Iterator[Row]:
+    """Read a table with an entity a row."""
     names: list[str] = []
     rows: list[dict[str, str]] = []
     first = 0
@@ -82,6 +84,7 @@ def _rows(example: Example) -> Iterator[list[Any]]:
 
 
 def write(examples: Iterable[Example], lost: Counter[str]) -> Iterator[bytes]:
+    """Write a table with an entity a row."""
     yield f"\ufeff{','.join(COLUMNS)}\r\n".encode()  # without the mark, Excel misreads UTF-8
     for example in holding(examples, lost, "id", "attributes"):
         out = io.StringIO()

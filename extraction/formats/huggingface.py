@@ -25,6 +25,7 @@ def _tag_key(record: Record) -> str | None:
 
 
 def recognise(source: Source) -> bool:
+    """Say whether the source holds lists of tokens and tags."""
     return any((key := _tag_key(record)) and record[key] for record in source.head_records)
 
 
@@ -52,6 +53,7 @@ def _parse(source: Source, names: list[str], row: Any) -> Example:
 
 
 def read(source: Source) -> Iterator[Row]:
+    """Read lists of tokens and tags."""
     names = [name.strip(" \"'[]") for name in source.hints.tags.replace("，", ",").split(",") if name.strip()]
     if any(
         type(tag) is int for record in source.head_records for tag in record.get(_tag_key(record) or "", ())
@@ -66,6 +68,7 @@ def read(source: Source) -> Iterator[Row]:
 
 
 def write(examples: Iterable[Example], lost: Counter[str]) -> Iterator[bytes]:
+    """Write lists of tokens and tags."""
     for example in holding(examples, lost, "id"):
         tokens, tags = tokens_and_tags(example, "BIO", lost)
         key = None if example.id is None else str(example.id)  # a column has one type

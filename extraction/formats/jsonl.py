@@ -17,6 +17,7 @@ _MAX_NOTES = 50
 
 
 def recognise(source: Source) -> bool:
+    """Say whether the source holds our own records."""
     # A broken JSON file must be reported as such, not taken for plain text.
     named = source.suffix in (".json", ".jsonl", ".ndjson")
     return named or bool(source.head_records) or source.opening.lstrip().startswith(('{"', "{'", "[{"))
@@ -30,7 +31,7 @@ def _looks_like_spans(value: Any) -> bool:
 
 
 def parse(source: Source, row: Any) -> Example:
-    """A record whose text may be under another name, with a word about entities that we cannot read."""
+    """Read a record whose text may be under another name, with a word about entities that we cannot read."""
     if source.hints.column and type(row) is dict and source.hints.column in row:
         row["text"] = row.pop(source.hints.column)
     example = parse_record(row)
@@ -44,6 +45,7 @@ def parse(source: Source, row: Any) -> Example:
 
 
 def read(source: Source) -> Iterator[Row]:
+    """Read our own records."""
     fields = {key: None for record in source.head_records for key in record if type(record[key]) is str}
     if fields and "text" not in fields:
         source.seen["columns"] = list(fields)[:50]
@@ -51,6 +53,7 @@ def read(source: Source) -> Iterator[Row]:
 
 
 def write(examples: Iterable[Example], lost: Counter[str]) -> Iterator[bytes]:
+    """Write our own records."""
     return json_lines(map(dump_record, examples))
 
 

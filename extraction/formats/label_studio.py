@@ -47,6 +47,7 @@ def _is_task(record: Record) -> bool:
 
 
 def recognise(source: Source) -> bool:
+    """Say whether the source holds Label Studio's JSON."""
     return any(_is_task(record) or _is_min(record) for record in source.head_records)
 
 
@@ -67,7 +68,10 @@ def _record(source: Source, data: Record, task_id: Any) -> Record:
 
 
 def entities_of(text: str, value: Record, units: Units) -> list[Record]:
-    """Old files count UTF-16 units, and one file may mix both, so each region's wording decides."""
+    """Read the entities of a result.
+
+    Old files count UTF-16 units, and one file may mix both, so each region's wording decides.
+    """
     start, end = offsets(value)
     if (mention := value.get("text")) is not None:
         readings = [(start, end), (units.from_utf16(start), units.from_utf16(end))]
@@ -166,6 +170,7 @@ def _parse(source: Source, row: Any) -> Example:
 
 
 def read(source: Source) -> Iterator[Row]:
+    """Read Label Studio's JSON."""
     rows = read_json(source, partial(_parse, source))
     if any(map(_is_task, source.head_records)):
         return rows

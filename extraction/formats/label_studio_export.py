@@ -70,6 +70,7 @@ def _task(example: Example) -> Record:
 
 
 def write_tasks(examples: Iterable[Example], lost: Counter[str]) -> Iterator[bytes]:
+    """Write the examples as Label Studio's tasks."""
     yield b"["
     held = holding(examples, lost, "id", "meta", "relations", "attributes", "unlabelled", "split")
     for number, example in enumerate(held):
@@ -78,5 +79,6 @@ def write_tasks(examples: Iterable[Example], lost: Counter[str]) -> Iterator[byt
 
 
 def write(examples: Iterable[Example], lost: Counter[str]) -> Iterator[bytes]:
+    """Write Label Studio's JSON."""
     config = _Config()
     return zipped([("tasks.json", write_tasks(config.noting(examples), lost)), ("config.xml", config.xml())])

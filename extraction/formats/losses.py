@@ -26,7 +26,7 @@ _PARTS: dict[str, tuple[str, Callable[[Example], int]]] = {
 
 
 def holding(examples: Iterable[Example], lost: Counter[str], *held: str) -> Iterator[Example]:
-    """Passes the examples on, and counts their parts other than those `held`."""
+    """Pass the examples on, and count what a format cannot hold."""
     dropped = [part for name, part in _PARTS.items() if name not in held]
     for example in examples:
         for what, count in dropped:
@@ -36,11 +36,12 @@ def holding(examples: Iterable[Example], lost: Counter[str], *held: str) -> Iter
 
 
 def detailed(message: str, detail: str) -> str:
+    """Attach a detail to a note's message."""
     return f"{message}\t{detail[:100]}".replace("\x00", "")
 
 
 def describe(notes: Mapping[str, int]) -> list[dict[str, Any]]:
-    """As JSON. `what` stays untranslated, so that a page can show it in its reader's language."""
+    """Write notes as JSON. `what` stays untranslated, so that a page can show it in its reader's language."""
     return [
         {"what": key.partition("\t")[0], "detail": key.partition("\t")[2], "count": count}
         for key, count in notes.items()
@@ -49,4 +50,5 @@ def describe(notes: Mapping[str, int]) -> list[dict[str, Any]]:
 
 
 def note_lines(notes: Iterable[Mapping[str, Any]]) -> list[str]:
+    """Write notes as lines of text."""
     return [f"{n['what']}{' (' + n['detail'] + ')' if n['detail'] else ''}: {n['count']}" for n in notes]

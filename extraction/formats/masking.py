@@ -57,6 +57,7 @@ class Masker:
         return "".join(characters)
 
     def mask(self, example: Example, notes: Counter[str]) -> Example:
+        """Mask the private parts of an example."""
         masked = replace(
             example, text=self._masked(example.text, notes), meta=self._masked(example.meta, notes)
         )

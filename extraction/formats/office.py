@@ -67,6 +67,7 @@ def _paragraphs(source: Source) -> Iterator[str]:
 
 
 def read_docx(source: Source) -> Iterator[Row]:
+    """Read a Word file's text."""
     yield as_one_document(source, _joined(source, _paragraphs(source)))
 
 
@@ -87,6 +88,7 @@ def _pages(source: Source) -> Iterator[str]:
 
 
 def read_pdf(source: Source) -> Iterator[Row]:
+    """Read a PDF's text."""
     if not (text := _joined(source, _pages(source))):
         message = _("%(name)s has no text layer, so it is probably a scan. Run OCR on it first.")
         raise Refused("scanned_pdf", message, name=source.name)

@@ -30,7 +30,7 @@ def _free(example: Example, cuts: Sequence[int]) -> list[int]:
 
 
 def passage_starts(example: Example, size: int) -> list[int]:
-    """Passages of up to `size` characters; longer only where no sentence end is free."""
+    """Choose where a text is cut. Passages of up to `size` characters; longer only where no sentence end is free."""
     text, starts = example.text, [0]
     if len(text) <= size:
         return starts
@@ -60,7 +60,7 @@ def _divided(answer: Answer, starts: Sequence[int]) -> list[Answer]:
 
 
 def divide(example: Example, starts: Sequence[int]) -> list[Example] | None:
-    """None if a cut passes through an entity or a relation."""
+    """Cut an example into passages. None if a cut passes through an entity or a relation."""
     if len(_free(example, starts)) < len(starts):
         return None
     divided = [_divided(answer, starts) for answer in (example.answer, *example.annotations)]
@@ -90,7 +90,7 @@ def _united(parts: Sequence[tuple[int, Answer]]) -> Answer:
 
 
 def unite(passages: Sequence[Example]) -> Example:
-    """The whole document. An author's own answer is kept where they answered for every passage."""
+    """Put together the whole document. An author's own answer is kept where they answered for every passage."""
     offsets = [0]
     by_author: dict[str, list[tuple[int, Answer]]] = {}
     for passage in passages:

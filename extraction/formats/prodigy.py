@@ -27,6 +27,7 @@ _ = gettext_noop
 
 
 def recognise(source: Source) -> bool:
+    """Say whether the source holds Prodigy's JSONL."""
     spans = [span for span in source.items_under("spans") if type(span) is not dict or "label" not in span]
     return source.has_key("_task_hash", "_input_hash") or (source.has_key("spans") and not spans)
 
@@ -77,6 +78,7 @@ def _parse(source: Source, row: Any) -> Example:
 
 
 def read(source: Source) -> Iterator[Row]:
+    """Read Prodigy's JSONL."""
     rows = read_json(source, partial(_parse, source))
     return by_author(rows)
 

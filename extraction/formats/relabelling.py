@@ -15,7 +15,10 @@ _ = gettext_noop
 def with_changes(
     example: Example, entity: Callable[[Span], Span | None], relation: Callable[[str], str]
 ) -> Example:
-    """With every author's answer changed. An entity that goes takes its relations with it."""
+    """Change an example's answers.
+
+    With every author's answer changed. An entity that goes takes its relations with it.
+    """
 
     def change(answer: Answer) -> Answer:
         spans: dict[Span, int] = {}
@@ -33,7 +36,7 @@ def with_changes(
 
 
 def relabel(example: Example, names: Mapping[str, str], notes: Counter[str]) -> Example:
-    """Gives labels other names. One named "" is ignored, and so unknown in this text."""
+    """Give labels other names. One named "" is ignored, and so unknown in this text."""
 
     def renamed(span: Span) -> Span | None:
         return replace(span, label=name) if (name := names.get(span.label, span.label)) else None
@@ -66,6 +69,7 @@ class Spelling:
         return self._names[kind, written]
 
     def unify(self, example: Example, notes: Counter[str]) -> Example:
+        """Give an example's labels their known spelling."""
         answers: tuple[Example | Answer, ...] = (example, *example.annotations)
         used = [("entity", span.label) for answer in answers for span in answer.entities]
         used += [("relation", link.label) for answer in answers for link in answer.relations]

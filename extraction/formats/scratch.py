@@ -18,12 +18,12 @@ copyreg.pickle(Refused, lambda error: (Refused.from_json, (error.to_json(),)))
 
 
 def scratch_database() -> "closing[sqlite3.Connection]":
-    """It spills to a temporary file, and is gone once closed."""
+    """Open a throwaway SQLite database. It spills to a temporary file, and is gone once closed."""
     return closing(sqlite3.connect("", check_same_thread=False))
 
 
 def grouped(items: Iterable[T], key: Callable[[T], str | None]) -> Iterator[list[T]]:
-    """The items that share a key, in the order in which keys first appear."""
+    """Yield the items that share a key, in the order in which keys first appear."""
     with scratch_database() as db:
         db.execute("CREATE TABLE item (key, value)")
         db.executemany("INSERT INTO item VALUES (?, ?)", ((key(item), pickle.dumps(item)) for item in items))
@@ -41,6 +41,7 @@ class Spool(Generic[T]):
         self._file, self._count = tempfile.TemporaryFile(), 0  # noqa: SIM115  # `close` does
 
     def add(self, item: T) -> None:
+        """Keep one more item."""
         pickle.dump(item, self._file, pickle.HIGHEST_PROTOCOL)
         self._count += 1
 
@@ -52,4 +53,5 @@ class Spool(Generic[T]):
         return (pickle.load(self._file) for _ in range(self._count))
 
     def close(self) -> None:
+        """Delete what was kept."""
         self._file.close()

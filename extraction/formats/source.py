@@ -70,7 +70,7 @@ class Source:
 
     @contextmanager
     def open(self, newline: str | None = "") -> Iterator[TextIOWrapper]:
-        """As text, past any byte order mark."""
+        """Open the file as text, past any byte order mark."""
         try:
             with self.path.open("rb") as raw, TextIOWrapper(raw, self.encoding, newline=newline) as file:
                 if file.read(1) != "\ufeff":
@@ -86,6 +86,7 @@ class Source:
         self.progress = os.lseek(file.fileno(), 0, os.SEEK_CUR) / (self.path.stat().st_size or 1)
 
     def raw_lines(self, newline: str | None = "") -> Iterator[str]:
+        """Yield the file's lines as they stand."""
         with self.open(newline) as file:
             for number, line in enumerate(iter(partial(file.readline, MAX_LINE), ""), 1):
                 if number % 500 == 0:
@@ -96,7 +97,7 @@ class Source:
                 yield line
 
     def lines(self) -> Iterator[tuple[int, str]]:
-        """Each line with its number, without its line break. Joined files have a mark in the middle too."""
+        """Yield each line with its number, without its line break. Joined files have a mark in the middle too."""
         for number, line in enumerate(self.raw_lines(None), 1):
             yield number, line.removesuffix("\n").removeprefix("\ufeff")
 
@@ -149,7 +150,7 @@ class Source:
                     yield number, Refused("bad_json", message, column=error.colno, cause=error.msg)
 
     def records(self) -> Iterator[tuple[int, Any]]:
-        """Each JSON value with its number; a Refused stands for one that is broken."""
+        """Yield each JSON value with its number; a Refused stands for one that is broken."""
         found = self._parsed() if self.in_array else self._one_a_line()
         yield from islice(found, self.limit)
         if self.limit and next(found, None):
@@ -178,9 +179,10 @@ class Source:
         return [record for record in self.samples if type(record) is dict]
 
     def has_key(self, *keys: str) -> bool:
+        """Say whether the file's first records have such a key."""
         return any(key in record for record in self.head_records for key in keys)
 
     def items_under(self, *keys: str) -> list[Any]:
-        """The items of the sample's lists with these names."""
+        """List the items of the sample's lists with these names."""
         lists = [record.get(key) for record in self.head_records for key in keys]
         return [item for found in lists if type(found) is list for item in found]

@@ -20,6 +20,7 @@ def _is_pair(row: Any) -> bool:
 
 
 def recognise(source: Source) -> bool:
+    """Say whether the source holds spaCy's JSON."""
     return any(map(_is_pair, source.samples))
 
 
@@ -33,10 +34,12 @@ def _parse(row: Any) -> Example:
 
 
 def read(source: Source) -> Iterator[Row]:
+    """Read spaCy's JSON."""
     return read_json(source, _parse)
 
 
 def write(examples: Iterable[Example], lost: Counter[str]) -> Iterator[bytes]:
+    """Write spaCy's JSON."""
     for example in holding(examples, lost):
         spans = flatten(example.entities)
         lost[OVERLAPS] += len(example.entities) - len(spans)

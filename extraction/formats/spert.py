@@ -14,6 +14,7 @@ _ = gettext_noop
 
 
 def recognise(source: Source) -> bool:
+    """Say whether the source holds SpERT's JSON."""
     return any(
         {"tokens", "entities"} <= record.keys() and "text" not in record for record in source.head_records
     )
@@ -35,6 +36,7 @@ def _parse(row: Any) -> Example:
 
 
 def read(source: Source) -> Iterator[Row]:
+    """Read SpERT's JSON."""
     return read_json(source, _parse)
 
 

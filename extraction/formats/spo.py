@@ -19,6 +19,7 @@ _ = gettext_noop
 
 
 def recognise(source: Source) -> bool:
+    """Say whether the source holds subject–predicate–object triples."""
     return source.has_key("spo_list")
 
 
@@ -31,7 +32,7 @@ def _starts(text: str, wording: str) -> list[int]:
 
 
 def nearest_pair(text: str, head: str, tail: str) -> tuple[int, int, bool]:
-    """Where the two start, as near as can be without overlapping; and whether there was a choice."""
+    """Find where the two start, as near as can be without overlapping; and whether there was a choice."""
     heads, tails = _starts(text, head), _starts(text, tail)
     pairs = []
     for start in heads:
@@ -73,6 +74,7 @@ def _parse(notes: Counter[str], row: Any) -> Example:
 
 
 def read(source: Source) -> Iterator[Row]:
+    """Read subject–predicate–object triples."""
     return read_json(source, partial(_parse, source.notes))
 
 
@@ -92,6 +94,7 @@ def _record(example: Example, lost: Counter[str]) -> Record:
 
 
 def write(examples: Iterable[Example], lost: Counter[str]) -> Iterator[bytes]:
+    """Write subject–predicate–object triples."""
     return json_lines(
         _record(example, lost) for example in holding(examples, lost, "id", "meta", "relations")
     )

@@ -29,6 +29,7 @@ _LOOKED_AT = 30  # rows in which the header is sought
 
 
 def heading(cell: str) -> str:
+    """Normalise a column's name."""
     return fold(cell).strip()
 
 
@@ -144,10 +145,12 @@ def _delimiter(source: Source) -> str | None:
 
 
 def csv_rows(source: Source) -> Iterator[Cells]:
+    """Cut a CSV file into cells."""
     return text_rows(source, _delimiter(source))
 
 
 def recognise_csv(source: Source) -> bool:
+    """Say whether the source is a table of text."""
     # Excel's "Unicode Text" is a TSV named .txt.
     headed = any(
         "\t" in line and set(_TEXT_NAMES) & set(map(heading, line.split("\t"))) for line in source.head[:3]
@@ -156,10 +159,12 @@ def recognise_csv(source: Source) -> bool:
 
 
 def read_csv(source: Source) -> Iterator[Row]:
+    """Read a CSV file's texts, with their metadata."""
     return _read_rows(source, csv_rows(source))
 
 
 def read_workbook(source: Source) -> Iterator[Row]:
+    """Read an Excel workbook's texts, with their metadata."""
     if not is_workbook(source):
         raise Refused("not_a_workbook", _("%(name)s is not an XLSX workbook."), name=source.name)
     named = {

@@ -16,7 +16,10 @@ def _parse(line: str) -> Example:
 
 
 def within_limit(text: str) -> str:
-    """For a text that was read only as far as the limit, so that its true length is unknown."""
+    """Refuse a text that is too long.
+
+    For a text that was read only as far as the limit, so that its true length is unknown.
+    """
     if len(text) > MAX_TEXT:
         message = _("The file has more than %(limit)s characters, the limit for one document. Split it.")
         raise Refused("text_too_long", message, limit=MAX_TEXT)
@@ -24,15 +27,18 @@ def within_limit(text: str) -> str:
 
 
 def whole_text(source: Source) -> str:
+    """Read a file as one text."""
     with source.open() as file:
         return within_limit(file.read(MAX_TEXT + 1))
 
 
 def as_one_document(source: Source, text: str) -> Example:
+    """Make one example of a file's text."""
     return Example(check_text(text), meta={"file": source.name}, labelled=False)
 
 
 def read(source: Source) -> Iterator[Row]:
+    """Read a text file: one document a line, or one in all."""
     source.seen["plain"] = True
     if source.hints.whole:
         return iter([as_one_document(source, whole_text(source))])

@@ -23,7 +23,7 @@ _ALREADY_TOKENS = re.compile(r" [.,](?: |$)")
 
 
 def join_tokens(tokens: Sequence[str]) -> str:
-    """Chinese with nothing between the tokens, spaced scripts with a blank."""
+    """Join tokens into a text. Chinese with nothing between the tokens, spaced scripts with a blank."""
     if not is_unspaced("".join(tokens)):
         return " ".join(tokens)
     parts = list(tokens[:1])
@@ -34,6 +34,7 @@ def join_tokens(tokens: Sequence[str]) -> str:
 
 
 def locate_tokens(text: str, tokens: Sequence[str]) -> Places:
+    """Find each token in its text."""
     places, at = [], 0
     for token in tokens:
         if (start := text.find(token, at)) < 0:
@@ -45,6 +46,7 @@ def locate_tokens(text: str, tokens: Sequence[str]) -> Places:
 
 
 def tagged_spans(text: str, places: Places, tags: Sequence[str], notes: Counter[str]) -> list[Span]:
+    """Turn tokens' tags into spans of characters."""
     spans = tags_to_spans(tags)
     if stray := sum(tags[span.start][0] not in "BSU" for span in spans):
         notes[_("Entities that start without a B tag, read as new entities")] += stray
@@ -61,6 +63,7 @@ def _tokens(text: str, spans: Iterable[Span]) -> Iterator[tuple[int, int]]:
 
 
 def tokens_and_tags(example: Example, scheme: Scheme, lost: Counter[str]) -> tuple[list[str], list[str]]:
+    """Cut an example into tokens, each with its tag."""
     spans = flatten(example.entities)
     lost[OVERLAPS] += len(example.entities) - len(spans)
     places = list(_tokens(example.text, spans))

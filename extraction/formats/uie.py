@@ -15,6 +15,7 @@ _ = gettext_noop
 
 
 def recognise(source: Source) -> bool:
+    """Say whether the source holds UIE's JSON."""
     return any({"content", "prompt", "result_list"} <= record.keys() for record in source.head_records)
 
 
@@ -70,6 +71,7 @@ def _merge(notes: Counter[str], rows: list[Example]) -> Example:
 
 
 def read(source: Source) -> Iterator[Row]:
+    """Read UIE's JSON."""
     rows = read_json(source, partial(_parse, source.notes))
     return merged(rows, lambda example: example.text, partial(_merge, source.notes))
 

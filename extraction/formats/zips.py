@@ -17,12 +17,13 @@ MAX_MEMBERS = 200_000
 
 
 def is_zip(source: Source) -> bool:
+    """Say whether the source is a ZIP file."""
     return source.start.startswith((b"PK\x03\x04", b"PK\x05\x06"))
 
 
 @contextmanager
 def open_zip(source: Source, limit: int | None = None) -> Iterator[zipfile.ZipFile]:
-    """The stated sizes can be trusted, since zipfile never reads past them."""
+    """Open a ZIP file within the limits. The stated sizes can be trusted, since zipfile never reads past them."""
     limit = limit or MAX_UNPACKED
     try:
         with zipfile.ZipFile(source.path) as archive:
@@ -44,10 +45,12 @@ def open_zip(source: Source, limit: int | None = None) -> Iterator[zipfile.ZipFi
 
 
 def damaged(source: Source) -> Refused:
+    """Make the refusal for a damaged ZIP file."""
     return Refused("damaged_file", _("%(name)s is damaged or incomplete. Save it again."), name=source.name)
 
 
 def has_member(source: Source, name: str) -> bool:
+    """Say whether a ZIP file holds a member."""
     if not is_zip(source):
         return False
     with open_zip(source) as archive:
@@ -55,7 +58,7 @@ def has_member(source: Source, name: str) -> bool:
 
 
 def zipped(files: Iterable[tuple[str, Iterable[bytes]]]) -> Iterator[bytes]:
-    """The same bytes for the same files: it holds no dates."""
+    """Pack files as a ZIP. The same bytes for the same files: it holds no dates."""
     written: list[bytes] = []
 
     def write(data: bytes) -> int:

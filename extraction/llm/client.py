@@ -18,7 +18,7 @@ class Endpoint:
 
 
 def complete(endpoint: Endpoint, messages: list[dict[str, str]], schema: dict[str, Any]) -> str | None:
-    """The reply's text; None if it was cut off or has none. A server that fails is refused."""
+    """Ask a language model. The reply's text; None if it was cut off or has none. A server that fails is refused."""
     import requests
     from requests.adapters import HTTPAdapter
     from urllib3.util import Retry

@@ -97,7 +97,7 @@ class Suggester:
         return Matcher(rules).find(text)
 
     def suggest(self, text: str, ask: Ask) -> list[Span] | None:
-        """None if some part got no usable reply."""
+        """Ask for a text's entities. None if some part got no usable reply."""
         spans = []
         for offset, part in _parts(text):
             messages = self._messages(part)

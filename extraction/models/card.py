@@ -15,10 +15,10 @@ FORMAT = 1
 
 
 @dataclass
-class Card:
+class ModelCard:
     labels: list[str]
     recipe: Recipe
-    reasons: list[str] = field(default_factory=list)  # for what the data decided; see choosing.REASONS
+    reasons: list[str] = field(default_factory=list)  # for what the data decided; see auto_config.REASONS
     relations: dict[str, list[tuple[str, str]]] = field(default_factory=dict)  # with the labels they link
     pairing: dict[str, Any] = field(default_factory=dict)  # what rule pairing has learned
     definitions: dict[str, str] = field(default_factory=dict)  # of labels, for a method's prompts
@@ -30,15 +30,17 @@ class Card:
     counts: dict[str, int] = field(default_factory=dict)
 
     def summary(self) -> dict[str, Any]:
-        """Everything but the rules, which may be large."""
+        """Give everything but the rules, which may be large."""
         return {name: value for name, value in asdict(replace(self, rules=[])).items() if name != "rules"}
 
     def save(self, folder: Path) -> None:
+        """Write the card into a model folder."""
         stored = {"format": FORMAT} | self.summary() | {"rules": self.rules}
         (folder / FILE).write_text(json.dumps(stored, ensure_ascii=False, indent=1), encoding="utf-8")
 
     @classmethod
-    def load(cls, folder: Path) -> "Card":
+    def load(cls, folder: Path) -> "ModelCard":
+        """Read a folder's card, or refuse the folder."""
         from pydantic import TypeAdapter
 
         try:

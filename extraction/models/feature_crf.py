@@ -15,18 +15,18 @@ import pycrfsuite
 import torch
 from torch import nn
 
-from extraction.models.card import Card
+from extraction.models.card import ModelCard
 from extraction.models.encoding.alignment import Aligner, Tokens
 from extraction.models.encoding.encoder import device
 from extraction.models.encoding.lexicon import Lexicon
-from extraction.models.heads.task_heads import Top
+from extraction.models.heads.task_heads import TaskHeads
 from extraction.models.heads.token_tags import CrfHead
 from extraction.models.inference.calibration import tune_on_dev
 from extraction.models.recipe import Recipe
-from extraction.models.tagger import Reading, Tagger
+from extraction.models.tagger import Tagger, TokenLogits
 from extraction.models.training.auto_config import choose
-from extraction.models.training.data import Material
-from extraction.models.training.loop import Report
+from extraction.models.training.data import TrainingData
+from extraction.models.training.events import Report
 from extraction.spans import Example, flatten
 from extraction.tags import spans_to_tags
 
@@ -38,22 +38,23 @@ Weights = dict[str, dict[str, float]]  # by feature or earlier tag, then by tag
 
 
 class FeatureTagger(Tagger):
-    def __init__(self, card: Card, states: Weights, moves: Weights) -> None:
+    def __init__(self, card: ModelCard, states: Weights, transitions: Weights) -> None:
         nn.Module.__init__(self)  # it has no encoder to build on
-        self.card, self._states, self._moves = card, states, moves
+        self.card, self._states, self._transitions = card, states, transitions
         self.aligner, self.lexicon = (
             Aligner(None, by_character=bool(card.recipe.by_character)),
             Lexicon(card.rules),
         )
-        self.top = Top(1, card)
-        assert isinstance(self.top.entities, CrfHead)
-        self._tags = {tag: number for number, tag in enumerate(self.top.entities.tags)}
-        for before, row in moves.items():
+        self.heads = TaskHeads(1, card)
+        assert isinstance(self.heads.entities, CrfHead)
+        self._tags = {tag: number for number, tag in enumerate(self.heads.entities.tags)}
+        for before, row in transitions.items():
             for after, weight in row.items():
-                self.top.entities.crf.transitions.data[self._tags[before], self._tags[after]] = weight
+                self.heads.entities.crf.transitions.data[self._tags[before], self._tags[after]] = weight
         self.to(device())
 
     def describe(self, text: str, tokens: Tokens) -> list[list[str]]:
+        """Name each token's features."""
         words = [text[start:end] for start, end in zip(tokens.starts, tokens.ends, strict=True)]
         padded = ["^", "^", *(word.lower() for word in words), "$", "$"]
         hits = {at: hit for hit in self.lexicon.hits(text) for at in range(hit.start, hit.end)}
@@ -73,8 +74,9 @@ class FeatureTagger(Tagger):
             described.append(features)
         return described
 
-    def read(self, examples: Sequence[Example]) -> list[Reading]:
-        readings = []
+    def read(self, examples: Sequence[Example]) -> list[TokenLogits]:
+        """Add up each token's weights as its logits."""
+        logits = []
         for example in examples:
             tokens, rows = self.aligner.tokenize(example.text), []
             for features in self.describe(example.text, tokens):
@@ -82,13 +84,14 @@ class FeatureTagger(Tagger):
                 for feature in features:
                     for tag, weight in self._states.get(feature, {}).items():
                         rows[-1][self._tags[tag]] += weight
-            readings.append(Reading(example.text, tokens, torch.tensor(rows, device=device())))
-        return readings
+            logits.append(TokenLogits(example.text, tokens, torch.tensor(rows, device=device())))
+        return logits
 
     def save(self, folder: Path) -> None:
+        """Write the weights and the card."""
         folder.mkdir(parents=True, exist_ok=True)
         (folder / FILE).write_text(
-            json.dumps([self._states, self._moves], ensure_ascii=False), encoding="utf-8"
+            json.dumps([self._states, self._transitions], ensure_ascii=False), encoding="utf-8"
         )
         self.card.save(folder)
 
@@ -100,13 +103,16 @@ def _nested(flat: dict[tuple[str, str], float]) -> Weights:
     return weights
 
 
-def fit(material: Material, recipe: Recipe, report: Report) -> Tagger:
-    """CRFsuite knows no partial labels, so it learns only from texts that cover every label, if there are any."""
-    recipe = replace(choose(recipe, material.examples, 0)[0], encoder="", head="crf")
-    examples = [example for example in material.examples if not example.unknown_labels] or material.examples
-    card = Card(material.labels(), recipe, rules=list(material.rules))
+def fit(data: TrainingData, recipe: Recipe, report: Report) -> Tagger:
+    """Fit the CRF.
+
+    CRFsuite knows no partial labels, so it learns only from texts that cover every label, if there are any.
+    """
+    recipe = replace(choose(recipe, data.examples, 0)[0], encoder="", head="crf")
+    examples = [example for example in data.examples if not example.unknown_labels] or data.examples
+    card = ModelCard(data.labels(), recipe, rules=list(data.rules))
     blank, trainer = FeatureTagger(card, {}, {}), pycrfsuite.Trainer(params=_SETTINGS, verbose=False)
-    card.counts = dict(Counter(documents=len(examples), dev_documents=len(material.dev)), entities_left_out=0)
+    card.counts = dict(Counter(documents=len(examples), dev_documents=len(data.dev)), entities_left_out=0)
     for done, example in enumerate(examples):
         report({"stage": "training", "progress": done / len(examples)})
         tokens = blank.aligner.tokenize(example.text, flat := flatten(example.entities))
@@ -118,9 +124,10 @@ def fit(material: Material, recipe: Recipe, report: Report) -> Tagger:
         fitted.open(f"{scratch}/model")
         weights = fitted.info()
     tagger = FeatureTagger(card, _nested(weights.state_features), _nested(weights.transitions))
-    tune_on_dev(tagger, material.dev)
+    tune_on_dev(tagger, data.dev)
     return tagger
 
 
 def load(folder: Path) -> Tagger:
-    return FeatureTagger(Card.load(folder), *json.loads((folder / FILE).read_bytes()))
+    """Open a folder that `save` wrote."""
+    return FeatureTagger(ModelCard.load(folder), *json.loads((folder / FILE).read_bytes()))

@@ -1,48 +1,49 @@
-"""Methods for few examples, beside the default tagger. Each module has `fit`, and what it gives can predict and save.
-
-A module is imported only when its method is used, so none of this weighs on the default path.
-"""
+"""Fitting and loading a model of any method in the registry."""
 
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from extraction.errors import Refused, gettext_noop
-from extraction.models.card import Card
+from extraction.errors import Refused
+from extraction.errors import gettext_noop as _
+from extraction.models.card import ModelCard
 from extraction.models.inference.prediction import Prediction
 from extraction.models.recipe import Recipe
-from extraction.models.training.data import Material
+from extraction.models.registry import METHODS
+from extraction.models.training.data import TrainingData
+from extraction.models.training.events import Report, ignore
 from extraction.spans import Example
 
 if TYPE_CHECKING:
     from extraction.models.tagger import Tagger
-    from extraction.models.training.loop import Report
-
-_ = gettext_noop
-_OWN_KIND = ("prompt", "entlm", "features")  # the others that serve are plain taggers once trained
 
 
 class Model(Protocol):
-    card: Card
+    """What every method's `fit` gives."""
+
+    card: ModelCard
 
     def predict(self, texts: Sequence[str | Example]) -> list[Prediction]: ...
 
     def save(self, folder: Path) -> None: ...
 
 
-def fit(material: Material, recipe: Recipe, report: "Report" = lambda event: None, **options: Any) -> Model:
-    """`options` go to the default trainer."""
-    if recipe.method == "tagger":
-        return import_module("extraction.models.training.pipeline").train(material, recipe, report, **options)  # type: ignore[no-any-return]
-    model: Model = import_module(f"{__name__}.{recipe.method}").fit(material.cleaned(), recipe, report)
+def fit(
+    data: TrainingData, recipe: Recipe, report: Report = ignore, checkpoints: Path | None = None
+) -> Model:
+    """Train a model by its recipe's method. Only the default method can resume from `checkpoints`."""
+    method = METHODS[recipe.method]
+    trainer = getattr(import_module(f"extraction.models.{method.module}"), method.trainer)
+    model: Model = trainer(
+        data.cleaned(), recipe, report, **({"checkpoints": checkpoints} if method.resumes else {})
+    )
     return model
 
 
 def load(folder: Path) -> "Tagger":
-    recipe = Card.load(folder).recipe
-    if not recipe.serves:
+    """Open a model folder for prediction."""
+    if not (loader := METHODS[ModelCard.load(folder).recipe.method].loader):
         raise Refused("not_servable", _("This method can be compared, but cannot serve."))
-    module = f"{__name__}.{recipe.method}" if recipe.method in _OWN_KIND else "extraction.models.tagger"
-    tagger: Tagger = import_module(module).load(folder)
+    tagger: Tagger = import_module(f"extraction.models.{loader}").load(folder)
     return tagger

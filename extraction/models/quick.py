@@ -8,34 +8,34 @@ from pathlib import Path
 from extraction.models import feature_crf
 from extraction.models.encoding.encoder import Encoder
 from extraction.models.encoding.hub import fetch
-from extraction.models.recipe import ALL_LAYERS, METHODS, RECIPES, Recipe
+from extraction.models.presets import METHOD_RECIPES, RECIPES
+from extraction.models.recipe import Recipe
 from extraction.models.tagger import Tagger
 from extraction.models.training.auto_config import default_encoder
-from extraction.models.training.data import Material
-from extraction.models.training.loop import Report
+from extraction.models.training.data import TrainingData
+from extraction.models.training.events import Report, ignore
 from extraction.models.training.pipeline import train
 
 
 @lru_cache(maxsize=2)
 def _frozen(folder: Path, layers: tuple[float, ...]) -> Encoder:
     encoder = Encoder(folder, layers)
-    encoder.freeze(ALL_LAYERS)
+    encoder.freeze("all")
     return encoder
 
 
 def frozen_encoder(recipe: Recipe, progress: Callable[[float], None] = lambda share: None) -> Encoder:
-    """Kept loaded between fits, with the outputs that it remembers."""
+    """Load the frozen encoder, which is kept between fits with the outputs that it remembers."""
     return _frozen(fetch(recipe.encoder, progress), recipe.layers)
 
 
-def fit_without_encoder(material: Material, report: Report) -> Tagger:
-    """The stand-in on a machine that has no encoder."""
-    return feature_crf.fit(material.cleaned(), METHODS["features"], report)
+def fit_without_encoder(data: TrainingData, report: Report) -> Tagger:
+    """Fit the stand-in, on a machine that has no encoder."""
+    return feature_crf.fit(data.cleaned(), METHOD_RECIPES["features"], report)
 
 
-def fit_quickly(
-    material: Material, recipe: Recipe = RECIPES["quick"], report: Report = lambda event: None
-) -> Tagger:
-    recipe = replace(recipe, encoder=recipe.encoder or default_encoder(material.examples))
+def fit_quickly(data: TrainingData, recipe: Recipe = RECIPES["quick"], report: Report = ignore) -> Tagger:
+    """Fit a head on the shared frozen encoder."""
+    recipe = replace(recipe, encoder=recipe.encoder or default_encoder(data.examples))
     encoder = frozen_encoder(recipe, lambda share: report({"stage": "downloading", "progress": share}))
-    return train(material, recipe, report, encoder=encoder)
+    return train(data, recipe, report, encoder=encoder)

@@ -18,15 +18,17 @@ _TOKEN = re.compile(f"[^\\W{UNSPACED}]+|\\S")  # a word of a spaced script, or o
 
 
 def marks(answer: Answer) -> set[Mark]:
+    """Give an answer's entities with their attributes, as a set."""
     return {(span, frozenset(span.attributes.items())) for span in answer.entities}
 
 
 def agree(first: Answer, second: Answer) -> bool:
+    """Say whether two answers have the same entities, attributes and relations."""
     return marks(first) == marks(second) and first.triples() == second.triples()
 
 
 def common_ground(opinions: Sequence[Answer]) -> Answer:
-    """What every opinion has."""
+    """Keep what every opinion has."""
     entities = sorted(span for span, _attributes in set.intersection(*map(marks, opinions)))
     triples = set.intersection(*(opinion.triples() for opinion in opinions))
     first = opinions[0].with_entities(entities)
@@ -35,16 +37,17 @@ def common_ground(opinions: Sequence[Answer]) -> Answer:
 
 
 def pairs_of(opinions: Sequence[Answer]) -> Iterator[tuple[Answer, Answer]]:
+    """Yield every pair of opinions."""
     return combinations(sorted(opinions, key=lambda answer: answer.author), 2)
 
 
 def strict_tally(opinions: Sequence[Answer]) -> Tally:
-    """Matches of offsets, label and attributes on one document, summed over every pair of opinions."""
+    """Count matches of offsets, label and attributes on one document, summed over every pair of opinions."""
     return sum((Tally.of(marks(first), marks(second)) for first, second in pairs_of(opinions)), Tally())
 
 
 def token_tags(text: str, answers: Sequence[Answer]) -> list[list[str]]:
-    """Each answer as one BIO tag a token. Of overlapping entities, the longer counts."""
+    """Write each answer as one BIO tag a token. Of overlapping entities, the longer counts."""
     edges = [token.span() for token in _TOKEN.finditer(text)]
     starts, ends = [start for start, _end in edges], [end for _start, end in edges]
     tagged = []
@@ -57,7 +60,7 @@ def token_tags(text: str, answers: Sequence[Answer]) -> list[list[str]]:
 
 
 def kappa(table: Counter[tuple[str, str]]) -> float | None:
-    """Cohen's, from the counts of each pair of tags. None when chance alone would agree on everything."""
+    """Compute Cohen's kappa from the counts of each pair of tags."""
     rows: Counter[str] = Counter()
     columns: Counter[str] = Counter()
     for (first, second), count in table.items():
@@ -81,6 +84,7 @@ class Comparison:
     tags: Counter[tuple[str, str]] = field(default_factory=Counter)
 
     def count_entities(self, first: Answer, second: Answer) -> None:
+        """Add one pair's entities to the tallies."""
         ours, theirs = marks(first), marks(second)
         for facet in (("strict",), ("pair", first.author, second.author)):
             self.tallies[facet] += Tally.of(ours, theirs)
@@ -95,6 +99,7 @@ class Comparison:
                 self.counts["confusion", span.label, span.label] += 1
 
     def count_relations(self, first: Answer, second: Answer) -> None:
+        """Add one pair's relations to the tallies."""
         ours, theirs = first.triples(), second.triples()
         for link in ours | theirs:
             one = Tally(link in ours and link in theirs, link in ours, link in theirs)
@@ -102,6 +107,7 @@ class Comparison:
             self.tallies["relation", link[1]] += one
 
     def count_difference(self, text: str, change: Change) -> None:
+        """Count one disagreement."""
         spans = [span for span in (change.before, change.after) if span is not None]
         labels = sorted(span.label for span in spans) + [""] * (len(spans) == 1)
         widest = max(spans, key=len)
@@ -112,6 +118,7 @@ class Comparison:
 
 
 def compare(text: str, opinions: Sequence[Answer]) -> Comparison:
+    """Compare every pair of opinions on one text."""
     found = Comparison()
     ordered = sorted(opinions, key=lambda answer: answer.author)
     for first, second in combinations(ordered, 2):

@@ -31,6 +31,7 @@ class Corrections:
 
 
 def entity_changes(answer: Answer, corrected: Answer) -> list[Change]:
+    """List the entities that were changed, each as one kind of error."""
     before, after = ({span: span for span in each.entities} for each in (answer, corrected))
     changes = [
         Change("attribute", span, after[span])
@@ -51,7 +52,7 @@ def entity_changes(answer: Answer, corrected: Answer) -> list[Change]:
 
 
 def following(answer: Answer, changes: list[Change]) -> set[tuple[Span, str, Span]]:
-    """The relations on their corrected ends, so that one slip is not counted again for each relation."""
+    """Put the relations on their corrected ends, so that one slip is not counted again for each relation."""
     moved = {change.before: change.after for change in changes}
     return {
         (moved.get(head) or head, label, moved.get(tail) or tail) for head, label, tail in answer.triples()
@@ -59,6 +60,7 @@ def following(answer: Answer, changes: list[Change]) -> set[tuple[Span, str, Spa
 
 
 def corrections(answer: Answer, corrected: Answer) -> Corrections:
+    """Count what a checker changed, and how much they judged."""
     changes = entity_changes(answer, corrected)
     old = following(answer, changes)
     new = corrected.triples()

@@ -23,7 +23,7 @@ class Dispute:
 
 
 def clusters(spans: Iterable[Span]) -> list[list[Span]]:
-    """Groups that are joined by overlaps, in text order."""
+    """Find groups that are joined by overlaps, in text order."""
     groups: list[list[Span]] = []
     reach = 0
     for span in sorted(spans):
@@ -35,7 +35,10 @@ def clusters(spans: Iterable[Span]) -> list[list[Span]]:
 
 
 def entity_disputes(opinions: Sequence[Answer], proposal: Iterable[Span] | None = None) -> list[Dispute]:
-    """Options come most voted first. A proposal that nobody gave whole is an option with no votes."""
+    """List the places where opinions differ.
+
+    Options come most voted first. A proposal that nobody gave whole is an option with no votes.
+    """
     marked = [marks(opinion) for opinion in opinions]
     common = set.intersection(*marked)
     own: list[dict[Span, Mark]] = [{mark[0]: mark for mark in one - common} for one in marked]
@@ -58,6 +61,6 @@ def entity_disputes(opinions: Sequence[Answer], proposal: Iterable[Span] | None 
 
 
 def relation_disputes(opinions: Sequence[Answer], settled: Answer) -> list[tuple[Span, str, Span, int]]:
-    """Each relation that the settled part lacks, with its votes."""
+    """List each relation that the settled part lacks, with its votes."""
     votes = Counter(triple for opinion in opinions for triple in opinion.triples())
     return [(*triple, votes[triple]) for triple in sorted(votes.keys() - settled.triples())]

@@ -20,6 +20,9 @@ ALMOST_ALL = 0.9  # what a text with little wording of its own must share
 REPRINTED = 10  # where it makes up half of each
 DISTINCTIVE = 20  # however long they are
 
+# The shares that a byline or a source line may take at a reprint's start and at its end.
+OWN_ENDS = ((0.15, 0), (0, 0.15), (0.1, 0.1))
+
 
 @dataclass(frozen=True)
 class _Protected:
@@ -48,12 +51,28 @@ def _automaton(values: Iterable[tuple[str, object]]) -> ahocorasick.Automaton:
     return automaton
 
 
+def _bodies(protected: Sequence[str]) -> list[str]:
+    """Give the distinctive texts without their ends, but for what several share, which is a template."""
+    bodies = {
+        text[round(start * len(text)) : len(text) - round(end * len(text))]
+        for text in protected
+        for start, end in OWN_ENDS
+    }
+    known = _automaton((body, body) for body in bodies if len(body) >= DISTINCTIVE * _run_length(body))
+    shared = Counter(
+        body
+        for text in (protected if len(known) else ())
+        for body in {body for _end, body in known.iter(text)}
+    )
+    return [body for body, count in shared.items() if count <= MANY_PROTECTED]
+
+
 class _WholeTexts:
     """Finds the protected texts that stand whole in another, and are too long to be there by chance."""
 
-    def __init__(self, protected: Iterable[str]) -> None:
+    def __init__(self, protected: Sequence[str]) -> None:
         long = (text for text in protected if len(text) >= REPRINTED * _run_length(text))
-        self._texts = _automaton((text, text) for text in long)
+        self._texts = _automaton((text, text) for text in (*long, *_bodies(protected)))
 
     def any_in(self, text: str) -> bool:
         for last, whole in self._texts.iter(text) if len(self._texts) else ():

@@ -11,7 +11,10 @@ _Z = 1.96  # every interval is at 95%
 
 
 def f1_interval(documents: Sequence[Tally]) -> Interval | None:
-    """A seeded bootstrap over documents. None where fewer than two of them have an entity."""
+    """Compute an F1's 95% interval.
+
+    A seeded bootstrap over documents. None where fewer than two of them have an entity.
+    """
     import numpy as np
 
     rows = np.array([(2 * each.matched, each.found + each.expected) for each in documents]).reshape(-1, 2)
@@ -26,7 +29,10 @@ def f1_interval(documents: Sequence[Tally]) -> Interval | None:
 
 
 def rate_interval(documents: Sequence[tuple[int, int]]) -> Interval | None:
-    """Wilson's, from each document's errors and entities. Errors that bunch in a few documents widen it."""
+    """Compute an error rate's 95% interval.
+
+    Wilson's, from each document's errors and entities. Errors that bunch in a few documents widen it.
+    """
     errors, total = sum(wrong for wrong, _all in documents), sum(count for _wrong, count in documents)
     if not total:
         return None
@@ -43,7 +49,9 @@ def _log_choose(count: int, chosen: int) -> float:
 
 
 def pass_chance(*, entities: int, checked: int, error_rate: float, limit: float) -> float:
-    """That a batch with this share of wrong entities, scattered at random, shows no more than `limit`."""
+    """Compute the chance that a batch with this share of wrong entities, scattered at random, shows no more than
+    `limit`.
+    """
     wrong, allowed = round(entities * error_rate), math.floor(round(limit * checked, 6))
     ways = (
         _log_choose(wrong, found) + _log_choose(entities - wrong, checked - found)

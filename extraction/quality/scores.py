@@ -5,9 +5,31 @@ from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
+from typing_extensions import TypedDict
+
 from extraction.spans import Example, Span, flatten
 
 LENGTHS = ("1-2", "3-5", "6+")
+
+
+class TallyFigures(TypedDict):
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    matched: int
+    found: int
+    expected: int
+
+
+class Scores(TypedDict):
+    strict: TallyFigures
+    lenient: TallyFigures
+    token: TallyFigures
+    relations: TallyFigures
+    nested_recall: float | None  # of entities that overlap a longer one
+    documents: int
+    labels: dict[str, TallyFigures]
+    lengths: dict[str, TallyFigures]
 
 
 @dataclass(frozen=True)
@@ -18,6 +40,7 @@ class Tally:
 
     @classmethod
     def of(cls, found: Set[Any], expected: Set[Any]) -> "Tally":
+        """Count what was found, expected, and both."""
         return cls(len(found & expected), len(found), len(expected))
 
     def __add__(self, other: "Tally") -> "Tally":
@@ -36,11 +59,20 @@ class Tally:
         """None when there was nothing to compare, which is neither good nor bad."""
         return 2 * self.matched / (self.found + self.expected) if self.found + self.expected else None
 
-    def to_json(self) -> dict[str, Any]:
-        return {"precision": self.precision, "recall": self.recall, "f1": self.f1} | vars(self)
+    def to_json(self) -> TallyFigures:
+        """Give the counts with their ratios."""
+        return TallyFigures(
+            precision=self.precision,
+            recall=self.recall,
+            f1=self.f1,
+            matched=self.matched,
+            found=self.found,
+            expected=self.expected,
+        )
 
 
 def length_class(span: Span) -> str:
+    """Name the class of lengths that a span falls in."""
     return LENGTHS[(len(span) > 2) + (len(span) > 5)]
 
 
@@ -60,7 +92,7 @@ def pair_overlapping(ours: Iterable[Span], theirs: Iterable[Span]) -> list[tuple
 
 
 def lenient_tally(found: Set[Span], expected: Set[Span]) -> Tally:
-    """A match needs the same label and one shared character."""
+    """Count lenient matches. A match needs the same label and one shared character."""
     extra, missed = found - expected, expected - found
     near = sum(
         len(pair_overlapping((s for s in extra if s.label == label), (s for s in missed if s.label == label)))
@@ -74,15 +106,12 @@ def _characters(spans: Iterable[Span]) -> set[tuple[int, str]]:
 
 
 def scored_entities(truth: Example, guess: Example) -> tuple[set[Span], set[Span]]:
-    """Those found and those expected. A label that nobody looked for in a text is not scored there."""
-    found, expected = (
-        {span for span in each.entities if span.label not in truth.unknown_labels} for each in (guess, truth)
-    )
-    return found, expected
+    """Give those found and those expected. A label that nobody looked for in a text is not scored there."""
+    return truth.knowable(guess.entities), truth.knowable(truth.entities)
 
 
 def score(gold: Sequence[Example], predicted: Sequence[Example]) -> dict[str, Any]:
-    """Strict, lenient and token (character) scores."""
+    """Compute strict, lenient and token (character) scores."""
     totals: defaultdict[str, Tally] = defaultdict(Tally)
     labels: defaultdict[str, Tally] = defaultdict(Tally)
     lengths = dict.fromkeys(LENGTHS, Tally())

@@ -18,24 +18,29 @@ LEFT_OUT, CUT = "left_out", "cut"
 
 
 def doubt(
-    spans: Iterable[Span], tags: Sequence[str], chances: "NDArray[Any]", unknown: Set[str] = frozenset()
+    spans: Iterable[Span], tags: Sequence[str], probabilities: "NDArray[Any]", unknown: Set[str] = frozenset()
 ) -> float:
-    """From 0 to 1: how unlikely an out-of-fold model finds the given tag of a text's worst token.
+    """Score a text's labels.
+
+    From 0 to 1: how unlikely an out-of-fold model finds the given tag of a text's worst token.
 
     `spans` count tokens, and `chances` is (tokens, tags) in BIOES. `unknown` labels were not looked for.
     """
     columns = {tag: at for at, tag in enumerate(tags)}
     outside = [at for at, tag in enumerate(tags) if tag == "O" or tag[2:] in unknown]
     given = [
-        chances[at, outside if tag == "O" else [columns[tag]]].sum()
-        for at, tag in enumerate(spans_to_tags(flatten(spans), len(chances), "BIOES"))
+        probabilities[at, outside if tag == "O" else [columns[tag]]].sum()
+        for at, tag in enumerate(spans_to_tags(flatten(spans), len(probabilities), "BIOES"))
         if tag in columns  # a label that the other folds lack is no evidence
     ]
     return 1 - float(min(given, default=1))
 
 
 def reading(text: str, entities: Iterable[Span], start: int, end: int) -> tuple[str, str] | None:
-    """How a stretch is labelled: ("label", name), cut in pieces or left out. None where it is part of something else."""
+    """Say how a stretch is labelled: ("label", name), cut in pieces or left out.
+
+    None where it is part of something else.
+    """
     if inside_word(text, start) or inside_word(text, end):
         return None
     touching = [span for span in entities if span.start < end and start < span.end]
@@ -76,7 +81,7 @@ def _occurrences(wordings: Iterable[str], examples: Sequence[Example]) -> Iterat
 
 
 def uneven_wordings(examples: Sequence[Example]) -> list[Wording]:
-    """Wordings that are labelled differently, left out elsewhere or cut in pieces; the likeliest errors first."""
+    """Find wordings that are labelled differently, left out elsewhere or cut in pieces; the likeliest errors first."""
     labels: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for example in examples:
         for span in example.entities:

@@ -50,7 +50,7 @@ def _consistent(likeliest_first: Sequence[Span], marked: Sequence[set[Span]]) ->
 
 
 def weighted_vote(documents: Sequence[Sequence[Answer]]) -> list[list[Span]]:
-    """The likeliest entities of each document, from its opinions. Authors are told apart by name."""
+    """Find the likeliest entities of each document, from its opinions. Authors are told apart by name."""
     people: dict[str, int] = {}
     places: list[tuple[int, list[Span], list[set[Span]], int]] = []
     items, voters, votes, count = [], [], [], 0

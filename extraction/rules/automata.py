@@ -30,5 +30,6 @@ _in_use: WeakValueDictionary[tuple[bytes, bool], Automaton] = WeakValueDictionar
 
 
 def automaton_of(lists: Sequence[Sequence[str]], *, folds: bool) -> Automaton:
+    """Build the automaton that finds these terms."""
     key = (hashlib.sha256(orjson.dumps(lists)).digest(), folds)
     return _in_use.get(key) or _in_use.setdefault(key, Automaton(lists, folds))

@@ -44,6 +44,7 @@ class Context:
     weaken_after: tuple[str, ...] = ()
 
     def folded(self) -> "Context":
+        """Give the same context with case and width folded."""
         return Context(**{name: tuple(map(fold, words)) for name, words in asdict(self).items()})
 
     @cached_property
@@ -53,7 +54,7 @@ class Context:
         return lasts | {" "}, {word[:1] for word in self.forbid_after + self.weaken_after} | {" "}
 
     def confidence(self, text: str, start: int, end: int) -> float | None:
-        """None if the hit is ruled out."""
+        """Give a hit's confidence in its context. None if the hit is ruled out."""
         (lasts, firsts), last, first = self._edges, text[start - 1 : start], text[end : end + 1]
         if not (last in lasts or first in firsts or self.require_before or self.require_after):
             return CONFIDENCE
@@ -82,7 +83,10 @@ class Rule:
 
 
 def compile_pattern(pattern: str, *, ignore_case: bool = False) -> Any:
-    """RE2 never backtracks, so no pattern can hang us; the price is no look-around or back-references."""
+    """Compile a pattern, or refuse it.
+
+    RE2 never backtracks, so no pattern can hang us; the price is no look-around or back-references.
+    """
     if len(pattern) > MAX_PATTERN:
         message = _("A pattern may have %(limit)s characters. Put long lists in a dictionary.")
         raise Refused("pattern_too_long", message, limit=MAX_PATTERN).at(field="pattern")
@@ -147,6 +151,7 @@ class Matcher:
         return hits
 
     def find(self, text: str) -> list[Span]:
+        """Find the rules' hits in a text."""
         folded = fold(text) if self._folds else text
         spans, reached = [], 0
         for start, negated, index in self._hits(text, folded):

@@ -16,6 +16,7 @@ _LOOSE = re.compile(r" (?=['’.,!-])|(?<=-) ")  # blanks that only the tokenize
 
 
 def is_pattern_file(source: Source) -> bool:
+    """Say whether the source is a file of Prodigy's patterns."""
     if source.path.is_dir() or source.start.startswith((b"PK", b"%PDF", b"\xd0\xcf")):
         return False
     return any(
@@ -47,7 +48,7 @@ def _parse(line: int, record: Any) -> tuple[str, bool, list[str]] | Refused:
 
 
 def read_patterns(source: Source) -> dict[tuple[str, bool], list[str]]:
-    """The terms of each label, apart by whether they ignore case."""
+    """Read the terms of each label, apart by whether they ignore case."""
     lists: dict[tuple[str, bool], list[str]] = {}
     for label, folds, terms in good_rows((_parse(*item) for item in source.records()), source.name):
         if terms:

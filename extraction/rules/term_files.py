@@ -96,7 +96,10 @@ def _is_jieba(terms: Sequence[str]) -> bool:
 
 
 def read_term_file(source: Source) -> list[str]:
-    """`source.seen["left_out"]` then has the title and totals, so that a term taken for one is not lost unseen."""
+    """Read a term list.
+
+    `source.seen["left_out"]` then has the title and totals, so that a term taken for one is not lost unseen.
+    """
     left_out = source.seen["left_out"] = []
     rows = _without_totals((cells for cells in _rows(source) if _filled(cells[1])), left_out)
     if not (top := list(islice(rows, 200))):

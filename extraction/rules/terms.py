@@ -11,6 +11,7 @@ MAX_TERM = 200
 
 
 def read_terms(lines: Iterable[tuple[int, str]]) -> list[str]:
+    """Read numbered lines as terms."""
     terms: dict[str, None] = {}
     for number, line in lines:
         term = line.strip().partition("\t")[0].strip()

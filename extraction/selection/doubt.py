@@ -22,22 +22,24 @@ class Guess:
 
     wording: str
     label: str
-    chance: float
+    confidence: float
 
     @property
     def doubt(self) -> float:
-        return self.chance * (1 - self.chance)
+        return self.confidence * (1 - self.confidence)
 
     def within(self, band: Band) -> bool:
-        return band[0] <= self.chance <= band[1]
+        """Say whether its confidence lies in the band."""
+        return band[0] <= self.confidence <= band[1]
 
 
 def guess_of(text: str, span: Span) -> Guess:
+    """Describe a span by its wording, label and confidence."""
     return Guess(text[span.start : span.end], span.label, span.confidence or 0)
 
 
 def doubt(guesses: Sequence[Guess], band: Band = BAND) -> float:
-    """The sum of p(1-p), or 0 if nothing lies in the band."""
+    """Compute the sum of p(1-p), or 0 if nothing lies in the band."""
     return sum(guess.doubt for guess in guesses) if any(guess.within(band) for guess in guesses) else 0.0
 
 
@@ -63,7 +65,7 @@ def _spread(
 def pick_texts(
     pool: Mapping[T, Sequence[Guess]], budget: int, band: Band = BAND, labelled: Mapping[str, int] = {}
 ) -> list[tuple[T, str]]:
-    """Keys of `pool`, each with why: doubtful, or rare. `labelled` counts each label's entities so far."""
+    """Pick keys of `pool`, each with why: doubtful, or rare. `labelled` counts each label's entities so far."""
     in_band = [key for key, guesses in pool.items() if doubt(guesses, band)]
     even = sum(labelled.values()) / max(len(labelled), 1)
     rare = [label for label, count in labelled.items() if count < RARE * even]
@@ -84,7 +86,7 @@ def pick_texts(
 def pick_spans(
     pool: Mapping[T, tuple[str, Sequence[Span]]], budget: int, band: Band = BAND
 ) -> list[tuple[T, Span]]:
-    """For one-span questions, from each key's text and candidates. Of rivals, only one is asked about."""
+    """Pick spans. For one-span questions, from each key's text and candidates. Of rivals, only one is asked about."""
     spans = [
         (key, span)
         for key, (text, found) in pool.items()

@@ -32,7 +32,7 @@ def _panel(left: int, x_title: str, lines: Lines) -> list[str]:
 
 
 def svg(panels: Mapping[str, Lines]) -> str:
-    """One panel for each title of an x axis, side by side, all with the same lines."""
+    """Draw one panel for each title of an x axis, side by side, all with the same lines."""
     step = _WIDTH + _MARGIN + 20
     parts = [part for n, panel in enumerate(panels.items()) for part in _panel(_MARGIN + n * step, *panel)]
     for number, name in enumerate(next(iter(panels.values()))):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from extraction.models.inference.prediction import Prediction
-from extraction.models.training.data import Material
+from extraction.models.training.data import TrainingData
 from extraction.quality.corrections import corrections
 from extraction.selection.doubt import doubt, guess_of, pick_spans, pick_texts
 from extraction.spans import Answer, Example, Span
@@ -27,32 +27,33 @@ class Model(Protocol):
 
 @dataclass(frozen=True)
 class Stage:
-    material: Material  # its pool is what is still unlabelled
+    data: TrainingData  # its pool is what is still unlabelled
     model: Model
     corrections: int  # that the annotator has made to suggestions so far
 
     @property
     def asked(self) -> int:
-        return len(self.material.examples) + len(self.material.answers)
+        return len(self.data.examples) + len(self.data.answers)
 
 
 def answer_question(example: Example, span: Span) -> Example:
-    """Yes, no or a fix: it settles the span and the true entities that touch it."""
+    """Answer a one-span question. Yes, no or a fix: it settles the span and the true entities that touch it."""
     touched = [entity for entity in example.entities if entity.overlaps(span)]
     return Example(example.text, touched, settled=[(span.start, span.end)], labelled=False)
 
 
-def _pick(strategy: str, material: Material, found: Sequence[Prediction], count: int) -> list[int]:
+def _pick(strategy: str, data: TrainingData, found: Sequence[Prediction], count: int) -> list[int]:
     guesses = {
         n: [guess_of(e.text, s) for s in p.candidates]
-        for n, (e, p) in enumerate(zip(material.pool, found, strict=True))
+        for n, (e, p) in enumerate(zip(data.pool, found, strict=True))
     }
     if strategy == "spread":
-        labelled = Counter(span.label for example in material.examples for span in example.entities)
+        labelled = Counter(span.label for example in data.examples for span in example.entities)
         first = [n for n, _reason in pick_texts(guesses, count, labelled=labelled)]
     else:
         first = [n for n in guesses if doubt(guesses[n])]
-        first.sort(key=lambda n: -doubt(guesses[n]) * (strategy == "doubt"))
+        if strategy == "doubt":
+            first.sort(key=lambda n: -doubt(guesses[n]))
     return list(dict.fromkeys([*first, *guesses]))[:count]  # the pool is in random order, which fills any gap
 
 
@@ -60,40 +61,34 @@ def simulate(
     labelled: Sequence[Example],
     strategy: str,
     sizes: Sequence[int],
-    fit: Callable[[Material], Model],
+    fit: Callable[[TrainingData], Model],
     *,
     dev: int = 200,
     seed: int = 0,
 ) -> Iterator[Stage]:
-    """A stage for each size. The first is drawn at random, and `dev` further texts calibrate."""
+    """Yield a stage for each size. The first is drawn at random, and `dev` further texts calibrate."""
     order = random.Random(seed).sample(labelled, len(labelled))
-    material = Material(order[dev:][: sizes[0]], order[:dev], order[dev + sizes[0] :])
-    stage = Stage(material, fit(material), sum(len(example.entities) for example in material.examples))
+    data = TrainingData(order[dev:][: sizes[0]], order[:dev], order[dev + sizes[0] :])
+    stage = Stage(data, fit(data), sum(len(example.entities) for example in data.examples))
     yield stage
     for size in sizes[1:]:
-        pool, count = material.pool, size - stage.asked
+        pool, count = data.pool, size - stage.asked
         found = stage.model.predict(pool[:count] if strategy == "random" else pool)
         if strategy == "questions":
-            done = {(answer.text, *answer.settled[0]) for answer in material.answers}
+            done = {(answer.text, *answer.settled[0]) for answer in data.answers}
             open_ = {
                 n: (e.text, [s for s in p.candidates if (e.text, s.start, s.end) not in done])
                 for n, (e, p) in enumerate(zip(pool, found, strict=True))
             }
             asked = pick_spans(open_, count)
-            material = replace(
-                material, answers=[*material.answers, *(answer_question(pool[n], s) for n, s in asked)]
-            )
+            data = replace(data, answers=[*data.answers, *(answer_question(pool[n], s) for n, s in asked)])
             made = sum(span not in pool[n].entities for n, span in asked)
         else:
-            picked = set(
-                range(len(found)) if strategy == "random" else _pick(strategy, material, found, count)
-            )
+            picked = set(range(len(found)) if strategy == "random" else _pick(strategy, data, found, count))
             made = sum(
                 corrections(Answer(found[n].entities), Answer(pool[n].entities)).errors for n in picked
             )
             left = [example for n, example in enumerate(pool) if n not in picked]
-            material = replace(
-                material, examples=[*material.examples, *(pool[n] for n in sorted(picked))], pool=left
-            )
-        stage = Stage(material, fit(material), stage.corrections + made)
+            data = replace(data, examples=[*data.examples, *(pool[n] for n in sorted(picked))], pool=left)
+        stage = Stage(data, fit(data), stage.corrections + made)
         yield stage

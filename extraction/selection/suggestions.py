@@ -6,7 +6,9 @@ from extraction.spans import Answer, Span
 
 
 def merged(whole: Answer, model: Answer, others: Sequence[Span], *, nests: bool = True) -> Answer:
-    """`whole` stands as it is, and the rest fill what it leaves, surest first.
+    """Merge suggestions.
+
+    `whole` stands as it is, and the rest fill what it leaves, surest first.
 
     Only the model's entities may overlap, and only each other. Its relations stay where both ends do.
     """

@@ -4,8 +4,10 @@ from types import SimpleNamespace
 
 import pytest
 from django.db import connection
+from rest_framework.response import Response
 
 from annotator.projects.models import Project
+from tests.annotator.schema import check_against_schema
 from tests.cast import Person
 from tools.live import ROOT
 
@@ -63,3 +65,16 @@ def one_writer_for_each_rule():
     """Fails any test in which other code than its owner writes a document's status, final revision or split."""
     with connection.execute_wrapper(_only_owners_write):
         yield
+
+
+@pytest.fixture(autouse=True)
+def answers_match_the_schema(monkeypatch):
+    """Fails any test that gets from the API an answer which its schema does not describe."""
+    render = Response.render
+
+    def checked(response):
+        render(response)
+        check_against_schema(response)
+        return response
+
+    monkeypatch.setattr(Response, "render", checked)

@@ -61,7 +61,10 @@ _BY_NEEDS = {
         /api/v1/…/snapshots/ /api/v1/…/snapshots/{number}/ /api/v1/…/snapshots/{number}/compare/{other}/
         /api/v1/…/snapshots/{number}/file/ /api/v1/…/span-questions/
         /api/v1/…/span-questions/{set_id}/cancel/ /batches/{batch_id}/ /batches/{batch_id}/work/
-        /batches/{batch_id}/{action}/ /jobs/{job_id}/ /jobs/{job_id}/cancel/ /…/batches/ /…/batches/odds/
+        /batches/{batch_id}/cancel/ /batches/{batch_id}/override/ /batches/{batch_id}/reassign/
+        /batches/{batch_id}/due/ /batches/{batch_id}/confine/ /…/quality/people/qualification/
+        /…/quality/errors/search/ /…/quality/errors/wording/fix/
+        /jobs/{job_id}/ /jobs/{job_id}/cancel/ /…/batches/ /…/batches/odds/
         /…/corrections/{correction_id}/rule/ /…/documents/ /…/documents/batch/ /…/documents/delete/
         /…/documents/{document_id}/ /…/documents/{document_id}/restore/ /…/export/ /…/guideline/edit/
         /…/hard-cases/add/{document_id}/ /…/hard-cases/{case_id}/remove/ /…/import/ /…/import/jobs/{job_id}/
@@ -88,7 +91,8 @@ _BY_NEEDS = {
         /api/v1/…/models/roll-back/ /api/v1/…/models/{number}/download/ /api/v1/…/models/{number}/promote/
         /api/v1/…/renew-dev/ /api/v1/…/retrain/ /…/audit/ /…/members/ /…/members/{member_id}/remove/
         /…/models/compare/ /…/models/recipes/ /…/models/upload/ /…/models/{number}/promote/
-        /…/models/roll-back/ /…/models/start/renew-dev/
+        /…/models/roll-back/ /…/models/start/renew-dev/ /…/models/compare/adopt/ /…/models/recipes/delete/
+        /…/quality/gold/seal/ /…/quality/gold/let-through/ /…/quality/gold/score/
     """,
     Needs("site admin", "site admin"): """
         /api/v1/audit/ /api/v1/llm/ /api/v1/metrics/ /api/v1/status/ /api/v1/users/ /api/v1/users/{user_id}/

@@ -75,7 +75,7 @@ class Team(RuleBasedStateMachine):
         reader.read.clear()
         self.project.restamp()  # ids come again after a rollback, and caches go by them
         self.shown = defaultdict(set)  # by person: documents whose answer or suggestions they have seen
-        self.worked_on = defaultdict(set)  # and those on which they had a task other than a second opinion
+
         self.done, self.imports, self.fixes = [], {}, {}
         self.send("lead", "post", "batches/", {"size": 6})
 
@@ -133,13 +133,16 @@ class Team(RuleBasedStateMachine):
                 assert document not in self.shown[name]
                 assert task["entities"] == []
             if row.purpose == "check":
-                assert not {pk for each, pk in self.worked_on[name] if each == document} - {row.pk}
+                made_from = Task.objects.filter(
+                    annotation=row.based_on_id, based_on__purpose__in=Task.OPINIONS
+                )
+                authors = [row.based_on.author, *(each.based_on.author for each in made_from)]
+                assert getattr(self.team, name).user not in authors
             if row.purpose in ("span_check", "fill_check"):
                 assert row.follows.holder.username != name
             if not row.blind:
                 self.shown[name].add(document)
-            if not row.second:
-                self.worked_on[name].add((document, row.pk))
+
             self.reached[row.purpose] += 1
         return task
 
@@ -152,7 +155,7 @@ class Team(RuleBasedStateMachine):
         spans = [
             (0, 2, names[0]),
             (4, 6, names[1]),
-            *((at + 6, at + 7, new) for at, new in enumerate(names[2:])),
+            *((int(new[1:]) + 4, int(new[1:]) + 5, new) for new in names[2:]),
         ]
         if rng.random() > care:
             spans = rng.choice([[], spans[1:], [(0, 2, names[1]), *spans[1:]], [(0, 3, names[0])]])
@@ -274,11 +277,15 @@ class Team(RuleBasedStateMachine):
             attribute = {"name": "否定", "choices": ["是", "否"], "default": "否"}
             self.send("admin", "patch", f"labels/{rng.choice(labels).pk}/", {"attributes": [attribute]})
         else:
-            self.send("admin", "post", "labels/", {"name": f"L{self.project.labels.count()}"})
+            self.add_a_label()
+
+    def add_a_label(self):
+        """Its number gives it a character of its own, while the text has one."""
+        self.send("admin", "post", "labels/", {"name": f"L{min(self.project.labels.count(), 20)}"})
 
     @move
     def add_a_label_and_backfill(self, rng):
-        self.send("admin", "post", "labels/", {"name": f"L{self.project.labels.count()}"})
+        self.add_a_label()
         self.job("admin", "backfill/", {"every": True})
         self.everyone_works(rng)
 

@@ -8,7 +8,7 @@ from hypothesis.stateful import run_state_machine_as_test
 
 from annotator.learning.active import backfill, feedback
 from annotator.learning.versions.predictor import Predictor, Scorer
-from tests.annotator.batching import configure
+from tests.annotator.helpers import configure
 from tests.annotator.team_machine import Reader, Team, telling
 
 RUNS = int(os.environ.get("TEAM_RUNS", 0))

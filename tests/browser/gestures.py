@@ -63,3 +63,14 @@ def set_password(page, link, username=None):
         box.fill(PASSWORD)
     page.keyboard.press("Enter")
     expect(page.locator("[action$='/logout/']")).to_be_visible()
+
+
+def spans(record):
+    return [(entity["start"], entity["end"], entity["label"]) for entity in record["entities"]]
+
+
+def expect_tags(page, *names):
+    """What each entity's tag is called for a screen reader, in any order."""
+    expect(page.locator(".entity .tag")).to_have_count(len(names))
+    for name in names:
+        expect(page.get_by_label(name, exact=True)).to_have_count(names.count(name))

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 from playwright.sync_api import expect
 
-from annotator.exchange.demo import demo_examples
+from extraction.demo import demo_examples
 from extraction.formats import jsonl
 from extraction.spans import Example
 from tests.browser.gestures import select, set_password, submit

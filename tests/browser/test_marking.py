@@ -3,23 +3,12 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.annotator.test_editor import NEGATED, change_label
-from tests.browser.gestures import drag, keys, mark, middle, select, spot, submit
-
-
-def spans(record):
-    return [(entity["start"], entity["end"], entity["label"]) for entity in record["entities"]]
+from tests.annotator.helpers import NEGATED, change_label
+from tests.browser.gestures import drag, expect_tags, keys, mark, middle, select, spans, spot, submit
 
 
 def entities(*rows):
     return [{"start": start, "end": end, "label": label} for start, end, label in rows]
-
-
-def expect_tags(page, *names):
-    """What each entity's tag is called for a screen reader, in any order."""
-    expect(page.locator(".entity .tag")).to_have_count(len(names))
-    for name in names:
-        expect(page.get_by_label(name, exact=True)).to_have_count(names.count(name))
 
 
 def reload(page):

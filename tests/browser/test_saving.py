@@ -3,8 +3,7 @@
 from playwright.sync_api import expect
 
 from annotator.corpus.models import Annotation
-from tests.browser.gestures import PASSWORD, keys, mark, submit
-from tests.browser.test_marking import expect_tags, spans
+from tests.browser.gestures import PASSWORD, expect_tags, keys, mark, spans, submit
 
 TEXT = "青禾在合肥"
 

@@ -7,9 +7,8 @@ from annotator.corpus.models import Document, SpanAnswer
 from annotator.prelabels.models import Suggestion
 from annotator.projects.labels import label_set
 from annotator.workflow.models import Task
-from tests.annotator.workflow.test_queue import start_batch
-from tests.browser.gestures import keys, mark, select, submit
-from tests.browser.test_marking import expect_tags, spans
+from tests.annotator.helpers import start_batch
+from tests.browser.gestures import expect_tags, keys, mark, select, spans, submit
 from tests.cast import RIGHT, WRONG, records
 from tools.assets import FRONTEND
 

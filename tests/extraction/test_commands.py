@@ -3,8 +3,8 @@ from collections import Counter
 
 import pytest
 
-from annotator.exchange.demo import demo_examples
 from extraction.__main__ import main
+from extraction.demo import demo_examples
 from extraction.formats import jsonl
 from extraction.models.tagger import Tagger
 

@@ -18,7 +18,10 @@ guesses = st.builds(
 
 @given(st.lists(st.lists(guesses, max_size=3), max_size=8), st.integers(0, 8))
 def test_picks_equal_a_plain_greedy_search(texts, budget):
-    left, expected = [n for n, found in enumerate(texts) if any(0.4 <= g.chance <= 0.7 for g in found)], []
+    left, expected = (
+        [n for n, found in enumerate(texts) if any(0.4 <= g.confidence <= 0.7 for g in found)],
+        [],
+    )
 
     def worth(n):
         return sum(
@@ -45,7 +48,7 @@ def test_of_rival_spans_one_is_asked_about():
 
 def honest(count):
     rng = random.Random(0)
-    return [(chance := rng.random() ** 0.3, rng.random() < chance) for _ in range(count)]
+    return [(confidence := rng.random() ** 0.3, rng.random() < confidence) for _ in range(count)]
 
 
 def test_calibration_error_sees_overconfidence():

@@ -43,7 +43,10 @@ def _filter_of(text: str) -> bytes:
 
 
 def index_documents(origin: Import, ids: Sequence[int], texts: Sequence[str]) -> None:
-    """A run with a gap in its ids gets no filter, since another's document may be in the gap."""
+    """Build the filters of new documents.
+
+    A run with a gap in its ids gets no filter, since another's document may be in the gap.
+    """
     runs = chunks(zip(ids, texts, strict=True), CHARACTERS, lambda document: len(document[1]) + 1)
     SearchBlock.objects.bulk_create(
         SearchBlock(
@@ -69,7 +72,7 @@ def _probes(wording: str) -> list[tuple[int, int]]:
 
 
 def stretches(project: Project, wording: str, after: int) -> Iterator[tuple[int, int | None, bool]]:
-    """The ranges of ids that may hold the wording, in order: first, last, and whether it is a run."""
+    """List the ranges of ids that may hold the wording, in order: first, last, and whether it is a run."""
     probes = _probes(wording)
     words = [Substr("bits", 4 * word + 1, 4, output_field=BinaryField()) for word, _bits in probes]
     blocks = SearchBlock.objects.filter(origin__project=project).order_by("first")

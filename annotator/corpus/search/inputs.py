@@ -3,7 +3,7 @@
 from rest_framework import serializers
 
 from annotator.corpus.search.selection import STATUSES
-from annotator.web.api import Input
+from annotator.web.rest import Input
 
 _LARGEST = 2**62
 

@@ -62,6 +62,7 @@ def _with_meta(documents: QuerySet[Document], condition: str) -> QuerySet[Docume
 
 
 def narrowed(project: Project, documents: QuerySet[Document], selection: Selection) -> QuerySet[Document]:
+    """Keep the documents that a selection matches."""
     if selection.ids:
         documents = documents.filter(id__in=selection.ids)
     if selection.q:
@@ -85,6 +86,7 @@ def narrowed(project: Project, documents: QuerySet[Document], selection: Selecti
 
 
 def selected(project: Project, selection: Selection) -> QuerySet[Document]:
+    """Select the visible documents that a selection matches."""
     return narrowed(project, visible(project), selection)
 
 
@@ -105,7 +107,7 @@ def _hits(project: Project, selection: Selection, after: int, count: int) -> Ite
 
 
 def first_ids(project: Project, selection: Selection, *, after: int, count: int) -> list[int]:
-    """The next matches, in the order of import."""
+    """List the next matches, in the order of import."""
     if selection.q:
         return list(islice(_hits(project, selection, after, count), count))
     return list(

@@ -12,21 +12,21 @@ from rest_framework.response import Response
 from annotator.accounts.authentication import caller
 from annotator.actions.documents import selection_for
 from annotator.corpus.search.inputs import SelectionInput
-from annotator.exchange.api.imports import JOB
-from annotator.exchange.exports import SCOPES, Export, create_export
+from annotator.exchange.exports import SCOPES, Export, check_may_download, create_export
 from annotator.exchange.models import NumberedSnapshot
+from annotator.exchange.outputs import SnapshotDiff, SnapshotJson
 from annotator.exchange.snapshots.create import create_snapshot
 from annotator.exchange.snapshots.diff import compare
+from annotator.jobs.outputs import JobJson
 from annotator.jobs.selectors import recent_jobs, show_job
 from annotator.jobs.services import enqueue
 from annotator.projects.access import member_for, require
 from annotator.projects.models import Member
-from annotator.web.api import Input, declare, paged
 from annotator.web.files import download
+from annotator.web.rest import Input, ListOf, Operation, paged
 from extraction.formats import WRITERS
 from extraction.formats.losses import describe
 
-_SNAPSHOT = {"number": 1, "sha256": "9f86…", "created": "2027-01-02T10:00:00Z", "card": {}}
 _TYPES = {
     "jsonl": "application/x-ndjson; charset=utf-8",
     "csv": "text/csv; charset=utf-8",
@@ -46,7 +46,7 @@ def _chosen(member: Member, given: Any) -> dict[str, Any]:
     return {"selection": selection_for(member, data), **data}
 
 
-@declare(takes=ExportInput, gives=bytes)
+@Operation("GET", bytes, takes=ExportInput)
 @api_view(["GET"])
 def export(request: Request, project_id: int) -> HttpResponseBase:
     """The file. The header X-Left-Out counts, as JSON, whatever it does not hold."""
@@ -65,7 +65,7 @@ def export(request: Request, project_id: int) -> HttpResponseBase:
     return response
 
 
-@declare(takes=ExportInput, gives=JOB, status=202)
+@Operation("POST", JobJson, takes=ExportInput, status=202)
 @api_view(["POST"])
 def exports(request: Request, project_id: int) -> Response:
     """The same as a job. Its file is at exports/{job_id}/ for a day."""
@@ -73,16 +73,15 @@ def exports(request: Request, project_id: int) -> Response:
     return Response(show_job(enqueue(create_export(member, **_chosen(member, request.data)))), 202)
 
 
-@declare(gives=bytes)
+@Operation("GET", bytes)
 @api_view(["GET"])
 def exported(request: Request, project_id: int, job_id: int) -> HttpResponseBase:
-    job = get_object_or_404(
-        recent_jobs(member_for(caller(request), project_id, "lead")), pk=job_id, kind="export"
-    )
-    # Unaccepted answers were cleared only for the person who asked for them.
-    theirs = job.params["chosen"]["scope"] != "all" or job.creator == caller(request)
-    if "file" not in job.params or not job.result or not theirs:
+    """Gives the file of an export job."""
+    member = member_for(caller(request), project_id, "lead")
+    job = get_object_or_404(recent_jobs(member), pk=job_id, kind="export")
+    if "file" not in job.params or not job.result:
         raise Http404
+    check_may_download(member, job)
     return download(job.params["file"], job.result["name"])
 
 
@@ -91,7 +90,7 @@ class SnapshotInput(Input):
 
 
 def _show(snapshot: NumberedSnapshot) -> dict[str, Any]:
-    return {name: getattr(snapshot, name) for name in _SNAPSHOT}
+    return {name: getattr(snapshot, name) for name in SnapshotJson.__annotations__}
 
 
 def _numbered(request: Request, project_id: int, number: int) -> NumberedSnapshot:
@@ -100,7 +99,8 @@ def _numbered(request: Request, project_id: int, number: int) -> NumberedSnapsho
     )
 
 
-@declare(takes=SnapshotInput, gives=JOB, status=202)
+@Operation("GET", ListOf[SnapshotJson], paging=True)
+@Operation("POST", JobJson, takes=SnapshotInput, status=202)
 @api_view(["GET", "POST"])
 def snapshots(request: Request, project_id: int) -> Response:
     """POST freezes the accepted work under the next number; GET lists the snapshots."""
@@ -110,20 +110,22 @@ def snapshots(request: Request, project_id: int) -> Response:
     return Response(show_job(enqueue(create_snapshot(member, **SnapshotInput.read(request.data)))), 202)
 
 
-@declare(gives=_SNAPSHOT)
+@Operation("GET", SnapshotJson)
 @api_view(["GET"])
 def snapshot(request: Request, project_id: int, number: int) -> Response:
+    """Gives a snapshot with its data card."""
     return Response(_show(_numbered(request, project_id, number)))
 
 
-@declare(gives=bytes)
+@Operation("GET", bytes)
 @api_view(["GET"])
 def snapshot_file(request: Request, project_id: int, number: int) -> HttpResponseBase:
+    """Gives a snapshot's ZIP."""
     found = _numbered(request, project_id, number)
     return download(found.file, f"{found.card['project']}-snapshot-{number}.zip")
 
 
-@declare(gives={kind: {"count": 1, "ids": ["n-7"]} for kind in ("added", "removed", "changed", "moved")})
+@Operation("GET", SnapshotDiff)
 @api_view(["GET"])
 def comparison(request: Request, project_id: int, number: int, other: int) -> Response:
     """What changed from the first snapshot to the other."""

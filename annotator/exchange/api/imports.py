@@ -14,19 +14,20 @@ from annotator.exchange.imports.pipeline import create_import, imports_of, keep_
 from annotator.exchange.imports.preview import preview_of
 from annotator.exchange.imports.undo import undo_import
 from annotator.exchange.models import Upload
+from annotator.exchange.outputs import ImportJson, PreviewJson
 from annotator.exchange.selection_batches import spot_check
+from annotator.jobs.outputs import JobJson
 from annotator.jobs.selectors import show_job
 from annotator.jobs.services import enqueue
 from annotator.projects.access import member_for, require
 from annotator.projects.models import Member
-from annotator.web.api import Input, declare, paged
 from annotator.web.errors import error_body
+from annotator.web.rest import Input, ListOf, Operation, paged
 from annotator.workflow.batches.reports import show_batch
+from annotator.workflow.outputs import BatchJson
 from extraction.errors import Refused
 from extraction.formats import FORMATS
 from extraction.records import MAX_TEXT, dump_record
-
-JOB = {"id": 1, "state": "queued", "progress": 0.0, "result": None, "error": None}
 
 
 class ImportInput(Input):
@@ -76,7 +77,8 @@ def _show(origin: Import) -> dict[str, Any]:
     return {"id": origin.pk, "name": origin.name, "job": origin.job_id, "created": origin.created}
 
 
-@declare(takes=ImportInput, gives=JOB, status=202)
+@Operation("GET", ListOf[ImportJson], paging=True)
+@Operation("POST", JobJson, takes=ImportInput, status=202)
 @api_view(["GET", "POST"])
 def imports(request: Request, project_id: int) -> Response:
     """POST starts an import; GET lists those that are done."""
@@ -90,10 +92,7 @@ def imports(request: Request, project_id: int) -> Response:
     )
 
 
-@declare(
-    takes=ImportInput,
-    gives={"upload": 1, "format": "csv", "encoding": "utf-8", "documents": 2, "complete": True, "labels": {}},
-)
+@Operation("POST", PreviewJson, takes=ImportInput)
 @api_view(["POST"])
 def preview(request: Request, project_id: int) -> Response:
     """What an import with these options would do, from the start of the file. It changes nothing."""
@@ -113,6 +112,7 @@ def preview(request: Request, project_id: int) -> Response:
     )
 
 
+@Operation("DELETE")
 @api_view(["DELETE"])
 def undo(request: Request, project_id: int, import_id: int) -> Response:
     """Undo an import that nobody has worked on."""
@@ -121,7 +121,7 @@ def undo(request: Request, project_id: int, import_id: int) -> Response:
     return Response(status=204)
 
 
-@declare(gives={"id": 1, "kind": "imported", "state": "checking"}, status=201)
+@Operation("POST", BatchJson, status=201)
 @api_view(["POST"])
 def check(request: Request, project_id: int, import_id: int) -> Response:
     """Put the labels that were imported as trusted through a spot check."""

@@ -6,14 +6,15 @@ from rest_framework.response import Response
 from annotator.accounts.authentication import caller
 from annotator.actions.documents import selection_for
 from annotator.corpus.search.inputs import SelectionInput
-from annotator.exchange.api.imports import JOB
 from annotator.exchange.deletion import create_deletion
 from annotator.exchange.selection_batches import batch_of
+from annotator.jobs.outputs import JobJson
 from annotator.jobs.selectors import show_job
 from annotator.jobs.services import enqueue
 from annotator.projects.access import member_for
-from annotator.web.api import declare
+from annotator.web.rest import Operation
 from annotator.workflow.batches.reports import show_batch
+from annotator.workflow.outputs import BatchJson
 
 
 class DeletionInput(SelectionInput):
@@ -22,17 +23,16 @@ class DeletionInput(SelectionInput):
     )
 
 
-@declare(takes=DeletionInput, gives=JOB, status=202)
+@Operation("POST", JobJson, takes=DeletionInput, status=202)
 @api_view(["POST"])
 def delete(request: Request, project_id: int) -> Response:
+    """Starts the job that deletes a selection, with all the work on it."""
     member = member_for(caller(request), project_id, "lead")
     data = DeletionInput.read(request.data)
     return Response(show_job(enqueue(create_deletion(member, selection_for(member, data), **data))), 202)
 
 
-@declare(
-    takes=SelectionInput, gives={"id": 1, "kind": "regular", "state": "labelling", "size": 20}, status=201
-)
+@Operation("POST", BatchJson, takes=SelectionInput, status=201)
 @api_view(["POST"])
 def batch(request: Request, project_id: int) -> Response:
     """A batch of the selected documents that are still unlabelled."""

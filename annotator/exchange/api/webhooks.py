@@ -8,8 +8,9 @@ from rest_framework.response import Response
 
 from annotator.accounts.authentication import caller
 from annotator.exchange.models import Delivery, Webhook
+from annotator.exchange.outputs import DeliveryJson, WebhookJson
 from annotator.exchange.webhooks import EVENTS, add_webhook, manager, remove_webhook
-from annotator.web.api import Input, declare, paged
+from annotator.web.rest import Input, ListOf, Operation, paged
 
 
 class WebhookInput(Input):
@@ -21,11 +22,8 @@ def _show(webhook: Webhook) -> dict[str, Any]:
     return {"id": webhook.pk, "url": webhook.url, "events": webhook.events}
 
 
-@declare(
-    takes=WebhookInput,
-    gives=[{"id": 1, "url": "https://example.org/hook", "events": ["batch.accepted"]}],
-    status=201,
-)
+@Operation("GET", ListOf[WebhookJson], paging=True)
+@Operation("POST", WebhookJson, takes=WebhookInput, status=201)
 @api_view(["GET", "POST"])
 def webhooks(request: Request, project_id: int) -> Response:
     """For a site admin. A new one's `secret` is shown this once."""
@@ -36,8 +34,10 @@ def webhooks(request: Request, project_id: int) -> Response:
     return Response(_show(made) | {"secret": made.secret}, 201)
 
 
+@Operation("DELETE")
 @api_view(["DELETE"])
 def webhook(request: Request, project_id: int, webhook_id: int) -> Response:
+    """Removes a webhook."""
     member = manager(caller(request), project_id)
     remove_webhook(member, get_object_or_404(member.project.webhooks, pk=webhook_id))
     return Response(status=204)
@@ -48,12 +48,9 @@ def _show_delivery(delivery: Delivery) -> dict[str, Any]:
     return {"id": delivery.entry_id, "event": delivery.entry.action} | state
 
 
-@declare(
-    gives=[
-        {"id": 1, "event": "batch.accepted", "attempts": 1, "delivered": True, "outcome": "200", "due": None}
-    ]
-)
+@Operation("GET", ListOf[DeliveryJson], paging=True)
 @api_view(["GET"])
 def deliveries(request: Request, project_id: int, webhook_id: int) -> Response:
+    """Lists a webhook's deliveries, latest first."""
     found = get_object_or_404(manager(caller(request), project_id).project.webhooks, pk=webhook_id)
     return paged(request, found.deliveries.select_related("entry"), _show_delivery, "-id")

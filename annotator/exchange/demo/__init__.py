@@ -1,12 +1,7 @@
 """The demo project: model-written Chinese business news about invented companies and people."""
 
-import random
-import re
-import tomllib
 from collections import Counter
 from dataclasses import replace
-from importlib.resources import files
-from typing import Any
 
 from django.core.files.base import ContentFile
 
@@ -22,44 +17,18 @@ from annotator.projects.access import member_for
 from annotator.projects.labels import add_label
 from annotator.projects.models import Project
 from annotator.projects.services import create_project
+from extraction.demo import demo_examples, demo_material
 from extraction.formats import jsonl
 from extraction.rules.ready_made import READY_MADE
-from extraction.spans import Example, Span
 
 NAME = "演示 Demo"
-SIZE = 360
-
-
-def _material() -> dict[str, Any]:
-    return tomllib.loads(files(__name__).joinpath("news.toml").read_text(encoding="utf-8"))
-
-
-def demo_examples() -> list[Example]:
-    """Sentence frames filled with names; the same every time."""
-    material, rng = _material(), random.Random(7)
-    found: dict[str, Example] = {}
-    while len(found) < SIZE:
-        names = {label: rng.sample(about["names"], 3) for label, about in material["labels"].items()}
-        text, entities = "", []
-        for index, part in enumerate(
-            re.split("[{}]", material["frames"][len(found) % len(material["frames"])])
-        ):
-            if index % 2:
-                entities.append(Span(len(text), len(text) + len(names[part][-1]), part, source="model"))
-                part = names[part].pop()
-            text += part
-        found.setdefault(
-            text, Example(text, entities, id=f"demo-{len(found) + 1}", meta={"origin": "model-written"})
-        )
-    examples = list(found.values())
-    rng.shuffle(examples)
-    return examples
 
 
 def open_demo(creator: User) -> Project:
+    """Find the demo project, or make it with its simulated past."""
     if existing := Project.objects.filter(name=NAME).first():
         return existing
-    material = _material()
+    material = demo_material()
     project = create_project(name=NAME, mode="team", creator=creator, description=material["description"])
     for name, about in material["labels"].items():
         add_label(project=project, name=name, description=about["definition"])
@@ -90,6 +59,6 @@ def open_demo(creator: User) -> Project:
 
 
 def keep_demo_moving() -> None:
-    """The tick's step."""
+    """Let the simulated members do their part; a step of the tick."""
     if project := Project.objects.filter(name=NAME).first():
         follow_the_visitor(project, demo_examples)

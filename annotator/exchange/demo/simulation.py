@@ -45,7 +45,10 @@ class Simulation:
         *self.annotators, self.checker = cast
 
     def knows(self, document: Document) -> bool:
-        """The visitor may have imported other texts, or changed the labels."""
+        """Say whether the right answer to a document is known.
+
+        The visitor may have imported other texts, or changed the labels.
+        """
         names = {label.name for label in self.labels.entities}
         return document.text in self.truth and all(span.label in names for span in self.truth[document.text])
 
@@ -64,7 +67,10 @@ class Simulation:
         return task.assignee or self.annotators[(task.document_id + task.second) % 2]
 
     def do(self, task: Task, slips: Mapping[User, int]) -> None:
-        """As a submit, but with no lease and no request, so that the visitor need not wait for 400 of them."""
+        """Do a task.
+
+        As a submit, but with no lease and no request, so that the visitor need not wait for 400 of them.
+        """
         task.project, author = self.project, self._author(task)
         entities = self.truth[task.document.text]
         self.answers[author] += 1
@@ -89,6 +95,7 @@ class Simulation:
             )
 
     def first_round(self, visitor: Member, kind: str, size: int, slips: Sequence[int]) -> Batch:
+        """Make a batch, and play it up to its first verdict."""
         people = [user.username for user in self.annotators] if kind in Batch.DOUBLED else []
         (batch,) = create_batches(visitor, size=size, kind=kind, people=people)
         self.answers.clear()
@@ -109,7 +116,7 @@ def _enrol(visitor: Member, name: str) -> User:
 
 @transaction.atomic
 def simulate(visitor: Member, truth: Sequence[Example]) -> None:
-    """Ends with a batch for the visitor to label."""
+    """Play the demo's past, and end with a batch for the visitor to label."""
     simulation = Simulation(visitor.project, [_enrol(visitor, name) for name in CAST], truth)
     pilot, *_later = [simulation.first_round(visitor, *batch) for batch in STORY]
     disputed = pilot.tasks.filter(purpose=Purpose.ADJUDICATE, document__split=Document.Split.POOL)
@@ -120,7 +127,7 @@ def simulate(visitor: Member, truth: Sequence[Example]) -> None:
 
 
 def follow_the_visitor(project: Project, truth: Callable[[], Sequence[Example]]) -> None:
-    """Second opinions and spot checks for the visitor's work, until another person joins."""
+    """Give second opinions and spot checks for the visitor's work, until another person joins."""
     waiting = project.tasks.filter(
         Q(purpose=Purpose.LABEL, second=True) | Q(purpose=Purpose.CHECK),
         Q(assignee=None) | Q(assignee__username__in=CAST),

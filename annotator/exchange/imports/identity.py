@@ -33,6 +33,7 @@ T = TypeVar("T", bound=Entry | Refused)
 
 
 def in_chunks(rows: Iterable[T]) -> Iterator[list[T]]:
+    """Group entries into chunks that are quick to write."""
     return chunks(rows, _CHUNK, lambda row: 200 + (len(row.example.text) if isinstance(row, Entry) else 0))
 
 
@@ -73,6 +74,7 @@ def _stored(project: Project, keys: list[str]) -> dict[tuple[str, bool], tuple[i
 
 
 def identify(project: Project, rows: Iterable[Row], split: str) -> Iterator[Entry | Refused]:
+    """Give each row its key, and the document that the project already has for it."""
     has_documents = project.documents.exists()
     for chunk in in_chunks(_keyed(rows, split)):
         stored = _stored(project, [e.key for e in chunk if isinstance(e, Entry)]) if has_documents else {}

@@ -17,7 +17,10 @@ from extraction.formats.losses import detailed
 
 
 def reserve_labels(project: Project, names: Iterable[tuple[str, str]]) -> tuple[list[Label], LabelSet]:
-    """Rows need label ids, but a failed import must leave no label behind. So new ones start inactive."""
+    """Make an import's new labels.
+
+    Rows need label ids, but a failed import must leave no label behind. So new ones start inactive.
+    """
     project.refresh_from_db()
     known = label_set(project)
     missing = [name for name in names if name not in known.ids]
@@ -63,7 +66,9 @@ def _used_since(origin: Import) -> set[int]:
 
 @transaction.atomic
 def take_back_labels(undone: Import) -> None:
-    """Those that it created, unless someone has described or used them, or a later import may have."""
+    """Retire the labels that an undone import created, unless someone has described or used them, or a later import
+    may have.
+    """
     project = undone.project
     project.lock()
     names = ((undone.job and undone.job.result) or {}).get("labels_created")
@@ -76,7 +81,7 @@ def take_back_labels(undone: Import) -> None:
 def add_attributes(
     project: Project, found: Mapping[str, Mapping[str, Iterable[str]]], notes: Counter[str]
 ) -> None:
-    """So that the editor offers them, and a submit may keep them."""
+    """Give labels the attributes that a file used. So that the editor offers them, and a submit may keep them."""
     for label in project.labels.filter(active=True, kind=Label.Kind.ENTITY, name__in=list(found)):
         label.project = project
         attributes = {attribute["name"]: dict(attribute) for attribute in label.attributes}

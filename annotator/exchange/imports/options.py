@@ -45,7 +45,7 @@ OPTION_NAMES = [each.name for each in fields(ImportOptions)]
 
 
 def read_label_names(value: Any) -> dict[str, str]:
-    """From JSON, in which null ignores a label."""
+    """Read from JSON the new names of a file's labels, where null ignores a label."""
     names = expect(value, dict, "labels").items()
     return {
         check_name(name, "labels"): "" if new is None else expect(new, str, "labels") for name, new in names
@@ -53,10 +53,12 @@ def read_label_names(value: Any) -> dict[str, str]:
 
 
 def source_of(upload: Upload, options: ImportOptions) -> Source:
+    """Open an upload with the user's reading options."""
     return Source(local_path(upload.file), upload.name, options.encoding, options)
 
 
 def prepared(project: Project, source: Source, options: ImportOptions) -> Iterator[Row]:
+    """Read a file's rows, relabelled, cleaned and masked as the user chose."""
     spelling = Spelling([*label_set(project).ids, *product(Label.Kind.values, options.labels)])
     masker = Masker(options.names) if options.mask or options.names else None
     for row in read(source, options.format):

@@ -56,11 +56,13 @@ def _collecting_rarely() -> Iterator[None]:
 
 
 def imports_of(member: Member) -> QuerySet[Import]:
+    """Select the finished imports that a member may see."""
     done = member.project.imports.filter(published=True).order_by("-id")
     return done if member.may("admin") else done.exclude(job__admins_only=True)
 
 
 def keep_upload(project: Project, creator: User | None, file: "File[Any]") -> Upload:
+    """Store a file until its preview or its import."""
     name = (file.name or "").rpartition("/")[2].replace("\x00", "")[-255:]
     return Upload.objects.create(project=project, creator=creator, file=store("uploads", file), name=name)
 
@@ -73,7 +75,7 @@ def create_import(
     read_by_a_model: bool = False,
     **options: Any,
 ) -> Job:
-    """`options` are the fields of ImportOptions."""
+    """Make the job that imports a file. `options` are the fields of ImportOptions."""
     chosen = ImportOptions(**options)
     upload = file if isinstance(file, Upload) else keep_upload(project, creator, file)
     params: dict[str, Any] = {
@@ -187,6 +189,7 @@ def _import_patterns(run: JobRun, source: Source, options: ImportOptions) -> Non
 
 
 def import_file(run: JobRun) -> None:
+    """Import a job's file, of documents or of patterns."""
     options = ImportOptions(**run.params["options"])
     if not (upload := Upload.objects.filter(pk=run.params["upload"]).first()):
         raise Refused("upload_gone", _("The uploaded file is no longer kept. Upload it again."))

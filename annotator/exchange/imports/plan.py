@@ -164,6 +164,7 @@ class ImportPlanner:
             self.notes[_NOT_MOVED] += to_dev
 
     def plan(self, entries: Sequence[Entry]) -> tuple[list[PlannedDocument], list[Addition]]:
+        """Turn entries into new documents, and additions to known ones."""
         known = [entry for entry in entries if entry.known]
         self.known += len(known)
         additions = list(self._additions(known)) if known else []

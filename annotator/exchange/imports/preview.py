@@ -73,6 +73,7 @@ def _look(project: Project, source: Source, options: ImportOptions, preview: Pre
 
 
 def preview_of(project: Project, upload: Upload, options: ImportOptions) -> Preview:
+    """Read the start of a file, and say what importing it would do."""
     source = source_of(upload, options)
     source.limit = ROWS
     preview = Preview(source.seen)

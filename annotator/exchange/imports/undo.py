@@ -82,7 +82,7 @@ def _repeated_by(origin: Import) -> Import | None:
 
 
 def undo_import(member: Member, origin: Import) -> None:
-    """Its documents are hidden at once, and the tick removes them."""
+    """Undo an import that nothing depends on. Its documents are hidden at once, and the tick removes them."""
     project = member.project
     with transaction.atomic():
         project.lock()

@@ -92,7 +92,7 @@ class Writer:
         return ids
 
     def write(self, documents: Sequence[PlannedDocument]) -> None:
-        """New documents, hidden until the import is published."""
+        """Store new documents, hidden until the import is published."""
         try:
             with transaction.atomic():
                 ids = self._store(documents, [None] * len(documents))
@@ -135,7 +135,7 @@ class Writer:
 
     @transaction.atomic
     def attach(self, additions: Sequence[Addition]) -> None:
-        """To documents that are already there, if they are still untouched."""
+        """Add labels to documents that are already there, if they are still untouched."""
         ids = [addition.document for addition in additions]
         annotated = Exists(Annotation.objects.filter(document=OuterRef("pk")))
         free = Document.objects.filter(~annotated, pk__in=ids, status="unlabelled")

@@ -47,6 +47,7 @@ def _nothing() -> Conflict:
 
 
 def create_snapshot(member: Member, *, note: str = "") -> Job:
+    """Make the job that freezes the accepted work."""
     if not _accepted(published(member.project)).exclude(split=Document.Split.GOLD).exists():
         raise _nothing()
     return jobs.create(project=member.project, kind="snapshot", creator=member.user, note=note)
@@ -156,6 +157,7 @@ class _Freezer:
 
 
 def freeze(run: JobRun) -> None:
+    """Write the accepted work and its data card as the next numbered snapshot."""
     project = run.project
     # One job of a kind runs in a project at a time, so no other can take this number.
     freezer = _Freezer(run, (project.numbered_snapshots.aggregate(last=Max("number"))["last"] or 0) + 1)

@@ -64,6 +64,7 @@ def _quality(quality: dict[str, Any]) -> Iterator[str]:
 
 
 def readme(card: dict[str, Any]) -> str:
+    """Write a data card in Markdown."""
     splits = [
         {"split": "validation" if split == "dev" else split, "path": name}
         for split, name in FILES.items()

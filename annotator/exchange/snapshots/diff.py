@@ -50,7 +50,10 @@ def _rows(snapshot: NumberedSnapshot) -> Iterator[tuple[str, str, bytes]]:
 
 
 def compare(old: NumberedSnapshot, new: NumberedSnapshot) -> dict[str, Any]:
-    """Documents by id, with the first ids of each kind of change; and the labels whose counts differ."""
+    """Compare two snapshots.
+
+    Documents by id, with the first ids of each kind of change; and the labels whose counts differ.
+    """
     found: dict[str, Any] = {"from": old.number, "to": new.number}
     with scratch_database() as db:
         for table, snapshot in (("old", old), ("new", new)):

@@ -8,14 +8,14 @@ from django.utils.translation import gettext
 from django.views.decorators.http import require_POST
 
 from annotator.accounts.models import SignedIn
-from annotator.accounts.views import require_site_admin
+from annotator.accounts.permissions import require_site_admin
 from annotator.exchange.demo import open_demo
+from annotator.exchange.imports.forms import LABEL_FIELD, OptionsForm, UploadForm
 from annotator.exchange.imports.options import ImportOptions
 from annotator.exchange.imports.pipeline import create_import, imports_of, keep_upload
 from annotator.exchange.imports.preview import Preview, preview_of
 from annotator.exchange.imports.undo import undo_import
 from annotator.exchange.selection_batches import spot_check
-from annotator.exchange.views.import_form import LABEL_FIELD, OptionsForm, UploadForm
 from annotator.jobs.selectors import recent_jobs
 from annotator.jobs.services import enqueue
 from annotator.projects.access import member_for
@@ -29,6 +29,7 @@ _BAD_SHOWN = 20
 
 
 def import_(request: SignedIn, project_id: int) -> HttpResponse:
+    """Take a file, and list earlier imports."""
     member = member_for(request.user, project_id, "lead")
     form = UploadForm.of(request)
     if form.is_valid():
@@ -67,6 +68,7 @@ def _shown(member: Member, found: Preview, options: ImportOptions) -> dict[str, 
 
 
 def preview(request: SignedIn, project_id: int, upload_id: int) -> HttpResponse:
+    """Show what importing a file would do, and start it."""
     member = member_for(request.user, project_id, "lead")
     upload = get_object_or_404(member.project.uploads, pk=upload_id, creator=request.user)
     form, options = OptionsForm.of(request, initial={"split": "pool"}), ImportOptions()
@@ -86,7 +88,7 @@ def preview(request: SignedIn, project_id: int, upload_id: int) -> HttpResponse:
 
 
 def import_job(request: SignedIn, project_id: int, job_id: int) -> HttpResponse:
-    """Its progress and result; a POST takes the good lines of a file that had bad ones."""
+    """Show an import's progress and result; a POST takes the good lines of a file that had bad ones."""
     member = member_for(request.user, project_id, "lead")
     job = get_object_or_404(recent_jobs(member), pk=job_id, kind="import")
     upload = member.project.uploads.filter(pk=job.params["upload"], creator=request.user).first()
@@ -105,6 +107,7 @@ def import_job(request: SignedIn, project_id: int, job_id: int) -> HttpResponse:
 
 @require_POST
 def undo(request: SignedIn, project_id: int, import_id: int) -> HttpResponse:
+    """Undo an import."""
     member = member_for(request.user, project_id, "lead")
     undo_import(member, get_object_or_404(imports_of(member), pk=import_id))
     messages.success(request, gettext("The import is undone."))
@@ -113,11 +116,13 @@ def undo(request: SignedIn, project_id: int, import_id: int) -> HttpResponse:
 
 @require_POST
 def check(request: SignedIn, project_id: int, import_id: int) -> HttpResponse:
+    """Put an import's trusted labels through a spot check."""
     member = member_for(request.user, project_id, "lead")
     return redirect("batch", spot_check(member, get_object_or_404(imports_of(member), pk=import_id)).pk)
 
 
 @require_POST
 def demo(request: SignedIn) -> HttpResponse:
+    """Open the demo project."""
     require_site_admin(request.user)
     return redirect("overview", open_demo(request.user).pk)

@@ -31,6 +31,7 @@ class DeletionForm(Form):
 
 
 def export(request: SignedIn, project_id: int) -> HttpResponse:
+    """Ask for a scope and a format, and start the export."""
     member = member_for(request.user, project_id, "lead")
     selection = selection_for(member, SelectionInput.read(request.GET))
     form, narrowed = ExportForm.of(request), any(vars(selection).values())
@@ -49,6 +50,7 @@ def export(request: SignedIn, project_id: int) -> HttpResponse:
 
 
 def delete(request: SignedIn, project_id: int) -> HttpResponse:
+    """Say what deleting a selection takes, and start that once confirmed."""
     member = member_for(request.user, project_id, "lead")
     selection = selection_for(member, SelectionInput.read(request.GET))
     if (form := DeletionForm.of(request)).is_valid():
@@ -57,6 +59,7 @@ def delete(request: SignedIn, project_id: int) -> HttpResponse:
 
 
 def batch(request: SignedIn, project_id: int) -> HttpResponse:
+    """Make a batch of a selection, once confirmed."""
     member = member_for(request.user, project_id, "lead")
     selection = selection_for(member, SelectionInput.read(request.GET))
     if request.method == "POST":

@@ -28,6 +28,7 @@ class AgainstForm(forms.Form):
 
 
 def snapshots(request: SignedIn, project_id: int) -> HttpResponse:
+    """List the snapshots, and freeze a new one."""
     member = member_for(request.user, project_id, "lead")
     if (form := SnapshotForm.of(request)).is_valid():
         with form.showing_refusals():
@@ -37,6 +38,7 @@ def snapshots(request: SignedIn, project_id: int) -> HttpResponse:
 
 
 def snapshot(request: SignedIn, project_id: int, number: int) -> HttpResponse:
+    """Show a snapshot's data card, and how it differs from another."""
     member = member_for(request.user, project_id, "lead")
     frozen = member.project.numbered_snapshots
     found, comparison = get_object_or_404(frozen, number=number), None

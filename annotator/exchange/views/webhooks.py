@@ -29,6 +29,7 @@ class WebhookForm(Form):
 
 
 def webhooks(request: SignedIn, project_id: int) -> HttpResponse:
+    """List the webhooks with their deliveries, and add one."""
     member = manager(request.user, project_id)
     form, secret = WebhookForm.of(request), None
     if form.is_valid():
@@ -45,6 +46,7 @@ def webhooks(request: SignedIn, project_id: int) -> HttpResponse:
 
 @require_POST
 def remove(request: SignedIn, project_id: int, webhook_id: int) -> HttpResponse:
+    """Remove a webhook."""
     member = manager(request.user, project_id)
     remove_webhook(member, get_object_or_404(member.project.webhooks, pk=webhook_id))
     return redirect("webhooks", project_id)

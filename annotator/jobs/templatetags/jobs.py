@@ -12,12 +12,13 @@ register = template.Library()
 
 @register.filter
 def job_title(job: Job) -> str:
+    """Name a job's kind."""
     return str(KINDS[job.kind].title)
 
 
 @register.inclusion_tag("jobs/panel.html")
 def job_panel(job: Job, member: Member) -> dict[str, Any]:
-    """A job's progress and result. It refreshes itself until the job ends."""
+    """Show a job's progress and result. It refreshes itself until the job ends."""
     kind = KINDS[job.kind]
     context = {"job": job, "member": member, "kind": kind, "shown": selectors.show_job(job)}
     return context | {"stage": kind.stages.get(job.stage, ""), "may_cancel": member.may(kind.permission)}
@@ -25,4 +26,5 @@ def job_panel(job: Job, member: Member) -> dict[str, Any]:
 
 @register.filter
 def lacks_worker(job: Job) -> bool:
+    """Say whether a job is waiting on a queue that nobody serves."""
     return selectors.lacks_worker(job)

@@ -23,7 +23,7 @@ from annotator.projects.models import Member, Project
 from annotator.workflow.batches.create import check_feasible, open_batch
 from annotator.workflow.models import Batch, Task
 from extraction.chunks import chunks
-from extraction.models.inference.decision import chance
+from extraction.models.inference.decision import confidence_of
 from extraction.spans import Answer, Example, Span, without_overlaps
 
 LIKELY = 0.2  # a candidate is only a question, so a miss costs more than a false hit
@@ -33,14 +33,15 @@ LOOKED_AT = 20_000
 def not_being_backfilled(project: Project) -> QuerySet[Document]:
     """Select the accepted documents that no open batch of backfill holds."""
     batches = project.batches.filter(kind=Batch.Kind.BACKFILL, state__in=Batch.OPEN)
-    waiting = Task.objects.filter(document=OuterRef("pk"), batch__in=batches).exclude(
-        state=Task.State.CANCELLED
-    )
+    states = (
+        Task.UNFINISHED if project.solo else (*Task.UNFINISHED, Task.State.DONE)
+    )  # which waits for its gate
+    waiting = Task.objects.filter(document=OuterRef("pk"), batch__in=batches, state__in=states)
     return accepted(visible(project)).filter(~Exists(waiting))
 
 
 def behind_on_labels(project: Project) -> Iterator[int]:
-    """Accepted documents that were labelled before some entity label existed, and have no backfill task."""
+    """Find accepted documents that were labelled before some entity label existed, and have no backfill task."""
     labels = label_set(project)
     entity_labels = {label.name for label in labels.entities}
 
@@ -54,9 +55,9 @@ def behind_on_labels(project: Project) -> Iterator[int]:
 
 
 def _candidates(example: Example, found: list[Span], *, overlaps: bool) -> list[Span]:
-    new = [span for span in found if span.label in example.unknown_labels and chance(span) >= LIKELY]
+    new = [span for span in found if span.label in example.unknown_labels and confidence_of(span) >= LIKELY]
     free = [span for span in new if overlaps or not any(span.overlaps(old) for old in example.entities)]
-    return without_overlaps(sorted(free, key=lambda span: -chance(span)))
+    return without_overlaps(sorted(free, key=lambda span: -confidence_of(span)))
 
 
 def start_backfill(member: Member, *, every: bool = False, llm: bool = False) -> Job:
@@ -70,7 +71,10 @@ def start_backfill(member: Member, *, every: bool = False, llm: bool = False) ->
 
 
 def scan_for_backfill(run: JobRun) -> None:
-    """A document with no candidate stays unknown for the label, unless every one is asked for."""
+    """Make a batch of backfill from what the rules and the models find.
+
+    A document with no candidate stays unknown for the label, unless every one is asked for.
+    """
     project, labels, matcher = run.project, label_set(run.project), matcher_for(run.project)
     ids = list(islice(behind_on_labels(project), LOOKED_AT))
     predictor, language_model = best_predictor(run), LlmClient(project) if run.params["llm"] else None

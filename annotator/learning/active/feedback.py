@@ -36,6 +36,7 @@ QUICK_SLICE = 1000  # the quick learner keeps every output of the encoder in mem
 
 
 def has_open_batch(project: Project) -> bool:
+    """Say whether a feedback batch is still open."""
     return project.batches.filter(kind=Batch.Kind.FEEDBACK, state__in=Batch.OPEN).exists()
 
 
@@ -140,7 +141,7 @@ def _labelled_samples(project: Project) -> Any:
 
 
 def live_scores(project: Project) -> list[dict[str, Any]]:
-    """Each version's F1 on random documents that it was asked about before anyone had labelled them."""
+    """Compute each version's F1 on random documents that it was asked about before anyone had labelled them."""
     labels = label_set(project)
     tallies: defaultdict[int, list[Tally]] = defaultdict(list)
     for number, said, right in _labelled_samples(project).values_list(

@@ -17,7 +17,7 @@ from annotator.projects.labels import label_set
 from annotator.projects.models import Member, Project
 from extraction.chunks import chunks
 from extraction.errors import Refused
-from extraction.models.training.data import Material
+from extraction.models.training.data import TrainingData
 from extraction.quality.corrections import corrections
 from extraction.selection.expected_gain import expected_gain
 
@@ -34,7 +34,10 @@ def start_curve(member: Member) -> Job:
 
 
 def draw_curve(run: JobRun) -> None:
-    """The quick learner on an eighth, a quarter, half and all of the work. A retrain lies higher, with a like slope."""
+    """Score the quick learner on an eighth, a quarter, half and all of the work.
+
+    A retrain lies higher, with a like slope.
+    """
     project = run.project
     examples, dev = newest_work(project, CURVE_CHARACTERS, 2 * DEV_CHARACTERS)
     if len(examples) < SMALLEST or not any(example.entities for example in dev):
@@ -47,7 +50,7 @@ def draw_curve(run: JobRun) -> None:
     points = []
     for part in (examples[: len(examples) // share] for share in (8, 4, 2, 1)):
         if any(example.entities for example in part):
-            scores = fit_head(run, Material(part, dev))[0].card.scores or {}
+            scores = fit_head(run, TrainingData(part, dev))[0].card.scores or {}
             points.append((len(part), scores["strict"]["f1"] or 0))
     beyond = submitted(learnable(project)).count() - len(examples)  # work that the curve had no room for
     gains = [expected_gain(points, more) for more in (beyond, beyond + NEXT)]
@@ -61,7 +64,7 @@ def draw_curve(run: JobRun) -> None:
 
 
 def effort(project: Project) -> list[dict[str, Any]]:
-    """Corrections and seconds a document over the latest work, with suggestions and without."""
+    """Measure corrections and seconds a document over the latest work, with suggestions and without."""
     labels = label_set(project)
     own = Annotation.objects.filter(
         document__project=project, purpose="label", seconds__isnull=False

@@ -35,10 +35,12 @@ COUNTED = 5000
 
 
 def band_of(project: Project) -> Band:
+    """Give the project's mid-confidence band."""
     return project.options.band_low, project.options.band_high
 
 
 def guesses_of(text: str, found: Prediction) -> list[Guess]:
+    """List a prediction's entities and relations, by wording and confidence."""
     wordings = [text[span.start : span.end] for span in found.entities]
     links = [
         Guess(f"{wordings[r.head]}→{wordings[r.tail]}", r.label, r.confidence or 0) for r in found.relations
@@ -52,6 +54,7 @@ def _keep(rows: list[Scored]) -> None:
 
 
 def score_documents(run: JobRun, predictor: Predictor, ids: Sequence[int]) -> None:
+    """Run a model over documents, and keep its suggestions and its doubts."""
     project, done = run.project, 0
     labels, band = label_set(project), band_of(project)
     scorer = {"project": project, "scorer": predictor.scorer.id, "quick": predictor.scorer.quick}
@@ -81,7 +84,7 @@ def score_documents(run: JobRun, predictor: Predictor, ids: Sequence[int]) -> No
             guesses = guesses_of(example.text, found)
             row = Scored(document_id=pk, doubt=doubt(guesses, band), **scorer)
             row.guesses = (
-                [[guess.wording, guess.label, guess.chance] for guess in guesses] if row.doubt else []
+                [[guess.wording, guess.label, guess.confidence] for guess in guesses] if row.doubt else []
             )
             row.in_band = labels.pack(
                 Answer([s for s in found.candidates if guess_of(example.text, s).within(band)])
@@ -99,7 +102,7 @@ def score_documents(run: JobRun, predictor: Predictor, ids: Sequence[int]) -> No
 
 
 def unscored(project: Project, scorer: Scorer, ids: Sequence[int]) -> list[int]:
-    """Those that a model may read and this one has not, in the same order."""
+    """List those that a model may read and this one has not, in the same order."""
     read = Exists(Scored.objects.filter(document=OuterRef("pk"), scorer=scorer.id, quick=scorer.quick))
     missing = {
         pk
@@ -110,6 +113,7 @@ def unscored(project: Project, scorer: Scorer, ids: Sequence[int]) -> list[int]:
 
 
 def score_shard(run: JobRun) -> None:
+    """Score one worker's share of the pool."""
     predictor = predictor_of(run.project.model_versions.get(pk=run.params["version"]))
     ids = unscored(run.project, predictor.scorer, run.params["documents"])
     score_documents(run, predictor, ids)
@@ -118,7 +122,7 @@ def score_shard(run: JobRun) -> None:
 
 
 def score_in_shards(run: JobRun, predictor: Predictor, ids: Sequence[int]) -> None:
-    """One shard for each worker. This one does its own, and then any that nobody has taken."""
+    """Score documents in one shard for each worker. This one does its own, and then any that nobody has taken."""
     ids = unscored(run.project, predictor.scorer, ids)
     workers = (
         1 if predictor.scorer.quick else live_workers(DEFAULT_QUEUE).count()
@@ -155,7 +159,7 @@ def in_doubt(project: Project, scorer: Scorer) -> QuerySet[Scored]:
 
 
 def label_counts(project: Project) -> Counter[str]:
-    """Entities of each label in the latest work."""
+    """Count entities of each label in the latest work."""
     labels = label_set(project)
     counts = Counter(dict.fromkeys((label.name for label in labels.entities), 0))
     for entities in (
@@ -166,6 +170,7 @@ def label_counts(project: Project) -> Counter[str]:
 
 
 def most_doubtful(project: Project, scored: QuerySet[Scored], budget: int) -> list[Pick]:
+    """Pick the documents that people should label first."""
     by_text: dict[int, tuple[int, list[Guess]]] = {}  # a copy would teach nothing new
     for pk, fingerprint, guesses in scored.values_list("document", "document__fingerprint", "guesses")[
         : RANKED * budget

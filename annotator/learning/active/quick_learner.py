@@ -3,7 +3,7 @@
 import time
 from dataclasses import replace
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from cachetools import LRUCache
 from django.conf import settings
@@ -25,8 +25,9 @@ from annotator.projects.labels import label_set
 from annotator.projects.models import Project
 from extraction.errors import Refused
 from extraction.models.inference.prediction import f1_of
-from extraction.models.recipe import METHODS, RECIPES
-from extraction.models.training.data import Material
+from extraction.models.presets import METHOD_RECIPES, RECIPES
+from extraction.models.training.data import TrainingData
+from extraction.models.training.events import TrainingEvent
 from extraction.spans import Example
 
 if TYPE_CHECKING:
@@ -62,11 +63,11 @@ def newest_work(
     )
 
 
-def fit_head(run: JobRun, material: Material) -> tuple["Tagger", Refused | None]:
-    """If the encoder cannot be had, a feature CRF stands in, and the reason comes with it."""
+def fit_head(run: JobRun, material: TrainingData) -> tuple["Tagger", Refused | None]:
+    """Fit the quick learner. If the encoder cannot be had, a feature CRF stands in, and the reason comes with it."""
     from extraction.models.quick import fit_quickly, fit_without_encoder
 
-    def report(event: dict[str, Any]) -> None:
+    def report(event: TrainingEvent) -> None:
         run.progress(event["stage"], event["progress"])
 
     last = latest_fit(run.project)
@@ -86,15 +87,17 @@ def fit_head(run: JobRun, material: Material) -> tuple["Tagger", Refused | None]
             if error.code not in ("encoder_unavailable", "bad_encoder"):
                 raise
             reason, _encoder["ask_again"] = error, time.monotonic() + AFTER_FAILURE.total_seconds()
-        rules = knowledge(run.project, METHODS["features"])["rules"]
+        rules = knowledge(run.project, METHOD_RECIPES["features"])["rules"]
         return fit_without_encoder(replace(material, rules=rules), report), reason
 
 
 def is_on(project: Project) -> bool:
+    """Say whether the site and the project both allow the quick learner."""
     return bool(settings.QUICK_LEARNER and project.options.quick_learner)
 
 
 def fit_is_due(project: Project, fit: QuickFit | None, version: ModelVersion | None) -> bool:
+    """Say whether enough has changed since the last fit."""
     if not is_on(project):
         return False
     if fit is None:
@@ -117,7 +120,7 @@ def _fit(run: JobRun, version: ModelVersion | None) -> QuickFit:
     learned, dev = newest_work(project, TRAINING_CHARACTERS, DEV_CHARACTERS)
     fit.documents = len(learned)
     try:
-        tagger, reason = fit_head(run, Material(learned, dev, answers=span_answers(project)[-ANSWERS:]))
+        tagger, reason = fit_head(run, TrainingData(learned, dev, answers=span_answers(project)[-ANSWERS:]))
     except Refused as error:
         fit.error = error.to_json()
     else:
@@ -145,7 +148,7 @@ def best_scorer(project: Project) -> Scorer | None:
 
 
 def best_predictor(run: JobRun) -> Predictor | None:
-    """Fits the quick learner if that is due, or if it is the better one and another process fitted it."""
+    """Give the model that should suggest. It fits the quick learner if that is due, or if another process fitted it."""
     project = run.project
     fit, version, best = latest_fit(project), serving_model(project), best_scorer(project)
     if fit_is_due(project, fit, version) or (best and best.quick and best.id not in _fitted):

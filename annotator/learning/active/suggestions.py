@@ -28,7 +28,7 @@ def _waiting(project: Project) -> QuerySet[Task]:
 
 
 def head_of_queue(project: Project) -> list[int]:
-    """The documents that people will get next, or in a solo project may."""
+    """List the documents that people will get next, or in a solo project may."""
     rows = list(
         _waiting(project).order_by("priority", "id").values_list("document", Length("document__text"))[:HEAD]
     )
@@ -46,7 +46,7 @@ def _plan(project: Project, picks: list[Pick]) -> None:
 
 
 def order_solo_queue(project: Project, scorer: Scorer) -> None:
-    """Replaces the doubtful picks that nobody has opened, and keeps random ones at their share, for dev's sake."""
+    """Replace the doubtful picks that nobody has opened, and keeps random ones at their share, for dev's sake."""
     options, own = project.options, project.tasks.filter(batch=None, purpose=Task.Purpose.LABEL)
     with transaction.atomic():
         project.lock()
@@ -81,6 +81,7 @@ def _orders_queue(project: Project) -> bool:
 
 
 def suggest(run: JobRun) -> None:
+    """Score the head of the queue with the best model."""
     project, scored = run.project, 0
     if predictor := best_predictor(run):
         for again in (False, True):  # the second time, for what was just drawn at random
@@ -94,6 +95,7 @@ def suggest(run: JobRun) -> None:
 
 
 def suggestions_are_due(project: Project) -> bool:
+    """Say whether a fit is due, or the head of the queue lacks suggestions."""
     if fit_is_due(project, latest_fit(project), serving_model(project)):
         return True
     if (scorer := best_scorer(project)) is None:

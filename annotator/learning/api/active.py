@@ -4,38 +4,31 @@ from collections.abc import Callable
 from typing import Any
 
 from django.shortcuts import get_object_or_404
-from rest_framework import serializers
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotator.accounts.authentication import caller
-from annotator.accounts.views import require_site_admin
+from annotator.accounts.permissions import require_site_admin
 from annotator.jobs.models import Job
+from annotator.jobs.outputs import JobJson
 from annotator.jobs.selectors import show_job
 from annotator.learning import llm
 from annotator.learning.active import feedback, learning_curve
 from annotator.learning.active.backfill import start_backfill
 from annotator.learning.active.quick_learner import best_scorer
 from annotator.learning.active.span_questions import question_batches, show_questions, start_questions
-from annotator.learning.api.versions import JOB
-from annotator.learning.inputs import AimInput, BackfillInput, LlmInput, QuestionsInput
+from annotator.learning.inputs import AimInput, BackfillInput, EndpointInput, LlmInput, QuestionsInput
 from annotator.learning.models import LabelAim, LlmEndpoint
+from annotator.learning.outputs import AimJson, DevRenewed, EndpointJson, LearningStatus, QuestionSetJson
 from annotator.learning.selectors import latest_fit, serving_model
 from annotator.learning.serving import monitors
 from annotator.learning.versions.thresholds import set_aim, swept
 from annotator.projects.access import member_for
-from annotator.web.api import Input, declare, paged
 from annotator.web.errors import error_body
+from annotator.web.rest import Input, ListOf, Operation, paged
 from annotator.workflow.batches import lead_actions
 from extraction.errors import Refused
-
-
-class EndpointInput(Input):
-    url = serializers.CharField(max_length=500, allow_blank=True)
-    model = serializers.CharField(max_length=200, default="")
-    key = serializers.CharField(max_length=500, required=False, allow_blank=True)
-    daily_requests = serializers.IntegerField(min_value=0, max_value=10**7, default=1000)
 
 
 def _start(request: Request, project_id: int, start: Callable[..., Job], shape: type[Input]) -> Response:
@@ -43,14 +36,15 @@ def _start(request: Request, project_id: int, start: Callable[..., Job], shape: 
     return Response(show_job(start(member, **shape.read(request.data))), 202)
 
 
-@declare(gives=JOB, status=202)
+@Operation("POST", JobJson, status=202)
 @api_view(["POST"])
 def start_feedback(request: Request, project_id: int) -> Response:
+    """Starts the job that makes a feedback batch."""
     member = member_for(caller(request), project_id, "lead")
     return Response(show_job(feedback.start_feedback(project=member.project, creator=member.user)), 202)
 
 
-@declare(gives={"added": 80})
+@Operation("POST", DevRenewed)
 @api_view(["POST"])
 def renew_dev(request: Request, project_id: int) -> Response:
     """Moves feedback's labelled random documents to dev."""
@@ -58,7 +52,8 @@ def renew_dev(request: Request, project_id: int) -> Response:
     return Response({"added": feedback.renew_dev(member.project, member.user)})
 
 
-@declare(takes=QuestionsInput, gives=[{"id": 1, "state": "labelling", "size": 200}])
+@Operation("GET", ListOf[QuestionSetJson], paging=True)
+@Operation("POST", JobJson, takes=QuestionsInput, status=202)
 @api_view(["GET", "POST"])
 def question_sets(request: Request, project_id: int) -> Response:
     """One-span questions. A POST starts the job that picks a new set."""
@@ -69,6 +64,7 @@ def question_sets(request: Request, project_id: int) -> Response:
     )
 
 
+@Operation("POST")
 @api_view(["POST"])
 def cancel_questions(request: Request, project_id: int, set_id: int) -> Response:
     """Cancels a set of questions, if it is still open."""
@@ -78,36 +74,28 @@ def cancel_questions(request: Request, project_id: int, set_id: int) -> Response
     return Response(status=204)
 
 
-@declare(takes=BackfillInput, gives=JOB, status=202)
+@Operation("POST", JobJson, takes=BackfillInput, status=202)
 @api_view(["POST"])
 def backfill(request: Request, project_id: int) -> Response:
     """Makes tasks for the labels that older accepted work does not cover."""
     return _start(request, project_id, start_backfill, BackfillInput)
 
 
-@declare(takes=LlmInput, gives=JOB, status=202)
+@Operation("POST", JobJson, takes=LlmInput, status=202)
 @api_view(["POST"])
 def llm_suggestions(request: Request, project_id: int) -> Response:
+    """Starts the job that asks the language model for suggestions."""
     return _start(request, project_id, llm.start_llm_suggestions, LlmInput)
 
 
-@declare(gives=JOB, status=202)
+@Operation("POST", JobJson, status=202)
 @api_view(["POST"])
 def curve(request: Request, project_id: int) -> Response:
     """The job's result is the learning curve, and the gain to expect from 500 more documents."""
     return _start(request, project_id, learning_curve.start_curve, Input)
 
 
-@declare(
-    gives={
-        "suggestions": "quick",
-        "quick": {"documents": 40, "f1": 0.5},
-        "live": [],
-        "effort": [],
-        "alerts": [],
-        "readings": [],
-    }
-)
+@Operation("GET", LearningStatus)
 @api_view(["GET"])
 def learning(request: Request, project_id: int) -> Response:
     """Which model suggests, live scores, effort over time, and the monitors."""
@@ -133,7 +121,8 @@ def learning(request: Request, project_id: int) -> Response:
     )
 
 
-@declare(takes=AimInput, gives={"aim": "balanced", "threshold": 0.35, "promised": True})
+@Operation("GET", AimJson)
+@Operation("PUT", AimJson, takes=AimInput)
 @api_view(["GET", "PUT"])
 def aim(request: Request, project_id: int, label_id: int) -> Response:
     """Whether a miss or a false hit costs more, or a precision to hold, and the threshold that follows."""
@@ -151,9 +140,8 @@ def aim(request: Request, project_id: int, label_id: int) -> Response:
     return Response(shown)
 
 
-@declare(
-    takes=EndpointInput, gives={"url": "http://127.0.0.1:8080/v1", "model": "qwen", "daily_requests": 1000}
-)
+@Operation("GET", EndpointJson)
+@Operation("PUT", EndpointJson, takes=EndpointInput)
 @api_view(["GET", "PUT"])
 def endpoint(request: Request) -> Response:
     """The site's language model. An empty `url` turns it off."""

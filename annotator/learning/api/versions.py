@@ -6,89 +6,48 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
-from rest_framework import serializers
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotator.accounts.authentication import caller
+from annotator.jobs.outputs import JobJson
 from annotator.jobs.selectors import show_job
-from annotator.learning.inputs import RollBackInput
+from annotator.learning.inputs import (
+    CompareInput,
+    ErrorsInput,
+    PredictInput,
+    RecipeInput,
+    RetrainInput,
+    RollBackInput,
+    UploadInput,
+)
 from annotator.learning.models import ModelVersion
+from annotator.learning.outputs import (
+    DevError,
+    Predicted,
+    RecipeChoice,
+    SavedRecipeJson,
+    VersionInFull,
+    VersionJson,
+)
+from annotator.learning.selectors import version_for
 from annotator.learning.serving import prediction
 from annotator.learning.training.method_comparison import start_comparison
 from annotator.learning.training.recipes import recipe_choices, save_recipe
 from annotator.learning.training.retrain import start_retrain
 from annotator.learning.versions import archives, promotion
+from annotator.learning.versions.archives import zip_response
 from annotator.learning.versions.evaluation import dev_errors
-from annotator.learning.views.versions import ERROR_KINDS, version_for, zip_response
 from annotator.projects.access import member_for, require
-from annotator.web.api import Input, declare, listed, paged
 from annotator.web.errors import error_body
-from extraction.models.recipe import DEFAULT_COMPARISON, METHODS
+from annotator.web.rest import ListOf, Operation, listed, paged
 from extraction.records import dump_answer, dump_record, expect
 from extraction.spans import Example
 
-JOB = {"id": 1, "state": "queued", "progress": 0.0}
-_VERSION = {"number": 1, "serving": True, "labels": ["ORG"], "temperature": 1.8}
-
-
-class RetrainInput(Input):
-    recipe = serializers.JSONField(
-        required=False, help_text="A preset's or saved recipe's name, or an object of options."
-    )
-    seed = serializers.IntegerField(min_value=0, max_value=2**31, required=False)
-    start_from = serializers.IntegerField(
-        required=False, help_text="A project whose serving model to go on from."
-    )
-    joint = serializers.IntegerField(required=False, help_text="A project to train together with.")
-
-
-class CompareInput(Input):
-    methods = serializers.ListField(
-        child=serializers.ChoiceField(list(METHODS)),
-        min_length=1,
-        max_length=len(METHODS),
-        default=DEFAULT_COMPARISON,
-    )
-    shots = serializers.ListField(
-        child=serializers.IntegerField(min_value=1, max_value=1000),
-        min_length=1,
-        max_length=10,
-        default=[5, 20],
-    )
-    seeds = serializers.IntegerField(min_value=1, max_value=10, default=3)
-    joint = serializers.IntegerField(
-        required=False, help_text="The related project, for the methods that borrow."
-    )
-    seq2seq = serializers.CharField(default="", help_text="The model for the encoder-decoder methods.")
-
-
-class RecipeInput(Input):
-    name = serializers.CharField()
-    options = serializers.DictField()
-    chosen = serializers.BooleanField(default=False)
-
-
-class UploadInput(Input):
-    file = serializers.FileField(help_text="A ZIP of a model folder.")
-
-
-class ErrorsInput(Input):
-    kind = serializers.ChoiceField(list(ERROR_KINDS), default="")
-
-
-class PredictInput(Input):
-    texts = serializers.JSONField(help_text="One text, or a list of texts or of {text, meta}.")
-    store = serializers.BooleanField(
-        default=True, help_text="Whether doubtful and random texts may go into the pool."
-    )
-    llm = serializers.BooleanField(
-        default=False, help_text="Whether the language model decides where the model is unsure."
-    )
-
 
 def show_version(version: ModelVersion) -> dict[str, Any]:
+    """Write a version with its model card."""
     about = {
         "number": version.number,
         "serving": version.serving,
@@ -103,7 +62,7 @@ def _check_borrowing(request: Request, data: dict[str, Any]) -> None:
         raise PermissionDenied(_("A token for one project cannot borrow from another."))
 
 
-@declare(takes=CompareInput, gives=JOB, status=202)
+@Operation("POST", JobJson, takes=CompareInput, status=202)
 @api_view(["POST"])
 def compare(request: Request, project_id: int) -> Response:
     """The job's result has a row for each method and size. To adopt one, save the recipe `{"base": method}` as chosen."""
@@ -112,16 +71,18 @@ def compare(request: Request, project_id: int) -> Response:
     return Response(show_job(start_comparison(member, **data)), 202)
 
 
-@declare(takes=RetrainInput, gives=JOB, status=202)
+@Operation("POST", JobJson, takes=RetrainInput, status=202)
 @api_view(["POST"])
 def retrain(request: Request, project_id: int) -> Response:
+    """Starts a retrain."""
     member = member_for(caller(request), project_id, "admin")
     data = RetrainInput.read(request.data)
     _check_borrowing(request, data)
     return Response(show_job(start_retrain(project=member.project, creator=member.user, **data)), 202)
 
 
-@declare(takes=RecipeInput, gives=[{"name": "standard", "minutes": 4}])
+@Operation("GET", ListOf[RecipeChoice])
+@Operation("POST", SavedRecipeJson, takes=RecipeInput, status=201)
 @api_view(["GET", "POST"])
 def recipes(request: Request, project_id: int) -> Response:
     """Presets and saved recipes, each with an estimate of its time."""
@@ -134,13 +95,16 @@ def recipes(request: Request, project_id: int) -> Response:
     return Response({"name": saved.name, "options": saved.options, "chosen": saved.chosen}, 201)
 
 
+@Operation("DELETE")
 @api_view(["DELETE"])
 def recipe(request: Request, project_id: int, name: str) -> Response:
+    """Deletes a saved recipe."""
     get_object_or_404(member_for(caller(request), project_id, "admin").project.recipes, name=name).delete()
     return Response(status=204)
 
 
-@declare(takes=UploadInput, gives=[_VERSION])
+@Operation("GET", ListOf[VersionJson], paging=True)
+@Operation("POST", JobJson, takes=UploadInput, status=202)
 @api_view(["GET", "POST"])
 def models(request: Request, project_id: int) -> Response:
     """A POST uploads a model that was trained elsewhere, as a job."""
@@ -158,14 +122,15 @@ def models(request: Request, project_id: int) -> Response:
     )
 
 
-@declare(gives=_VERSION)
+@Operation("GET", VersionInFull)
 @api_view(["GET"])
 def version(request: Request, project_id: int, number: int) -> Response:
+    """Gives a version with its report on dev."""
     found = version_for(caller(request), project_id, number, "lead")[1]
     return Response(show_version(found) | {"report": found.evaluation.report})
 
 
-@declare(takes=ErrorsInput)
+@Operation("GET", ListOf[DevError], takes=ErrorsInput)
 @api_view(["GET"])
 def errors(request: Request, project_id: int, number: int) -> Response:
     """A version's errors on dev."""
@@ -179,26 +144,29 @@ def errors(request: Request, project_id: int, number: int) -> Response:
     )
 
 
-@declare(gives=_VERSION)
+@Operation("POST", VersionJson)
 @api_view(["POST"])
 def promote(request: Request, project_id: int, number: int) -> Response:
+    """Makes a version serve."""
     member, found = version_for(caller(request), project_id, number, "admin")
     promotion.promote(found, member.user)
     return Response(show_version(found))
 
 
-@declare(gives=_VERSION)
+@Operation("POST", VersionJson, takes=RollBackInput)
 @api_view(["POST"])
 def roll_back(request: Request, project_id: int) -> Response:
+    """Makes the version that served before serve again."""
     member = member_for(caller(request), project_id, "admin")
     return Response(
         show_version(promotion.roll_back(member.project, member.user, **RollBackInput.read(request.data)))
     )
 
 
-@declare(gives=bytes)
+@Operation("GET", bytes)
 @api_view(["GET"])
 def download(request: Request, project_id: int, number: int) -> HttpResponseBase:
+    """Gives a version's folder as a ZIP."""
     member, found = version_for(caller(request), project_id, number, "admin")
     return zip_response(found, member.user)
 
@@ -209,9 +177,7 @@ def _example(item: Any) -> Example:
     return Example(expect(item, str, "texts[]"))
 
 
-@declare(
-    takes=PredictInput, gives={"results": [{"entities": [], "relations": []}], "model": 1, "calibrated": True}
-)
+@Operation("POST", Predicted, takes=PredictInput)
 @api_view(["POST"])
 def predict(request: Request, project_id: int) -> Response:
     """By the serving model, or by the rules while `model` is null."""

@@ -52,13 +52,14 @@ def _read(version: ModelVersion) -> None:
 
 
 def read_monitors() -> None:
+    """Judge each version's traffic once there is enough of it."""
     full = TrafficCount.objects.values("version").annotate(total=Sum("texts")).filter(total__gte=WINDOW)
     for version in ModelVersion.objects.filter(pk__in=[row["version"] for row in full]):
         _read(version)
 
 
 def alerts(project: Project) -> list[dict[str, str]]:
-    """What fires in the serving model's latest reading."""
+    """List what fires in the serving model's latest reading."""
     version = serving_model(project)
     if not version or not (reading := version.readings.order_by("id").last()):
         return []
@@ -81,6 +82,7 @@ def alerts(project: Project) -> list[dict[str, str]]:
 
 
 def readings(project: Project) -> list[dict[str, Any]]:
+    """List the serving model's readings, for a plot."""
     rows = MonitorReading.objects.filter(version__project=project, version__serving=True).order_by("id")
     return [
         {"reading": number, "texts": row.texts, "created": row.created.isoformat()}

@@ -18,7 +18,7 @@ from annotator.learning.versions.predictor import predictor_of
 from annotator.prelabels.matcher import matcher_for
 from annotator.projects.models import Project
 from extraction.errors import Refused
-from extraction.models.inference.decision import chance
+from extraction.models.inference.decision import confidence_of
 from extraction.models.inference.prediction import Prediction
 from extraction.records import MAX_TEXT, check_storable
 from extraction.selection.doubt import doubt
@@ -35,7 +35,7 @@ _cache_lock = threading.Lock()
 
 
 def run_model(version: ModelVersion, texts: Sequence[str | Example]) -> list[Prediction]:
-    """With the labels' names and thresholds of today."""
+    """Predict with a version, from the cache where it can, with today's label names and thresholds."""
     field = version.card["recipe"]["context_field"]
     examples = [Example(text) if isinstance(text, str) else text for text in texts]
     keys = [(version.folder, version.project.stamp, e.text, str(e.meta.get(field))) for e in examples]
@@ -63,7 +63,7 @@ def _with_llm(client: llm.LlmClient, text: str, found: Prediction) -> Answer:
     """The model's confident entities stay, and the language model decides the rest."""
     if may_be_gold(client.project, text) or (spans := client.suggest(text)) is None:
         return found.answer
-    sure = [span for span in found.entities if chance(span) > band_of(client.project)[1]]
+    sure = [span for span in found.entities if confidence_of(span) > band_of(client.project)[1]]
     return found.answer.with_entities(sorted({*sure, *without_overlaps([*sure, *spans])}))
 
 
@@ -82,7 +82,7 @@ def predict(
     use_llm: bool = False,
     count: bool = True,
 ) -> Predictions:
-    """By the rules while there is no model."""
+    """Predict with the serving model, or with the rules while there is none."""
     texts = [example.text for example in examples]
     if len(texts) > MAX_TEXTS or sum(map(len, texts)) > MAX_TEXT:
         message = _("One call may hold %(texts)s texts and %(characters)s characters. Send them in parts.")

@@ -17,12 +17,13 @@ from annotator.jobs.runner import JobRun
 from annotator.learning.selectors import accepted
 from annotator.learning.training.recipes import check_recipe
 from annotator.learning.training.trainer import events_of
-from annotator.learning.training.trainer_files import write_material
+from annotator.learning.training.trainer_files import write_training_files
 from annotator.projects.access import member_for
 from annotator.projects.models import Member
 from annotator.web.errors import Conflict
 from annotator.web.files import local_path
-from extraction.models.recipe import BORROWING, METHODS, Recipe
+from extraction.models.presets import BORROWING, METHOD_RECIPES
+from extraction.models.recipe import Recipe
 
 TITLES = {
     "standard": _("BERT-CRF"),
@@ -52,6 +53,7 @@ def start_comparison(
     joint: int | None = None,
     seq2seq: str = "",
 ) -> Job:
+    """Start the job that compares methods."""
     check_recipe({"encoder": seq2seq}, member.user)
     if not accepted(dev_set(member.project)).exists():
         raise Conflict(
@@ -76,6 +78,7 @@ def start_comparison(
 
 
 def compare(run: JobRun) -> None:
+    """Train each method on k-shot samples, and score it on dev."""
     params, rows = run.params, []
     run.progress("snapshot", 0)
     with tempfile.TemporaryDirectory(dir=settings.HOME, prefix="training-") as room:
@@ -84,7 +87,7 @@ def compare(run: JobRun) -> None:
             f"--encoder={settings.ENCODER}",
             f"--seq2seq={params['seq2seq']}",
         ]
-        arguments += write_material(
+        arguments += write_training_files(
             Path(room), run.project, _EVERYTHING, start_from=None, joint=params["joint"]
         )
         arguments += [
@@ -104,12 +107,15 @@ def compare(run: JobRun) -> None:
 
 
 def can_adopt(name: str) -> bool:
-    """Those that borrow are chosen with each retrain, where the other project is named."""
-    return name in METHODS and METHODS[name].serves and name not in BORROWING
+    """Say whether a method can be the project's recipe.
+
+    Those that borrow are chosen with each retrain, where the other project is named.
+    """
+    return name in METHOD_RECIPES and METHOD_RECIPES[name].serves and name not in BORROWING
 
 
 def shown(job: Job) -> dict[str, Any]:
-    """A finished comparison, for its table and its plot."""
+    """Lay a finished comparison out for its table and its plot."""
     rows = (job.result or {})["rows"]
     names = list(dict.fromkeys(row["method"] for row in rows))
     best = {shots: max(row["f1"] for row in rows if row["shots"] == shots) for shots in job.params["shots"]}

@@ -16,7 +16,8 @@ from annotator.learning.models import SavedRecipe
 from annotator.learning.selectors import accepted
 from annotator.projects.models import Project
 from extraction.errors import Refused
-from extraction.models.recipe import DEFAULT_RECIPE, RECIPES, Recipe, known_options, parse_recipe
+from extraction.models.presets import DEFAULT_RECIPE, RECIPES, parse_recipe
+from extraction.models.recipe import Recipe, known_options
 from extraction.models.training.auto_config import work
 from extraction.records import check_name
 
@@ -33,7 +34,7 @@ TITLES = {
 
 
 def options_of(project: Project, recipe: Any) -> Any:
-    """What `parse_recipe` takes, from a saved recipe's name, a preset's, an object, or None for the chosen one."""
+    """Give what `parse_recipe` takes, from a saved recipe's name, a preset's, an object, or None for the chosen one."""
     if recipe is None:
         chosen = project.recipes.filter(chosen=True).first()
         return known_options(chosen.options) if chosen else DEFAULT_RECIPE
@@ -42,6 +43,7 @@ def options_of(project: Project, recipe: Any) -> Any:
 
 
 def check_recipe(options: Any, author: User) -> Recipe:
+    """Read a recipe, refusing an encoder that its author may not name."""
     recipe = parse_recipe(options)
     if not author.is_superuser and (recipe.encoder or any("encoder" in member for member in recipe.members)):
         raise Refused("encoder_needs_site_admin", _("Only a site admin can name an encoder.")).at(
@@ -54,6 +56,7 @@ def check_recipe(options: Any, author: User) -> Recipe:
 def save_recipe(
     *, project: Project, author: User, name: str, options: Any, chosen: bool = False
 ) -> SavedRecipe:
+    """Save a recipe under a name, perhaps as the project's default."""
     if check_name(name, "name") in RECIPES:
         raise Refused("name_taken", _("That is the name of a preset.")).at(field="name")
     check_recipe(options, author)
@@ -70,6 +73,7 @@ class TrainingSize:
 
     @classmethod
     def of(cls, project: Project) -> "TrainingSize":
+        """Measure what a retrain would read."""
         learned = accepted(learnable(project)).aggregate(
             documents=Count("id"), characters=Sum(Length("text"))
         )
@@ -79,11 +83,12 @@ class TrainingSize:
         return cls(learned["documents"], learned["characters"] or 0, pool)
 
     def work(self, recipe: Recipe) -> float:
+        """Estimate a recipe's work on this much data."""
         return work(recipe, self.documents, self.characters, self.pool)
 
 
 def recipe_choices(project: Project) -> list[dict[str, Any]]:
-    """Each recipe with an estimate of its time, the one that Retrain would use first."""
+    """List each recipe with an estimate of its time, the one that Retrain would use first."""
     size = TrainingSize.of(project)
     last = (
         project.jobs.filter(kind="retrain", state=Job.State.DONE)

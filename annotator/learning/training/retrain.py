@@ -20,7 +20,7 @@ from annotator.jobs.runner import JobRun
 from annotator.learning.selectors import accepted
 from annotator.learning.training.recipes import TrainingSize, check_recipe, options_of
 from annotator.learning.training.trainer import events_of
-from annotator.learning.training.trainer_files import write_material
+from annotator.learning.training.trainer_files import write_training_files
 from annotator.learning.versions.promotion import add_version
 from annotator.projects.access import member_for
 from annotator.projects.labels import label_set
@@ -29,7 +29,7 @@ from annotator.web.errors import Conflict
 from annotator.web.files import local_path
 from annotator.workflow.batches.near_gold import require_screened
 from extraction.errors import Refused
-from extraction.models.recipe import parse_recipe
+from extraction.models.presets import parse_recipe
 
 
 def start_retrain(
@@ -41,7 +41,10 @@ def start_retrain(
     start_from: int | None = None,
     joint: int | None = None,
 ) -> Job:
-    """`start_from` and `joint` are other projects, whose data the creator must be allowed to export."""
+    """Start a retrain.
+
+    `start_from` and `joint` are other projects, whose data the creator must be allowed to export.
+    """
     options = options_of(project, recipe)
     chosen = check_recipe(options, creator) if creator and isinstance(recipe, dict) else parse_recipe(options)
     chosen = chosen.changed(
@@ -77,7 +80,7 @@ def _prepare(run: JobRun, room: Path) -> dict[str, Any]:
             f"--recipe={room / 'recipe.json'}",
             f"--checkpoints={room / 'checkpoints'}",
         ]
-        arguments += write_material(
+        arguments += write_training_files(
             room, project, recipe, start_from=run.params["start_from"], joint=run.params["joint"]
         )
         relation_ids = {label.name: label.pk for label in label_set(project).relations}
@@ -93,6 +96,7 @@ def _prepare(run: JobRun, room: Path) -> dict[str, Any]:
 
 
 def retrain(run: JobRun) -> None:
+    """Take a snapshot, run the trainer on it, and add the version."""
     room, started = _workroom(run.job.pk), time.monotonic()
     plan, out = _prepare(run, room), room / "model"
     shutil.rmtree(out, ignore_errors=True)
@@ -104,13 +108,14 @@ def retrain(run: JobRun) -> None:
             if "loss" in event:
                 run.plot({name: event[name] for name in ("step", "loss", "f1", "outside")})
     snapshot = run.project.snapshots.get(pk=plan["snapshot"])
-    timing = {"seconds": round(time.monotonic() - started), "work": plan["work"] * (run.job.attempt == 1)}
+    work = plan["work"] if run.job.attempt == 1 else 0  # the time of a resumed run says nothing about speed
+    timing = {"seconds": round(time.monotonic() - started), "work": work}
     add_version(run, out, snapshot, snapshot.label_ids, plan["relation_ids"], **timing)
     shutil.rmtree(room, ignore_errors=True)
 
 
 def clear_workrooms() -> None:
-    """Those of retrains that failed or were cancelled."""
+    """Remove the working folders of retrains that failed or were cancelled."""
     rooms = {int(room.name): room for room in _workroom(0).parent.glob("[0-9]*")}
     if rooms:
         for job_id in rooms.keys() - set(

@@ -27,7 +27,7 @@ def _forward(stream: IO[bytes], lines: "queue.Queue[bytes]") -> None:
 
 
 def events_of(name: str, arguments: Sequence[str]) -> Generator[dict[str, Any], None, None]:
-    """The trainer's events, and an empty one in each silent second. Closing the iterator kills it."""
+    """Yield the trainer's events, and an empty one in each silent second. Closing the iterator kills it."""
     command = [sys.executable, "-P", "-m", "extraction", name, *arguments, "--events"]
     with (
         tempfile.TemporaryFile() as log,

@@ -46,6 +46,7 @@ def _pool(project: Project, size: int) -> Iterable[Example]:
 
 
 def knowledge(project: Project, recipe: Recipe) -> dict[str, Any]:
+    """Gather the rules, definitions and allowed relation ends that a recipe reads."""
     names, rules = label_set(project).names, []
     if recipe.reads_rules:
         for rule in project.rules.filter(enabled=True).order_by("id"):
@@ -86,10 +87,10 @@ def _start_from(project: Project, other: Project) -> Path:
     return local_path(version.folder)
 
 
-def write_material(
+def write_training_files(
     folder: Path, project: Project, recipe: Recipe, *, start_from: int | None, joint: int | None
 ) -> list[str]:
-    """Returns the trainer's arguments for it."""
+    """Write what the trainer reads beside the snapshot, and give its arguments for that."""
     (folder / "knowledge.json").write_text(json.dumps(knowledge(project, recipe)), encoding="utf-8")
     answers = (replace(each, meta=each.meta | {"settled": each.settled}) for each in span_answers(project))
     arguments = [f"--knowledge={folder / 'knowledge.json'}", *_file(folder, "answers", answers)]

@@ -10,6 +10,7 @@ from typing import IO, Any
 from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
+from django.http import FileResponse, HttpResponseBase
 from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import User
@@ -26,7 +27,7 @@ from annotator.projects.models import Project
 from annotator.web.files import local_path, store
 from extraction.errors import Refused
 from extraction.models import methods
-from extraction.models.card import Card
+from extraction.models.card import ModelCard
 from extraction.spans import Example
 
 MAX_UNPACKED = 4 * 2**30
@@ -36,6 +37,7 @@ SAFE = (".json", ".safetensors")  # neither can hold code
 
 
 def zipped(version: ModelVersion, actor: User) -> IO[bytes]:
+    """Pack a version's folder as a ZIP."""
     audit.record(version.project, actor, "model.downloaded", number=version.number)
     file = tempfile.TemporaryFile(dir=settings.HOME)  # noqa: SIM115  # the response closes it
     with zipfile.ZipFile(file, "w") as archive:
@@ -47,6 +49,7 @@ def zipped(version: ModelVersion, actor: User) -> IO[bytes]:
 
 
 def start_upload(*, project: Project, creator: User, file: "File[Any]") -> Job:
+    """Start the job that takes in an uploaded model."""
     return jobs.start(project=project, kind="upload", creator=creator, file=store("uploads", file))
 
 
@@ -108,10 +111,11 @@ def _check_loads(folder: Path, dev: list[Example]) -> None:
 
 
 def take_upload(run: JobRun) -> None:
+    """Check an uploaded model, and add it as a version."""
     with tempfile.TemporaryDirectory(dir=settings.HOME, prefix="training-") as scratch:
         folder, labels = Path(scratch), label_set(run.project)
         _unpack(local_path(run.params["file"]), folder)
-        card = Card.load(folder)
+        card = ModelCard.load(folder)
         label_ids = {label.name: label.pk for label in labels.entities if label.name in card.labels}
         if not label_ids:
             message = _("The model knows none of this project's labels. Its own are: %(known)s.")
@@ -127,3 +131,8 @@ def take_upload(run: JobRun) -> None:
             unknown_labels=sorted(set(card.labels) - label_ids.keys()),
         )
     default_storage.delete(run.params["file"])
+
+
+def zip_response(version: ModelVersion, user: User) -> HttpResponseBase:
+    """Answer with a version's ZIP."""
+    return FileResponse(zipped(version, user), as_attachment=True, filename=f"model-{version.number}.zip")

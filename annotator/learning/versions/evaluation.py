@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from django.utils.translation import gettext_lazy as _
+
 from annotator.corpus.splits.training_data import dev_set, learnable
 from annotator.jobs.runner import JobRun
 from annotator.learning.models import Evaluation, ModelVersion
@@ -31,6 +33,7 @@ AROUND = 40
 def predict_all(
     run: JobRun, predictor: Predictor, texts: Sequence[Example], stage: str = "evaluating"
 ) -> list[Prediction]:
+    """Predict in chunks, reporting progress between them."""
     found: list[Prediction] = []
     for chunk in chunks(texts, CHUNK_CHARACTERS, lambda example: len(example.text)):
         run.progress(stage, len(found) / len(texts))
@@ -54,7 +57,7 @@ def _by_meta(dev: Sequence[Example], found: Sequence[Prediction]) -> list[dict[s
 
 def _errors(example: Example, found: Prediction) -> Iterator[tuple[str, Span | None, Span | None]]:
     """Each with its kind, the right span and the predicted one."""
-    predicted = {span for span in found.entities if span.label not in example.unknown_labels}
+    predicted = example.knowable(found.entities)
     missed, spurious = set(example.entities) - predicted, predicted - set(example.entities)
     for right, wrong in pair_overlapping(missed, spurious):
         missed.remove(right)
@@ -67,7 +70,7 @@ def _errors(example: Example, found: Prediction) -> Iterator[tuple[str, Span | N
 def evaluate(
     version: ModelVersion, dev_by_id: Mapping[int, Example], found: Sequence[Prediction]
 ) -> Evaluation:
-    """Not yet saved."""
+    """Score a version's predictions on dev. The result is not yet saved."""
     project, dev = version.project, list(dev_by_id.values())
     labels, matcher = label_set(project), matcher_for(project)
     candidates = [each.candidates for each in found]
@@ -108,7 +111,10 @@ def evaluate(
 
 
 def traffic_of(project: Project, texts: Sequence[str], found: Sequence[Prediction]) -> Traffic:
-    """By label id, and from the candidates, so that neither a rename nor a new threshold looks like drift."""
+    """Count predictions for the monitors.
+
+    By label id, and from the candidates, so that neither a rename nor a new threshold looks like drift.
+    """
     labels = label_set(project)
     likely = ([s for s in each.candidates if (s.confidence or 0) >= Decision.threshold] for each in found)
     return Traffic.of(
@@ -117,7 +123,7 @@ def traffic_of(project: Project, texts: Sequence[str], found: Sequence[Predictio
 
 
 def dev_errors(version: ModelVersion, kind: str = "", limit: int = 200) -> list[dict[str, Any]]:
-    """With a little text around each, for the documents that are still in dev."""
+    """List a version's errors. With a little text around each, for the documents that are still in dev."""
     project, names = version.project, label_set(version.project).names
     errors = [error for error in version.evaluation.errors if kind in ("", error["kind"])][:limit]
     texts = dict(
@@ -138,3 +144,11 @@ def dev_errors(version: ModelVersion, kind: str = "", limit: int = 200) -> list[
         }
         shown.append({"kind": error["kind"], "document": error["document"]} | sides)
     return shown
+
+
+ERROR_KINDS = {
+    "boundary": _("Wrong edge"),
+    "label": _("Wrong label"),
+    "missed": _("Missed"),
+    "spurious": _("Spurious"),
+}

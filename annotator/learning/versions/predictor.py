@@ -16,6 +16,7 @@ from annotator.projects.models import Project
 from annotator.web.files import local_path
 from extraction.models import methods
 from extraction.models.inference.prediction import Prediction
+from extraction.models.registry import METHODS
 from extraction.spans import Example, Span
 
 if TYPE_CHECKING:
@@ -87,11 +88,13 @@ class Predictor:
 
 
 def predictor_of(version: ModelVersion, *, as_trained: bool = False) -> Predictor:
-    """`as_trained` leaves the leads' thresholds out, so that versions compare."""
+    """Wrap a version for its project. `as_trained` leaves the leads' thresholds out, so that versions compare."""
     thresholds = {} if as_trained else stated_thresholds(version)
     load = partial(_load, version.folder)
     label_ids = dict(version.label_ids)
-    if version.card["recipe"]["method"] == "prompt":  # it can be asked about labels that are newer than it
+    if METHODS[
+        version.card["recipe"]["method"]
+    ].reads_definitions:  # it can be asked about labels that are newer than it
         label_ids |= {
             each.name: each.pk
             for each in label_set(version.project).entities

@@ -27,7 +27,7 @@ from annotator.web.files import store_folder
 from annotator.workflow.batches import transitions
 from annotator.workflow.models import Batch
 from extraction.formats import jsonl
-from extraction.models.card import Card
+from extraction.models.card import ModelCard
 from extraction.models.inference.prediction import scores_of
 from extraction.quality.scores import Tally
 
@@ -47,7 +47,7 @@ def promote(version: ModelVersion, actor: User | None) -> None:
 
 
 def previous_version(project: Project) -> ModelVersion | None:
-    """The one that served before this one did."""
+    """Find the one that served before this one did."""
     return project.model_versions.filter(serving=False, served__isnull=False).order_by("served").last()
 
 
@@ -106,11 +106,12 @@ def add_version(
     relation_ids: dict[str, int],
     **details: Any,
 ) -> None:
-    """Ends the job. A retrained version serves if it is no worse than the serving one on today's dev set.
+    """Score a model folder, add it as a version, and end the job. A retrained one serves if it is no worse than the
+    serving one on today's dev set. An uploaded one may have learned from dev, so an admin decides.
 
     An uploaded one may have learned from dev, so an admin decides.
     """
-    project, card = run.project, Card.load(local)
+    project, card = run.project, ModelCard.load(local)
     card.counts["near_dev"] = snapshot.counts.get("near_dev", 0) if snapshot else 0
     run.progress("storing", 0)
     version = ModelVersion(

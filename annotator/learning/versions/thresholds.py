@@ -21,16 +21,18 @@ def _swept(version_id: int, project_id: int, stamp: UUID) -> dict[int, Threshold
 
 
 def swept(version: ModelVersion) -> dict[int, Threshold]:
-    """For the labels that have an aim. The others keep the model's own threshold."""
+    """Find the threshold of each label that has an aim. The others keep the model's own."""
     return _swept(version.pk, version.project_id, version.project.stamp)
 
 
 def stated_thresholds(version: ModelVersion) -> dict[int, float]:
+    """Give those thresholds as plain numbers, by label id."""
     return {label: threshold.value for label, threshold in swept(version).items()}
 
 
 @transaction.atomic
 def set_aim(label: Label, *, aim: str = LabelAim.Aim.BALANCED, precision: float | None = None) -> None:
+    """Say what a lead wants of a label's predictions."""
     if aim == LabelAim.Aim.BALANCED and precision is None:
         LabelAim.objects.filter(label=label).delete()
     else:

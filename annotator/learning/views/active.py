@@ -1,7 +1,5 @@
 """The loop around a model: asking people, whether to go on, and serving."""
 
-from itertools import islice
-
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -9,11 +7,12 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from annotator.accounts.models import SignedIn
-from annotator.accounts.views import require_site_admin
+from annotator.accounts.permissions import require_site_admin
+from annotator.actions.reports import documents_behind_on_labels
 from annotator.jobs.selectors import recent_jobs
 from annotator.learning import llm
 from annotator.learning.active import feedback, learning_curve
-from annotator.learning.active.backfill import behind_on_labels, start_backfill
+from annotator.learning.active.backfill import start_backfill
 from annotator.learning.active.quick_learner import best_scorer
 from annotator.learning.active.span_questions import question_batches, show_questions, start_questions
 from annotator.learning.forms import BackfillForm, EndpointForm, LlmForm, QuestionsForm
@@ -33,10 +32,10 @@ JOB_FORMS: dict[str, type[Form]] = {
     "backfill": BackfillForm,
     "llm": LlmForm,
 }
-BEHIND_SHOWN = 1000
 
 
 def asking(request: SignedIn, project_id: int) -> HttpResponse:
+    """Show the ways in which a model asks people: feedback, questions, backfill and the LLM."""
     member = member_for(request.user, project_id, "lead")
     project, endpoint = member.project, LlmEndpoint.objects.first()
     forms = {kind: form(auto_id=f"{kind}_%s", label_suffix="") for kind, form in JOB_FORMS.items()}
@@ -54,8 +53,7 @@ def asking(request: SignedIn, project_id: int) -> HttpResponse:
             (each, show_questions(each), missing_people(each))
             for each in question_batches(project).order_by("-id")[:5]
         ],
-        "behind": len(list(islice(behind_on_labels(project), BEHIND_SHOWN))),
-        "behind_shown": BEHIND_SHOWN,
+        "behind": documents_behind_on_labels(member),
         "endpoint": endpoint,
         "used": llm.used_today(project),
     }
@@ -64,6 +62,7 @@ def asking(request: SignedIn, project_id: int) -> HttpResponse:
 
 @require_POST
 def start_feedback(request: SignedIn, project_id: int) -> HttpResponse:
+    """Start feedback."""
     feedback.start_feedback(
         project=member_for(request.user, project_id, "lead").project, creator=request.user
     )
@@ -72,6 +71,7 @@ def start_feedback(request: SignedIn, project_id: int) -> HttpResponse:
 
 @require_POST
 def renew_dev(request: SignedIn, project_id: int) -> HttpResponse:
+    """Renew the dev set."""
     count = feedback.renew_dev(member_for(request.user, project_id, "admin").project, request.user)
     messages.success(request, _("%(count)s documents moved to the dev set.") % {"count": count})
     return redirect("asking", project_id)
@@ -79,29 +79,34 @@ def renew_dev(request: SignedIn, project_id: int) -> HttpResponse:
 
 @require_POST
 def questions(request: SignedIn, project_id: int) -> HttpResponse:
+    """Start a batch of one-span questions."""
     start_questions(member_for(request.user, project_id, "lead"), **QuestionsInput.read(request.POST))
     return redirect("asking", project_id)
 
 
 @require_POST
 def backfill(request: SignedIn, project_id: int) -> HttpResponse:
+    """Start a backfill."""
     start_backfill(member_for(request.user, project_id, "lead"), **BackfillInput.read(request.POST))
     return redirect("asking", project_id)
 
 
 @require_POST
 def llm_suggestions(request: SignedIn, project_id: int) -> HttpResponse:
+    """Ask the language model for suggestions."""
     llm.start_llm_suggestions(member_for(request.user, project_id, "lead"), **LlmInput.read(request.POST))
     return redirect("asking", project_id)
 
 
 @require_POST
 def curve(request: SignedIn, project_id: int) -> HttpResponse:
+    """Draw the learning curve."""
     learning_curve.start_curve(member_for(request.user, project_id, "lead"))
     return redirect("outlook", project_id)
 
 
 def worth_it(request: SignedIn, project_id: int) -> HttpResponse:
+    """Show the learning curve, and what a document costs."""
     member = member_for(request.user, project_id, "lead")
     context = {
         "member": member,
@@ -112,6 +117,7 @@ def worth_it(request: SignedIn, project_id: int) -> HttpResponse:
 
 
 def serving_page(request: SignedIn, project_id: int) -> HttpResponse:
+    """Show what serves, with its thresholds and monitors, and try it on a text."""
     member = member_for(request.user, project_id, "lead")
     project, text, tried = member.project, request.POST.get("text", ""), None
     if text.strip():
@@ -144,6 +150,7 @@ def serving_page(request: SignedIn, project_id: int) -> HttpResponse:
 
 @require_POST
 def aim(request: SignedIn, project_id: int, label_id: int) -> HttpResponse:
+    """Set a label's aim."""
     label = get_object_or_404(
         member_for(request.user, project_id, "lead").project.labels, pk=label_id, active=True
     )
@@ -152,6 +159,7 @@ def aim(request: SignedIn, project_id: int, label_id: int) -> HttpResponse:
 
 
 def endpoint(request: SignedIn) -> HttpResponse:
+    """Let a site admin name the language model."""
     require_site_admin(request.user)
     form = EndpointForm.of(
         request, initial=LlmEndpoint.objects.values("url", "model", "daily_requests").first()

@@ -1,38 +1,29 @@
 """Model versions: retraining, recipes, a version's page, and which one serves."""
 
-from django.http import FileResponse, HttpResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect, render
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
 from django.utils.translation import gettext
-from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from annotator.accounts.models import SignedIn, User
+from annotator.accounts.models import SignedIn
 from annotator.jobs.selectors import recent_jobs
 from annotator.learning.active.quick_learner import FIRST_FIT, best_scorer, is_on
 from annotator.learning.forms import HEADS, CompareForm, RecipeForm, RetrainForm
-from annotator.learning.inputs import RollBackInput
-from annotator.learning.models import ModelVersion
-from annotator.learning.selectors import latest_fit, newly_accepted
+from annotator.learning.inputs import RollBackInput, UploadInput
+from annotator.learning.selectors import latest_fit, newly_accepted, version_for
 from annotator.learning.training import method_comparison
 from annotator.learning.training.recipes import options_of, recipe_choices, save_recipe
 from annotator.learning.training.retrain import start_retrain
 from annotator.learning.versions import archives, promotion
-from annotator.learning.versions.evaluation import dev_errors
+from annotator.learning.versions.evaluation import ERROR_KINDS, dev_errors
 from annotator.projects.access import member_for, require
-from annotator.projects.models import Member, Permission
 from annotator.web.errors import error_body
-from extraction.errors import Refused
+from extraction.errors import Refused, gettext_noop
 from extraction.models.training.auto_config import REASONS
-
-ERROR_KINDS = {
-    "boundary": _("Wrong edge"),
-    "label": _("Wrong label"),
-    "missed": _("Missed"),
-    "spurious": _("Spurious"),
-}
 
 
 def models(request: SignedIn, project_id: int) -> HttpResponse:
+    """List the versions, and start a retrain."""
     member = member_for(request.user, project_id, "lead")
     project = member.project
     form = RetrainForm.of(request, member=member, recipe_choices=recipe_choices(project))
@@ -63,12 +54,11 @@ def models(request: SignedIn, project_id: int) -> HttpResponse:
 
 
 def recipes(request: SignedIn, project_id: int) -> HttpResponse:
+    """Edit and save a recipe."""
     member = member_for(request.user, project_id, "admin")
     project, name = member.project, request.GET.get("name", "auto")
     saved = project.recipes.filter(name=name).first()
-    if "delete" in request.POST and saved:
-        saved.delete()
-        return redirect("recipes", project_id)
+
     initial = {"name": saved.name, "chosen": saved.chosen} if saved else {}
     form = RecipeForm.of(
         request, stored=options_of(project, name), site_admin=request.user.is_superuser, initial=initial
@@ -89,16 +79,9 @@ def recipes(request: SignedIn, project_id: int) -> HttpResponse:
 
 
 def compare(request: SignedIn, project_id: int) -> HttpResponse:
+    """Show the latest comparison of methods, and start one."""
     member = member_for(request.user, project_id, "admin")
-    if method_comparison.can_adopt(name := request.POST.get("adopt", "")):
-        save_recipe(
-            project=member.project,
-            author=request.user,
-            name=str(method_comparison.TITLES[name]),
-            options={"base": name},
-            chosen=True,
-        )
-        return redirect("models", project_id)
+
     form = CompareForm.of(request, member=member)
     if form.is_valid():
         with form.showing_refusals():
@@ -114,14 +97,28 @@ def compare(request: SignedIn, project_id: int) -> HttpResponse:
     return render(request, "learning/compare.html", context)
 
 
-def version_for(
-    user: User, project_id: int, number: int, permission: Permission
-) -> tuple[Member, ModelVersion]:
-    member = member_for(user, project_id, permission)
-    return member, get_object_or_404(member.project.model_versions, number=number)
+@require_POST
+def adopt_method(request: SignedIn, project_id: int) -> HttpResponse:
+    """Make a compared method the project's recipe."""
+    project, name = member_for(request.user, project_id, "admin").project, request.POST.get("adopt", "")
+    if not method_comparison.can_adopt(name):
+        raise Refused("not_servable", gettext_noop("This method can be compared, but cannot serve."))
+    title = str(method_comparison.TITLES[name])
+    save_recipe(project=project, author=request.user, name=title, options={"base": name}, chosen=True)
+    return redirect("models", project_id)
+
+
+@require_POST
+def delete_recipe(request: SignedIn, project_id: int) -> HttpResponse:
+    """Delete a saved recipe."""
+    member_for(request.user, project_id, "admin").project.recipes.filter(
+        name=request.POST.get("delete")
+    ).delete()
+    return redirect("recipes", project_id)
 
 
 def version(request: SignedIn, project_id: int, number: int) -> HttpResponse:
+    """Show a version's scores and errors."""
     member, found = version_for(request.user, project_id, number, "lead")
     report, kind = found.evaluation.report, request.GET.get("errors", "")
     recipe, kinds = found.card["recipe"], [error["kind"] for error in found.evaluation.errors]
@@ -143,26 +140,22 @@ def version(request: SignedIn, project_id: int, number: int) -> HttpResponse:
 
 @require_POST
 def promote(request: SignedIn, project_id: int, number: int) -> HttpResponse:
+    """Make a version serve."""
     promotion.promote(version_for(request.user, project_id, number, "admin")[1], request.user)
     return redirect("models", project_id)
 
 
 @require_POST
 def roll_back(request: SignedIn, project_id: int) -> HttpResponse:
+    """Go back to the version that served before."""
     project = member_for(request.user, project_id, "admin").project
     promotion.roll_back(project, request.user, **RollBackInput.read(request.POST))
     return redirect("models", project_id)
 
 
-def zip_response(version: ModelVersion, user: User) -> HttpResponseBase:
-    return FileResponse(
-        archives.zipped(version, user), as_attachment=True, filename=f"model-{version.number}.zip"
-    )
-
-
 @require_POST
 def upload(request: SignedIn, project_id: int) -> HttpResponse:
+    """Take in a model that was trained elsewhere."""
     project = member_for(request.user, project_id, "admin").project
-    if file := request.FILES.get("file"):
-        archives.start_upload(project=project, creator=request.user, file=file)
+    archives.start_upload(project=project, creator=request.user, **UploadInput.read(request.FILES))
     return redirect("models", project_id)

@@ -51,7 +51,10 @@ def _write_files(archive: ZipFile) -> list[str]:
 
 
 def back_up(path: Path) -> dict[str, Any]:
-    """Returns the manifest. Files come after rows: each was stored before its row, and never changes."""
+    """Write the database and the stored files to one ZIP.
+
+    Returns the manifest. Files come after rows: each was stored before its row, and never changes.
+    """
     handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}-")  # only its owner may read it
     try:
         with os.fdopen(handle, "wb") as file:

@@ -87,7 +87,7 @@ def _restore_rows(archive: ZipFile, manifest: dict[str, Any]) -> None:
 
 
 def restore(path: Path, *, replace: bool = False) -> tuple[dict[str, Any], Path | None]:
-    """Returns the manifest, and where the site that it replaced was saved."""
+    """Read a backup into this site. Returns the manifest, and where the site that it replaced was saved."""
     saved = None
     try:
         with ZipFile(path) as archive:

@@ -14,13 +14,14 @@ KEPT = 3
 
 
 def safety_path(reason: str, suffix: str) -> Path:
+    """Name a new safety copy."""
     folder = Path(settings.HOME, "backups")
     folder.mkdir(exist_ok=True)
     return folder / f"before-{reason}-{timezone.now():%Y%m%d-%H%M%S-%f}.{suffix}"
 
 
 def copy_before_migrating(*, plan: list[Any], **details: Any) -> None:
-    """Stored files are not copied: no migration changes them."""
+    """Copy the database before it is migrated. Stored files are not copied: no migration changes them."""
     if connection.vendor != "sqlite" or not plan or not connection.introspection.table_names():
         return
     path = safety_path("migration", "sqlite3")

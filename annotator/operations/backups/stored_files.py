@@ -11,6 +11,7 @@ PASSING = ("uploads/", "exports/")  # removed within days, so a row may outlive 
 
 
 def stored_files(folder: str = "") -> Iterator[str]:
+    """List the files in the store."""
     with suppress(FileNotFoundError):
         folders, files = default_storage.listdir(folder)
         yield from (folder + name for name in files)
@@ -19,12 +20,15 @@ def stored_files(folder: str = "") -> Iterator[str]:
 
 
 def entry_of(name: str) -> str:
-    """What a row would call it: a model's file goes by its folder."""
+    """Give what a row would call it: a model's file goes by its folder."""
     return "/".join(name.split("/")[:2])
 
 
 def named_entries(models: Iterable[Model]) -> set[str]:
-    """A row names a stored file in a field called `file`, or a folder in one called `folder`."""
+    """Find the stored files that rows name.
+
+    A row names a stored file in a field called `file`, or a folder in one called `folder`.
+    """
     return {
         name
         for model in models

@@ -20,19 +20,20 @@ _NOT_JSON_VALUES = (models.DateField, models.UUIDField, models.BinaryField, mode
 
 
 def applied_migrations() -> list[Migration]:
+    """List the migrations that this database has had."""
     loader = MigrationLoader(connection)
     return sorted(key for key in loader.applied_migrations if key in loader.graph.nodes)
 
 
 def models_after(migrations: list[Migration]) -> list[Model]:
-    """Our lasting models, as those migrations left them."""
+    """List our lasting models, as those migrations left them."""
     ours = {app.label for app in apps.get_app_configs() if app.name.startswith("annotator.")}
     state = MigrationLoader(None).project_state(migrations)
     return [m for m in state.apps.get_models() if m._meta.app_label in ours and m._meta.label not in _PASSING]
 
 
 def dump(model: Model) -> Iterator[bytes]:
-    """The column names, then a line a row. JSON columns stay text, which is exact and far quicker."""
+    """Write a table. The column names, then a line a row. JSON columns stay text, which is exact and far quicker."""
     fields = model._meta.concrete_fields
     yield orjson.dumps([field.attname for field in fields]) + b"\n"
     columns = [
@@ -44,7 +45,7 @@ def dump(model: Model) -> Iterator[bytes]:
 
 
 def load(model: Model, lines: Iterable[bytes]) -> int:
-    """Returns the number of rows."""
+    """Read a table back. Returns the number of rows."""
     lines, count = iter(lines), 0
     columns = orjson.loads(next(lines))
     known = {field.attname: field for field in model._meta.concrete_fields}
@@ -64,7 +65,10 @@ def load(model: Model, lines: Iterable[bytes]) -> int:
 
 
 def advance_ids(loaded: Iterable[Model]) -> None:
-    """Past the rows, and never back: a running server caches by id. SQLite does both by itself."""
+    """Move the id sequences on.
+
+    Past the rows, and never back: a running server caches by id. SQLite does both by itself.
+    """
     if connection.vendor != "postgresql":
         return
     with connection.cursor() as cursor:

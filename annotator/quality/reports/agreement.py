@@ -103,6 +103,7 @@ def shared_documents(
 
 
 def agreement_report(shared: Sequence[SharedDocument]) -> dict[str, Any]:
+    """Add up the agreement, in all and by person, label, length, batch, week and metadata."""
     tallies: defaultdict[Facet, list[Tally]] = defaultdict(list)
     counts: Counter[Facet] = Counter()
     tags: Counter[tuple[str, str]] = Counter()
@@ -113,8 +114,7 @@ def agreement_report(shared: Sequence[SharedDocument]) -> dict[str, Any]:
         tags.update(each.found.tags)
 
     def figure(*facet: str) -> dict[str, Any]:
-        found = tallies.get(facet, [])
-        return show_tally(sum(found, Tally())) | {"documents": len(found)}
+        return dict(show_tally(tallies.get(facet, [])))
 
     def headline(name: str) -> dict[str, Any]:
         return figure(name) | {"interval": f1_interval(tallies.get((name,), []))}
@@ -157,7 +157,7 @@ def documents_behind(shared: Sequence[SharedDocument], facet: Facet) -> list[Sha
 
 
 def report_rows(report: dict[str, Any]) -> Iterator[list[Any]]:
-    """The report as one flat table."""
+    """Write the report as one flat table."""
     yield ["section", "name", "f1", "matched", "first", "second", "documents", "low", "high", "value"]
 
     def row(section: str, name: str, figure: dict[str, Any]) -> list[Any]:

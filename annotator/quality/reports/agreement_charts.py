@@ -12,10 +12,12 @@ MAX_SIDE = 50  # of a matrix: the people or labels with the most to show
 
 
 def of(*facet: str) -> str:
+    """Write the query that opens the texts behind a number."""
     return urlencode({"of": facet}, doseq=True)
 
 
 def heat(f1: float | None) -> str:
+    """Name the CSS class that colours an F1."""
     steps = (0.6, 0.75, 0.85, 0.9)
     return "" if f1 is None else f"heat-{sum(f1 >= step for step in steps)}"
 
@@ -31,6 +33,8 @@ def _matrix(cells: dict[tuple[str, ...], dict[str, Any]], weight: str) -> dict[s
 
 
 def layout(report: dict[str, Any], meta: str) -> dict[str, Any]:
+    """Arrange the report as headlines, tables and matrices."""
+
     def table(title: str, section: str, facet: str, field: str) -> tuple[str, list[dict[str, Any]]]:
         return title, [row | {"name": row[field], "of": of(facet, row[field])} for row in report[section]]
 
@@ -46,7 +50,8 @@ def layout(report: dict[str, Any], meta: str) -> dict[str, Any]:
         table(meta, "meta", "meta", "value"),
     ]
     headlines = [(_("Strict F1"), "strict"), (_("Boundaries only"), "boundary"), (_("Lenient F1"), "lenient")]
-    headlines += [(_("Relations"), "relations")] * bool(report["relations"]["documents"])
+    if report["relations"]["documents"]:
+        headlines.append((_("Relations"), "relations"))
     kinds = {
         "boundary": _("Boundary"),
         "label": _("Label"),
@@ -54,11 +59,12 @@ def layout(report: dict[str, Any], meta: str) -> dict[str, Any]:
         "attribute": _("Attribute"),
     }
     pairs = {
-        row["authors"]: row | {"of": of("pair", *row["authors"]), "heat": heat(row["f1"])}
+        tuple(row["authors"]): row | {"of": of("pair", *row["authors"]), "heat": heat(row["f1"])}
         for row in report["pairs"]
     }
     confusion = {
-        row["labels"]: row | {"of": of("confusion", *row["labels"]), "same": len(set(row["labels"])) == 1}
+        tuple(row["labels"]): row
+        | {"of": of("confusion", *row["labels"]), "same": len(set(row["labels"])) == 1}
         for row in report["confusion"]
     }
     return {

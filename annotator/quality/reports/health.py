@@ -21,6 +21,7 @@ def _verdict(empty: float | None) -> str | None:
 
 
 def health_report(project: Project, examples: Sequence[Example]) -> dict[str, Any]:
+    """Count entities by label and by length, and the texts that have none."""
     spans = [span for example in examples for span in example.entities]
     labels = Counter({label.name: 0 for label in label_set(project).entities})
     labels.update(span.label for span in spans)

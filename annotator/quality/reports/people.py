@@ -67,9 +67,8 @@ def _pieces(project: Project) -> list[_Piece]:
         "document__status",
     )
     rows = revisions.values_list(*columns, Length("document__text"), "created")
-    seconds_given = set(
-        project.tasks.filter(second=True, state=Task.State.DONE).values_list("annotation", flat=True)
-    )
+    # A blind opinion that a later batch took over may stand there as the first.
+    is_second = dict(project.tasks.filter(blind=True).order_by("id").values_list("annotation", "second"))
     pieces, latest = [], {}
     for page in pages(rows, 5000):
         for pk, document, author, purpose, seconds, entities, suggested, status, length, created in page:
@@ -81,7 +80,7 @@ def _pieces(project: Project) -> list[_Piece]:
                 )
                 latest[document, author, purpose] = pieces[-1]
             if piece := latest.get((document, author, purpose)):
-                piece.entities, piece.second = len(entities), piece.second or pk in seconds_given
+                piece.entities, piece.second = len(entities), is_second.get(pk, piece.second)
                 piece.untouched = bool(suggested) and _places(entities) == _places(suggested)
     return pieces
 
@@ -141,7 +140,7 @@ def _ledger_row(name: str, own: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def ledger(project: Project, since: date | None = None, until: date | None = None) -> list[dict[str, Any]]:
-    """By the day of the submit, both ends included. People who have left are still listed."""
+    """Count each person's work. By the day of the submit, both ends included. People who have left are still listed."""
     return [_ledger_row(name, own) for name, own in sorted(_work(project, since, until).items())]
 
 
@@ -163,13 +162,14 @@ def _agreement_by_person(project: Project) -> dict[str, Tally]:
 
 
 def people_report(project: Project) -> list[dict[str, Any]]:
+    """Measure each person's pace, pass rate, agreement and reliance on suggestions."""
     work, agreement = _work(project, None, None), _agreement_by_person(project)
     checked = {each["author"]: each for each in spot_check_counts(project.tasks.all())["authors"]}
     qualifications = dict(project.qualifications.values_list("user__username", "state"))
     roles = dict(project.members.values_list("user__username", "role"))
     report = []
     for name in sorted(work.keys() | roles.keys()):
-        own, check = work[name], checked.get(name, {})
+        own, check = work[name], checked.get(name)
         known = project.tasks.filter(purpose=Task.Purpose.KNOWN, holder__username=name, state=Task.State.DONE)
         hours = own["label_seconds"] / 3600
         untouched = own["untouched"] / own["suggested"] if own["suggested"] else None
@@ -180,8 +180,8 @@ def people_report(project: Project) -> list[dict[str, Any]]:
                 "documents": own["submitted_documents"],
                 "documents_an_hour": own["submitted_documents"] / hours if hours else None,
                 "characters_an_hour": own["submitted_characters"] / hours if hours else None,
-                "checked_entities": check.get("entities", 0),
-                "pass_rate": None if check.get("rate") is None else 1 - check["rate"],
+                "checked_entities": check["entities"] if check else 0,
+                "pass_rate": 1 - check["rate"] if check and check["rate"] is not None else None,
                 "agreement": agreement[name].f1,
                 "suggested": own["suggested"],
                 "untouched": untouched,

@@ -1,5 +1,6 @@
 """What a data card says about quality. It holds no text."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from django.db.models import Q
@@ -15,12 +16,15 @@ from annotator.workflow.batches.pilots import pilot_status
 from annotator.workflow.models import Batch
 
 
-def _some(figures: dict[str, Any], *names: str) -> dict[str, Any]:
+def _some(figures: Mapping[str, Any], *names: str) -> dict[str, Any]:
     return {name: figures[name] for name in names}
 
 
 def quality_card(project: Project) -> dict[str, Any]:
-    """The spot check's figures are those of every round of the accepted batches, the failed ones too."""
+    """Gather the figures that vouch for the dataset.
+
+    The spot check's figures are those of every round of the accepted batches, the failed ones too.
+    """
     guideline = current(project)
     accepted = project.batches.filter(state=Batch.State.ACCEPTED)
     check = spot_check_counts(project.tasks.filter(batch__in=accepted))

@@ -27,7 +27,7 @@ _SECTION_OF_APP = {
 
 @register.simple_tag(takes_context=True)
 def sections(context: template.Context, member: Member) -> list[dict[str, Any]]:
-    """A project's one navigation: only what this member may open, and no team machinery when alone."""
+    """Show a project's one navigation: only what this member may open, and no team machinery when alone."""
     titles = {"overview": member.project.name, "annotate": _("Annotate")}
     project = member.project
     if member.may("lead") or project.guidelines.exists() or project.hard_cases.exists():
@@ -54,7 +54,7 @@ def sections(context: template.Context, member: Member) -> list[dict[str, Any]]:
 
 @register.simple_tag(takes_context=True)
 def quality_tabs(context: template.Context, member: Member) -> list[dict[str, Any]]:
-    """A solo project has those about people only once it has imported others' work."""
+    """List the quality pages. A solo project has those about people only once it has imported others' work."""
     project, titles = member.project, {}
     if not project.solo or imported_opinions().filter(document__project=project).exists():
         titles["agreement"] = _("Agreement")

@@ -26,6 +26,7 @@ from annotator.workflow.batches.near_gold import require_screened, screen_soon
 from annotator.workflow.batches.pilots import pilot_needed
 from annotator.workflow.batches.transitions import advance, rounds_of, withdraw, withdraw_near_gold_tasks
 from annotator.workflow.models import Batch, Task
+from annotator.workflow.tasks.eligibility import counted_on
 from extraction.chunks import chunks
 
 Kind, Status = Batch.Kind, Document.Status
@@ -119,9 +120,16 @@ def _taken_over(project: Project, documents: Sequence[Document], assignee: int |
     sampled = project.tasks.filter(batch__state=Batch.State.CANCELLED, purpose=Task.Purpose.CHECK)
     tried = project.tasks.filter(batch__in=sampled.values("batch"))
     judged = set(tried.values_list("document", flat=True)) if documents else set()
+    checkers = [member.user_id for member in counted_on(project) if member.may("check")]
     tasks = []
     for document in documents:
         task = Task(document=document, assignee_id=assignee, based_on=document.final)
+        if (
+            document.final
+            and document.final.purpose in Task.OPINIONS
+            and [document.final.author_id] == checkers
+        ):
+            task.based_on = None  # nobody could check what was made from the only checker's opinion
         author = document.final.author_id if document.final else None
         if author in annotators and assignee in (None, author) and document.pk not in judged:
             task.state, task.annotation, task.holder_id = Task.State.DONE, document.final, author
@@ -215,6 +223,7 @@ def create_batches(
 
 
 def default_size(project: Project, kind: str, where: Where | None = None) -> int:
+    """Propose a size for a batch of this kind."""
     if kind != Kind.GOLD:
         return draw.proposed_size(project, project.options.pilot_size)
     usual = draw.proposed_size(project, project.options.gold_size)
@@ -226,7 +235,7 @@ def default_size(project: Project, kind: str, where: Where | None = None) -> int
 
 
 def drains_pool(project: Project, kind: str, size: int) -> bool:
-    """Whether a gold batch of this size would leave less than half of the pool to learn from."""
+    """Say whether a gold batch of this size would leave less than half of the pool to learn from."""
     if kind != Kind.GOLD or size <= default_size(project, kind):
         return False
     return not unlabelled(project)[2 * size - 1 :].exists()
@@ -234,7 +243,7 @@ def drains_pool(project: Project, kind: str, size: int) -> bool:
 
 @transaction.atomic
 def batch_from(member: Member, document_ids: Sequence[int]) -> Batch:
-    """A regular batch of those that are still unlabelled. They were chosen, so none goes to dev."""
+    """Make a regular batch of those that are still unlabelled. They were chosen, so none goes to dev."""
     project = require(member, "lead").project
     project.lock()
 

@@ -1,9 +1,6 @@
 """The rounds of a batch of whole documents: second opinions, the sample, rework and disputes."""
 
 import random
-from collections.abc import Callable, Sequence
-from functools import partial
-from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -15,7 +12,7 @@ from annotator.workflow.batches.gates import share_of
 from annotator.workflow.batches.opinions import disputed, opinions
 from annotator.workflow.batches.rounds import Rounds
 from annotator.workflow.models import Batch, Task
-from annotator.workflow.tasks.eligibility import counted_on, fair_to_someone
+from annotator.workflow.tasks.eligibility import fair_to_someone
 from annotator.workflow.tasks.states import cancel_tasks
 from extraction.quality.votes import weighted_vote
 from extraction.spans import Answer
@@ -41,35 +38,11 @@ class DocumentRounds(Rounds):
         checks = self.batch.tasks.filter(purpose=Purpose.CHECK).values("document")
         return self.documents().exclude(pk__in=checks).order_by("id")
 
-    def _draw(
-        self,
-        candidates: Sequence[int],
-        count: int,
-        make: Callable[[int], Task],
-        usable: Callable[[QuerySet[Task]], set[int]],
-    ) -> int:
-        """Make tasks on `count` random candidates, passing over those that are not usable. Returns how many."""
-        waiting, made = random.sample(candidates, len(candidates)), 0
-        while made < count and waiting:
-            size = min(count - made, 500)
-            tasks, waiting = Task.objects.bulk_create(map(make, sorted(waiting[:size]))), waiting[size:]
-            drawn = Task.objects.filter(pk__in=[task.pk for task in tasks])
-            if len(good := usable(drawn)) < len(tasks):
-                drawn.exclude(pk__in=good).delete()
-            made += len(good)
-        return made
-
     def has_work(self) -> bool:
         return self.documents().exists()
 
     def has_unchecked_work(self) -> bool:
         return self._unchecked().exists()
-
-    def second_opinion(self, document_id: int, **details: Any) -> Task:
-        """Make an unsaved, blind second opinion."""
-        return self.new_task(
-            document_id, second=True, blind=True, priority=Task.Priority.SECOND_OPINION, **details
-        )
 
     def draw_second_opinions(self, count: int | None = None) -> None:
         """Draw them on documents that were never doubled or checked, and for which somebody is still blind."""
@@ -80,12 +53,19 @@ class DocumentRounds(Rounds):
         tried = earlier.filter(Q(state=Task.State.DONE) | Q(batch=batch))
         fresh = list(self.documents().filter(~Exists(tried)).values_list("pk", flat=True))
         reasons = dict(self._first_tasks().values_list("document", "reason"))
-        self._draw(
-            fresh,
-            share_of(batch.options.second_opinion_share, batch.size) if count is None else count,
-            lambda pk: self.second_opinion(pk, reason=reasons[pk]),
-            partial(fair_to_someone, batch.project),
-        )
+        random.shuffle(fresh)
+        wanted = share_of(batch.options.second_opinion_share, batch.size) if count is None else count
+        details = {"second": True, "blind": True, "priority": Task.Priority.SECOND_OPINION}
+        while wanted and fresh:
+            size = min(wanted, 500)
+            tasks = Task.objects.bulk_create(
+                self.new_task(pk, reason=reasons[pk], **details) for pk in sorted(fresh[:size])
+            )
+            drawn = Task.objects.filter(pk__in=[task.pk for task in tasks])
+            possible = fair_to_someone(batch.project, drawn)
+            if len(possible) < len(tasks):
+                drawn.exclude(pk__in=possible).delete()
+            wanted, fresh = wanted - len(possible), fresh[size:]
 
     def replace_impossible_seconds(self) -> bool:
         """Draw again the second opinions for which nobody is blind any more. Returns whether there were any."""
@@ -98,24 +78,18 @@ class DocumentRounds(Rounds):
             self.draw_second_opinions(len(impossible))
         return bool(impossible)
 
-    def _checkable(self, checks: QuerySet[Task]) -> set[int]:
-        """Those that a checker may do; and the only checker's own work, which must not escape the sample."""
-        checkers = [member.user_id for member in counted_on(self.batch.project) if member.may("check")]
-        own = checks.filter(based_on__author__in=checkers if len(checkers) == 1 else [])
-        return fair_to_someone(self.batch.project, checks) | set(own.values_list("pk", flat=True))
-
     def fill_sample(self) -> bool:
         if self.batch.kind in Batch.DOUBLED or not (missing := self.missing_checks()):
             return False
         doubled = self.batch.round_tasks().filter(second=True).values("document")
-        finals = dict(
+        single = list(
             self._unchecked().exclude(pk__in=doubled).exclude(final=None).values_list("pk", "final")
         )
-
-        def check(pk: int) -> Task:
-            return self.new_task(pk, purpose=Purpose.CHECK, based_on_id=finals[pk])
-
-        return bool(self._draw(list(finals), missing, check, self._checkable))
+        drawn = random.sample(single, min(missing, len(single)))
+        Task.objects.bulk_create(
+            self.new_task(pk, purpose=Purpose.CHECK, based_on_id=final) for pk, final in drawn
+        )
+        return bool(drawn)
 
     def draw_rework(self) -> None:
         present = {member.user_id for member in staff(self.batch.project)}
@@ -130,7 +104,10 @@ class DocumentRounds(Rounds):
         )
 
     def raise_disputes(self) -> bool:
-        """With three opinions or more, a dispute gets a proposal that weighs their authors over the whole round."""
+        """Make the adjudications.
+
+        With three opinions or more, a dispute gets a proposal that weighs their authors over the whole round.
+        """
         project, labels = self.batch.project, label_set(self.batch.project)
         if not (disputes := disputed(project, self.documents())):
             return False
@@ -153,7 +130,7 @@ class DocumentRounds(Rounds):
         lifecycle.accept(self.documents().exclude(pk__in=waiting), review)
 
     def release(self) -> None:
-        """Untouched documents go back to the pool. Submitted work is kept, and the next batch takes it over."""
+        """Return untouched documents to the pool. Submitted work is kept, and the next batch takes it over."""
         batch = self.batch
         lifecycle.unqueue(self.documents())
         submitted = self.documents().filter(status=Status.SUBMITTED)

@@ -21,7 +21,7 @@ Where = Mapping[str, str]
 
 
 def proposed_size(project: Project, sentences: int) -> int:
-    """As many documents as make that much text."""
+    """Count the documents that make as much text as so many sentences."""
     texts = list(visible(project).order_by("id").values_list("text", flat=True)[:100])
     sentence = 60 if is_unspaced("".join(text[:200] for text in texts)) else 180  # characters, generously
     length = sum(map(len, texts)) / max(len(texts), 1)
@@ -89,7 +89,7 @@ def _untouched(project: Project, drawn: list[Document], count: int) -> list[int]
 
 
 def draw_gold(project: Project, count: int, where: Where) -> list[Pick]:
-    """Gold that came without labels first, then texts of which no copy has been worked on."""
+    """Draw gold that came without labels first, then texts of which no copy has been worked on."""
     waiting = _at_random(published(project).filter(split=Split.GOLD, status=Status.UNLABELLED), count)
     used = Document.objects.filter(project=project, fingerprint=OuterRef("fingerprint")).exclude(
         status=Status.UNLABELLED
@@ -108,18 +108,19 @@ def outside_open_batches(documents: QuerySet[Document]) -> QuerySet[Document]:
 
 
 def imported_opinions() -> QuerySet[Annotation]:
+    """Select the imported revisions that name their author."""
     return Annotation.objects.filter(purpose="import").exclude(author_name="")
 
 
 def imported_disputes(project: Project) -> QuerySet[Document]:
-    """Documents on which imported opinions differ, and that no batch is adjudicating."""
+    """Select documents on which imported opinions differ, and that no batch is adjudicating."""
     opinions = imported_opinions().filter(document=OuterRef("pk")).exclude(pk=OuterRef("final"))
     waiting = visible(project).filter(Exists(opinions), status=Status.SUBMITTED, final__purpose="import")
     return outside_open_batches(waiting)
 
 
 def left_over(project: Project, kind: str, count: int, where: Where) -> list[Document]:
-    """Submitted work that is in no open batch. Imported opinions wait for adjudication instead."""
+    """Find submitted work that is in no open batch. Imported opinions wait for adjudication instead."""
     if kind == Batch.Kind.PILOT:
         return []
     documents = published(project).filter(split=Split.GOLD) if kind == Batch.Kind.GOLD else visible(project)

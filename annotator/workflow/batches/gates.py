@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from typing import Any
+from collections.abc import Sequence
 
 from django.db.models import QuerySet
 from django.db.models.functions import Coalesce
@@ -11,6 +11,7 @@ from annotator.corpus.models import Document
 from annotator.projects.options import Options
 from annotator.workflow.batches.opinions import opinions
 from annotator.workflow.models import Batch, Correction, Task
+from annotator.workflow.outputs import Agreement, CheckCounts, RoundCounts, SpotCheck
 from extraction.quality.agreement import strict_tally
 from extraction.quality.sampling import f1_interval, rate_interval
 from extraction.quality.scores import Tally
@@ -19,28 +20,43 @@ Kind = Correction.Kind
 
 
 def share_of(share: float, size: int) -> int:
+    """Take a share of a count, rounding up."""
     return math.ceil(round(share * size, 6))  # 0.1 * 30 is a hair over 3
 
 
 def sample_size(options: Options, size: int) -> int:
+    """Count the documents that a batch's spot check should have."""
     return max(share_of(options.spot_check_share, size), options.spot_check_min)
 
 
-def show_tally(tally: Tally) -> dict[str, Any]:
-    return {"f1": tally.f1, "matched": tally.matched, "entities": [tally.found, tally.expected]}
+def show_tally(tallies: Sequence[Tally]) -> Agreement:
+    """Add up the tallies of the documents that two people labelled."""
+    total = sum(tallies, Tally())
+    return {
+        "f1": total.f1,
+        "matched": total.matched,
+        "entities": [total.found, total.expected],
+        "documents": len(tallies),
+    }
 
 
-def agreement_counts(batch: Batch) -> dict[str, Any]:
+def agreement_counts(batch: Batch) -> Agreement:
+    """Measure the current round's agreement."""
     tallies = [strict_tally(answers) for answers in opinions(batch.project, batch.round_tasks()).values()]
-    return show_tally(sum(tallies, Tally())) | {"documents": len(tallies), "interval": f1_interval(tallies)}
+    return {**show_tally(tallies), "interval": f1_interval(tallies)}
 
 
-def _check_counts(documents: list[Counter[str]]) -> dict[str, Any]:
+def _check_counts(documents: list[Counter[str]]) -> CheckCounts:
     total: Counter[str] = Counter()
     for each in documents:
         total.update(each)
-    names = ("entities", "errors", "relations", "relation_errors", "guideline_faults", "appeals_upheld")
-    return {name: total[name] for name in names} | {
+    return {
+        "entities": total["entities"],
+        "errors": total["errors"],
+        "relations": total["relations"],
+        "relation_errors": total["relation_errors"],
+        "guideline_faults": total["guideline_faults"],
+        "appeals_upheld": total["appeals_upheld"],
         "checked": len(documents),
         "kinds": {kind: total[kind] for kind in Kind.values},
         "rate": total["errors"] / total["entities"] if total["entities"] else None,
@@ -48,8 +64,11 @@ def _check_counts(documents: list[Counter[str]]) -> dict[str, Any]:
     }
 
 
-def spot_check_counts(tasks: QuerySet[Task]) -> dict[str, Any]:
-    """In all and by author. What is the guideline's fault, or was won on appeal, is counted apart."""
+def spot_check_counts(tasks: QuerySet[Task]) -> SpotCheck:
+    """Count what these tasks' spot checks found.
+
+    In all and by author. What is the guideline's fault, or was won on appeal, is counted apart.
+    """
     checks = tasks.filter(purpose__in=Task.CHECKS).exclude(state=Task.State.CANCELLED)
     author = Coalesce("based_on__author__username", "based_on__author_name", "follows__holder__username")
     found: dict[int, Counter[str]] = {}
@@ -69,13 +88,15 @@ def spot_check_counts(tasks: QuerySet[Task]) -> dict[str, Any]:
             )
         else:
             counts["guideline_faults" if correction.guideline_fault else "appeals_upheld"] += 1
-    return _check_counts(list(found.values())) | {
+    return {
+        **_check_counts(list(found.values())),
         "sample": len(rows),
-        "authors": [{"author": name} | _check_counts(own) for name, own in sorted(authors.items())],
+        "authors": [{"author": name, **_check_counts(own)} for name, own in sorted(authors.items())],
     }
 
 
-def round_counts(batch: Batch) -> dict[str, Any]:
+def round_counts(batch: Batch) -> RoundCounts:
+    """Gather all that the current round's verdict rests on."""
     documents = Document.objects.filter(pk__in=batch.tasks.values("document"))
     return {
         "agreement": agreement_counts(batch),
@@ -85,11 +106,13 @@ def round_counts(batch: Batch) -> dict[str, Any]:
     }
 
 
-def agreement_too_low(batch: Batch, agreement: dict[str, Any]) -> bool:
+def agreement_too_low(batch: Batch, agreement: Agreement) -> bool:
+    """Say whether a measured agreement is under the batch's bar."""
     return agreement["f1"] is not None and agreement["f1"] < batch.min_agreement
 
 
-def over_the_bar(batch: Batch, check: dict[str, Any]) -> list[str]:
+def over_the_bar(batch: Batch, check: CheckCounts) -> list[str]:
+    """Name the error rates that are over the batch's bar."""
     rates = {
         "entities": check["errors"] / max(check["entities"], 1),
         "relations": check["relation_errors"] / max(check["relations"], 1),
@@ -97,7 +120,8 @@ def over_the_bar(batch: Batch, check: dict[str, Any]) -> list[str]:
     return [gate for gate, rate in rates.items() if rate > batch.max_error_rate]
 
 
-def failed_gates(batch: Batch, counts: dict[str, Any]) -> list[str]:
+def failed_gates(batch: Batch, counts: RoundCounts) -> list[str]:
+    """Name the gates that these counts fail."""
     if batch.kind in Batch.DOUBLED:
         return []  # every dispute is adjudicated, so low agreement spoils nothing
     low = ["agreement"] if agreement_too_low(batch, counts["agreement"]) else []

@@ -24,7 +24,10 @@ def _done(document: int, annotation: int, second: bool = False) -> Task:
 
 
 def check_imported(project: Project, documents: QuerySet[Document], *, creator: User | None) -> Batch:
-    """Documents that were imported as trusted count as submitted until a spot check bears them out."""
+    """Make the batch that checks imported work.
+
+    Documents that were imported as trusted count as submitted until a spot check bears them out.
+    """
     trusted = documents.filter(
         project=project, split__in=OPEN_SPLITS, status=Status.ACCEPTED, review=Document.Review.IMPORTED
     )

@@ -15,6 +15,7 @@ AT_ONCE = 20_000  # documents
 
 
 def screen(run: JobRun) -> None:
+    """Hold the near-duplicates of new gold, and withdraw their tasks."""
     hold_near_duplicates(run.project, progress=lambda share: run.progress("screening", share))
     with run.finish() as result:
         withdraw_near_gold_tasks(run.project)
@@ -22,6 +23,7 @@ def screen(run: JobRun) -> None:
 
 
 def screen_soon(project: Project) -> None:
+    """Search a small pool now; in a large one, search the queue now and the rest in a job."""
     if not project.documents.all()[AT_ONCE:].exists():
         hold_near_duplicates(project)
         withdraw_near_gold_tasks(project)
@@ -34,7 +36,8 @@ def screen_soon(project: Project) -> None:
 
 
 def require_screened(project: Project, *, wholly: bool = False) -> None:
-    """Before showing or drawing from the pool. Call it outside a transaction.
+    """Make sure that the pool has been searched, before it is shown or drawn from. Call it outside a transaction.
+    Unless `wholly`, it waits only for new gold in a large pool, and not for the trickle of live texts.
 
     Unless `wholly`, it waits only for new gold in a large pool, and not for the trickle of live texts.
     """
@@ -45,7 +48,7 @@ def require_screened(project: Project, *, wholly: bool = False) -> None:
 
 
 def screen_where_due() -> None:
-    """Also withdraws the tasks of documents that the gold door found by itself."""
+    """Start the searches that are due, and withdraw the tasks of what has been held; a step of the tick."""
     for project in Project.objects.all():
         held = project.documents.filter(split=Document.Split.HELD)
         if unscreened(project):

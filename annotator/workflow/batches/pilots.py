@@ -26,7 +26,10 @@ def _conclusion(verdict: Verdict) -> str:
 
 
 def pilot_rounds(project: Project) -> list[dict[str, Any]]:
-    """A figure is stable if its whole interval clears the bar, or the pilot before it passed too."""
+    """List each pilot with its conclusion.
+
+    A figure is stable if its whole interval clears the bar, or the pilot before it passed too.
+    """
     verdicts = Verdict.objects.filter(batch__project=project, batch__kind=Batch.Kind.PILOT)
     rounds: list[dict[str, Any]] = []
     for verdict in verdicts.select_related("batch").order_by("id"):
@@ -41,10 +44,12 @@ def pilot_rounds(project: Project) -> list[dict[str, Any]]:
 
 
 def failed_pilots(project: Project) -> set[int]:
+    """Find the ids of the pilots that did not pass."""
     return {each["batch"] for each in pilot_rounds(project) if each["conclusion"] != "passed"}
 
 
 def pilot_status(project: Project) -> dict[str, Any]:
+    """Say whether a pilot has passed or been waived."""
     rounds = pilot_rounds(project)
     passed = [each for each in rounds if each["conclusion"] == "passed"]
     waiver = Waiver.objects.filter(project=project).select_related("author").first()
@@ -58,11 +63,13 @@ def pilot_status(project: Project) -> dict[str, Any]:
 
 
 def pilot_needed(project: Project) -> bool:
+    """Say whether batches must still wait for a pilot."""
     return not project.solo and project.options.pilot_required and pilot_status(project)["state"] == "none"
 
 
 @transaction.atomic
 def waive_pilot(member: Member, *, reason: str) -> None:
+    """Open regular batches without a pilot, with a reason."""
     project = require(member, "lead").project
     project.lock()
     if not pilot_needed(project):

@@ -17,7 +17,10 @@ ERROR_RATES = (0.02, 0.05, 0.10, 0.15)
 
 
 def show_batch(batch: Batch) -> dict[str, Any]:
-    """`agreement` and `spot_check` are those of the latest verdict, until the next round's checks start."""
+    """Write a batch as the API gives it.
+
+    `agreement` and `spot_check` are those of the latest verdict, until the next round's checks start.
+    """
     verdicts = sorted(batch.verdicts.all(), key=lambda verdict: verdict.round)
     judged = verdicts and (verdicts[-1].round == batch.round or batch.state != Batch.State.CHECKING)
     tasks = batch.round_tasks().aggregate(
@@ -48,7 +51,7 @@ def _entities_a_document(project: Project) -> float:
 
 
 def odds(project: Project, size: int, density: float | None = None) -> dict[str, Any]:
-    """The chance that a regular batch of this size passes its spot check, at several true error rates."""
+    """Compute the chance that a regular batch of this size passes its spot check, at several true error rates."""
     options, density = project.options, density or _entities_a_document(project) or 1
     sample = min(sample_size(options, size), size - share_of(options.second_opinion_share, size))
     counts = {"entities": round(size * density), "checked": round(sample * density)}

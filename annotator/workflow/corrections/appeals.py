@@ -36,12 +36,14 @@ def corrections_for(member: Member) -> QuerySet[Correction]:
 
 
 def spans_of(project: Project, correction: Correction) -> tuple[Span | None, Span | None]:
+    """Read a correction's entity before and after; for a relation, its two ends."""
     labels = label_set(project)
     before, after = (labels.unpack(rows, []).entities for rows in (correction.before, correction.after))
     return next(iter(before), None), next(iter(after), None)
 
 
 def show_correction(project: Project, correction: Correction) -> dict[str, Any]:
+    """Write a correction as the API gives it."""
     task, (before, after) = correction.task, spans_of(project, correction)
     names = ("id", "kind", "reason", "comment", "guideline_fault", "appeal", "appeal_text", "ruling")
     return {name: getattr(correction, name) for name in names} | {
@@ -55,6 +57,7 @@ def show_correction(project: Project, correction: Correction) -> dict[str, Any]:
 
 @transaction.atomic
 def appeal(member: Member, correction: Correction, *, reason: str) -> None:
+    """Appeal against a correction of one's own work."""
     own = Correction.objects.filter(pk=correction.pk, author=member.user, appeal="", guideline_fault=False)
     if not own.update(appeal=Appeal.OPEN, appeal_text=reason):
         raise Conflict("no_appeal", _("Only its author can appeal an error, and only once."))
@@ -83,7 +86,10 @@ def _taken_back(project: Project, correction: Correction, answer: Answer) -> Ans
 
 @transaction.atomic
 def rule(member: Member, correction: Correction, *, upheld: bool, ruling: str = "") -> None:
-    """An upheld appeal restores what the author had and clears their record. A verdict already given stands."""
+    """Decide an appeal.
+
+    An upheld appeal restores what the author had and clears their record. A verdict already given stands.
+    """
     project = require(member, "lead").project
     if correction.author_id == member.user_id:
         raise Conflict("own_appeal", _("Another lead must decide your own appeal."))

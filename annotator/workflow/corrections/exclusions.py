@@ -14,7 +14,10 @@ from annotator.workflow.models import Batch
 
 @transaction.atomic
 def restore(member: Member, document: Document) -> None:
-    """It goes back to the pool. Work that was submitted on it is taken over by the next batch."""
+    """Take back a document's exclusion.
+
+    It goes back to the pool. Work that was submitted on it is taken over by the next batch.
+    """
     project = require(member, "lead").project
     project.lock()
     # Its batch would accept it, though it was kept out of the sample.

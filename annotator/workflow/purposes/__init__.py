@@ -7,7 +7,7 @@ from annotator.workflow.purposes.base import TaskPurpose
 from annotator.workflow.purposes.check import Check
 from annotator.workflow.purposes.fill_check import FillCheck
 from annotator.workflow.purposes.known import KnownAnswer
-from annotator.workflow.purposes.label import Labelling
+from annotator.workflow.purposes.label import LabelTask
 from annotator.workflow.purposes.qualify import Qualify
 from annotator.workflow.purposes.review import Review
 from annotator.workflow.purposes.rework import Rework
@@ -15,7 +15,7 @@ from annotator.workflow.purposes.span_check import SpanCheck
 from annotator.workflow.purposes.verify import Verify
 
 PURPOSES: dict[str, TaskPurpose] = {
-    Task.Purpose.LABEL: Labelling(),
+    Task.Purpose.LABEL: LabelTask(),
     Task.Purpose.REWORK: Rework(),
     Task.Purpose.CHECK: Check(),
     Task.Purpose.ADJUDICATE: Adjudicate(),

@@ -1,34 +1,50 @@
 """Adding newer labels to accepted work. It changes no other label, and in a team waits for its batch to pass."""
 
-from collections.abc import Set
+from collections.abc import Collection, Set
+
+from django.utils.translation import gettext_noop as _
 
 from annotator.corpus import lifecycle
 from annotator.corpus.models import Annotation, Document
 from annotator.projects.comparison import same_answer
 from annotator.projects.labels import LabelSet, label_set
 from annotator.workflow.corrections.fixes import answer_of, locked_final
-from annotator.workflow.models import Task
-from annotator.workflow.purposes.base import Outcome, OwnWork, StartingPoint, Submission, based_on, is_gated
+from annotator.workflow.models import Assignment, Task
+from annotator.workflow.purposes.base import GatedWork, Outcome, StartingPoint, Submission, based_on, is_gated
+from extraction.errors import Refused
 from extraction.spans import Answer, Span
 
 
-def overlay(labels: LabelSet, base: Answer, addition: Answer, names: Set[str]) -> Answer:
-    """Take the marks with these labels from `addition`, and all others from `base`."""
-    kept = [span for span in base.entities if span.label not in names]
-    # What has been marked since the addition was made keeps its span to itself.
+def overlay(base: Answer, addition: Answer, names: Set[str], seen: Collection[Span]) -> Answer:
+    """Take the marks with these labels from `addition`, and all others from `base`.
+
+    `seen` is what the addition's author was shown. Whatever else `base` has gained since, by a fix, stays.
+    """
+    kept = {span for span in base.entities if span.label not in names or span not in seen}
     taken = {(span.start, span.end) for span in kept if span not in addition.entities}
-    added = [
+    added = {
         span for span in addition.entities if span.label in names and (span.start, span.end) not in taken
+    }
+    old = [
+        (head, label, tail)
+        for head, label, tail in base.triples()
+        if label not in names and {head, tail} <= kept
     ]
+    new = [
+        (head, label, tail)
+        for head, label, tail in addition.triples()
+        if {head.label, label, tail.label} & names
+    ]
+    return answer_of(kept | added, old + new)
 
-    def is_new(head: Span, label: str, tail: Span) -> bool:
-        return not names.isdisjoint((head.label, label, tail.label))
 
-    triples = [triple for triple in base.triples() if not is_new(*triple)]
-    return answer_of(kept + added, triples + [triple for triple in addition.triples() if is_new(*triple)])
+def laid_on(labels: LabelSet, final: Annotation, revision: Annotation, names: Set[str]) -> Answer:
+    """Do the same with a stored backfill, over the document's final revision."""
+    seen = labels.unpack(revision.suggested + revision.entities, []).entities
+    return overlay(final.answer(labels), revision.answer(labels), names, seen)
 
 
-class Backfill(OwnWork):
+class Backfill(GatedWork):
     shown_as = "backfill"
     decides_document = False
     checked_by: str = Task.Purpose.FILL_CHECK
@@ -41,22 +57,37 @@ class Backfill(OwnWork):
         labels, sought = label_set(task.project), self.sought(task)
         final = task.document.final or based_on(task)
         if task.follows and task.follows.annotation:
-            answer = overlay(labels, final.answer(labels), task.follows.annotation.answer(labels), sought)
+            answer = laid_on(labels, final, task.follows.annotation, sought)
         else:
             candidates = [row for row in task.focus or () if labels.names.get(row["label"]) in sought]
             answer = labels.unpack(final.entities + candidates, final.relations)
         return StartingPoint(task, answer, {"editable_labels": sorted(sought)})
 
+    def completed(self, assignment: Assignment, sent: Answer) -> Answer:
+        """Put back the entities that it cannot change, which a program may have left out."""
+        task, sought = assignment.task, self.sought(assignment.task)
+        labels = label_set(task.project)
+        shown = self.answer_given(task) if task.annotation_id else labels.unpack(assignment.offered, [])
+        left_out = [
+            s for s in (shown or Answer()).entities if s.label not in sought and s not in sent.entities
+        ]
+        marked = {(span.start, span.end) for span in sent.entities if span.label in sought}
+        for span in left_out:
+            if (span.start, span.end) in marked:
+                message = _(
+                    "A backfill only adds labels, so it cannot replace %(label)s at %(start)s–%(end)s. A lead can fix that."
+                )
+                raise Refused("not_editable", message, label=span.label, start=span.start, end=span.end).at(
+                    field="entities"
+                )
+        return answer_of([*sent.entities, *left_out], sent.triples())
+
     def laid_over(self, submission: Submission, final: Annotation) -> Answer:
         """Give the final revision with the submit's marks of the sought labels, whatever else it sent."""
-        labels, sought = submission.labels, self.sought(submission.task)
-        offered = labels.unpack(submission.assignment.offered, [])
-        # As the person saw it: a program may leave out the entities that it cannot change.
-        seen = answer_of(
-            {*submission.answer.entities, *(s for s in offered.entities if s.label not in sought)},
-            submission.answer.triples(),
-        )
-        return overlay(labels, final.answer(labels), seen, sought)
+        task, labels = submission.task, submission.labels
+        earlier = self.answer_given(task) if task.annotation_id else None
+        seen = [*labels.unpack(submission.assignment.offered, []).entities, *(earlier or Answer()).entities]
+        return overlay(final.answer(labels), submission.answer, self.sought(task), seen)
 
     def store(self, submission: Submission) -> Outcome:
         task, final = submission.task, locked_final(submission.task.document_id)
@@ -68,12 +99,10 @@ class Backfill(OwnWork):
         return Outcome(revision)
 
     def repeats(self, task: Task, answer: Answer) -> bool:
-        labels, given = label_set(task.project), self.answer_given(task) or Answer()
-        sent = answer_of(
-            {*answer.entities, *(s for s in given.entities if s.label not in self.sought(task))},
-            answer.triples(),
+        given = self.answer_given(task) or Answer()
+        return same_answer(
+            label_set(task.project), given, overlay(given, answer, self.sought(task), given.entities)
         )
-        return same_answer(labels, given, overlay(labels, given, sent, self.sought(task)))
 
     def accept(self, task: Task, review: str) -> None:
         accepted = Document.objects.filter(pk=task.document_id, status=Document.Status.ACCEPTED)
@@ -82,7 +111,7 @@ class Backfill(OwnWork):
         labels, final = label_set(task.project), locked_final(task.document_id)
         if not (new := labels.unknown(final.covered) - labels.unknown(revision.covered)):
             return
-        answer = overlay(labels, final.answer(labels), revision.answer(labels), new)
+        answer = laid_on(labels, final, revision, new)
         if final.pk > revision.pk or not same_answer(labels, answer, revision.answer(labels)):
             revision = Annotation(  # the document has been fixed meanwhile
                 document_id=task.document_id,

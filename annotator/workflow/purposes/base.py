@@ -122,6 +122,10 @@ class TaskPurpose:
     def check_can_leave(self) -> None:
         """Refuse a skip or a question, if it allows none."""
 
+    def completed(self, assignment: Assignment, sent: Answer) -> Answer:
+        """Add to a submitted answer what the task may not change, before the project's rules are checked."""
+        return sent
+
     def store(self, submission: Submission) -> Outcome:
         """Write what a submit changes, inside its transaction."""
         raise NotImplementedError
@@ -153,13 +157,18 @@ class TaskPurpose:
         """Put a partial answer into effect, as its batch is accepted."""
 
 
-class OwnWork(TaskPurpose):
+class GatedWork(TaskPurpose):
     """Work that annotators do, and that a gate checks afterwards."""
 
     permission: Permission = "label"
 
     def offered_to(self, who: "Eligibility", project: int, user: int) -> Q | None:
         return None if who.only_checker else Q()  # nobody could spot-check theirs
+
+    def answer_given(self, task: Task) -> Answer | None:
+        # Where there are no gates, the final revision is theirs too, and may hold a later fix or backfill.
+        revision = task.annotation if is_gated(task) else task.document.final
+        return revision.answer(label_set(task.project)) if revision else None
 
     def may_revise(self, task: Task) -> bool:
         """Allow it until the sample is drawn; and where there are no gates, always."""

@@ -31,7 +31,8 @@ class Check(TaskPurpose):
     need = _("%(count)s spot checks need a checker who did not label those documents.")
 
     def fair_to(self, who: "Eligibility", user: int) -> Q:
-        return independence.had_no_hand_in_it(user)
+        # In a solo project only others' imported work is checked, even if its owner has fixed a wording in it.
+        return Q() if who.solo else independence.had_no_hand_in_it(user)
 
     def start(self, task: Task) -> StartingPoint:
         return StartingPoint(task, based_on(task).answer(label_set(task.project)), {"reasons": reasons()})

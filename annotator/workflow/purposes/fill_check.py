@@ -14,7 +14,7 @@ from annotator.workflow import independence
 from annotator.workflow.corrections.fixes import add_fix, locked_final, revise
 from annotator.workflow.corrections.notes import record_corrections
 from annotator.workflow.models import Batch, Task
-from annotator.workflow.purposes.backfill import Backfill, overlay
+from annotator.workflow.purposes.backfill import Backfill, laid_on, overlay
 from annotator.workflow.purposes.base import Outcome, StartingPoint, Submission, based_on
 from annotator.workflow.purposes.check import reasons
 from extraction.quality.corrections import Corrections
@@ -47,11 +47,11 @@ class FillCheck(Backfill):
     def store(self, submission: Submission) -> Outcome:
         task, labels, checked = submission.task, submission.labels, based_on(submission.task)
         final, sought = locked_final(task.document_id), self.sought(task)
-        before = overlay(labels, final.answer(labels), checked.answer(labels), sought)
+        before = laid_on(labels, final, checked, sought)
         after = self.laid_over(submission, final)
         found = differences(labels, before, after)
         # What the backfill could not change is not judged, or it would thin out the errors.
-        old = overlay(labels, before, Answer(), sought)
+        old = overlay(before, Answer(), sought, before.entities)
         judged = Corrections(
             found.changes, found.entities - len(old.entities), found.relations - len(old.relations)
         )

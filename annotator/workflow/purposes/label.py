@@ -7,18 +7,17 @@ from django.db.models import Q
 
 from annotator.corpus import lifecycle
 from annotator.prelabels.suggestions import suggest
-from annotator.projects.comparison import same_answer
 from annotator.projects.labels import label_set
 from annotator.workflow import independence
 from annotator.workflow.models import Batch, Task
-from annotator.workflow.purposes.base import Outcome, OwnWork, StartingPoint, Submission, is_gated
+from annotator.workflow.purposes.base import GatedWork, Outcome, StartingPoint, Submission, is_gated
 from extraction.spans import Answer
 
 if TYPE_CHECKING:
     from annotator.workflow.tasks.eligibility import Eligibility
 
 
-class Labelling(OwnWork):
+class LabelTask(GatedWork):
     shown_as = "label"
     ledger_stage = "submitted"
     may_be_replaced = True
@@ -52,12 +51,3 @@ class Labelling(OwnWork):
         if not task.second:
             lifecycle.submit(task.document_id, revision.pk, gated=is_gated(task))
         return Outcome(revision)
-
-    def answer_given(self, task: Task) -> Answer | None:
-        # Alone, the final revision is theirs too, and may hold a later backfill.
-        revision = task.document.final if task.project.solo else task.annotation
-        return revision.answer(label_set(task.project)) if revision else None
-
-    def repeats(self, task: Task, answer: Answer) -> bool:
-        labels = label_set(task.project)
-        return task.annotation is not None and same_answer(labels, task.annotation.answer(labels), answer)

@@ -12,14 +12,14 @@ from annotator.workflow import independence
 from annotator.workflow.batches.opinions import unsettled_seconds
 from annotator.workflow.models import Task
 from annotator.workflow.purposes.base import StartingPoint, Submission, based_on
-from annotator.workflow.purposes.label import Labelling
+from annotator.workflow.purposes.label import LabelTask
 from extraction.records import dump_answer
 
 if TYPE_CHECKING:
     from annotator.workflow.tasks.eligibility import Eligibility
 
 
-class Rework(Labelling):
+class Rework(LabelTask):
     shown_as = "rework"
     ledger_stage = "reworked"
     may_be_replaced = False
@@ -34,10 +34,8 @@ class Rework(Labelling):
     def start(self, task: Task) -> StartingPoint:
         labels = label_set(task.project)
         answer = based_on(task).answer(labels)
-        # This round's second opinion is still being compared, so only earlier ones are shown.
-        earlier = Task.objects.filter(document=task.document_id).exclude(
-            batch=task.batch_id, round=task.round
-        )
+        # Its own round's second opinion, and any later one, may still be being compared.
+        earlier = Task.objects.filter(document=task.document_id, pk__lt=task.pk)
         others = (second.answer(labels) for second in unsettled_seconds(earlier)[task.document_id])
         differing = next((other for other in others if not same_answer(labels, answer, other)), None)
         extras = {} if differing is None else {"second_opinion": dump_answer(comparable(labels, differing))}

@@ -5,7 +5,7 @@ from typing import Any
 from annotator.corpus.models import SpanAnswer
 from annotator.projects.labels import label_set
 from annotator.workflow.models import Task
-from annotator.workflow.purposes.base import Outcome, OwnWork, StartingPoint, Submission
+from annotator.workflow.purposes.base import GatedWork, Outcome, StartingPoint, Submission
 from extraction.spans import Answer
 
 
@@ -15,7 +15,7 @@ def asked(task: Task) -> dict[str, Any]:
     return dict(task.focus[0])
 
 
-class Verify(OwnWork):
+class Verify(GatedWork):
     shown_as = "verify"
     decides_document = False
     checked_by: str = Task.Purpose.SPAN_CHECK

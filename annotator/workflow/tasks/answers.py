@@ -82,7 +82,7 @@ def read_draft(assignment: Assignment, data: Any) -> Answer:
 def read_answer(assignment: Assignment, data: Any) -> Answer:
     """Read a submitted answer. The server says where each entity came from, whatever the client claims."""
     task = assignment.task
-    project, sent = task.project, read_draft(assignment, data)
+    project, sent = task.project, purpose_of(task).completed(assignment, read_draft(assignment, data))
     labels = label_set(project)
     start = labels.unpack(assignment.offered, assignment.offered_relations)
     offered = {span: span.source for span in start.entities}

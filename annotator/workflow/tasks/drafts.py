@@ -27,6 +27,7 @@ class DraftWriter:
 
 
 def check_current(assignment: Assignment, writer: DraftWriter) -> None:
+    """Refuse a writer whose draft another tab has replaced."""
     own = writer.name and writer.name == (assignment.draft or {}).get("writer")
     if writer.version != assignment.draft_version and not own:
         raise Conflict(
@@ -42,12 +43,12 @@ def _packed(assignment: Assignment, answer: Answer, extras: Mapping[str, Any]) -
 
 @transaction.atomic
 def save_draft(assignment: Assignment, answer: Answer, extras: Mapping[str, Any], writer: DraftWriter) -> int:
-    """Also counts the time at work and renews the lease. Gives the new version."""
+    """Save a draft, count the time at work and renew the lease. Returns the new version."""
     project, now = assignment.task.project, timezone.now()
     draft = _packed(assignment, answer, extras) | {"writer": writer.name}
     # The task before its turn: the order in which a lease and a submit lock them.
-    held = Task.objects.filter(pk=assignment.task_id, holder=assignment.user_id, state=Task.State.OPEN)
-    held.update(lease_ends=lease_end(project))
+    leased = Task.objects.filter(pk=assignment.task_id, holder=assignment.user_id, state=Task.State.OPEN)
+    leased.update(lease_ends=lease_end(project))
     assignment = Assignment.objects.select_for_update().get(pk=assignment.pk)
     check_current(assignment, writer)
     assignment.draft, assignment.draft_version = draft, assignment.draft_version + 1
@@ -57,18 +58,19 @@ def save_draft(assignment: Assignment, answer: Answer, extras: Mapping[str, Any]
 
 
 def keep_as_draft(assignment: Assignment, answer: Answer, extras: Mapping[str, Any]) -> None:
-    """For a submit that came too late to count."""
+    """Keep a submit that came too late to count."""
     Assignment.objects.filter(pk=assignment.pk).update(draft=_packed(assignment, answer, extras))
 
 
 def close_draft(assignment: Assignment, writer: DraftWriter | None) -> None:
-    """After a submit, which other tabs must not overwrite either."""
+    """End the draft after a submit, which other tabs must not overwrite either."""
     if writer or assignment.draft:
         mark = {"writer": writer.name if writer else ""}
         update(Assignment, assignment.pk, draft=mark, draft_version=F("draft_version") + 1)
 
 
 def show_draft(assignment: Assignment) -> dict[str, Any] | None:
+    """Write an assignment's draft as the editor takes it, if it has one."""
     if not assignment.draft or "entities" not in assignment.draft:
         return None
     answer = label_set(assignment.task.project).unpack(

@@ -116,6 +116,7 @@ def substitute_test_task(member: Member, state: str, task: Task, *, replaceable:
 
 
 def not_qualified_message(member: Member) -> str | None:
+    """Tell someone who failed the qualification why they get no work."""
     if member.may("check") or not _qualification(member).filter(state=State.FAILED).exists():
         return None
     return gettext("You did not pass the qualification. Read the guideline, then ask a lead for another try.")
@@ -148,11 +149,13 @@ def grade(task: Task, answer: Answer) -> Tally:
 
 
 def tally_of(tasks: QuerySet[Task]) -> Tally:
+    """Add up graded tasks."""
     graded = tasks.filter(state=Task.State.DONE).values_list("counts", flat=True)
     return sum((Tally(each["matched"], each["found"], each["expected"]) for each in graded if each), Tally())
 
 
 def progress(task: Task) -> dict[str, int]:
+    """Count the questions of a task's test: those done, and all."""
     test = Task.objects.filter(
         project=task.project_id, assignee=task.assignee_id, purpose=Purpose.QUALIFY, round=task.round
     )

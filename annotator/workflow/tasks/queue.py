@@ -28,11 +28,11 @@ from annotator.workflow.tasks.eligibility import Eligibility, eligible, open_to,
 _FIRST_OPINIONS = Q(priority=Task.Priority.FIRST_OPINION, purpose=Task.Purpose.LABEL)
 
 
-def _unheld(now: datetime) -> Q:
+def _not_leased(now: datetime) -> Q:
     return Q(holder=None) | Q(lease_ends__lt=now)
 
 
-def _held(project: int, user: int) -> QuerySet[Task]:
+def _leased(project: int, user: int) -> QuerySet[Task]:
     return Task.objects.filter(project=project, holder=user, state=Task.State.OPEN)
 
 
@@ -42,7 +42,7 @@ def _locking(tasks: QuerySet[Task], *, skip_locked: bool) -> QuerySet[Task]:
 
 
 def _free(who: Eligibility, project: int, user: int, now: datetime) -> QuerySet[Task]:
-    tasks = open_to(who, project, user).filter(_unheld(now))
+    tasks = open_to(who, project, user).filter(_not_leased(now))
     return _locking(tasks, skip_locked=True).order_by("priority", "id")
 
 
@@ -52,7 +52,7 @@ def _pool(project: int) -> QuerySet[Document]:
 
 @prepared
 def _own_lease(*, project: int, user: int) -> QuerySet[Task]:
-    return _locking(_held(project, user), skip_locked=False)
+    return _locking(_leased(project, user), skip_locked=False)
 
 
 @prepared
@@ -123,8 +123,8 @@ def _pick(member: Member, after: Task | None) -> Task | None:
     if who.solo and not who.any_open_task:
         return _draw_from_pool(member, parent)  # the usual case, and far cheaper than asking who may do what
     just_left_theirs = after and after.state == Task.State.OPEN and after.holder_id == member.user_id
-    if not just_left_theirs and (held := first(_own_lease(project=member.project_id, user=member.user_id))):
-        return held
+    if not just_left_theirs and (leased := first(_own_lease(project=member.project_id, user=member.user_id))):
+        return leased
     if (task := _first_free(member, who, parent)) is None:
         return _draw_from_pool(member, parent) if who.solo else None
     if who.solo or "check" in who.permissions:
@@ -134,6 +134,7 @@ def _pick(member: Member, after: Task | None) -> Task | None:
 
 
 def lease_end(project: Project) -> datetime:
+    """Say when a lease that starts now ends."""
     return timezone.now() + timedelta(minutes=project.options.lease_minutes)
 
 
@@ -154,7 +155,7 @@ def _lease(member: Member, after: Task | None) -> tuple[StartingPoint, Assignmen
 
 
 def next_task(member: Member, after: Task | None = None) -> tuple[StartingPoint, Assignment] | None:
-    """The task that this member holds, or else a new one. `after` is the one that they have just left."""
+    """Lease the task that this member holds, or else a new one. `after` is the one that they have just left."""
     matcher_for(member.project)  # after a change of rules this is slow, so do it before taking any lock
     try:
         handed = _lease(member, after)
@@ -166,6 +167,7 @@ def next_task(member: Member, after: Task | None = None) -> tuple[StartingPoint,
 
 
 def tasks_left(member: Member) -> int:
+    """Count the tasks that a member could still do."""
     return eligible(member).count() + (unlabelled(member.project).count() if member.project.solo else 0)
 
 
@@ -176,10 +178,11 @@ def _awaits_search(project: Project) -> bool:
 
 
 def has_work(member: Member) -> bool:
+    """Say whether asking for a task would give one."""
     project = member.project
     solo_work = project.solo and unlabelled(project).exists() and not _awaits_search(project)
-    held = _held(member.project_id, member.user_id)
-    return solo_work or held.exists() or eligible(member).filter(_unheld(timezone.now())).exists()
+    leased = _leased(member.project_id, member.user_id)
+    return solo_work or leased.exists() or eligible(member).filter(_not_leased(timezone.now())).exists()
 
 
 @dataclass(frozen=True)
@@ -189,6 +192,7 @@ class EmptyQueueReason:
 
 
 def why_queue_is_empty(member: Member) -> EmptyQueueReason:
+    """Say why a member gets no task, and who can change that."""
     project = member.project
     if message := qualification.not_qualified_message(member):
         return EmptyQueueReason("not_qualified", message)

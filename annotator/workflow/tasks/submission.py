@@ -38,7 +38,7 @@ def _locked_state(*, task: int, project: int) -> QuerySet[Task, Any]:
 
 
 def assignment_for(user: User, task_id: int) -> tuple[Member, Assignment]:
-    """A person reaches only the tasks that were handed to them."""
+    """Find a task as it was handed to a user, with their membership. They reach no other."""
     if (assignment := first(_handed(task=task_id, user=user.pk))) is None:
         raise Http404
     member = member_for(user, assignment.task.project_id, "label")

@@ -28,11 +28,12 @@ class Tokens:
         return len(self.ids)
 
     def to_tokens(self, span: Span) -> Span | None:
-        """The same span, counted in tokens; None if it holds only blanks."""
+        """Give the same span, counted in tokens; None if it holds only blanks."""
         first, after = bisect_right(self.ends, span.start), bisect_left(self.starts, span.end)
         return replace(span, start=first, end=after) if first < after else None
 
     def to_characters(self, span: Span) -> Span:
+        """Give a span of tokens, counted in characters."""
         return Span(self.starts[span.start], self.ends[span.end - 1], span.label, span.confidence)
 
 
@@ -65,7 +66,7 @@ class Aligner:
         return [(by_end[end], start, end) for start, end in pairwise([0, *by_end])]
 
     def tokenize(self, text: str, spans: Iterable[Span] = ()) -> Tokens:
-        """No token reaches across an edge of `spans`."""
+        """Cut a text into tokens with their offsets. No token reaches across an edge of `spans`."""
         cuts = sorted({0, len(text), *(edge for span in spans for edge in (span.start, span.end))})
         tokens = Tokens([], [], [])
         for left, right in pairwise(cuts):
@@ -79,7 +80,7 @@ class Aligner:
 
 
 def windows(text: str, tokens: Tokens, size: int) -> list[range]:
-    """Stretches of at most `size` tokens that cover the text, ending at a sentence end where one is near."""
+    """Choose stretches of at most `size` tokens that cover the text, ending at a sentence end where one is near."""
     found, first = [], 0
     while len(tokens) - first > size:
         late = range(first + size, first + size // 2, -1)

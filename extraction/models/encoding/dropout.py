@@ -9,9 +9,9 @@ _DRAWN = 2**22
 
 
 @cache
-def _drawn(chance: float, dtype: torch.dtype) -> Tensor:
-    kept = torch.rand(_DRAWN, generator=torch.Generator().manual_seed(0)) >= chance
-    return (kept / (1 - chance)).to(dtype)
+def _drawn(probability: float, dtype: torch.dtype) -> Tensor:
+    kept = torch.rand(_DRAWN, generator=torch.Generator().manual_seed(0)) >= probability
+    return (kept / (1 - probability)).to(dtype)
 
 
 class CheapDropout(nn.Dropout):
@@ -26,6 +26,7 @@ class CheapDropout(nn.Dropout):
 
 
 def use_cheap_dropout(model: nn.Module) -> None:
+    """Replace a model's dropout layers."""
     for module in list(model.modules()):
         for name, child in module.named_children():
             if type(child) is nn.Dropout:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
 import torch
 import transformers
@@ -13,7 +14,7 @@ from torch.nn.utils.rnn import pad_sequence
 from extraction.errors import Refused, gettext_noop
 from extraction.models.encoding.dropout import use_cheap_dropout
 from extraction.models.encoding.length_buckets import BATCH_TOKENS, by_budget
-from extraction.models.encoding.targets import Row
+from extraction.models.encoding.targets import InputWindow
 from extraction.models.inference import onnx_graph
 from extraction.models.inference.smooth_quant import smooth
 
@@ -26,18 +27,20 @@ transformers.logging.disable_progress_bar()
 
 @cache
 def device() -> torch.device:
+    """Choose the GPU if there is one."""
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 @cache
 def has_bf16() -> bool:
-    """Where bf16 is only emulated, it is slower than fp32."""
+    """Say whether the device computes in bf16. Where bf16 is only emulated, it is slower than fp32."""
     if device().type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu._is_avx512_bf16_supported())
 
 
 def half_precision() -> torch.autocast:
+    """Compute in bf16 inside the block, where that is faster."""
     return torch.autocast(device().type, torch.bfloat16, enabled=has_bf16())
 
 
@@ -73,9 +76,10 @@ class Encoder(nn.Module):
         count = self.model.config.num_hidden_layers
         return next(m for m in self.model.modules() if isinstance(m, nn.ModuleList) and len(m) == count)
 
-    def freeze(self, layers: int) -> None:
-        """The embeddings and the lowest layers. Frozen whole, it reads each text once and remembers its output."""
+    def freeze(self, layers: int | Literal["all"]) -> None:
+        """Freeze the embeddings and the lowest layers. Frozen whole, it reads each text once and remembers it."""
         count = self.model.config.num_hidden_layers
+        layers = max(count, 1) if layers == "all" else layers
         if layers:
             self.model.requires_grad_(False)
             self._stack()[layers:].requires_grad_(True)
@@ -84,14 +88,15 @@ class Encoder(nn.Module):
             self.for_prediction()
 
     def for_prediction(self) -> None:
-        """Rounds the weights where that is faster, so it cannot be trained afterwards."""
+        """Round the weights where that is faster, so it cannot be trained afterwards."""
         if has_bf16():
             self.to(torch.bfloat16)
 
-    def _encode(self, rows: Sequence[Row]) -> Tensor:
+    def _encode(self, rows: Sequence[InputWindow]) -> Tensor:
         tokenizer = self.tokenizer
         first, last, pad = tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.pad_token_id
-        whole = [[first, *row.context, *[last] * bool(row.context), *row.ids, last] for row in rows]
+        contexts = ([*row.context, last] if row.context else [] for row in rows)
+        whole = [[first, *context, *row.ids, last] for context, row in zip(contexts, rows, strict=True)]
         longest = max(map(len, whole))
         ids = torch.tensor([tokens + [pad] * (longest - len(tokens)) for tokens in whole], device=device())
         with half_precision():
@@ -111,7 +116,7 @@ class Encoder(nn.Module):
         return torch.cat(parts, -1) if len(parts) > 1 else torch.as_tensor(parts[0])
 
     def export(self, path: Path, typical: Sequence[str]) -> None:
-        """Changes the weights, so it is for an encoder that was loaded only for this."""
+        """Write the encoder as an int8 graph. That changes the weights, so load one only for this."""
         self.model.set_attn_implementation("eager")
         read = [
             self.tokenizer(text, truncation=True, max_length=self.window, return_tensors="pt")
@@ -121,12 +126,12 @@ class Encoder(nn.Module):
         onnx_graph.export(self.model, self._hidden, path)
 
     def serve_from(self, path: Path) -> None:
-        """A graph takes the place of the weights, so it can neither be trained nor saved afterwards."""
+        """Run a graph in place of the weights. It can neither be trained nor saved afterwards."""
         self._graph, self.batch_tokens = onnx_graph.load(path), onnx_graph.BATCH_TOKENS
         self.model.to("meta")
 
-    def remember(self, rows: Sequence[Row]) -> list[Tensor]:
-        """Each row's output, if the encoder is frozen whole. Many rows at once are read faster."""
+    def remember(self, rows: Sequence[InputWindow]) -> list[Tensor]:
+        """Give each row's output, if the encoder is frozen whole. Many rows at once are read faster."""
         if self._remembered is None:
             return []
         self.eval()
@@ -141,13 +146,15 @@ class Encoder(nn.Module):
         return [known[key] for key in keys]
 
     def forget(self) -> None:
+        """Drop the remembered outputs."""
         if self._remembered is not None:
             self._remembered.clear()
 
-    def forward(self, rows: Sequence[Row]) -> Tensor:
+    def forward(self, rows: Sequence[InputWindow]) -> Tensor:
         remembered = self.remember(rows)
         return pad_sequence(remembered, batch_first=True) if remembered else self._encode(rows)
 
     def save(self, folder: Path) -> None:
+        """Write the weights and the tokenizer."""
         self.model.save_pretrained(folder)
         self.tokenizer.save_pretrained(folder)

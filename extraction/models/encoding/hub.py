@@ -19,7 +19,7 @@ def _has_weights(folder: Path) -> bool:
 
 
 def fetch(name: str, progress: Callable[[float], None] = lambda share: None) -> Path:
-    """The folder that holds an encoder, downloaded on first use."""
+    """Find the folder that holds an encoder, downloaded on first use."""
     if Path(name).is_dir():
         return Path(name)
 

@@ -6,7 +6,7 @@ BATCH_TOKENS = 2048
 
 
 def by_budget(lengths: Sequence[int], tokens: int) -> list[list[int]]:
-    """Positions in `lengths`, grouped so that a padded group has at most this many tokens (or one row)."""
+    """Give positions in `lengths`, grouped so that a padded group has at most this many tokens (or one row)."""
     groups: list[list[int]] = []
     for index in sorted(range(len(lengths)), key=lengths.__getitem__):
         if not groups or (len(groups[-1]) + 1) * lengths[index] > tokens:

@@ -22,10 +22,14 @@ class Lexicon:
         self._matcher = Matcher(rules)
 
     def hits(self, text: str) -> set[Span]:
+        """Find where the rules fire."""
         return set(self._matcher.find(text))
 
     def features(self, text: str) -> Tensor:
-        """(characters, FEATURES): which n-grams starting and ending here are terms, and where a rule fires."""
+        """Compute each character's features.
+
+        (characters, FEATURES): which n-grams starting and ending here are terms, and where a rule fires.
+        """
         marks = []
         for column, size in enumerate(GRAMS):
             for at in range(len(text) - size + 1):

@@ -9,7 +9,7 @@ from extraction.spans import Example, Relation, Span
 
 
 @dataclass(frozen=True)
-class Row:
+class InputWindow:
     """What the model reads: one window."""
 
     ids: list[int]
@@ -19,7 +19,7 @@ class Row:
 
 @dataclass
 class Target:
-    row: Row
+    row: InputWindow
     entities: list[Span]  # counted in the window's tokens
     unknown: Tensor  # (tokens,): where anything may be true
     unknown_labels: frozenset[str] = frozenset()

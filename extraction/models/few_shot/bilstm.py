@@ -11,18 +11,19 @@ from extraction.models.encoding.alignment import Aligner
 from extraction.models.recipe import Recipe
 from extraction.models.tagger import Tagger
 from extraction.models.training.auto_config import choose
-from extraction.models.training.data import Material
-from extraction.models.training.loop import Report
+from extraction.models.training.data import TrainingData
+from extraction.models.training.events import Report
 from extraction.models.training.pipeline import train
 
 WIDTH = 128
 _SPECIAL = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 
 
-def fit(material: Material, recipe: Recipe, report: Report) -> Tagger:
-    aligner = Aligner(None, by_character=bool(choose(recipe, material.examples, 0)[0].by_character))
+def fit(data: TrainingData, recipe: Recipe, report: Report) -> Tagger:
+    """Build a vocabulary from the examples, and train on it."""
+    aligner = Aligner(None, by_character=bool(choose(recipe, data.examples, 0)[0].by_character))
     pieces: Counter[str] = Counter()
-    for example in material.examples:
+    for example in data.examples:
         tokens = aligner.tokenize(example.text)
         pieces.update(example.text[start:end] for start, end in zip(tokens.starts, tokens.ends, strict=True))
     # What is seen once stays unknown, so that the unknown token is trained too.
@@ -37,6 +38,6 @@ def fit(material: Material, recipe: Recipe, report: Report) -> Tagger:
         BertTokenizer(vocab={word: n for n, word in enumerate(words)}, do_lower_case=False).save_pretrained(
             folder
         )
-        tagger = train(material, replace(recipe, encoder=folder), report)
+        tagger = train(data, replace(recipe, encoder=folder), report)
     tagger.card.recipe = replace(tagger.card.recipe, encoder="")
     return tagger

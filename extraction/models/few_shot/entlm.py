@@ -10,14 +10,14 @@ import torch
 import transformers
 from torch import Tensor, nn
 
-from extraction.models.card import Card
-from extraction.models.encoding.targets import Row, Target
-from extraction.models.heads.base import Found, Head, real_tokens
-from extraction.models.heads.task_heads import Top
+from extraction.models.card import ModelCard
+from extraction.models.encoding.targets import InputWindow, Target
+from extraction.models.heads.base import Candidates, Head, real_tokens
+from extraction.models.heads.task_heads import TaskHeads
 from extraction.models.recipe import Recipe
 from extraction.models.tagger import Tagger
-from extraction.models.training.data import Material
-from extraction.models.training.loop import Report
+from extraction.models.training.data import TrainingData
+from extraction.models.training.events import Report
 from extraction.models.training.pipeline import train
 from extraction.rules.matcher import Matcher, Rule
 from extraction.spans import Example, Span
@@ -31,11 +31,12 @@ POOL_TEXTS = 300
 class WordHead(Head):
     """A token's scores are those of the token itself, of each label word, and of all other words together."""
 
-    def __init__(self, width: int, card: Card) -> None:
+    def __init__(self, width: int, card: ModelCard) -> None:
         super().__init__(width, card, len(card.labels))
         self.size += 2
 
     def loss(self, scores: Tensor, lengths: Tensor, targets: Sequence[Target]) -> Tensor:
+        """Compute each text's loss for not predicting its label words."""
         allowed = torch.zeros(scores.shape, dtype=torch.bool)
         allowed[..., 0] = True
         for index, target in enumerate(targets):
@@ -48,11 +49,14 @@ class WordHead(Head):
         right = scores.log_softmax(-1).masked_fill(~allowed.to(scores.device), float("-inf")).logsumexp(-1)
         return -(right * real_tokens(lengths, scores.shape[1])).sum(1)
 
-    def find(self, scores: Tensor, lengths: Tensor, temperature: float) -> list[Found]:
-        """Neighbours with one label make one entity, so two of a kind that touch are not told apart."""
-        chances, best = (scores[..., :-1] / temperature).softmax(-1).max(-1)
-        found: list[Found] = []
-        for row, tags, length in zip(chances.tolist(), best.tolist(), lengths.tolist(), strict=True):
+    def find(self, scores: Tensor, lengths: Tensor, temperature: float) -> list[Candidates]:
+        """Decode runs of one label.
+
+        Neighbours with one label make one entity, so two of a kind that touch are not told apart.
+        """
+        probabilities, best = (scores[..., :-1] / temperature).softmax(-1).max(-1)
+        found: list[Candidates] = []
+        for row, tags, length in zip(probabilities.tolist(), best.tolist(), lengths.tolist(), strict=True):
             runs = [(tag, list(run)) for tag, run in groupby(range(length), tags.__getitem__) if tag]
             found.append(
                 (
@@ -78,51 +82,46 @@ def _split(masked_lm: Any) -> tuple[nn.Module, nn.Linear]:
 
 
 class EntLmTagger(Tagger):
-    def build_top(self) -> Top:
-        top = Top(self.encoder.width, self.card, WordHead)
+    def build_heads(self) -> TaskHeads:
+        """Put the masked-language head under the label words."""
+        heads = TaskHeads(self.encoder.width, self.card, WordHead)
         # When loading, this finds no such weights in the folder, and the saved top then fills them in.
-        top.transform, top.vocabulary = _split(
+        heads.transform, heads.vocabulary = _split(
             transformers.AutoModelForMaskedLM.from_pretrained(self.encoder.folder, attn_implementation="sdpa")
         )
-        return top
+        return heads
 
-    def _words(self, rows: Sequence[Row]) -> tuple[Tensor, Tensor]:
-        hidden = self.top.get_submodule("transform")(self.encoder(rows).float())
-        return hidden, self.top.get_submodule("vocabulary")(hidden)  # (batch, tokens, width or vocabulary)
+    def _words(self, rows: Sequence[InputWindow]) -> tuple[Tensor, Tensor]:
+        hidden = self.heads.get_submodule("transform")(self.encoder(rows).float())
+        return hidden, self.heads.get_submodule("vocabulary")(hidden)  # (batch, tokens, width or vocabulary)
 
-    def forward(self, rows: Sequence[Row]) -> Tensor:
+    def forward(self, rows: Sequence[InputWindow]) -> Tensor:
         hidden, words = self._words(rows)
         own = nn.utils.rnn.pad_sequence([torch.tensor(row.ids) for row in rows], batch_first=True)[
             ..., None
         ].to(words.device)
         others = words.scatter(-1, own, float("-inf")).logsumexp(-1, keepdim=True)
-        return torch.cat([words.gather(-1, own), self.top.entities(hidden), others], -1)
+        return torch.cat([words.gather(-1, own), self.heads.entities(hidden), others], -1)
 
     @torch.no_grad()
-    def prepare(self, material: Material) -> None:
-        """Finds the label words: frequent both in dictionary-labelled text and in the model's own guesses there."""
-        rules = [Rule(s.label, [e.text[s.start : s.end]]) for e in material.examples for s in e.entities]
-        rules += [
-            Rule(r["label"], r.get("terms", ())) for r in material.rules if r["label"] in self.card.labels
-        ]
+    def prepare(self, data: TrainingData) -> None:
+        """Find the label words: frequent both in dictionary-labelled text and in the model's own guesses there."""
+        rules = [Rule(s.label, [e.text[s.start : s.end]]) for e in data.examples for s in e.entities]
+        rules += [Rule(r["label"], r.get("terms", ())) for r in data.rules if r["label"] in self.card.labels]
         matcher = Matcher(rules)
-        pool = [
-            Example(e.text, hits) for e in material.pool[: 10 * POOL_TEXTS] if (hits := matcher.find(e.text))
-        ]
+        pool = [Example(e.text, hits) for e in data.pool[: 10 * POOL_TEXTS] if (hits := matcher.find(e.text))]
         seen: defaultdict[str, Counter[int]] = defaultdict(Counter)
         guessed: defaultdict[str, Counter[int]] = defaultdict(Counter)
         self.eval()
-        for target in (
-            t for e in [*material.examples, *pool][:POOL_TEXTS] for t in self.targets(e, Counter())
-        ):
+        for target in (t for e in [*data.examples, *pool][:POOL_TEXTS] for t in self.targets(e, Counter())):
             likely = self._words([target.row])[1][0].topk(TOP_PREDICTIONS).indices
             for span in target.entities:
                 seen[span.label].update(target.row.ids[span.start : span.end])
                 guessed[span.label].update(likely[span.start : span.end].flatten().tolist())
         total, emit, vocabulary = (
             sum(seen.values(), Counter()),
-            self.top.entities.emit,
-            self.top.get_submodule("vocabulary"),
+            self.heads.entities.emit,
+            self.heads.get_submodule("vocabulary"),
         )
         for index, label in enumerate(self.card.labels):
             own = [word for word, count in seen[label].items() if count >= OWN_SHARE * total[word]] or list(
@@ -134,9 +133,11 @@ class EntLmTagger(Tagger):
                 )
 
 
-def fit(material: Material, recipe: Recipe, report: Report) -> Tagger:
-    return train(material, recipe, report, kind=EntLmTagger)
+def fit(data: TrainingData, recipe: Recipe, report: Report) -> Tagger:
+    """Train an EntLM tagger."""
+    return train(data, recipe, report, kind=EntLmTagger)
 
 
 def load(folder: Path) -> Tagger:
+    """Open its folder."""
     return EntLmTagger.load(folder)

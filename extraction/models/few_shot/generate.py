@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator, Sequence
 
 from extraction.chunks import chunks
-from extraction.models.few_shot.seq2seq import Lesson, Seq2Seq
+from extraction.models.few_shot.seq2seq import Seq2Seq, Seq2SeqExample
 from extraction.rules.matcher import Matcher, Rule
 from extraction.spans import Example, Span
 
@@ -17,13 +17,15 @@ class Generator(Seq2Seq):
     def _asked(self, text: str) -> str:
         return f"{BETWEEN.join(self.card.labels)} text{NAMES}{text}"
 
-    def lessons(self, example: Example, rng: random.Random) -> list[Lesson]:
+    def training_examples(self, example: Example, rng: random.Random) -> list[Seq2SeqExample]:
+        """Pair the schema and the text with the record to write."""
         record = BETWEEN.join(
             f"{span.label}{NAMES}{example.text[span.start : span.end]}" for span in example.entities
         )
-        return [Lesson(self._asked(example.text), record or NOTHING)]
+        return [Seq2SeqExample(self._asked(example.text), record or NOTHING)]
 
     def find_all(self, texts: Sequence[str]) -> Iterator[list[Span]]:
+        """Generate each text's record, and find its fields in the text."""
         for part in chunks(texts, BATCH):
             read = self.tokens(list(map(self._asked, part)))
             written = self.model.generate(

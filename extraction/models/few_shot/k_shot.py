@@ -13,18 +13,18 @@ from typing import Any
 from extraction.errors import Refused, gettext_noop
 from extraction.models import methods
 from extraction.models.inference.prediction import f1_of
-from extraction.models.recipe import BORROWING, recipe_named
-from extraction.models.training.data import Material
+from extraction.models.presets import BORROWING, recipe_named
+from extraction.models.training.data import TrainingData
+from extraction.models.training.events import Report, TrainingEvent, ignore
 from extraction.spans import Example
 
 _ = gettext_noop
-Report = Callable[[dict[str, Any]], None]
 
 
 def k_shot(
     examples: Sequence[Example], shots: int, rng: random.Random, *, rarest_first: bool = False
 ) -> tuple[list[Example], list[Example]]:
-    """Texts that give each label this many entities, and few more; and the rest.
+    """Draw texts that give each label this many entities, and few more; and the rest.
 
     Papers start with the rarest label. That gives fewer texts, but the common labels then get only the examples
     that stand beside rare ones: in résumés, every organisation is a university.
@@ -47,40 +47,43 @@ def k_shot(
     return [examples[n] for n in chosen], [examples[n] for n in order if n not in chosen]
 
 
-def _fit(name: str, material: Material, changes: dict[str, Any], report: Report) -> methods.Model:
+def _fit(name: str, data: TrainingData, changes: dict[str, Any], report: Report) -> methods.Model:
     recipe = recipe_named(name).changed(changes)
     if name not in BORROWING:
-        return methods.fit(replace(material, joint=()), recipe, report)
-    if not material.joint:
+        return methods.fit(replace(data, joint=()), recipe, report)
+    if not data.joint:
         raise Refused(
             "nothing_to_borrow", _("The method %(name)s needs a related project's data."), name=name
         )
     if name != "warm-start":
-        return methods.fit(material, recipe, report)
+        return methods.fit(data, recipe, report)
     with tempfile.TemporaryDirectory() as folder:
-        methods.fit(Material(material.joint), recipe, report).save(Path(folder))
-        return methods.fit(replace(material, joint=(), start_from=Path(folder)), recipe, report)
+        methods.fit(TrainingData(data.joint), recipe, report).save(Path(folder))
+        return methods.fit(replace(data, joint=(), start_from=Path(folder)), recipe, report)
 
 
-def sample(material: Material, shots: int, seed: int, *, rarest_first: bool = False) -> Material:
-    """With no dev set, as a team with so few examples has none. What is not drawn joins the pool."""
-    drawn, rest = k_shot(material.examples, shots, random.Random(seed), rarest_first=rarest_first)
-    pool = [*material.pool, *(Example(e.text, meta=e.meta, labelled=False) for e in rest)]
-    return replace(material, examples=drawn, dev=(), pool=pool)
+def sample(data: TrainingData, shots: int, seed: int, *, rarest_first: bool = False) -> TrainingData:
+    """Draw k-shot training data.
+
+    With no dev set, as a team with so few examples has none. What is not drawn joins the pool.
+    """
+    drawn, rest = k_shot(data.examples, shots, random.Random(seed), rarest_first=rarest_first)
+    pool = [*data.pool, *(Example(e.text, meta=e.meta, labelled=False) for e in rest)]
+    return replace(data, examples=drawn, dev=(), pool=pool)
 
 
-def trial(
+def run_once(
     name: str,
     changes: dict[str, Any],
-    material: Material,
+    data: TrainingData,
     test: Sequence[Example],
-    report: Report = lambda event: None,
+    report: Report = ignore,
     clock: Callable[[], float] = time.perf_counter,
 ) -> dict[str, float]:
-    """One method on one sample."""
+    """Train and score one method on one sample."""
     started = clock()
     try:
-        model = _fit(name, material, changes, report)
+        model = _fit(name, data, changes, report)
     except Refused as error:
         if error.code != "collapsed":
             raise
@@ -88,24 +91,24 @@ def trial(
     trained = clock()
     return {
         "f1": f1_of(test, model.predict(test)) if model else 0.0,
-        "texts": len(material.examples),
+        "texts": len(data.examples),
         "train_seconds": trained - started,
         "texts_a_second": len(test) / (clock() - trained) if model else 0,
     }
 
 
 def compare(
-    material: Material,
+    data: TrainingData,
     test: Sequence[Example],
     chosen: dict[str, dict[str, Any]],
     shots: Sequence[int],
     seeds: int,
     report: Report,
 ) -> Iterator[dict[str, Any]]:
-    """One row for each method and number of shots. `chosen` has each method's name, and changes to its recipe."""
-    material, done = replace(material, dev=test).cleaned(), 0
+    """Yield one row for each method and number of shots. `chosen` has each method's name, and changes to its recipe."""
+    data, done = replace(data, dev=test).cleaned(), 0
 
-    def overall(event: dict[str, Any]) -> None:
+    def overall(event: TrainingEvent) -> None:
         share = (done + event["progress"]) / (len(shots) * len(chosen) * seeds)
         report({"stage": "comparing", "progress": share})
 
@@ -114,7 +117,7 @@ def compare(
             runs = []
             for seed in range(seeds):
                 runs.append(
-                    trial(name, changes | {"seed": seed}, sample(material, count, seed), test, overall)
+                    run_once(name, changes | {"seed": seed}, sample(data, count, seed), test, overall)
                 )
                 done += 1
             means = {figure: fmean(run[figure] for run in runs) for figure in runs[0]}

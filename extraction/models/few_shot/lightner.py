@@ -13,9 +13,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from extraction.models.card import Card
+from extraction.models.card import ModelCard
 from extraction.models.encoding.encoder import device, half_precision
-from extraction.models.few_shot.seq2seq import IGNORED, Lesson, Seq2Seq
+from extraction.models.few_shot.seq2seq import IGNORED, Seq2Seq, Seq2SeqExample
 from extraction.spans import Example, Span, without_overlaps
 
 PROMPTS = 10
@@ -25,7 +25,7 @@ MOST_ENTITIES = 20
 class Pointer(Seq2Seq):
     """Its choices are: 0 to stop, then the labels, then the text's tokens."""
 
-    def __init__(self, card: Card, folder: Path) -> None:
+    def __init__(self, card: ModelCard, folder: Path) -> None:
         super().__init__(card, folder)
         self.model.requires_grad_(False)
         table = self.model.get_input_embeddings().weight
@@ -53,14 +53,15 @@ class Pointer(Seq2Seq):
         offsets = self.tokens([text], return_offsets_mapping=True).offset_mapping[0].tolist()
         return [(end - len(text[start:end].lstrip()), end) for start, end in offsets]
 
-    def lessons(self, example: Example, rng: random.Random) -> list[Lesson]:
+    def training_examples(self, example: Example, rng: random.Random) -> list[Seq2SeqExample]:
+        """Pair the text with the choices that point at its entities."""
         places, first, choices = self._places(example.text), len(self.own["words"]), []
         for span in example.entities:
             if inside := [
                 at for at, (start, end) in enumerate(places) if span.start < end > start < span.end
             ]:
                 choices += [first + inside[0], first + inside[-1], 1 + self.card.labels.index(span.label)]
-        return [Lesson(example.text, [*choices, 0])]
+        return [Seq2SeqExample(example.text, [*choices, 0])]
 
     def _read(self, texts: Sequence[str]) -> tuple[Tensor, Tensor, Tensor]:
         read, table = self.tokens(texts), self.model.get_input_embeddings()
@@ -90,14 +91,16 @@ class Pointer(Seq2Seq):
         tokens = (at_tokens @ normal(hidden[:, PROMPTS:]).mT).masked_fill(mask[:, None, PROMPTS:] == 0, -1e4)
         return torch.cat([at_words @ normal(self.own["words"]).T, tokens], -1)
 
-    def loss(self, batch: Sequence[Lesson], progress: float) -> Tensor:
-        choices = [torch.tensor(lesson.target, device=device()) for lesson in batch]
+    def loss(self, batch: Sequence[Seq2SeqExample], progress: float) -> Tensor:
+        """Compute each example's loss over its choices."""
+        choices = [torch.tensor(pair.target, device=device()) for pair in batch]
         right = nn.utils.rnn.pad_sequence(choices, batch_first=True, padding_value=IGNORED)
         with half_precision():
-            logits = self._next(*self._read([lesson.text for lesson in batch]), right[:, :-1].clamp(min=0))
+            logits = self._next(*self._read([pair.text for pair in batch]), right[:, :-1].clamp(min=0))
         return nn.functional.cross_entropy(logits.float().mT, right, reduction="none").sum(1)
 
     def find(self, text: str) -> list[Span]:
+        """Decode greedily: a start, an end and a label at a time."""
         read, places, first = self._read([text]), self._places(text), len(self.own["words"])
         choices: list[int] = []
         spans, earliest = [], first
@@ -112,7 +115,8 @@ class Pointer(Seq2Seq):
             choices.append(choice)
             if step == 2:
                 start, end = places[choices[-3] - first][0], places[choices[-2] - first][1]
-                spans += [Span(start, end, self.card.labels[choice - 1], 1.0)] * (start < end)
+                if start < end:
+                    spans.append(Span(start, end, self.card.labels[choice - 1], 1.0))
             else:
                 earliest = choice + step
         return without_overlaps(spans)

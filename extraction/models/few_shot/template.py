@@ -13,7 +13,7 @@ from transformers.modeling_outputs import BaseModelOutput
 
 from extraction.chunks import chunks
 from extraction.models.encoding.alignment import Aligner
-from extraction.models.few_shot.seq2seq import Lesson, Seq2Seq
+from extraction.models.few_shot.seq2seq import Seq2Seq, Seq2SeqExample
 from extraction.spans import Example, Span, without_overlaps
 from extraction.text import is_unspaced
 
@@ -33,7 +33,8 @@ def _stretches(text: str) -> list[tuple[int, int]]:
 
 
 class Templates(Seq2Seq):
-    def lessons(self, example: Example, rng: random.Random) -> list[Lesson]:
+    def training_examples(self, example: Example, rng: random.Random) -> list[Seq2SeqExample]:
+        """Write a template for each entity, and for some spans that are none."""
         text, right = example.text, {(span.start, span.end): span.label for span in example.entities}
         others = [stretch for stretch in _stretches(text) if stretch not in right]
         # Mostly short ones, as entities are: a long stretch is too easy a no.
@@ -42,7 +43,7 @@ class Templates(Seq2Seq):
             rng.choices(others, [1 / (end - start) for start, end in others], k=count) if others else []
         )
         return [
-            Lesson(text, _template(text[start:end], right.get((start, end))))
+            Seq2SeqExample(text, _template(text[start:end], right.get((start, end))))
             for start, end in [*right, *negatives]
         ]
 
@@ -51,17 +52,21 @@ class Templates(Seq2Seq):
         scores = []
         for part in chunks(wordings, BATCH):
             encoded = BaseModelOutput(last_hidden_state=hidden.expand(len(part), -1, -1))
-            chances = self.log_chances(
+            probabilities = self.log_probabilities(
                 [_template(wording, label) for wording in part], encoder_outputs=encoded
             )
             openings = self.tokens([f"{wording} is" for wording in part])
             shared = openings.attention_mask.sum(1) - 1  # less the end mark
             scores.append(
-                (chances * (torch.arange(chances.shape[1], device=shared.device) >= shared[:, None])).sum(1)
+                (
+                    probabilities
+                    * (torch.arange(probabilities.shape[1], device=shared.device) >= shared[:, None])
+                ).sum(1)
             )
         return torch.cat(scores)
 
     def find(self, text: str) -> list[Span]:
+        """Score every span's templates."""
         if not (stretches := _stretches(text)):
             return []
         hidden = self.model.get_encoder()(input_ids=self.tokens([text]).input_ids).last_hidden_state
@@ -73,10 +78,10 @@ class Templates(Seq2Seq):
         scores = torch.stack(
             [nothing[doubted], *(self._endings(hidden, wordings, label) for label in self.card.labels)], 1
         )
-        chances, best = scores.softmax(1).max(1)
+        probabilities, best = scores.softmax(1).max(1)
         spans = [
-            Span(stretches[index][0], stretches[index][1], self.card.labels[choice - 1], chance)
-            for index, choice, chance in zip(doubted, best.tolist(), chances.tolist(), strict=True)
+            Span(stretches[index][0], stretches[index][1], self.card.labels[choice - 1], probability)
+            for index, choice, probability in zip(doubted, best.tolist(), probabilities.tolist(), strict=True)
             if choice
         ]
         return without_overlaps(sorted(spans, key=lambda span: -(span.confidence or 0)))

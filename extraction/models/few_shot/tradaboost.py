@@ -6,11 +6,12 @@ from dataclasses import replace
 
 from extraction.errors import Refused, gettext_noop
 from extraction.models.inference.prediction import Prediction
+from extraction.models.presets import RECIPES
 from extraction.models.quick import fit_quickly
-from extraction.models.recipe import RECIPES, Recipe
+from extraction.models.recipe import Recipe
 from extraction.models.tagger import Tagger
-from extraction.models.training.data import Material
-from extraction.models.training.loop import Report
+from extraction.models.training.data import TrainingData
+from extraction.models.training.events import Report
 from extraction.models.training.pipeline import train
 from extraction.quality.scores import Tally
 from extraction.spans import Example
@@ -22,8 +23,7 @@ HEAVIEST = 4.0
 
 
 def _error(example: Example, found: Prediction) -> float:
-    known = {span for span in found.entities if span.label not in example.unknown_labels}
-    f1 = Tally.of(known, set(example.entities)).f1
+    f1 = Tally.of(example.knowable(found.entities), set(example.entities)).f1
     return 0.0 if f1 is None else 1 - f1
 
 
@@ -43,12 +43,12 @@ def _in_our_labels(theirs: Sequence[Example], labels: set[str]) -> list[Example]
     ]
 
 
-def reweighted(material: Material, recipe: Recipe, report: Report) -> Material:
-    """The rounds use the quick learner. Ours and theirs start with equal total weight."""
-    ours, theirs = material.examples, _in_our_labels(material.joint, set(material.labels()))
+def reweighted(data: TrainingData, recipe: Recipe, report: Report) -> TrainingData:
+    """Weigh our texts and theirs. The rounds use the quick learner. Ours and theirs start with equal total weight."""
+    ours, theirs = data.examples, _in_our_labels(data.joint, set(data.labels()))
     weights = {e.text: min(len(ours) / len(theirs), 1) for e in theirs} | {e.text: 1.0 for e in ours}
     both, shrink = (
-        replace(material, examples=[*ours, *theirs], joint=()),
+        replace(data, examples=[*ours, *theirs], joint=()),
         1 / (1 + math.sqrt(2 * math.log(len(theirs)) / ROUNDS)),
     )
     for _round in range(ROUNDS):
@@ -66,7 +66,8 @@ def reweighted(material: Material, recipe: Recipe, report: Report) -> Material:
     return replace(both, weights=weights)
 
 
-def fit(material: Material, recipe: Recipe, report: Report) -> Tagger:
-    tagger = train(reweighted(material, recipe, report), recipe, report)
-    tagger.card.counts["joint_documents"] = len(material.joint)
+def fit(data: TrainingData, recipe: Recipe, report: Report) -> Tagger:
+    """Train on both projects' texts, as weighed."""
+    tagger = train(reweighted(data, recipe, report), recipe, report)
+    tagger.card.counts["joint_documents"] = len(data.joint)
     return tagger

@@ -3,13 +3,13 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from extraction.models.card import Card
+from extraction.models.card import ModelCard
 from extraction.models.encoding.targets import Target
 from extraction.spans import Span
 
 FLOOR = 0.05  # less likely spans are not reported
 
-Found = tuple[list[Span], set[Span]]  # candidates with their confidences, and those on the best path
+Candidates = tuple[list[Span], set[Span]]  # candidates with their confidences, and those on the best path
 
 
 class Head(nn.Module):
@@ -20,7 +20,7 @@ class Head(nn.Module):
 
     nests = False
 
-    def __init__(self, width: int, card: Card, size: int) -> None:
+    def __init__(self, width: int, card: ModelCard, size: int) -> None:
         super().__init__()
         self.labels, self.recipe, self.size = card.labels, card.recipe, size
         self.emit = nn.Linear(width, size)
@@ -29,16 +29,18 @@ class Head(nn.Module):
         scores: Tensor = self.emit(hidden)  # (batch, tokens, size)
         return scores
 
-    def study(self, targets: Sequence[Target]) -> None:
-        """Called once, before training on these."""
+    def fit_class_weights(self, targets: Sequence[Target]) -> None:
+        """Look at the targets once, before training on them."""
 
     def loss(self, scores: Tensor, lengths: Tensor, targets: Sequence[Target]) -> Tensor:
-        """One for each text."""
+        """Compute each text's loss."""
         raise NotImplementedError
 
-    def find(self, scores: Tensor, lengths: Tensor, temperature: float) -> list[Found]:
+    def find(self, scores: Tensor, lengths: Tensor, temperature: float) -> list[Candidates]:
+        """Decode each text's likely spans, and those on its best path."""
         raise NotImplementedError
 
 
 def real_tokens(lengths: Tensor, width: int) -> Tensor:
+    """Make the mask of the tokens that are no padding."""
     return torch.arange(width, device=lengths.device) < lengths[:, None]  # (batch, tokens)

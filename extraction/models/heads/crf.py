@@ -23,7 +23,7 @@ def _weights(scores: Tensor) -> tuple[Tensor, Tensor]:
 
 
 class Crf(nn.Module):
-    legal: Tensor
+    allowed_transitions: Tensor
     opens: Tensor
     continuations: Tensor
 
@@ -31,20 +31,22 @@ class Crf(nn.Module):
         """Unless they are `learned`, all legal moves are alike."""
         super().__init__()
         self.tags = tag_names(labels, scheme)
-        moves = torch.zeros(len(self.tags), len(self.tags))  # (from, to)
-        self.transitions = nn.Parameter(moves) if learned else nn.Buffer(moves, persistent=False)
-        legal = [[may_follow(before, after, scheme) for after in self.tags] for before in self.tags]
+        transitions = torch.zeros(len(self.tags), len(self.tags))  # (from, to)
+        self.transitions = nn.Parameter(transitions) if learned else nn.Buffer(transitions, persistent=False)
+        allowed_transitions = [
+            [may_follow(before, after, scheme) for after in self.tags] for before in self.tags
+        ]
         # For each tag, the tags that would carry its entity on. O's row is never used.
         prefixes = "IE" if scheme == "BIOES" else "I"
         carry_on = [
             [self.tags.index(p + tag[1:]) if tag != "O" else 0 for p in prefixes] for tag in self.tags
         ]
-        self.register_buffer("legal", torch.tensor(legal), persistent=False)
+        self.register_buffer("allowed_transitions", torch.tensor(allowed_transitions), persistent=False)
         self.register_buffer("opens", torch.tensor([tag[0] in "BS" for tag in self.tags]), persistent=False)
         self.register_buffer("continuations", torch.tensor(carry_on), persistent=False)
 
-    def _moves(self, temperature: float = 1.0) -> Tensor:
-        return (self.transitions.double() / temperature).masked_fill(~self.legal, NEVER)
+    def _transitions(self, temperature: float = 1.0) -> Tensor:
+        return (self.transitions.double() / temperature).masked_fill(~self.allowed_transitions, NEVER)
 
     def _closed(self, emissions: Tensor, lengths: Tensor) -> Tensor:
         """Emissions with one more position, and only O past each text's end, so that every entity closes."""
@@ -54,23 +56,24 @@ class Crf(nn.Module):
         return torch.where(real_tokens(lengths, scores.shape[1])[..., None], scores, only_outside)
 
     @staticmethod
-    def _forward(weights: Tensor, moves: Tensor) -> tuple[Tensor, Tensor]:
+    def _forward(weights: Tensor, transitions: Tensor) -> tuple[Tensor, Tensor]:
         alphas, scales = [], []
-        arriving = moves[0]  # a text starts as if after O
+        arriving = transitions[0]  # a text starts as if after O
         for step in weights.unbind(1):
             alpha = arriving * step  # (batch, tags)
             scales.append(alpha.sum(-1, keepdim=True))
             alphas.append(alpha / scales[-1])
-            arriving = alphas[-1] @ moves
+            arriving = alphas[-1] @ transitions
         return torch.stack(alphas, 1), torch.cat(scales, 1)
 
     def log_partition(self, emissions: Tensor, lengths: Tensor, temperature: float = 1.0) -> Tensor:
+        """Compute each text's log-sum over all legal taggings."""
         weights, taken = _weights(self._closed(emissions, lengths))
-        _alphas, scales = self._forward(weights, self._moves(temperature).exp())
+        _alphas, scales = self._forward(weights, self._transitions(temperature).exp())
         return ((scales.log() + taken) * real_tokens(lengths + 1, weights.shape[1])).sum(1)  # (batch,)
 
     def loss(self, emissions: Tensor, lengths: Tensor, allowed: Tensor) -> Tensor:
-        """-log P(the tagging stays within `allowed`), for each text.
+        """Compute -log P(the tagging stays within `allowed`), for each text.
 
         One allowed tag a token is the usual likelihood; more say that the truth is partly unknown.
         """
@@ -80,11 +83,12 @@ class Crf(nn.Module):
 
     @torch.no_grad()
     def viterbi(self, emissions: Tensor, lengths: Tensor) -> list[list[int]]:
-        moves = self._moves()
+        """Find each text's best legal tagging."""
+        transitions = self._transitions()
         first, *rest = self._closed(emissions, lengths).unbind(1)
-        best, pointers = moves[0] + first, []  # (batch, tags)
+        best, pointers = transitions[0] + first, []  # (batch, tags)
         for step in rest:
-            best, pointer = (best[:, :, None] + moves).max(1)
+            best, pointer = (best[:, :, None] + transitions).max(1)
             best = best + step
             pointers.append(pointer)
         path = [torch.zeros_like(lengths)[:, None]]  # from the closing O backwards
@@ -94,20 +98,21 @@ class Crf(nn.Module):
         return [row[:length] for row, length in zip(rows, lengths.tolist(), strict=True)]
 
     def best_spans(self, emissions: Tensor, lengths: Tensor) -> list[list[Span]]:
+        """Find the spans of each text's best tagging."""
         return [tags_to_spans([self.tags[tag] for tag in row]) for row in self.viterbi(emissions, lengths)]
 
     @torch.no_grad()
     def span_marginals(
         self, emissions: Tensor, lengths: Tensor, *, floor: float, temperature: float = 1.0
     ) -> list[list[Span]]:
-        """Every span whose probability is at least `floor`, with that probability as its confidence."""
-        moves = self._moves(temperature).exp()
+        """Find every span whose probability is at least `floor`, with that probability as its confidence."""
+        transitions = self._transitions(temperature).exp()
         weights, _taken = _weights(self._closed(emissions / temperature, lengths))
-        alphas, scales = self._forward(weights, moves)
+        alphas, scales = self._forward(weights, transitions)
         weights = weights / scales[..., None]
         betas = torch.ones_like(alphas)
         for at in range(weights.shape[1] - 2, -1, -1):
-            betas[:, at] = (weights[:, at + 1] * betas[:, at + 1]) @ moves.T
+            betas[:, at] = (weights[:, at + 1] * betas[:, at + 1]) @ transitions.T
         # Given the text, the tags are still a Markov chain. Follow it from each likely opening tag;
         # the mass only shrinks, so a branch that falls under the floor can be dropped.
         marginals = alphas * betas  # (batch, tokens + 1, tags)
@@ -117,7 +122,7 @@ class Crf(nn.Module):
         while len(mass):
             onward = self.continuations[tag]  # (branches, 1 or 2)
             there = (row[:, None], at_[:, None] + 1, onward)
-            carried = moves[tag[:, None], onward] * weights[there] * betas[there]
+            carried = transitions[tag[:, None], onward] * weights[there] * betas[there]
             carried *= (mass / betas[row, at_, tag])[:, None]
             ending = mass - carried.sum(1)
             kept = ending >= floor

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from extraction.models.card import Card
+from extraction.models.card import ModelCard
 from extraction.models.encoding.targets import Target
-from extraction.models.heads.base import FLOOR, Found, Head
+from extraction.models.heads.base import FLOOR, Candidates, Head
 from extraction.spans import Span
 
 DEPTH = 64
@@ -29,7 +29,7 @@ def _rotated(vectors: Tensor) -> Tensor:
 class PointerHead(Head):
     nests = True
 
-    def __init__(self, width: int, card: Card) -> None:
+    def __init__(self, width: int, card: ModelCard) -> None:
         super().__init__(width, card, 2 * DEPTH + 2 * len(card.labels))
         self.longest = card.recipe.longest_span or 30
         nn.init.constant_(self.emit.bias[2 * DEPTH :], -3.0)  # nearly every span is none
@@ -51,6 +51,7 @@ class PointerHead(Head):
         return spans.masked_fill(outside, OFF)
 
     def loss(self, scores: Tensor, lengths: Tensor, targets: Sequence[Target]) -> Tensor:
+        """Compute each text's loss, with each span a yes or no of its own."""
         spans = self._spans(scores, lengths)
         right, ignored = torch.zeros(2, *spans.shape, dtype=torch.bool)
         for index, target in enumerate(targets):
@@ -65,14 +66,15 @@ class PointerHead(Head):
         each = nn.functional.binary_cross_entropy_with_logits(spans, right.float(), reduction="none")
         return (each * torch.where(right, self.recipe.positive_weight, (~ignored).float())).sum((1, 2, 3))
 
-    def find(self, scores: Tensor, lengths: Tensor, temperature: float) -> list[Found]:
+    def find(self, scores: Tensor, lengths: Tensor, temperature: float) -> list[Candidates]:
+        """Decode every span above the confidence floor."""
         # Taking the positives' weight out again leaves the odds as they are in the data.
         odds = self._spans(scores, lengths) - torch.tensor(self.recipe.positive_weight).log()
-        chances = (odds / temperature).sigmoid()
-        found: list[Found] = [([], set()) for _ in lengths]
-        likely = chances >= FLOOR
-        for (row, start, label, extra), chance in zip(
-            likely.nonzero().tolist(), chances[likely].tolist(), strict=True
+        probabilities = (odds / temperature).sigmoid()
+        found: list[Candidates] = [([], set()) for _ in lengths]
+        likely = probabilities >= FLOOR
+        for (row, start, label, extra), probability in zip(
+            likely.nonzero().tolist(), probabilities[likely].tolist(), strict=True
         ):
-            found[row][0].append(Span(start, start + extra + 1, self.labels[label], chance))
+            found[row][0].append(Span(start, start + extra + 1, self.labels[label], probability))
         return found

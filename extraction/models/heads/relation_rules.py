@@ -38,7 +38,10 @@ def _nearest_pairs(entities: Sequence[Span], fits: set[tuple[str, str]]) -> set[
 def learn_pairing(
     examples: Sequence[Example], relations: dict[str, list[tuple[str, str]]], cues: dict[str, list[str]]
 ) -> dict[str, Any]:
-    """`cues` are a dictionary's words for each relation; the most telling in the examples are added."""
+    """Learn each relation's cue words and usual labels.
+
+    `cues` are a dictionary's words for each relation; the most telling in the examples are added.
+    """
     fits = {pair for pairs in relations.values() for pair in pairs}
     seen: Counter[Any] = Counter()
     linked: defaultdict[str, Counter[Any]] = defaultdict(Counter)
@@ -66,15 +69,16 @@ def learn_pairing(
 def pair(
     text: str, entities: Sequence[Span], relations: dict[str, list[tuple[str, str]]], learned: dict[str, Any]
 ) -> list[Relation]:
+    """Link a text's entities by those rules."""
     found = []
     for head, tail in sorted(_nearest_pairs(entities, {fit for fits in relations.values() for fit in fits})):
         labels, around = (entities[head].label, entities[tail].label), _around(entities[head], entities[tail])
         predicates = {span.label for span in entities if around.start <= span.start < around.stop}
-        chances = {}
+        probabilities = {}
         for name in (name for name, fits in relations.items() if labels in fits):
             cued = name in predicates or any(cue in text[around] for cue in learned[name]["cues"])
             usual = next((share for *pair, share in learned[name]["usual"] if tuple(pair) == labels), 0.0)
-            chances[name] = CUE_PRECISION + (1 - CUE_PRECISION) * usual if cued else usual
-        if chances[best := max(chances, key=chances.__getitem__)] >= 0.5:
-            found.append(Relation(head, tail, best, chances[best]))
+            probabilities[name] = CUE_PRECISION + (1 - CUE_PRECISION) * usual if cued else usual
+        if probabilities[best := max(probabilities, key=probabilities.__getitem__)] >= 0.5:
+            found.append(Relation(head, tail, best, probabilities[best]))
     return found

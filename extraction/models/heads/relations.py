@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from extraction.models.card import Card
+from extraction.models.card import ModelCard
 from extraction.models.encoding.targets import Target
 from extraction.spans import Relation, Span
 
@@ -23,7 +23,7 @@ _DISTANCES = [-64, -32, -16, -8, -4, -2, 0, 2, 4, 8, 16, 32, 64]
 class RelationHead(nn.Module):
     allowed: Tensor
 
-    def __init__(self, width: int, card: Card) -> None:
+    def __init__(self, width: int, card: ModelCard) -> None:
         super().__init__()
         self.names, self.size = list(card.relations), 5 * DEPTH
         self._labels = {label: number for number, label in enumerate(card.labels)}
@@ -75,6 +75,7 @@ class RelationHead(nn.Module):
         return pairs, self.point(vector), self.allowed[subject[:, 2], target[:, 2]]
 
     def loss(self, scores: Tensor, target: Target) -> Tensor:
+        """Compute one text's loss over the pairs of its true entities."""
         if len(target.entities) < 2 or target.pseudo or target.unknown.any():
             return scores.new_zeros(())
         pairs, logits, allowed = self._score(scores, target.entities)
@@ -86,12 +87,15 @@ class RelationHead(nn.Module):
         return nn.functional.binary_cross_entropy_with_logits(logits[known], right[known], reduction="sum")
 
     def find(self, scores: Tensor, entities: Sequence[Span]) -> list[Relation]:
+        """Find the relations between these entities."""
         if len(entities) < 2:
             return []
         pairs, logits, allowed = self._score(scores, entities)
-        chances = logits.sigmoid() * allowed
-        found = chances >= THRESHOLD
+        probabilities = logits.sigmoid() * allowed
+        found = probabilities >= THRESHOLD
         return [
-            Relation(pairs[pair][0], pairs[pair][1], self.names[name], chance)
-            for (pair, name), chance in zip(found.nonzero().tolist(), chances[found].tolist(), strict=True)
+            Relation(pairs[pair][0], pairs[pair][1], self.names[name], probability)
+            for (pair, name), probability in zip(
+                found.nonzero().tolist(), probabilities[found].tolist(), strict=True
+            )
         ]

@@ -6,10 +6,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
 
-from extraction.models.card import Card
+from extraction.models.card import ModelCard
 from extraction.models.encoding.encoder import half_precision
 from extraction.models.encoding.lexicon import FEATURES
-from extraction.models.encoding.targets import Row, Target
+from extraction.models.encoding.targets import InputWindow, Target
 from extraction.models.heads.base import Head
 from extraction.models.heads.global_pointer import PointerHead
 from extraction.models.heads.relations import RelationHead
@@ -19,8 +19,10 @@ HEADS = {"crf": CrfHead, "softmax": SoftmaxHead, "pointer": PointerHead}
 FEATURE_WIDTH = 64
 
 
-class Top(nn.Module):
-    def __init__(self, width: int, card: Card, head: Callable[[int, Card], Head] | None = None) -> None:
+class TaskHeads(nn.Module):
+    def __init__(
+        self, width: int, card: ModelCard, head: Callable[[int, ModelCard], Head] | None = None
+    ) -> None:
         super().__init__()
         recipe = card.recipe
         self.dropout = nn.Dropout(recipe.dropout)
@@ -35,8 +37,8 @@ class Top(nn.Module):
         )
         self.size = self.entities.size + (self.relations.size if self.relations else 0)
 
-    def forward(self, hidden: Tensor, rows: Sequence[Row]) -> Tensor:
-        """(batch, tokens, size): the entity head's scores, then the relation head's."""
+    def forward(self, hidden: Tensor, rows: Sequence[InputWindow]) -> Tensor:
+        """Compute each token's logits. (batch, tokens, size): the entity head's scores, then the relation head's."""
         if self.hidden:
             # Whole features are dropped for a text, not each token's own: drawing that many costs more than the layer.
             hidden = hidden * self.dropout(hidden.new_ones(len(hidden), 1, hidden.shape[-1]))
@@ -54,7 +56,7 @@ class Top(nn.Module):
         return torch.cat([scores, self.relations.emit(hidden)], -1) if self.relations else scores
 
     def loss(self, scores: Tensor, targets: Sequence[Target]) -> Tensor:
-        """One for each text."""
+        """Compute each text's loss, of entities and relations together."""
         size = self.entities.size
         lengths = torch.tensor([len(target) for target in targets], device=scores.device)
         loss = self.entities.loss(scores[..., :size], lengths, targets)

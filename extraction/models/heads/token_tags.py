@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from extraction.models.card import Card
+from extraction.models.card import ModelCard
 from extraction.models.encoding.targets import Target
-from extraction.models.heads.base import FLOOR, Found, Head, real_tokens
+from extraction.models.heads.base import FLOOR, Candidates, Head, real_tokens
 from extraction.models.heads.crf import NEVER, Crf
 from extraction.tags import spans_to_tags, tag_names
 
@@ -20,17 +20,17 @@ class SoftmaxHead(Head):
     """Its cost in training grows with the number of tags, not with the square."""
 
     tag_weights: Tensor
-    learns_moves = False
+    learns_transitions = False
 
-    def __init__(self, width: int, card: Card) -> None:
+    def __init__(self, width: int, card: ModelCard) -> None:
         self.tags = tag_names(card.labels, card.recipe.scheme or "BIOES")
         super().__init__(width, card, len(self.tags))
-        self.crf = Crf(card.labels, card.recipe.scheme or "BIOES", learned=self.learns_moves)
+        self.crf = Crf(card.labels, card.recipe.scheme or "BIOES", learned=self.learns_transitions)
         self._numbers = {tag: number for number, tag in enumerate(self.tags)}
         self.register_buffer("tag_weights", torch.ones(self.size), persistent=False)
 
     def allowed(self, target: Target) -> Tensor:
-        """(tokens, tags): the tags that each token may have."""
+        """Mark the tags that each token may have, as (tokens, tags)."""
         if target.prepared is None:
             tags = spans_to_tags(target.entities, len(target), self.recipe.scheme or "BIOES")
             allowed = torch.nn.functional.one_hot(
@@ -43,7 +43,8 @@ class SoftmaxHead(Head):
             target.prepared = allowed | target.unknown[:, None]
         return target.prepared
 
-    def study(self, targets: Sequence[Target]) -> None:
+    def fit_class_weights(self, targets: Sequence[Target]) -> None:
+        """Weigh rare tags more, if the recipe says so."""
         if self.recipe.class_weights:
             allowed = torch.cat([self.allowed(target) for target in targets])
             counts = allowed[allowed.sum(1) == 1].sum(0).float().clamp(min=1)
@@ -59,24 +60,28 @@ class SoftmaxHead(Head):
         return -(weights * (1 - right.detach().exp()).clamp(min=0) ** self.recipe.focal * right).sum(1)
 
     def loss(self, scores: Tensor, lengths: Tensor, targets: Sequence[Target]) -> Tensor:
+        """Compute each text's loss over single tokens."""
         return self._token_loss(scores, lengths, self._padded(targets))
 
-    def find(self, scores: Tensor, lengths: Tensor, temperature: float) -> list[Found]:
-        """Illegal runs of tags are repaired by weighing only the legal ones."""
+    def find(self, scores: Tensor, lengths: Tensor, temperature: float) -> list[Candidates]:
+        """Decode the likely spans. Illegal runs of tags are repaired by weighing only the legal ones."""
         likely = self.crf.span_marginals(scores, lengths, floor=FLOOR, temperature=temperature)
         return [(spans, set()) for spans in likely]
 
 
 class CrfHead(SoftmaxHead):
-    learns_moves = True
+    learns_transitions = True
 
     def loss(self, scores: Tensor, lengths: Tensor, targets: Sequence[Target]) -> Tensor:
+        """Compute each text's negative log-likelihood."""
         allowed, recipe = self._padded(targets), self.recipe
         loss = self.crf.loss(scores, lengths, allowed).float()
-        if weight := recipe.token_loss or TOKEN_LOSS * bool(recipe.class_weights or recipe.focal):
+        needs_one = recipe.class_weights or recipe.focal
+        if weight := recipe.token_loss or (TOKEN_LOSS if needs_one else 0):
             loss = loss + weight * self._token_loss(scores, lengths, allowed)
         return loss
 
-    def find(self, scores: Tensor, lengths: Tensor, temperature: float) -> list[Found]:
+    def find(self, scores: Tensor, lengths: Tensor, temperature: float) -> list[Candidates]:
+        """Decode the likely spans, and those on the best path."""
         likely = self.crf.span_marginals(scores, lengths, floor=FLOOR, temperature=temperature)
         return list(zip(likely, map(set, self.crf.best_spans(scores, lengths)), strict=True))

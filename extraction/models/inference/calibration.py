@@ -6,7 +6,7 @@ from dataclasses import replace
 from extraction.models.inference.decision import Decision
 from extraction.models.inference.prediction import f1_of, scores_of
 from extraction.models.inference.thresholds import STEPS, outcomes
-from extraction.models.tagger import Reading, Tagger
+from extraction.models.tagger import Tagger, TokenLogits
 from extraction.quality.scores import Tally
 from extraction.spans import Example
 
@@ -15,30 +15,25 @@ LOWEST_THRESHOLD = 0.25  # a weak model does best under the usual one: at half i
 MIN_GAIN = 0.005  # in dev F1; less is as likely luck
 
 
-def _temperature(tagger: Tagger, readings: Sequence[Reading], dev: Sequence[Example]) -> float:
+def _temperature(tagger: Tagger, logits: Sequence[TokenLogits], dev: Sequence[Example]) -> float:
     entities = sum(len(example.entities) for example in dev)
 
     def brier(temperature: float) -> float:
-        found = outcomes((likely for likely, _best in tagger.candidates(readings, temperature)), dev)
+        found = outcomes((likely for likely, _best in tagger.candidates(logits, temperature)), dev)
         return sum((p - right) ** 2 - right for p, right in found) + entities
 
     coarse = min((1.0, 1.5, 2.0, 2.5, 3.2), key=brier)
     return min((round(coarse + step / 10, 1) for step in (-3, -2, -1, 0, 1, 2, 3)), key=brier)
 
 
-def _decision(tagger: Tagger, readings: Sequence[Reading], dev: Sequence[Example]) -> Decision:
-    found = tagger.candidates(readings, tagger.card.temperature)
+def _decision(tagger: Tagger, logits: Sequence[TokenLogits], dev: Sequence[Example]) -> Decision:
+    found = tagger.candidates(logits, tagger.card.temperature)
     hits = [tagger.lexicon.hits(example.text) for example in dev]
 
     def f1(decision: Decision) -> float:
         total = Tally()
         for (likely, best), hit, example in zip(found, hits, dev, strict=True):
-            known = {
-                span
-                for span in decision.entities(likely, best, hit)
-                if span.label not in example.unknown_labels
-            }
-            total += Tally.of(known, set(example.entities))
+            total += Tally.of(example.knowable(decision.entities(likely, best, hit)), set(example.entities))
         return total.f1 or 0
 
     kept = tagger.card.decision
@@ -50,14 +45,15 @@ def _decision(tagger: Tagger, readings: Sequence[Reading], dev: Sequence[Example
 
 
 def tune_on_dev(tagger: Tagger, dev: Sequence[Example]) -> None:
-    card, readings = tagger.card, tagger.read(dev)
+    """Fit a tagger's temperature and thresholds, and put its scores on its card."""
+    card, logits = tagger.card, tagger.read(dev)
     if sum(len(example.entities) for example in dev) >= MIN_ENTITIES:
-        card.temperature, card.calibrated = _temperature(tagger, readings, dev), True
-        reached = f1_of(dev, tagger.decode(readings))
+        card.temperature, card.calibrated = _temperature(tagger, logits, dev), True
+        reached = f1_of(dev, tagger.decode(logits))
         card.decision = replace(
             card.decision,
             threshold=round(min(max(reached / 2, LOWEST_THRESHOLD), card.decision.threshold), 2),
         )
         if card.recipe.post_process:
-            card.decision = _decision(tagger, readings, dev)
-    card.scores = scores_of(dev, tagger.decode(readings)) if dev else None
+            card.decision = _decision(tagger, logits, dev)
+    card.scores = scores_of(dev, tagger.decode(logits)) if dev else None

@@ -9,7 +9,8 @@ NEAR = 0.15  # how close to its threshold a span must be for the rules to have a
 CONFIDENT = 0.7
 
 
-def chance(span: Span) -> float:
+def confidence_of(span: Span) -> float:
+    """Give a span's confidence, or 0."""
     return span.confidence or 0.0
 
 
@@ -28,14 +29,14 @@ class Decision:
     def entities(
         self, candidates: Sequence[Span], best_path: Collection[Span] = (), hits: Collection[Span] = ()
     ) -> list[Span]:
-        """Of rivals, the one on the best path wins, then the surer."""
-        sure = [
-            span
-            for span in candidates
-            if chance(span)
-            >= self.by_label.get(span.label, self.threshold) - NEAR * (self.asks_rules and span in hits)
-        ]
-        sure.sort(key=lambda span: (span not in best_path, -chance(span)))
+        """Choose the entities among the candidates. Of rivals, the one on the best path wins, then the surer."""
+
+        def bar(span: Span) -> float:
+            threshold = self.by_label.get(span.label, self.threshold)
+            return threshold - NEAR if self.asks_rules and span in hits else threshold
+
+        sure = [span for span in candidates if confidence_of(span) >= bar(span)]
+        sure.sort(key=lambda span: (span not in best_path, -confidence_of(span)))
         if not self.nests:
             return without_overlaps(sure)
         kept: list[Span] = []
@@ -56,6 +57,6 @@ class Decision:
     @staticmethod
     def _swallowed(span: Span, others: Sequence[Span]) -> bool:
         return any(
-            o != span and o.label == span.label and _inside(span, o) and chance(o) >= CONFIDENT
+            o != span and o.label == span.label and _inside(span, o) and confidence_of(o) >= CONFIDENT
             for o in others
         )

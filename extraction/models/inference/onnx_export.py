@@ -20,7 +20,10 @@ log = logging.getLogger(__name__)
 
 
 def add_graph(folder: Path, trained: Model, examples: Sequence[Example]) -> bool:
-    """`examples` are labelled ones, from dev if there is any. False if the folder goes without."""
+    """Add the graph to a model folder.
+
+    `examples` are labelled ones, from dev if there is any. False if the folder goes without.
+    """
     path, weights = folder / onnx_graph.FILE, folder / "model.safetensors"
     if not trained.card.recipe.serves or not weights.exists() or weights.stat().st_size < SMALLEST:
         return False

@@ -27,7 +27,10 @@ class _Traced(nn.Module):
 
 
 def export(model: nn.Module, hidden: Hidden, path: Path) -> None:
-    """`hidden` runs `model`, which must be on the CPU in fp32, with plain attention."""
+    """Trace, fuse and quantize an encoder.
+
+    `hidden` runs `model`, which must be on the CPU in fp32, with plain attention.
+    """
     import onnx
     from onnxruntime.quantization import quantize_dynamic
     from onnxruntime.transformers.fusion_options import FusionOptions
@@ -67,6 +70,7 @@ def export(model: nn.Module, hidden: Hidden, path: Path) -> None:
 
 
 def load(path: Path) -> Hidden:
+    """Open a graph, as a function from token ids to vectors."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = torch.get_num_threads()
     options.add_session_config_entry("session.force_spinning_stop", "1")  # the head needs the cores next

@@ -20,6 +20,7 @@ class Prediction:
 
 
 def scores_of(examples: Sequence[Example], predictions: Sequence[Prediction]) -> dict[str, Any]:
+    """Score predictions against their examples."""
     return score(
         examples,
         [Example(e.text, p.entities, p.relations) for e, p in zip(examples, predictions, strict=True)],
@@ -27,4 +28,5 @@ def scores_of(examples: Sequence[Example], predictions: Sequence[Prediction]) ->
 
 
 def f1_of(examples: Sequence[Example], predictions: Sequence[Prediction]) -> float:
+    """Give their strict F1, or 0."""
     return float(scores_of(examples, predictions)["strict"]["f1"] or 0)

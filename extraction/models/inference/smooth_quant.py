@@ -15,7 +15,7 @@ STRENGTH = 0.5  # 1 would make every feature alike, and leave all the trouble to
 
 @torch.no_grad()
 def smooth(model: nn.Module, run: Callable[[], object]) -> None:
-    """`run` sends typical texts through the model."""
+    """Rescale each linear layer's inputs and weights. `run` sends typical texts through the model."""
     peaks: dict[nn.Linear, Tensor] = {}
 
     def note(layer: nn.Linear, inputs: tuple[Tensor]) -> None:

@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from extraction.models.inference.decision import chance
+from extraction.models.inference.decision import confidence_of
 from extraction.quality.scores import Tally
 from extraction.spans import Example, Span
 
-Outcome = tuple[float, bool]  # a span's confidence, and whether it was right
+SpanOutcome = tuple[float, bool]  # a span's confidence, and whether it was right
 
 LOWEST = 0.1
 STEPS = [step / 100 for step in range(5, 100)]
@@ -18,18 +18,19 @@ FEW_ENTITIES = 30
 
 def outcomes(
     candidates: Iterable[Sequence[Span]], examples: Iterable[Example], label: str | None = None
-) -> list[Outcome]:
+) -> list[SpanOutcome]:
+    """List each candidate's confidence, and whether it was right."""
     return [
-        (chance(span), span in example.entities)
+        (confidence_of(span), span in example.entities)
         for spans, example in zip(candidates, examples, strict=True)
         for span in spans
         if span.label not in example.unknown_labels and label in (None, span.label)
     ]
 
 
-def reliability(found: Sequence[Outcome]) -> list[dict[str, float]]:
-    """For each tenth of confidence from 0.1 up: its spans, their mean confidence, and the share that was right."""
-    tenths: dict[int, list[Outcome]] = {}
+def reliability(found: Sequence[SpanOutcome]) -> list[dict[str, float]]:
+    """Give, for each tenth of confidence from 0.1 up: its spans, their mean confidence, and the share that was right."""
+    tenths: dict[int, list[SpanOutcome]] = {}
     for outcome in found:
         if outcome[0] >= LOWEST:
             tenths.setdefault(min(int(outcome[0] * 10), 9), []).append(outcome)
@@ -43,7 +44,8 @@ def reliability(found: Sequence[Outcome]) -> list[dict[str, float]]:
     ]
 
 
-def calibration_error(found: Sequence[Outcome]) -> float | None:
+def calibration_error(found: Sequence[SpanOutcome]) -> float | None:
+    """Compute the expected calibration error."""
     bins = reliability(found)
     total = sum(each["spans"] for each in bins)
     return (
@@ -69,9 +71,9 @@ def _lowest_likely(right: int, count: int) -> float:
 
 
 def sweep(
-    found: Sequence[Outcome], expected: int, *, aim: str = "balanced", precision: float | None = None
+    found: Sequence[SpanOutcome], expected: int, *, aim: str = "balanced", precision: float | None = None
 ) -> Threshold:
-    """The threshold with the best F-score for this aim, or the lowest that holds a precision."""
+    """Find the threshold with the best F-score for this aim, or the lowest that holds a precision."""
     tallies = {
         step: Tally(
             sum(right for p, right in found if p >= step), sum(p >= step for p, _right in found), expected

@@ -22,7 +22,7 @@ def _other(mention: str, known: Sequence[str], rng: random.Random) -> str:
 
 
 def augmented(examples: Sequence[Example], count: int, rng: random.Random) -> list[Example]:
-    """Only from texts whose entities do not overlap. Relations follow their entities."""
+    """Make up examples. Only from texts whose entities do not overlap. Relations follow their entities."""
     flat = [e for e in examples if e.labelled and e.entities and len(flatten(e.entities)) == len(e.entities)]
     mentions = defaultdict(list)
     for example in flat:

@@ -6,7 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from extraction.errors import gettext_noop
-from extraction.models.recipe import FEW_SHOT, RECIPES, Recipe
+from extraction.models.presets import FEW_SHOT, RECIPES
+from extraction.models.recipe import Recipe
+from extraction.models.registry import METHODS
 from extraction.spans import Example, flatten
 from extraction.text import is_unspaced
 
@@ -33,10 +35,12 @@ REASONS = {
 
 
 def is_chinese(examples: Sequence[Example]) -> bool:
+    """Say whether the texts are mainly in a script without spaces."""
     return is_unspaced("".join(example.text[:200] for example in examples[:1000]))
 
 
 def default_encoder(examples: Sequence[Example]) -> str:
+    """Choose the encoder by the texts' language."""
     return CHINESE_ENCODER if is_chinese(examples) else ENGLISH_ENCODER
 
 
@@ -52,18 +56,17 @@ def _as_few_shot(recipe: Recipe, documents: int, pool: int) -> Recipe | None:
 
 
 def choose(recipe: Recipe, examples: Sequence[Example], pool: int) -> tuple[Recipe, list[str]]:
-    """The recipe with nothing left open, and the keys in REASONS of what was decided."""
+    """Give the recipe with nothing left open, and the keys in REASONS of what was decided."""
     spans = [span for example in examples for span in example.entities]
     labels = len({span.label for span in spans})
     nested = len(spans) - sum(len(flatten(example.entities)) for example in examples)
     lengths = sorted(map(len, spans)) or [1]
-    head = (
-        ("pointer", "nested")
-        if nested > NESTED_SHARE * len(spans)
-        else ("softmax", "very_many_labels")
-        if labels > VERY_MANY_LABELS
-        else ("crf", "flat")
-    )
+    if nested > NESTED_SHARE * len(spans):
+        head = ("pointer", "nested")
+    elif labels > VERY_MANY_LABELS:
+        head = ("softmax", "very_many_labels")
+    else:
+        head = ("crf", "flat")
     proposals: dict[str, tuple[Any, str]] = {
         "by_character": (is_chinese(examples), ""),
         "frozen_layers": (6 if len(examples) < FEW_DOCUMENTS else 0, ""),
@@ -86,21 +89,25 @@ def choose(recipe: Recipe, examples: Sequence[Example], pool: int) -> tuple[Reci
 
 
 def epochs_for(recipe: Recipe, rows: int) -> int:
+    """Count the epochs that reach the recipe's fewest steps."""
     return max(recipe.epochs, math.ceil(recipe.min_steps / math.ceil(rows / recipe.batch_size)))
 
 
 def work(recipe: Recipe, documents: int, characters: int, pool: int) -> float:
-    """Roughly how many characters go through a full training step; for estimates of time."""
-    if recipe.method in ("features", "bilstm"):  # no encoder
+    """Estimate how many characters go through a full training step, from which a page estimates the time."""
+    if not METHODS[recipe.method].pretrained:
         return characters / 20
-    if recipe.is_quick:
-        return characters / 2
     recipe = _as_few_shot(recipe, documents, pool) or recipe
-    one = characters * (1 + recipe.augment) * epochs_for(recipe, max(documents, 1))
-    one *= (1 + bool(recipe.fgm) * (1 - recipe.fgm_from)) * (1 - 0.06 * min(recipe.frozen_layers or 0, 12))
-    unlabelled = min(pool, recipe.pool_size) * characters / max(documents, 1)
-    student = (
-        recipe.pseudo != "none" and pool > 0 if recipe.pseudo else _wants_student(recipe, documents, pool)
-    )
-    teachers = recipe.folds + len(recipe.members) or int(student)
-    return one * (1 + teachers) + unlabelled * (bool(teachers) + teachers / 4 + recipe.pretrain_epochs)
+    if recipe.frozen_layers == "all":
+        return characters / 2
+    one_model = characters * (1 + recipe.augment) * epochs_for(recipe, max(documents, 1))
+    one_model *= 1 - 0.06 * min(recipe.frozen_layers or 0, 12)
+    if recipe.fgm:
+        one_model *= 2 - recipe.fgm_from
+    teachers = recipe.folds + len(recipe.members)
+    asks_for_student = recipe.pseudo not in (None, "none") and pool > 0
+    if not teachers and (asks_for_student or _wants_student(recipe, documents, pool)):
+        teachers = 1
+    passes_over_pool = recipe.pretrain_epochs + (1 + teachers / 4 if teachers else 0)
+    pool_characters = min(pool, recipe.pool_size) * characters / max(documents, 1)
+    return one_model * (1 + teachers) + pool_characters * passes_over_pool

@@ -27,7 +27,7 @@ def _rare_rows(rows: Sequence[Target]) -> list[Target]:
 
 
 def epoch(rows: Sequence[Target], recipe: Recipe, rng: random.Random) -> list[list[Target]]:
-    """Batches of like length. A little noise on the lengths gives each epoch other neighbours."""
+    """Make one epoch's batches of like length. A little noise on the lengths gives each epoch other neighbours."""
     chosen = _with_empty_share(rows, rng) if recipe.limit_empty else rows
     order = sorted(chosen, key=lambda row: len(row) * rng.uniform(0.97, 1.03))
     batches = [order[at : at + recipe.batch_size] for at in range(0, len(order), recipe.batch_size)]

@@ -1,11 +1,11 @@
 """The points of a training curve, and stopping a run that has given up."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from extraction.errors import Refused, gettext_noop
 from extraction.models.inference.prediction import f1_of
 from extraction.models.tagger import Tagger
+from extraction.models.training.events import CurvePoint
 from extraction.spans import Example, Span, flatten
 
 _ = gettext_noop
@@ -20,7 +20,7 @@ def _outside(examples: Sequence[Example], entities: Iterable[Sequence[Span]]) ->
     return 1 - inside / sum(len(example.text) for example in examples)
 
 
-class Watcher:
+class CollapseMonitor:
     def __init__(self, tagger: Tagger, examples: Sequence[Example], dev: Sequence[Example]) -> None:
         self._tagger, self._dev = tagger, dev
         # Collapse is judged on texts that it trains on, which even a model with little data should fit.
@@ -29,7 +29,7 @@ class Watcher:
         self._sample = whole[::every]
         self._judged, self._outside = False, 1.0  # at the last point
 
-    def __call__(self, progress: float) -> dict[str, Any]:
+    def __call__(self, progress: float) -> CurvePoint:
         f1 = f1_of(self._dev, self._tagger.predict(self._dev)) if self._dev else None
         if not self._sample:
             return {"f1": f1, "outside": None}

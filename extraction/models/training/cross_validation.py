@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 import torch
 
 from extraction.models.heads.token_tags import CrfHead
+from extraction.models.presets import RECIPES
 from extraction.models.quick import fit_quickly
-from extraction.models.recipe import RECIPES, Recipe
-from extraction.models.tagger import Reading, Tagger
-from extraction.models.training.data import Material
-from extraction.models.training.loop import Report
+from extraction.models.recipe import Recipe
+from extraction.models.tagger import Tagger, TokenLogits
+from extraction.models.training.data import TrainingData
+from extraction.models.training.events import Report, TrainingEvent, ignore
 from extraction.spans import Example
 from extraction.text import fingerprint
 
@@ -20,27 +21,27 @@ def read_out_of_fold(
     examples: Sequence[Example],
     recipe: Recipe = RECIPES["quick"],
     folds: int = 5,
-    report: Report = lambda event: None,
-) -> Iterator[tuple[Tagger, list[int], list[Reading]]]:
-    """For each fold: its model, the positions of the examples that it held out, and its readings of them."""
+    report: Report = ignore,
+) -> Iterator[tuple[Tagger, list[int], list[TokenLogits]]]:
+    """Yield, for each fold, its model, the positions of the examples that it held out, and their logits."""
     fold_of = [fingerprint(example.text) // 7 % folds for example in examples]  # copies share a fold
     for fold in range(folds):
-        held = [index for index, its in enumerate(fold_of) if its == fold]
+        held_out = [index for index, its in enumerate(fold_of) if its == fold]
         rest = [example for example, its in zip(examples, fold_of, strict=True) if its != fold]
         dev = rest[:: max(len(rest) // CALIBRATION, 10)]
 
-        def overall(event: dict[str, float], fold: int = fold) -> None:
+        def overall(event: TrainingEvent, fold: int = fold) -> None:
             report(event | {"progress": (fold + event["progress"]) / folds})
 
-        tagger = fit_quickly(Material(rest, dev), recipe, overall)
-        yield tagger, held, tagger.read([examples[index] for index in held])
+        tagger = fit_quickly(TrainingData(rest, dev), recipe, overall)
+        yield tagger, held_out, tagger.read([examples[index] for index in held_out])
 
 
-def token_probabilities(tagger: Tagger, reading: Reading) -> tuple[list[str], torch.Tensor]:
-    """The tags, and (tokens, tags) marginals; `reading.tokens` has the offsets. For tools that score by token."""
-    head = tagger.top.entities
+def token_probabilities(tagger: Tagger, text_logits: TokenLogits) -> tuple[list[str], torch.Tensor]:
+    """Give the tags, and (tokens, tags) marginals; `reading.tokens` has the offsets. For tools that score by token."""
+    head = tagger.heads.entities
     assert isinstance(head, CrfHead)
-    scores = (reading.scores[None, :, : head.size] / tagger.card.temperature).requires_grad_()
-    lengths = torch.tensor([len(reading.tokens)], device=scores.device)
+    scores = (text_logits.scores[None, :, : head.size] / tagger.card.temperature).requires_grad_()
+    lengths = torch.tensor([len(text_logits.tokens)], device=scores.device)
     total = head.crf.log_partition(scores, lengths, tagger.card.temperature).sum()
     return head.tags, torch.autograd.grad(total, scores)[0][0]  # the gradient of log Z is the marginals

@@ -13,7 +13,7 @@ _ = gettext_noop
 
 
 @dataclass(frozen=True)
-class Material:
+class TrainingData:
     examples: Sequence[Example]
     dev: Sequence[Example] = ()
     pool: Sequence[Example] = ()  # only their texts are read
@@ -26,13 +26,13 @@ class Material:
     weights: dict[str, float] = field(default_factory=dict)  # of examples, by text; 1 by default
     start_from: Path | None = None  # a model folder
 
-    def cleaned(self) -> "Material":
-        """Without unlabelled examples, and without anything that dev also has."""
+    def cleaned(self) -> "TrainingData":
+        """Drop unlabelled examples, and anything that dev also has."""
         dev = [example for example in self.dev if example.labelled]
-        held = {fingerprint(example.text) for example in dev}
+        held_out = {fingerprint(example.text) for example in dev}
 
         def free(examples: Sequence[Example]) -> list[Example]:
-            return [example for example in examples if fingerprint(example.text) not in held]
+            return [example for example in examples if fingerprint(example.text) not in held_out]
 
         examples = [example for example in free(self.examples) if example.labelled]
         if not any(example.entities for example in examples):
@@ -45,12 +45,13 @@ class Material:
         return replace(self, examples=examples, dev=dev, pool=free(self.pool), answers=answers, joint=joint)
 
     def labels(self) -> list[str]:
+        """List the entity labels that there is something to learn about."""
         return sorted(
             {span.label for example in [*self.examples, *self.answers] for span in example.entities}
         )
 
     def relations(self) -> dict[str, list[tuple[str, str]]]:
-        """Each relation in the examples, with the labels that it may link: as stated, or else as seen."""
+        """List each relation in the examples, with the labels that it may link: as stated, or else as seen."""
         seen: dict[str, set[tuple[str, str]]] = {}
         for example in self.examples:
             for head, name, tail in example.answer.triples():

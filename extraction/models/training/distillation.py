@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from extraction.models.inference.decision import Decision, chance
+from extraction.models.inference.decision import Decision, confidence_of
 from extraction.models.inference.prediction import Prediction, f1_of
 from extraction.models.inference.thresholds import outcomes, sweep
 from extraction.models.recipe import Recipe
@@ -17,7 +17,7 @@ FILTER_ENTITIES = 2
 
 
 @dataclass(frozen=True)
-class Opinion:
+class TeacherOutput:
     """What one teacher said. The teacher itself need not be kept."""
 
     pool: Sequence[Prediction]
@@ -26,42 +26,48 @@ class Opinion:
 
 
 def averaged(predictions: Sequence[Prediction], *, nests: bool = False) -> Prediction:
-    """By span probability; a span that a model does not list counts as 0 there."""
+    """Average predictions by span probability; a span that a model does not list counts as 0 there."""
     if len(predictions) == 1:
         return predictions[0]
     total: Counter[Span] = Counter()
     for prediction in predictions:
-        total.update({span: chance(span) for span in prediction.candidates})
+        total.update({span: confidence_of(span) for span in prediction.candidates})
     candidates = sorted(replace(span, confidence=sum_ / len(predictions)) for span, sum_ in total.items())
     return Prediction(Decision(nests=nests).entities(candidates), candidates)
 
 
-def ensemble(opinions: Sequence[Opinion], dev: Sequence[Example]) -> Opinion:
-    scores = [f1_of(dev, opinion.dev) for opinion in opinions]
+def ensemble(teacher_outputs: Sequence[TeacherOutput], dev: Sequence[Example]) -> TeacherOutput:
+    """Average the teachers' outputs, without those that are weak on dev."""
+    scores = [f1_of(dev, output.dev) for output in teacher_outputs]
     kept = [
-        opinion
-        for opinion, f1 in zip(opinions, scores, strict=True)
+        output
+        for output, f1 in zip(teacher_outputs, scores, strict=True)
         if f1 >= statistics.median(scores) - WEAK
     ]
-    nests = any(opinion.nests for opinion in kept)
-    return Opinion(
-        [averaged(each, nests=nests) for each in zip(*(opinion.pool for opinion in kept), strict=True)],
-        [averaged(each, nests=nests) for each in zip(*(opinion.dev for opinion in kept), strict=True)],
+    nests = any(output.nests for output in kept)
+    return TeacherOutput(
+        [averaged(each, nests=nests) for each in zip(*(output.pool for output in kept), strict=True)],
+        [averaged(each, nests=nests) for each in zip(*(output.dev for output in kept), strict=True)],
         nests,
     )
 
 
 def pseudo_labelled(
-    pool: Sequence[Example], opinion: Opinion, dev: Sequence[Example], recipe: Recipe
+    pool: Sequence[Example], output: TeacherOutput, dev: Sequence[Example], recipe: Recipe
 ) -> list[Example]:
+    """Label the pool as the teachers did, keeping only confident texts if the recipe filters."""
     labelled = [
-        Example(e.text, found.entities, meta=e.meta) for e, found in zip(pool, opinion.pool, strict=True)
+        Example(e.text, found.entities, meta=e.meta) for e, found in zip(pool, output.pool, strict=True)
     ]
     if recipe.pseudo != "filtered":
         return labelled
     bar = recipe.pseudo_confidence
     if bar is None:
         bar = sweep(
-            outcomes((found.entities for found in opinion.dev), dev), 0, precision=FILTER_PRECISION
+            outcomes((found.entities for found in output.dev), dev), 0, precision=FILTER_PRECISION
         ).value
-    return [e for e in labelled if len(e.entities) >= FILTER_ENTITIES and min(map(chance, e.entities)) >= bar]
+    return [
+        e
+        for e in labelled
+        if len(e.entities) >= FILTER_ENTITIES and min(map(confidence_of, e.entities)) >= bar
+    ]

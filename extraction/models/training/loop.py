@@ -15,10 +15,8 @@ from transformers import get_linear_schedule_with_warmup
 
 from extraction.models.encoding.length_buckets import BATCH_TOKENS, by_budget
 from extraction.models.recipe import Recipe
-from extraction.process import keep_freed_memory
+from extraction.models.training.events import CurvePoint, Report
 
-# Gets {stage, progress} often, and with them {step, loss, f1, outside} at each point of the curve.
-Report = Callable[[dict[str, Any]], None]
 # Gives each row's loss, for a batch or a part of one, and how far training has come.
 Loss = Callable[[Sequence[Any], float], torch.Tensor]
 
@@ -27,7 +25,7 @@ CHECKPOINT_SECONDS = 60
 
 
 @dataclass
-class Course:
+class TrainingPhase:
     """What to train, on what. A row is whatever `Loss` understands, with `len` giving its tokens."""
 
     encoder: nn.Module
@@ -35,14 +33,14 @@ class Course:
     batches: Sequence[tuple[Loss, Sequence[Any]]]
     stage: str = "training"
     points: int = CURVE_POINTS
-    measure: Callable[[float], dict[str, Any]] | None = None  # at each point, given how far training has come
+    measure: Callable[[float], CurvePoint] | None = None  # at each point, given how far training has come
     checkpoint: Path | None = None
 
 
-def _optimizer(course: Course, recipe: Recipe) -> torch.optim.Optimizer:
+def _optimizer(phase: TrainingPhase, recipe: Recipe) -> torch.optim.Optimizer:
     groups = [
         {"params": chosen, "lr": rate, "weight_decay": 0.01 * decays}
-        for part, rate in ((course.encoder, recipe.encoder_rate), (course.heads, recipe.head_rate))
+        for part, rate in ((phase.encoder, recipe.encoder_rate), (phase.heads, recipe.head_rate))
         for decays in (True, False)
         if (chosen := [p for p in part.parameters() if p.requires_grad and (p.ndim > 1) == decays])
     ]
@@ -60,13 +58,13 @@ def _backward(loss_of: Loss, batch: Sequence[Any], progress: float) -> float:
 
 
 @contextmanager
-def _nudged(table: torch.Tensor, epsilon: float) -> Iterator[None]:
-    """FGM: the word embeddings, moved the way that hurts most."""
+def fgm_perturbation(table: torch.Tensor, epsilon: float) -> Iterator[None]:
+    """Move the word embeddings the way that hurts most, inside the block."""
     assert table.grad is not None
-    nudge = table.grad * (epsilon / table.grad.norm().clamp(min=1e-12))
-    table.data += nudge
+    perturbation = table.grad * (epsilon / table.grad.norm().clamp(min=1e-12))
+    table.data += perturbation
     yield
-    table.data -= nudge
+    table.data -= perturbation
 
 
 class _Checkpoint:
@@ -87,9 +85,11 @@ class _Checkpoint:
     def save(self, step: int, *, finished: bool = False) -> None:
         if self._path and (finished or time.monotonic() - self._saved >= CHECKPOINT_SECONDS):
             parts = {} if finished else {name: part.state_dict() for name, part in self._parts.items()}
-            draft = self._path.with_suffix(".part")
-            torch.save({"step": step, "weights": [w.data for w in self._weights], "parts": parts}, draft)
-            draft.replace(self._path)
+            partial_path = self._path.with_suffix(".part")
+            torch.save(
+                {"step": step, "weights": [w.data for w in self._weights], "parts": parts}, partial_path
+            )
+            partial_path.replace(self._path)
             self._saved = time.monotonic()
 
 
@@ -98,44 +98,50 @@ def _copy(values: Sequence[torch.Tensor], weights: Sequence[nn.Parameter]) -> No
         weight.data.copy_(value)
 
 
-def fit(course: Course, recipe: Recipe, report: Report) -> None:
-    """Ends on the last weights unless the recipe has patience: a small dev set mostly picks noise."""
-    keep_freed_memory()
-    optimizer, steps = _optimizer(course, recipe), len(course.batches)
+def fit(phase: TrainingPhase, recipe: Recipe, report: Report) -> None:
+    """Run one phase of training.
+
+    It ends on the last weights unless the recipe has patience: a small dev set mostly picks noise.
+    """
+
+    optimizer, steps = _optimizer(phase, recipe), len(phase.batches)
     weights = [weight for group in optimizer.param_groups for weight in group["params"]]
     schedule = get_linear_schedule_with_warmup(optimizer, int(recipe.warm_up * steps), steps)
-    checkpoint = _Checkpoint(course.checkpoint, weights, {"optimizer": optimizer, "schedule": schedule})
-    table = next((m.weight for m in course.encoder.modules() if isinstance(m, nn.Embedding)), None)
-    between_points, losses = math.ceil(steps / course.points), []
+    checkpoint = _Checkpoint(phase.checkpoint, weights, {"optimizer": optimizer, "schedule": schedule})
+    table = next((m.weight for m in phase.encoder.modules() if isinstance(m, nn.Embedding)), None)
+    between_points, losses = math.ceil(steps / phase.points), []
     best_f1, best_weights, waited = -1.0, None, 0
     for step in range(checkpoint.restore() + 1, steps + 1):
-        (loss_of, batch), progress = course.batches[step - 1], step / steps
-        course.encoder.train(), course.heads.train()
+        (loss_of, batch), progress = phase.batches[step - 1], step / steps
+        phase.encoder.train(), phase.heads.train()
         losses.append(_backward(loss_of, batch, progress))
         if recipe.fgm and progress > recipe.fgm_from and table is not None and table.grad is not None:
-            with _nudged(table, recipe.fgm):
+            with fgm_perturbation(table, recipe.fgm):
                 _backward(loss_of, batch, progress)
         nn.utils.clip_grad_norm_(weights, 1.0, foreach=True)
         optimizer.step()
         schedule.step()
         optimizer.zero_grad()
-        event: dict[str, Any] = {"stage": course.stage, "progress": progress}
-        if course.measure and (step % between_points == 0 or step == steps):
-            event |= {"step": step, "loss": sum(losses) / len(losses)} | course.measure(progress)
+        point = CurvePoint()
+        if phase.measure and (step % between_points == 0 or step == steps):
+            point = phase.measure(progress) | {"step": step, "loss": sum(losses) / len(losses)}
             losses = []
         checkpoint.save(step)
-        report(event)
-        if recipe.patience and (f1 := event.get("f1")) is not None:
+        report({"stage": phase.stage, "progress": progress, **point})
+        if recipe.patience and (f1 := point.get("f1")) is not None:
             if f1 > best_f1:
                 best_f1, best_weights, waited = f1, [weight.data.clone() for weight in weights], 0
-            elif (waited := waited + 1) >= recipe.patience:
+            else:
+                waited += 1
+            if waited >= recipe.patience:
                 break
     if best_weights:
         _copy(best_weights, weights)
     checkpoint.save(steps, finished=True)
-    course.encoder.eval(), course.heads.eval()
+    phase.encoder.eval(), phase.heads.eval()
 
 
 def seeded(seed: int) -> random.Random:
+    """Seed torch, and give a generator with the same seed."""
     torch.manual_seed(seed)
     return random.Random(seed)

@@ -12,7 +12,7 @@ from safetensors.torch import load_file
 
 from extraction.chunks import chunks
 from extraction.errors import Refused, gettext_noop
-from extraction.models.card import Card
+from extraction.models.card import ModelCard
 from extraction.models.encoding.encoder import Encoder
 from extraction.models.encoding.hub import fetch
 from extraction.models.encoding.targets import Target
@@ -20,14 +20,16 @@ from extraction.models.heads.relation_rules import learn_pairing
 from extraction.models.inference.calibration import tune_on_dev
 from extraction.models.inference.prediction import Prediction
 from extraction.models.recipe import Recipe
+from extraction.models.registry import METHODS
 from extraction.models.tagger import HEAD_FILE, Tagger
 from extraction.models.training.augmentation import augmented
 from extraction.models.training.auto_config import choose, epochs_for
 from extraction.models.training.batches import epoch
-from extraction.models.training.collapse import Watcher
-from extraction.models.training.data import Material
-from extraction.models.training.distillation import Opinion, ensemble, pseudo_labelled
-from extraction.models.training.loop import CURVE_POINTS, Course, Loss, Report, fit, seeded
+from extraction.models.training.collapse import CollapseMonitor
+from extraction.models.training.data import TrainingData
+from extraction.models.training.distillation import TeacherOutput, ensemble, pseudo_labelled
+from extraction.models.training.events import Report, ignore
+from extraction.models.training.loop import CURVE_POINTS, Loss, TrainingPhase, fit, seeded
 from extraction.models.training.pretraining import pretrain
 from extraction.spans import Example
 
@@ -35,7 +37,7 @@ _ = gettext_noop
 
 
 def _loss(tagger: Tagger, batch: Sequence[Target], progress: float) -> torch.Tensor:
-    losses = tagger.top.loss(tagger([target.row for target in batch]), batch)
+    losses = tagger.heads.loss(tagger([target.row for target in batch]), batch)
     # Ramped pseudo-labels count for more as it learns.
     ramp = progress if tagger.card.recipe.pseudo == "ramped" else 1
     return losses * losses.new_tensor([target.weight * (ramp if target.pseudo else 1) for target in batch])
@@ -58,13 +60,13 @@ def _targets(
 
 @dataclass
 class _Trainer:
-    material: Material
+    data: TrainingData
     report: Report
     checkpoints: Path | None
     shared_encoder: Encoder | None
     kind: type[Tagger]
     folder: Path | None = None  # of the encoder to start from, if not the recipe's
-    courses: int = 0
+    phases: int = 0
 
     def encoder_folder(self, recipe: Recipe) -> Path:
         return self.folder or fetch(
@@ -72,39 +74,39 @@ class _Trainer:
         )
 
     def _new_tagger(self, recipe: Recipe) -> Tagger:
-        material = self.material
-        card = Card(
-            material.labels(), recipe, relations=material.relations() if recipe.relations != "none" else {}
+        data = self.data
+        card = ModelCard(
+            data.labels(), recipe, relations=data.relations() if recipe.relations != "none" else {}
         )
-        card.rules = list(material.rules) if recipe.dictionary or recipe.post_process else []
+        card.rules = list(data.rules) if recipe.dictionary or recipe.post_process else []
         if recipe.relations == "rules":
-            cues = {rule["label"]: list(rule.get("terms", ())) for rule in material.rules}
-            card.pairing = learn_pairing(material.examples, card.relations, cues)
+            cues = {rule["label"]: list(rule.get("terms", ())) for rule in data.rules}
+            card.pairing = learn_pairing(data.examples, card.relations, cues)
         encoder = self.shared_encoder or Encoder(
             self.encoder_folder(recipe), recipe.layers, recipe.keep_layers
         )
         encoder.freeze(recipe.frozen_layers or 0)
-        card.definitions = dict(material.definitions) if recipe.method == "prompt" else {}
+        card.definitions = dict(data.definitions) if METHODS[recipe.method].reads_definitions else {}
         tagger = self.kind(encoder, card)
-        tagger.prepare(material)
-        if recipe.keep_head and material.start_from:
-            stored = load_file(material.start_from / HEAD_FILE)
+        tagger.prepare(data)
+        if recipe.keep_head and data.start_from:
+            stored = load_file(data.start_from / HEAD_FILE)
             shapes = [
                 {name: value.shape for name, value in state.items()}
-                for state in (stored, tagger.top.state_dict())
+                for state in (stored, tagger.heads.state_dict())
             ]
-            if Card.load(material.start_from).labels != card.labels or shapes[0] != shapes[1]:
+            if ModelCard.load(data.start_from).labels != card.labels or shapes[0] != shapes[1]:
                 raise Refused(
                     "other_head",
                     _("The head can be kept only if the labels and the kind of head are the same."),
                 )
-            tagger.top.load_state_dict(stored)
+            tagger.heads.load_state_dict(stored)
         return tagger
 
-    def _fit(self, course: Course, recipe: Recipe) -> None:
-        self.courses += 1
-        course.checkpoint = self.checkpoints and self.checkpoints / f"{self.courses}.pt"
-        fit(course, recipe, self.report)
+    def _fit(self, phase: TrainingPhase, recipe: Recipe) -> None:
+        self.phases += 1
+        phase.checkpoint = self.checkpoints and self.checkpoints / f"{self.phases}.pt"
+        fit(phase, recipe, self.report)
 
     def model(
         self,
@@ -113,48 +115,50 @@ class _Trainer:
         pseudo: Sequence[Example] = (),
         stage: str = "training",
     ) -> Tagger:
-        rng, material = seeded(recipe.seed), self.material
+        rng, data = seeded(recipe.seed), self.data
         tagger = self._new_tagger(recipe)
         loss: Loss = partial(_loss, tagger)
-        counts = Counter(
-            documents=len(examples), dev_documents=len(material.dev), answers=len(material.answers)
-        )
-        rows = _targets(tagger, examples, counts, material.weights)
-        extra = [*material.answers, *augmented(examples, round(recipe.augment * len(examples)), rng)]
+        counts = Counter(documents=len(examples), dev_documents=len(data.dev), answers=len(data.answers))
+        rows = _targets(tagger, examples, counts, data.weights)
+        extra = [*data.answers, *augmented(examples, round(recipe.augment * len(examples)), rng)]
         rows += _targets(tagger, extra, Counter())
         epochs = epochs_for(recipe, len(rows))
         guessed = _targets(tagger, pseudo, Counter(), pseudo=True)
         tagger.card.counts = dict(counts)
-        tagger.top.entities.study(rows)
+        tagger.heads.entities.fit_class_weights(rows)
         tagger.encoder.remember([target.row for target in rows])
         if guessed and recipe.pseudo not in ("filtered", "ramped"):  # the pool first, then the real labels
             self._fit(
-                Course(
-                    tagger.encoder, tagger.top, [(loss, b) for b in epoch(guessed, recipe, rng)], "student"
+                TrainingPhase(
+                    tagger.encoder, tagger.heads, [(loss, b) for b in epoch(guessed, recipe, rng)], "student"
                 ),
                 recipe,
             )
             guessed = []
-        heads, others = torch.nn.ModuleList([tagger.top]), []
-        if material.joint:
+        heads, others = torch.nn.ModuleList([tagger.heads]), []
+        if data.joint:
             side = Tagger(
-                tagger.encoder, Card(Material(material.joint).labels(), replace(recipe, dictionary=False))
+                tagger.encoder,
+                ModelCard(TrainingData(data.joint).labels(), replace(recipe, dictionary=False)),
             )
-            heads.append(side.top)
+            heads.append(side.heads)
             others = [
-                (partial(_loss, side), b)
-                for b in epoch(_targets(side, material.joint, Counter()), recipe, rng)
+                (partial(_loss, side), b) for b in epoch(_targets(side, data.joint, Counter()), recipe, rng)
             ]
         batches: list[tuple[Loss, Sequence[Target]]] = []
         for number in range(epochs):  # each epoch has every real row, and its share of the rest
             mixed = [(loss, b) for b in epoch(rows + guessed[number::epochs], recipe, rng)]
             mixed += rng.sample(others, min(len(others), len(mixed)))
             batches += rng.sample(mixed, len(mixed))
-        watcher = (
-            Watcher(tagger, examples, material.dev) if stage == "training" and not recipe.is_quick else None
+        monitor = (
+            CollapseMonitor(tagger, examples, data.dev)
+            if stage == "training" and not recipe.is_quick
+            else None
         )
-        self._fit(Course(tagger.encoder, heads, batches, stage, min(epochs, CURVE_POINTS), watcher), recipe)
-        tune_on_dev(tagger, material.dev)
+        self._fit(
+            TrainingPhase(tagger.encoder, heads, batches, stage, min(epochs, CURVE_POINTS), monitor), recipe
+        )
+        tune_on_dev(tagger, data.dev)
         return tagger
 
     def _label(self, teacher: Tagger, pool: Sequence[Example]) -> list[Prediction]:
@@ -164,53 +168,54 @@ class _Trainer:
             found += teacher.predict(chunk)
         return found
 
-    def opinions(self, recipe: Recipe, pool: Sequence[Example]) -> Iterator[Opinion]:
-        examples, plain = self.material.examples, replace(recipe, folds=0, members=(), post_process=False)
-        lessons = [(choose(plain.changed(changes), examples, 0)[0], examples) for changes in recipe.members]
-        lessons += [
+    def teacher_outputs(self, recipe: Recipe, pool: Sequence[Example]) -> Iterator[TeacherOutput]:
+        examples, plain = self.data.examples, replace(recipe, folds=0, members=(), post_process=False)
+        teachers = [(choose(plain.changed(changes), examples, 0)[0], examples) for changes in recipe.members]
+        teachers += [
             (plain, [e for n, e in enumerate(examples) if n % recipe.folds != fold])
             for fold in range(recipe.folds)
         ]
-        for its_recipe, its_examples in lessons or [(plain, examples)]:
+        for its_recipe, its_examples in teachers or [(plain, examples)]:
             teacher = self.model(its_recipe, its_examples or examples, stage="teacher")
             teacher.encoder.for_prediction()
-            yield Opinion(
-                self._label(teacher, pool), teacher.predict(self.material.dev), teacher.card.decision.nests
+            yield TeacherOutput(
+                self._label(teacher, pool), teacher.predict(self.data.dev), teacher.card.decision.nests
             )
 
 
 def train(
-    material: Material,
+    data: TrainingData,
     recipe: Recipe,
-    report: Report = lambda event: None,
+    report: Report = ignore,
     *,
     checkpoints: Path | None = None,
     encoder: Encoder | None = None,
     kind: type[Tagger] = Tagger,
 ) -> Tagger:
-    """`encoder` is a loaded one for the quick recipe to share, with the outputs that it remembers."""
-    material = material.cleaned()
-    recipe, reasons = choose(recipe, material.examples, len(material.pool))
+    """Train a tagger, with whatever pretraining and teachers its recipe asks for.
+
+    `encoder` is a loaded one for the quick recipe to share, with the outputs that it remembers.
+    """
+    data = data.cleaned()
+    recipe, reasons = choose(recipe, data.examples, len(data.pool))
     rng = seeded(recipe.seed)
-    pool = rng.sample(material.pool, min(len(material.pool), recipe.pool_size)) if recipe.reads_pool else []
-    trainer = _Trainer(material, report, checkpoints, encoder, kind, material.start_from)
+    pool = rng.sample(data.pool, min(len(data.pool), recipe.pool_size)) if recipe.reads_pool else []
+    trainer = _Trainer(data, report, checkpoints, encoder, kind, data.start_from)
     with tempfile.TemporaryDirectory() as scratch:
         if recipe.pretrain_epochs:
-            pretrain(
-                trainer.encoder_folder(recipe), Path(scratch), [*pool, *material.examples], recipe, report
-            )
+            pretrain(trainer.encoder_folder(recipe), Path(scratch), [*pool, *data.examples], recipe, report)
             trainer.folder = Path(scratch)
         pseudo, is_ensemble = [], bool(recipe.folds or recipe.members)
         if is_ensemble or (pool and recipe.pseudo != "none"):
             # With no pool, an ensemble is distilled through made-up texts.
-            texts = pool or augmented(material.examples, 2 * len(material.examples), rng)
-            opinion = ensemble(list(trainer.opinions(recipe, texts)), material.dev)
-            pseudo = pseudo_labelled(texts, opinion, material.dev, recipe)
-        tagger = trainer.model(recipe, material.examples, pseudo)
+            texts = pool or augmented(data.examples, 2 * len(data.examples), rng)
+            output = ensemble(list(trainer.teacher_outputs(recipe, texts)), data.dev)
+            pseudo = pseudo_labelled(texts, output, data.dev, recipe)
+        tagger = trainer.model(recipe, data.examples, pseudo)
     tagger.card.reasons = reasons
     tagger.card.counts |= {
         "pool_documents": len(pool),
         "pseudo_labelled": len(pseudo),
-        "joint_documents": len(material.joint),
+        "joint_documents": len(data.joint),
     }
     return tagger

@@ -11,7 +11,8 @@ from torch.nn.utils.rnn import pad_sequence
 from extraction.models.encoding.alignment import Aligner, windows
 from extraction.models.encoding.encoder import device, half_precision
 from extraction.models.recipe import Recipe
-from extraction.models.training.loop import Course, Report, fit
+from extraction.models.training.events import Report
+from extraction.models.training.loop import TrainingPhase, fit
 from extraction.spans import Example
 
 MASKED = 0.15
@@ -19,7 +20,7 @@ WINDOW = 126
 
 
 def pretrain(folder: Path, out: Path, pool: Sequence[Example], recipe: Recipe, report: Report) -> None:
-    """Writes the encoder in `folder`, trained further, to `out`."""
+    """Write the encoder in `folder`, trained further, to `out`."""
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
     model = transformers.AutoModelForMaskedLM.from_pretrained(
         folder, trust_remote_code=False, attn_implementation="sdpa"
@@ -44,6 +45,6 @@ def pretrain(folder: Path, out: Path, pool: Sequence[Example], recipe: Recipe, r
     batches = [(loss, rows[at : at + recipe.batch_size]) for at in range(0, len(rows), recipe.batch_size)]
     batches *= recipe.pretrain_epochs
     random.Random(recipe.seed).shuffle(batches)
-    fit(Course(model, torch.nn.Identity(), batches, stage="pretraining"), recipe, report)
+    fit(TrainingPhase(model, torch.nn.Identity(), batches, stage="pretraining"), recipe, report)
     model.save_pretrained(out)
     tokenizer.save_pretrained(out)

@@ -1,13 +1,13 @@
 /** Saves one task's work behind the edits: one request at a time, tried again until it gets through. */
 import type { ApiError, Client } from "./client";
-import { forget, keep } from "./keeping";
+import { forget, keep } from "./localCopy";
 import type { Reply, Work } from "./types";
 
 const PAUSE_MS = 300;
 export const RETRY_MS = 2000;
 
 /** How a task is left. `leave` only waits for the draft. */
-export interface Parting {
+export interface Exit {
   verb: "submit" | "skip" | "question" | "leave";
   body?: unknown;
   done: (reply: Reply) => void;
@@ -15,7 +15,7 @@ export interface Parting {
 
 export class Saver {
   error: ApiError | null = null;
-  parting: Parting | null = null;
+  exit: Exit | null = null;
   /** Whether the browser holds a copy of what is unsaved. */
   kept = true;
   private readonly writer = crypto.getRandomValues(new Uint32Array(2)).join("-");
@@ -34,12 +34,12 @@ export class Saver {
   ) {}
 
   get unsaved(): boolean {
-    return this.dirty || this.sending || this.parting !== null;
+    return this.dirty || this.sending || this.exit !== null;
   }
 
   /** The task is on its way out, so an edit would come too late. */
   get leaving(): boolean {
-    return this.parting !== null && (this.sending || !this.error);
+    return this.exit !== null && (this.sending || !this.error);
   }
 
   private get body() {
@@ -47,7 +47,7 @@ export class Saver {
   }
 
   private keep() {
-    const submit = this.parting?.verb === "submit";
+    const submit = this.exit?.verb === "submit";
     this.kept = keep(this.client.config, this.task, { body: this.body, submit });
   }
 
@@ -58,31 +58,29 @@ export class Saver {
 
   /** An edit takes back a submit that has not got through. */
   save(work: Work) {
-    [this.work, this.dirty, this.parting] = [work, true, null];
+    [this.work, this.dirty, this.exit] = [work, true, null];
     this.keep();
     this.later(PAUSE_MS);
   }
 
-  part(parting: Parting) {
-    this.parting = parting;
+  leave(exit: Exit) {
+    this.exit = exit;
     void this.flush();
-    if (parting.verb === "submit") this.keep();
+    if (exit.verb === "submit") this.keep();
   }
 
   private async step() {
-    const { parting, work } = this;
+    const { exit, work } = this;
     const path = `tasks/${this.task}/`;
-    if (this.dirty && parting?.verb !== "submit") {
+    if (this.dirty && exit?.verb !== "submit") {
       this.version = (await this.client.call<{ version: number }>("PUT", `${path}draft/`, this.body)).version;
       this.dirty = this.work !== work;
-    } else if (parting) {
-      const body = parting.verb === "submit" ? this.body : parting.body;
+    } else if (exit) {
+      const body = exit.verb === "submit" ? this.body : exit.body;
       const reply: Reply =
-        parting.verb === "leave"
-          ? { next: null }
-          : await this.client.call("POST", `${path}${parting.verb}/`, body);
-      [this.dirty, this.parting] = [false, null];
-      parting.done(reply);
+        exit.verb === "leave" ? { next: null } : await this.client.call("POST", `${path}${exit.verb}/`, body);
+      [this.dirty, this.exit] = [false, null];
+      exit.done(reply);
     }
   }
 
@@ -92,14 +90,14 @@ export class Saver {
     this.sending = true;
     let refusal: ApiError | undefined;
     try {
-      while (this.dirty || this.parting) await this.step();
+      while (this.dirty || this.exit) await this.step();
       this.error = null;
       forget(this.client.config, this.task, this.writer);
     } catch (caught) {
       this.error = caught as ApiError;
-      if (this.error.passing) this.later(RETRY_MS);
+      if (this.error.retryable) this.later(RETRY_MS);
       else {
-        [refusal, this.parting] = [this.error, null];
+        [refusal, this.exit] = [this.error, null];
         this.keep();
       }
     }

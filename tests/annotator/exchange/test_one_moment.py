@@ -63,8 +63,9 @@ def story(length):
 
 
 @pytest.mark.parametrize("copies", [20, 21, 200])
-def test_reprints_of_a_gold_text_are_held_however_many(solo, copies):
-    solo.upload([{"text": story(130)}], split="gold")
+@pytest.mark.parametrize("own_source", ["", "（来源：本报记者）"])
+def test_reprints_of_a_gold_text_are_held_however_many(solo, copies, own_source):
+    solo.upload([{"text": story(130) + own_source}], split="gold")
     solo.upload([{"text": f"{story(130)}（来源：第{n}报）"} for n in range(copies)])
     assert solo.export("all") == []
 

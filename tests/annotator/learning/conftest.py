@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import pytest
 
-from annotator.exchange.demo import demo_examples
 from annotator.learning.active import quick_learner
 from annotator.learning.schedule import Schedule
 from annotator.projects.models import Project
+from extraction.demo import demo_examples
 from extraction.formats import jsonl
 from extraction.models.recipe import Recipe
-from extraction.models.training.data import Material
+from extraction.models.training.data import TrainingData
 from extraction.models.training.pipeline import train
 from extraction.records import dump_span
 from tests.cast import run_queued_jobs
@@ -75,7 +75,7 @@ class Lab:
 def model_zip(tiny_encoder, tmp_path_factory):
     folder = tmp_path_factory.mktemp("model")
     recipe = Recipe(encoder=str(tiny_encoder), min_steps=100, encoder_rate=5e-4, head_rate=5e-3)
-    train(Material(EXAMPLES[300:330], EXAMPLES[330:]), recipe).save(folder / "model")
+    train(TrainingData(EXAMPLES[300:330], EXAMPLES[330:]), recipe).save(folder / "model")
     return type(folder)(shutil.make_archive(folder / "packed", "zip", folder, "model"))
 
 

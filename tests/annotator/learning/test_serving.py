@@ -1,11 +1,11 @@
 import pytest
 
 from annotator.corpus.models import Document
-from annotator.exchange.demo import demo_examples
 from annotator.learning.models import LiveText
 from annotator.learning.serving.monitors import read_monitors
 from annotator.projects.models import AuditEntry
 from annotator.site.handlers import import_live_texts
+from extraction.demo import demo_examples
 from extraction.models.tagger import Tagger
 from tests.cast import run_queued_jobs
 

@@ -6,7 +6,7 @@ from annotator.jobs.models import Job
 from annotator.learning.schedule import Schedule
 from annotator.learning.versions.promotion import with_comparable_f1
 from annotator.workflow.models import Batch
-from tests.annotator.batching import page, remove
+from tests.annotator.helpers import page, remove
 from tests.cast import RIGHT, records
 
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.annotator.batching import page
+from tests.annotator.helpers import page
 from tests.cast import records
 
 

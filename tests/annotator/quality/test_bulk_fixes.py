@@ -36,3 +36,11 @@ def test_an_undo_that_a_later_fix_stands_in_the_way_of_changes_nothing(solo):
     assert not any(each["undone"] for each in solo.get("quality/fixes/")["results"])
     solo.post(f"quality/fixes/{second}/undo/"), solo.post(f"quality/fixes/{first}/undo/")
     assert bare(solo.export()[0]["entities"]) == RIGHT
+
+
+def test_alone_a_fix_can_be_taken_back_in_the_editor(solo):
+    solo.upload(records(1))
+    (task,) = solo.work()
+    fix(solo, "青禾", "LOC", 0)
+    solo.submit(task)
+    assert bare(solo.export()[0]["entities"]) == RIGHT

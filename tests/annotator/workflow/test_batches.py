@@ -1,7 +1,7 @@
 import pytest
 
 from annotator.workflow.models import Task
-from tests.annotator.batching import look, make
+from tests.annotator.helpers import configure, look, make
 from tests.cast import RIGHT, WRONG, bare, records
 
 
@@ -129,7 +129,9 @@ def test_a_checkers_left_over_work_goes_to_an_annotator(team):
     team.lead.work(limit=4)
     team.lead.post(f"batches/{pilot['id']}/cancel/")
     batch = team.lead.post("batches/", {"size": 10})
-    assert sum(bool(task["entities"]) for task in team.a.work()) == 4
+    assert not any(
+        task["entities"] for task in team.a.work()
+    )  # or the only checker would check their own work
     team.b.work(), team.lead.work()
     assert look(team, batch)["state"] == "accepted"
 
@@ -154,3 +156,23 @@ def test_a_cancelled_batch_hands_its_work_to_the_next(team):
     assert len(team.a.work()) == 6
     team.b.work(), team.lead.work()
     assert len(team.lead.export()) == 10
+
+
+def test_cancelling_and_starting_again_is_no_way_past_the_only_checker(team):
+    configure(team, second_opinion_share=0)
+    first = make(team, 20, pool=21)
+    team.a.work(WRONG), team.lead.work()
+    team.lead.post(f"batches/{first['id']}/cancel/")
+    second = team.lead.post("batches/", {"size": 21})
+    team.a.work(WRONG)
+    assert len(team.lead.work(only="check")) == 20
+    assert look(team, second)["state"] == "returned"
+
+
+def test_a_blind_opinion_that_a_new_pilot_takes_over_is_paid(team):
+    first = make(team, 3, "pilot", people=["a", "b"])
+    team.b.work()
+    team.lead.post(f"batches/{first['id']}/cancel/")
+    team.lead.post("batches/", {"size": 3, "kind": "pilot"})
+    team.a.work()
+    assert [row["accepted"]["documents"] for row in team.lead.get("ledger/")["results"]] == [0, 3]

@@ -5,7 +5,7 @@ import pytest
 from annotator.projects.labels import label_set
 from annotator.workflow.corrections.fixes import three_way_merge
 from extraction.spans import Answer, Span
-from tests.annotator.batching import configure, look, make, page, submit
+from tests.annotator.helpers import configure, look, make, page, submit
 from tests.cast import RIGHT, WRONG, bare, records
 
 NEGATION = {"name": "否定", "choices": ["是", "否"], "default": "否"}

@@ -1,7 +1,7 @@
 """Returned batches: what may still change, and what must be adjudicated."""
 
 from annotator.workflow.models import Batch, Task
-from tests.annotator.batching import configure, look, make, press, remove
+from tests.annotator.helpers import configure, look, make, press, remove
 from tests.cast import RIGHT, WRONG, bare
 
 

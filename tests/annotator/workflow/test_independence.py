@@ -5,8 +5,8 @@ import pytest
 from annotator.projects.access import member_for
 from annotator.workflow.models import Exposure, Task
 from annotator.workflow.tasks.queue import next_task
-from tests.annotator.batching import configure, look, make, page, remove
-from tests.cast import RIGHT, WRONG, records, run_queued_jobs
+from tests.annotator.helpers import configure, look, make, page, remove
+from tests.cast import RIGHT, WRONG, run_queued_jobs
 
 
 def test_after_a_cancel_the_first_author_gives_no_second_opinion_and_the_ledger_pays_once(team):
@@ -56,12 +56,13 @@ def test_a_lead_who_holds_a_blind_task_cannot_read_the_other_answer(team):
         assert "hidden from you" in page(team.lead, path)
 
 
-def test_an_export_of_everything_is_only_for_whoever_asked(team):
-    team.lead.upload(records(1))
+def test_nor_can_they_download_a_colleagues_export_of_everything(team):
+    make(team, 1, "pilot", people=["a", "lead"])
+    team.a.work()
     job = team.admin.post("exports/", {"scope": "all"})
     run_queued_jobs()
-    team.lead.get(f"exports/{job['id']}/", status=404)
-    assert team.admin.get(f"exports/{job['id']}/")
+    assert team.lead.get(f"exports/{job['id']}/", status=409)["code"] == "answers_withheld"
+    assert "ORG" in team.admin.get(f"exports/{job['id']}/")
 
 
 def test_a_lead_who_has_looked_cannot_be_given_the_blind_opinion(team):

@@ -9,13 +9,8 @@ from annotator.corpus.models import Annotation
 from annotator.projects.models import Project
 from annotator.workflow.batches.create import open_batch
 from annotator.workflow.models import Assignment, Task
+from tests.annotator.helpers import start_batch
 from tests.cast import RIGHT, WRONG, Person, bare, records
-
-
-def start_batch(team, size, **settings):
-    team.lead.call("patch", "", {"settings": settings})
-    team.lead.upload(records(size, entities=RIGHT))
-    return team.lead.post("batches/", {"size": size})
 
 
 def expire_leases():

@@ -1,0 +1,36 @@
+"""Documents, as the API gives them."""
+
+from datetime import datetime
+from typing import NotRequired
+
+from typing_extensions import TypedDict
+
+from extraction.shapes import AnswerJson, RecordJson
+
+
+class DocumentText(TypedDict):
+    id: int
+    text: str | None  # none where it is gold
+
+
+class DocumentJson(RecordJson):
+    pk: int
+
+
+class Revision(AnswerJson):
+    id: int
+    author: str
+    second_opinion: bool
+    purpose: str
+    final: bool
+    created: datetime
+    seconds: float | None
+    guideline_version: int
+    added: list[str]
+    removed: list[str]
+
+
+class DocumentWithHistory(DocumentJson):
+    passage_of: NotRequired[str]
+    offset: NotRequired[int]
+    history: list[Revision]

@@ -1,0 +1,112 @@
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from annotator.corpus.models import Document
+from annotator.exchange.imports.options import MIN_PASSAGE, SPLITS
+from annotator.exchange.imports.preview import Preview
+from annotator.projects.models import Member
+from annotator.web.forms import Form
+from extraction.formats import FORMATS
+from extraction.records import MAX_TEXT
+
+LABEL_FIELD = "label:"
+_LONG = 500  # characters, from which passages are offered without unfolding
+
+
+class UploadForm(Form):
+    file = forms.FileField(
+        label=_("File"),
+        help_text=_(
+            "Text, CSV, Excel, Word, PDF or JSONL; an export of doccano, Label Studio, Prodigy or brat; "
+            "CoNLL and other dataset formats; or a ZIP of these. Up to 1 GB."
+        ),
+    )
+
+
+class OptionsForm(Form):
+    use = forms.ChoiceField(
+        label=_("If the file has labels"),
+        choices=[
+            ("suggestions", _("Show them as suggestions, for people to confirm")),
+            ("annotations", _("Trust them as accepted work")),
+            ("text", _("Ignore them")),
+        ],
+        initial="suggestions",
+        widget=forms.RadioSelect,
+    )
+    column = forms.CharField(label=_("Text column"), required=False, widget=forms.Select)
+    headerless = forms.BooleanField(label=_("The first row is data, not a header"), required=False)
+    whole = forms.BooleanField(label=_("A text file is one document, not one a line"), required=False)
+    code_points = forms.BooleanField(label=_("A script wrote the offsets, in code points"), required=False)
+    tags = forms.CharField(label=_("Tag names, in order"), required=False, help_text="O, B-PER, I-PER")
+    skip_bad = forms.BooleanField(label=_("Take the good lines, and skip the bad ones"), required=False)
+    passages = forms.IntegerField(
+        label=_("Split into passages of up to (characters)"),
+        required=False,
+        min_value=MIN_PASSAGE,
+        max_value=MAX_TEXT,
+    )
+    split = forms.ChoiceField(label=_("Put the documents in"))
+    format = forms.ChoiceField(label=_("Format"), required=False)
+    encoding = forms.CharField(
+        label=_("Encoding"),
+        required=False,
+        max_length=40,
+        widget=forms.TextInput({"placeholder": "utf-8, gb18030"}),
+    )
+    clean = forms.BooleanField(label=_("Clean stray blanks, tabs and wide letters"), required=False)  # type: ignore[assignment]  # the metaclass takes it away
+    mask = forms.BooleanField(label=_("Mask ID and phone numbers"), required=False)
+    names = forms.CharField(
+        label=_("Names to mask, one a line"), required=False, widget=forms.Textarea({"rows": 2})
+    )
+
+    def prepare(self, member: Member) -> None:
+        """Offer the splits and formats that this member may choose."""
+        self.set_choices(
+            "split", [(s, Document.Split(s).label) for s in SPLITS if s != "gold" or member.may("admin")]
+        )
+        self.set_choices(
+            "format", [("", _("Recognise it")), *((name, gettext(f.title)) for name, f in FORMATS.items())]
+        )
+
+    def options(self) -> dict[str, Any]:
+        """Give the values as `ImportOptions` takes them."""
+        data = self.cleaned_data
+        chosen = {
+            key.removeprefix(LABEL_FIELD): name
+            for key, name in self.data.items()
+            if key.startswith(LABEL_FIELD)
+        }
+        labels = {label: name for label, name in chosen.items() if name != label}
+        return data | {
+            "labels": labels,
+            "names": data["names"].splitlines(),
+            "passages": data["passages"] or 0,
+        }
+
+    def fit(self, preview: Preview) -> None:
+        """Ask only what this file leaves open."""
+        seen = preview.seen
+        asked = {
+            "use": bool(preview.labels) or not preview.complete,
+            "column": "columns" in seen,
+            "headerless": "table" in seen,
+            "whole": "plain" in seen,
+            "code_points": "doccano" in seen,
+            "tags": "numbered_tags" in seen,
+        }
+        for name in (name for name, wanted in asked.items() if not wanted):
+            self.fields[name].widget = forms.HiddenInput()
+        if asked["column"]:
+            names = [("", seen.get("column", "")), *((name, name) for name in seen["columns"])]
+            self.fields["column"].widget = forms.Select(choices=names)
+        shown = {
+            "skip_bad": preview.bad.count,
+            "passages": preview.longest > _LONG,
+            "encoding": preview.error,
+        }
+        folded = ("skip_bad", "passages", "split", "format", "encoding", "clean", "mask", "names")
+        self.advanced = tuple(name for name in folded if not shown.get(name))

@@ -1,0 +1,142 @@
+"""Batches, their verdicts and their corrections, as they are stored and as the API gives them."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import Literal, NotRequired
+
+from typing_extensions import TypedDict
+
+from annotator.corpus.outputs import DocumentText
+from extraction.shapes import EntityJson, OpinionJson
+
+Interval = Sequence[float] | None  # low and high, at 95%
+
+
+class Agreement(TypedDict):
+    f1: float | None
+    matched: int
+    entities: list[int]  # that each of the two opinions marked
+    documents: int
+    interval: NotRequired[Interval]
+
+
+class CheckCounts(TypedDict):
+    checked: int
+    entities: int
+    errors: int
+    relations: int
+    relation_errors: int
+    guideline_faults: int
+    appeals_upheld: int
+    kinds: dict[str, int]
+    rate: float | None
+    interval: Interval
+
+
+class AuthorCounts(CheckCounts):
+    author: str
+
+
+class SpotCheck(CheckCounts):
+    sample: int
+    authors: list[AuthorCounts]
+
+
+class RoundCounts(TypedDict):
+    agreement: Agreement
+    spot_check: SpotCheck
+    excluded: int
+    held: int
+
+
+class VerdictJson(RoundCounts):
+    round: int
+    failed: list[str]
+
+
+class TaskCounts(TypedDict):
+    done: int
+    total: int
+
+
+class Override(TypedDict):
+    by: str
+    reason: str
+
+
+class BatchJson(RoundCounts):
+    id: int
+    number: int
+    kind: str
+    state: str
+    size: int
+    round: int
+    due: date | None
+    where: dict[str, str]
+    tasks: TaskCounts
+    verdicts: list[VerdictJson]
+    override: Override | None
+
+
+class NewBatches(BatchJson):
+    also: list[BatchJson]
+
+
+class BatchInFull(BatchJson):
+    needs: list[str]
+    self_adjudicated: int
+
+
+class SubmittedWork(OpinionJson):
+    document: DocumentText
+
+
+class PassChance(TypedDict):
+    error_rate: float
+    passes: float
+
+
+class Odds(TypedDict):
+    size: int
+    sample: int
+    entities_a_document: float
+    chances: list[PassChance]
+
+
+class PilotRound(Agreement):
+    batch: int
+    number: int
+    conclusion: Literal["passed", "align", "ambiguous", "too_small", "empty"]
+    stable: bool
+
+
+class PilotSummary(TypedDict):
+    state: Literal["passed", "waived", "none"]
+    f1: float | None
+    reason: str
+
+
+class PilotStatus(PilotSummary):
+    waived_by: str
+    rounds: list[PilotRound]
+
+
+class CorrectionJson(TypedDict):
+    id: int
+    kind: str
+    reason: str
+    comment: str
+    guideline_fault: bool
+    appeal: str
+    appeal_text: str
+    ruling: str
+    batch: int | None
+    document: DocumentText
+    author: str | None
+    before: EntityJson | None
+    after: EntityJson | None
+
+
+class HeldCounts(TypedDict):
+    held: int
+    near_gold: int

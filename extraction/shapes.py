@@ -1,0 +1,53 @@
+"""The record's parts as JSON types, for whoever declares an answer that holds them."""
+
+from typing import Any, NotRequired
+
+from typing_extensions import TypedDict
+
+
+class EntityJson(TypedDict):
+    start: int
+    end: int
+    label: str
+    attributes: NotRequired[dict[str, str]]
+    confidence: NotRequired[float]
+    source: NotRequired[str]
+
+
+class RelationJson(TypedDict):
+    head: int
+    tail: int
+    label: str
+    confidence: NotRequired[float]
+
+
+class AnswerJson(TypedDict):
+    entities: list[EntityJson]
+    relations: list[RelationJson]
+
+
+class OpinionJson(AnswerJson):
+    author: NotRequired[str | None]
+
+
+class RecordJson(TypedDict):
+    id: NotRequired[str | int]
+    text: str
+    meta: dict[str, Any]
+    status: NotRequired[str]
+    split: NotRequired[str]
+    review: NotRequired[str]
+    entities: NotRequired[list[EntityJson]]
+    relations: NotRequired[list[RelationJson]]
+    unknown_labels: NotRequired[list[str]]
+    annotations: NotRequired[list[OpinionJson]]
+    near_dev: NotRequired[bool]
+    withheld: NotRequired[bool]
+
+
+class Note(TypedDict):
+    """Something that a reader or a writer could not keep, and how often."""
+
+    what: str
+    detail: str
+    count: int

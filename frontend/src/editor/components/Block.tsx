@@ -1,0 +1,176 @@
+/** A block's text is one untouched node, so that offsets and selections hold. Marks are painted around it. */
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { t } from "../../i18n";
+import type { Stretch } from "../../text/stretch";
+import type { Marked } from "../state/difference";
+import type { EditorState } from "../state/editorState";
+import type { TaskState } from "../state/taskState";
+import { caption, relationCaption } from "./captions";
+import { type Arc, type Layout, layOut, type Piece, SIZE } from "./layout";
+
+interface Props {
+  editor: EditorState;
+  state: TaskState;
+  block: Stretch;
+  shown: Marked;
+  /** Only a block near the window gets marks. */
+  near: boolean;
+  width: number;
+}
+
+const px = (value: number) => `${value}px`;
+const classes = (...names: (string | false | undefined)[]) => names.filter(Boolean).join(" ");
+
+function EntityMark({ editor, state, shown, piece, top }: Props & { piece: Piece; top: number }) {
+  const { index, left, right, lane } = piece;
+  const entity = shown.entities[index];
+  if (!entity) return null;
+  const head = shown.entities[state.linking ?? -1];
+  const active = state.active?.kind === "entity" && state.active.index === index;
+  const names = classes(
+    "entity",
+    entity.change ??
+      (state.suggested(entity) && (state.doubtful(entity) ? "suggested doubtful" : "suggested")),
+    active && "active",
+    head && (head === entity ? "linking" : !state.mayLink(head, entity) && "unfit"),
+  );
+  const bar = SIZE.text + lane * SIZE.tagLane;
+  return (
+    <div
+      class={names}
+      data-entity={entity.change ? undefined : index}
+      style={{
+        "--label": editor.labels.named(entity.label)?.color,
+        left: px(left),
+        top: px(top),
+        width: px(right - left),
+      }}
+    >
+      <span class="tint" />
+      <span class="stroke" style={{ top: px(bar) }} />
+      {piece.tag !== undefined && (
+        <button
+          type="button"
+          class="tag"
+          tabIndex={-1}
+          aria-label={`${state.wording(entity)}: ${caption(editor, state, entity)}`}
+          style={{
+            top: px(SIZE.text + (piece.tagLane ?? lane) * SIZE.tagLane + 3),
+            left: px(piece.tag - left),
+          }}
+        >
+          {caption(editor, state, entity)}
+        </button>
+      )}
+      {(["start", "end"] as const).map((edge) => {
+        const x = piece[edge];
+        if (x === undefined || entity.change) return null;
+        const style = { top: px(bar - 7), left: px(x - left) };
+        return (
+          <span
+            key={edge}
+            class="handle"
+            data-edge={edge}
+            title={t("Drag to move this edge")}
+            style={style}
+          />
+        );
+      })}
+    </div>
+  );
+}
+
+function RelationMark({ state, shown, arc, top }: Props & { arc: Arc; top: number }) {
+  const relation = shown.relations[arc.index];
+  if (!relation) return null;
+  const y = top - (arc.lane + 1) * SIZE.arcLane + 6;
+  const rests = (x: number) => x === arc.head || x === arc.tail;
+  const bend = Math.min(10, (arc.right - arc.left) / 2);
+  const path = [
+    rests(arc.left) ? `M${arc.left} ${top}V${y + bend}q0 ${-bend} ${bend} ${-bend}` : `M${arc.left} ${y}`,
+    rests(arc.right) ? `H${arc.right - bend}q${bend} 0 ${bend} ${bend}V${top}` : `H${arc.right}`,
+    arc.tail === undefined ? "" : `M${arc.tail - 4} ${top - 6}l4 6l4 -6`,
+  ];
+  const { target } = state;
+  const lit =
+    target &&
+    (target.kind === "relation" ? [arc.index] : [relation.head, relation.tail]).includes(target.index);
+  const active = state.active?.kind === "relation" && state.active.index === arc.index;
+  return (
+    <div
+      class={classes(
+        "relation",
+        relation.change ?? (state.suggestedRelation(relation) && "suggested"),
+        !!lit && "lit",
+        active && "active",
+      )}
+      data-relation={relation.change ? undefined : arc.index}
+    >
+      <svg aria-hidden="true">
+        <path d={path.join("")} />
+      </svg>
+      <button type="button" class="tag" tabIndex={-1} style={{ left: px(arc.middle), top: px(y - 9) }}>
+        {relationCaption(state, relation)}
+      </button>
+    </div>
+  );
+}
+
+export function Block(props: Props) {
+  const { editor, state, block, shown, near, width } = props;
+  const words = useRef<HTMLDivElement>(null);
+  const [layout, setLayout] = useState<Layout | null>(null);
+  // Lanes are never given back, so that the text does not jump to and fro under the mouse.
+  const room = useRef({ tags: 1, arcs: editor.labels.relations.length ? 1 : 0 }).current;
+
+  useLayoutEffect(() => {
+    const found =
+      near &&
+      words.current &&
+      layOut(
+        words.current,
+        state.text,
+        block,
+        shown,
+        (e) => caption(editor, state, e),
+        (r) => relationCaption(state, r),
+      );
+    if (found)
+      [room.tags, room.arcs] = [Math.max(room.tags, found.tagLanes), Math.max(room.arcs, found.arcLanes)];
+    setLayout(found || null);
+  }, [near, width, shown.entities, shown.relations]);
+
+  const above = room.arcs * SIZE.arcLane + SIZE.gap;
+  const leading = above + SIZE.text + room.tags * SIZE.tagLane;
+  const shift = above + SIZE.text / 2 - leading / 2;
+  const top = ({ line }: { line: number }) => line * leading + above;
+  const guess = Math.ceil((block.end - block.start) / 36) * leading;
+  return (
+    <div class={near ? "block" : "block far"} style={{ containIntrinsicHeight: `auto ${px(guess)}` }}>
+      <div
+        class="words"
+        dir="auto"
+        data-start={block.start}
+        ref={words}
+        style={{ lineHeight: px(leading), top: px(shift) }}
+      >
+        {state.wording(block)}
+      </div>
+      {layout && (
+        <div class="marks">
+          {layout.pieces.map((piece) => (
+            <EntityMark
+              key={`${piece.index} ${piece.line} ${piece.left}`}
+              {...props}
+              piece={piece}
+              top={top(piece)}
+            />
+          ))}
+          {layout.arcs.map((arc) => (
+            <RelationMark key={`r${arc.index} ${arc.line}`} {...props} arc={arc} top={top(arc)} />
+          ))}
+        </div>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,68 @@
+import type { ComponentChildren } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { t } from "../../i18n";
+import { composing } from "../input/keys";
+
+interface Choices<T> {
+  name: string;
+  query: string;
+  onQuery: (query: string) => void;
+  rows: T[];
+  show: (row: T, at: number) => ComponentChildren;
+  choose: (row: T) => void;
+  /** Whether a digit takes that row while nothing is typed. */
+  numbered?: boolean;
+}
+
+/** A search box over a list, worked by the arrows and Enter. */
+export function Chooser<T>({ name, query, onQuery, rows, show, choose, numbered }: Choices<T>) {
+  const [cursor, setCursor] = useState(0);
+  const at = Math.min(cursor, rows.length - 1);
+  useEffect(() => document.getElementById(`choice-${at}`)?.scrollIntoView({ block: "nearest" }), [at]);
+  function onKeyDown(event: KeyboardEvent) {
+    if (composing(event)) return;
+    const digit = numbered && !query && /^[1-9]$/.test(event.key);
+    const row = digit ? rows[Number(event.key) - 1] : event.key === "Enter" && rows[at];
+    if (row) choose(row);
+    else if (event.key === "ArrowDown") setCursor(at + 1);
+    else if (event.key === "ArrowUp") setCursor(Math.max(at - 1, 0));
+    else return;
+    event.preventDefault();
+  }
+  return (
+    <>
+      <input
+        type="text"
+        role="combobox"
+        aria-expanded="true"
+        aria-controls="choices"
+        aria-activedescendant={rows.length ? `choice-${at}` : undefined}
+        aria-label={name}
+        placeholder={name}
+        autocomplete="off"
+        value={query}
+        onKeyDown={onKeyDown}
+        onInput={(event) => {
+          onQuery(event.currentTarget.value);
+          setCursor(0);
+        }}
+      />
+      <div id="choices" role="listbox" aria-label={name}>
+        {rows.map((row, index) => (
+          // biome-ignore lint/a11y/useKeyWithClickEvents: the box above takes the keys
+          <div
+            key={index}
+            id={`choice-${index}`}
+            role="option"
+            tabIndex={-1}
+            aria-selected={index === at}
+            onClick={() => choose(row)}
+          >
+            {show(row, index)}
+          </div>
+        ))}
+      </div>
+      {!rows.length && <p class="hint">{t("Nothing was found.")}</p>}
+    </>
+  );
+}

@@ -1,0 +1,213 @@
+/** What opens over the editor: the palette, a question, one's own work, the guideline and the keys. */
+import type { ComponentChildren } from "preact";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Label, OwnWork } from "../../api/types";
+import { t } from "../../i18n";
+import type { Stretch } from "../../text/stretch";
+import { HELP } from "../input/keys";
+import type { Dialog, EditorState } from "../state/editorState";
+import { search } from "../state/labels";
+import { Chooser } from "./Chooser";
+import { Guide } from "./Guide";
+
+const PAUSE_MS = 150;
+
+function close(editor: EditorState) {
+  if (editor.dialog?.kind === "guideline" && editor.guideline?.changes_html) editor.acknowledgeGuideline();
+  editor.dialog = null;
+  editor.redraw();
+}
+
+function Modal({
+  editor,
+  title,
+  children,
+}: {
+  editor: EditorState;
+  title: string;
+  children: ComponentChildren;
+}) {
+  const element = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => {
+    element.current?.showModal();
+    element.current?.querySelector<HTMLElement>(".body")?.focus();
+    element.current?.querySelector<HTMLElement>("input[type=text]")?.focus();
+  }, []);
+  return (
+    <dialog
+      ref={element}
+      class={editor.dialog?.kind}
+      aria-label={title}
+      onCancel={() => close(editor)}
+      onMouseDown={(event) => event.target === element.current && close(editor)}
+    >
+      <div class="heading">
+        <h2>{title}</h2>
+        <button type="button" class="quiet" onClick={() => close(editor)}>
+          {t("Close")} <kbd>Esc</kbd>
+        </button>
+      </div>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
+      <div class="body" tabIndex={0}>
+        {children}
+      </div>
+    </dialog>
+  );
+}
+
+function Palette({
+  editor,
+  labels,
+  choose,
+}: {
+  editor: EditorState;
+  labels: Label[];
+  choose: (label: Label) => void;
+}) {
+  const [query, setQuery] = useState("");
+  const numbered = labels[0]?.kind === "relation";
+  const show = ({ name, group, color, key, description }: Label, at: number) => {
+    const shortcut = numbered ? !query && at < 9 && at + 1 : key.toUpperCase();
+    return (
+      <>
+        <span class="dot" style={{ "--label": color }} />
+        {group && <span class="hint">{group} ›</span>} {name} <span class="hint rest">{description}</span>
+        {shortcut && <kbd>{shortcut}</kbd>}
+      </>
+    );
+  };
+  const take = (label: Label) => {
+    close(editor);
+    choose(label);
+  };
+  const name = t("Name, pinyin initials or group");
+  return (
+    <Chooser
+      {...{ name, query, show, numbered }}
+      onQuery={setQuery}
+      rows={search(labels, query)}
+      choose={take}
+    />
+  );
+}
+
+function Work({ editor }: { editor: EditorState }) {
+  const [query, setQuery] = useState("");
+  const [corrected, setCorrected] = useState(
+    !!editor.progress?.corrected && editor.state?.task.purpose === "rework",
+  );
+  const [rows, setRows] = useState<OwnWork[]>([]);
+  useEffect(() => {
+    let current = true;
+    const path = `work/?q=${encodeURIComponent(query)}&corrected=${corrected}`;
+    const ask = () =>
+      editor.client.project<{ results: OwnWork[] }>("GET", path).then(
+        ({ results }) => current && setRows(results),
+        () => {},
+      );
+    const timer = setTimeout(ask, query ? PAUSE_MS : 0);
+    return () => {
+      current = false;
+      clearTimeout(timer);
+    };
+  }, [query, corrected]);
+  const show = (row: OwnWork) => (
+    <>
+      <span class="rest">{row.text}</span>{" "}
+      {row.corrected && <span class="badge returned">{t("Corrected")}</span>}
+    </>
+  );
+  const choose = ({ id }: OwnWork) => {
+    close(editor);
+    editor.reopen(id);
+  };
+  return (
+    <>
+      {!!editor.progress?.corrected && (
+        <label class="choice">
+          <input type="checkbox" checked={corrected} onChange={() => setCorrected(!corrected)} />{" "}
+          {t("Only what a checker corrected")}
+        </label>
+      )}
+      <Chooser name={t("Search your work")} onQuery={setQuery} {...{ query, rows, show, choose }} />
+    </>
+  );
+}
+
+function Question({ editor, about }: { editor: EditorState; about: Stretch | null }) {
+  function onSubmit(event: SubmitEvent) {
+    event.preventDefault();
+    editor.ask(String(new FormData(event.target as HTMLFormElement).get("text")), about);
+    editor.redraw();
+  }
+  return (
+    <form onSubmit={onSubmit}>
+      {about && <p class="text">{<mark>{editor.state?.wording(about)}</mark>}</p>}
+      <input
+        type="text"
+        name="text"
+        aria-label={t("Your question")}
+        autocomplete="off"
+        maxLength={2000}
+        pattern=".*\S.*"
+        required
+      />
+      <p class="hint">{t("The task waits, with your work, and comes back to you with the answer.")}</p>
+      <button type="submit" class="primary">
+        {t("Ask")}
+      </button>
+    </form>
+  );
+}
+
+function Help() {
+  return (
+    <>
+      <table>
+        {HELP.map(([keys, what]) => (
+          <tr key={what}>
+            <td class="nowrap">
+              {keys.map((key) => (
+                <kbd key={key}>{key}</kbd>
+              ))}
+            </td>
+            <td>{t(what)}</td>
+          </tr>
+        ))}
+      </table>
+      <p class="hint">
+        {t(
+          "With the mouse: keys act on the tag under it, a right click deletes, a dot drags an edge, and a tag drags out a relation.",
+        )}
+      </p>
+    </>
+  );
+}
+
+function contents(editor: EditorState, dialog: Dialog): [title: string, body: ComponentChildren] {
+  switch (dialog.kind) {
+    case "palette":
+      return [
+        dialog.title,
+        <Palette key="palette" editor={editor} labels={dialog.labels} choose={dialog.choose} />,
+      ];
+    case "question":
+      return [t("Ask a lead"), <Question key="question" editor={editor} about={dialog.about} />];
+    case "work":
+      return [t("My work"), <Work key="work" editor={editor} />];
+    case "guideline":
+      return [t("Guideline"), <Guide key="guideline" editor={editor} />];
+    case "help":
+      return [t("Keys"), <Help key="help" />];
+  }
+}
+
+export function Dialogs({ editor }: { editor: EditorState }) {
+  if (!editor.dialog) return null;
+  const [title, body] = contents(editor, editor.dialog);
+  return (
+    <Modal key={editor.dialog.kind} editor={editor} title={title}>
+      {body}
+    </Modal>
+  );
+}

@@ -1,0 +1,173 @@
+/** One task: its labels, its text, the panel beside it, and the ways out of it. */
+import { t } from "../../i18n";
+import { applyLabel, judge, openPalette, openQuestion, submit } from "../input/commands";
+import type { EditorState } from "../state/editorState";
+import type { TaskState } from "../state/taskState";
+import { Action } from "./Action";
+import { PURPOSES, REASONS, WITHOUT_SUGGESTIONS } from "./captions";
+import { Inspector } from "./Inspector";
+import { Passage } from "./Passage";
+import { Corrections, Disputes, SecondOpinion } from "./ReviewPanels";
+
+export interface Props {
+  editor: EditorState;
+  state: TaskState;
+}
+
+const LABELS_IN_BAR = 14;
+
+function LabelBar({ editor, state }: Props) {
+  const all = editor.labels.entities.filter(({ name }) => state.task.editable_labels?.includes(name) ?? true);
+  const few = all.length <= LABELS_IN_BAR;
+  const shown = all.filter(
+    ({ key, name }) => few || key || name === editor.pen || editor.recent.includes(name),
+  );
+  return (
+    <div class="labels" role="toolbar" aria-label={t("Labels")}>
+      {shown.map(({ name, key, color, description }) => (
+        <Action
+          key={name}
+          editor={editor}
+          does={() => applyLabel(editor, state, name)}
+          shortcut={key}
+          title={description}
+          aria-pressed={editor.pen === name}
+          style={{ "--label": color }}
+        >
+          {name}
+        </Action>
+      ))}
+      {all.some(({ key }) => !key) && (
+        <Action editor={editor} does={() => openPalette(editor, state)} shortcut="/" class="quiet">
+          {t("Find a label")}
+        </Action>
+      )}
+    </div>
+  );
+}
+
+function instruction({ editor, state }: Props): string {
+  const { task } = state;
+  if (state.linking !== null) return t("Pick the relation's other end: click it, or Tab and Enter.");
+  if (editor.feedback || task.correction)
+    return t("+ is what you missed, and − is what should not be there.");
+  if (task.locked) return t("This work can no longer be changed.");
+  if (task.done) return t("You submitted this earlier. A change counts once you submit again.");
+  if (editor.pen) return t("Whatever you select becomes {label}. Esc stops that.", { label: editor.pen });
+  return t((PURPOSES[task.purpose] ?? PURPOSES.label)[1]);
+}
+
+function Notices({ editor, state }: Props) {
+  const { feedback } = editor;
+  return (
+    <>
+      {feedback && (
+        <p class={`notice ${feedback.right ? "success" : "warning"}`} role="status">
+          <strong>{t(feedback.right ? "Right." : "Not quite.")}</strong> {feedback.note}{" "}
+          {feedback.passed !== null &&
+            t(feedback.passed ? "You have qualified." : "You have not qualified yet.")}
+        </p>
+      )}
+      {state.task.questions?.map((question) => (
+        <p key={question.text} class="notice success">
+          {question.end > 0 && <mark>{state.wording(question)}</mark>} {question.text}
+          {question.answer && (
+            <strong class="answer">{t("The lead's answer: {answer}", { answer: question.answer })}</strong>
+          )}
+        </p>
+      ))}
+    </>
+  );
+}
+
+function Footer({ editor, state }: Props) {
+  const { task } = state;
+  const { viewing } = editor;
+  return (
+    <div class="footer">
+      <Action editor={editor} does={() => editor.back()} shortcut="B" class="quiet">
+        {t("Previous")}
+      </Action>
+      <Action editor={editor} does={() => state.undo()} disabled={!state.canUndo} class="quiet">
+        {t("Undo")}
+      </Action>
+      <Action editor={editor} does={() => state.redo()} disabled={!state.canRedo} class="quiet">
+        {t("Redo")}
+      </Action>
+      <p class={state.message ? "message" : "hint"} role="status">
+        {state.message || instruction({ editor, state })}
+      </p>
+      {editor.mayPutOff && (
+        <>
+          <Action editor={editor} does={() => openQuestion(editor, state)} shortcut="Q" class="quiet">
+            {t("Ask")}
+          </Action>
+          <Action editor={editor} does={() => editor.skip()} shortcut="S" class="quiet">
+            {t("Skip")}
+          </Action>
+        </>
+      )}
+      {task.done && !viewing && (
+        <Action editor={editor} does={() => editor.resume()} class="quiet">
+          {t("Back to the queue")}
+        </Action>
+      )}
+      {task.purpose === "verify" && !viewing && (
+        <>
+          <Action editor={editor} does={() => judge(editor, state, false)} shortcut="N">
+            {t("No")}
+          </Action>
+          <Action editor={editor} does={() => judge(editor, state, true)} shortcut="Y">
+            {t("Yes")}
+          </Action>
+        </>
+      )}
+      <Action editor={editor} does={() => submit(editor, state)} shortcut="↵" class="primary">
+        {t(viewing ? "Go on" : "Submit")}
+      </Action>
+    </div>
+  );
+}
+
+/** What kind of task it is, why its text was picked, and the metadata that the lead chose to show. */
+function About({ editor, state: { task } }: Props) {
+  const inOrder = editor.config.solo && task.purpose === "label" && !task.reason;
+  const reason = inOrder ? "In file order" : REASONS[task.reason];
+  const { qualification: test } = task;
+  return (
+    <section>
+      <h2>
+        {t((PURPOSES[task.purpose] ?? PURPOSES.label)[0])} {test && `${test.done + 1} / ${test.total}`}
+      </h2>
+      {reason && <p class="hint">{t(reason)}</p>}
+      {task.without_suggestions && <p class="hint">{t(WITHOUT_SUGGESTIONS[task.without_suggestions])}</p>}
+      {Object.entries(task.document.meta).map(([name, value]) => (
+        <dl key={name}>
+          <dt>{name}</dt>
+          <dd>{typeof value === "string" ? value : JSON.stringify(value)}</dd>
+        </dl>
+      ))}
+    </section>
+  );
+}
+
+export function Editor(props: Props) {
+  const { task } = props.state;
+  return (
+    <div class="editor" data-task={task.id} data-purpose={task.purpose}>
+      <LabelBar {...props} />
+      <div class="sheet">
+        <Notices {...props} />
+        <Passage {...props} />
+      </div>
+      <aside aria-label={t("About this task")}>
+        <About {...props} />
+        {task.purpose === "check" && <Corrections {...props} />}
+        {(props.state.disputes.length > 0 || task.may_be_hard_case) && <Disputes {...props} />}
+        {task.second_opinion && <SecondOpinion {...props} />}
+        <Inspector {...props} />
+      </aside>
+      <Footer {...props} />
+    </div>
+  );
+}

@@ -1,0 +1,148 @@
+/** The entity in hand: its attributes, its label's part of the guideline, and how others labelled its wording. */
+import { useEffect, useState } from "preact/hooks";
+import type { Entity, Label, Precedents } from "../../api/types";
+import { t } from "../../i18n";
+import { openPalette, startLink } from "../input/commands";
+import { selected } from "../input/selection";
+import { Action } from "./Action";
+import { origin } from "./captions";
+import type { Props } from "./Editor";
+import { HardCase } from "./Guide";
+
+const PAUSE_MS = 250;
+const LONGEST_WORDING = 100;
+
+function Earlier({ editor, state, wording }: Props & { wording: string }) {
+  const [found, setFound] = useState<Precedents | null>(null);
+  useEffect(() => {
+    const path = `tasks/${state.task.id}/wording/?q=${encodeURIComponent(wording)}`;
+    const timer = setTimeout(
+      () => editor.client.call<Precedents>("GET", path).then(setFound, () => {}),
+      PAUSE_MS,
+    );
+    return () => clearTimeout(timer);
+  }, []);
+  if (!found) return null;
+  const rows = [...found.labels, { label: t("not labelled"), count: found.unlabelled }].filter(
+    ({ count }) => count,
+  );
+  return (
+    <section class="precedents">
+      <h2>{t("“{wording}” in accepted work", { wording })}</h2>
+      {!rows.length && <p class="hint">{t("It has not come up yet.")}</p>}
+      {rows.map(({ label, count }) => (
+        <dl key={label}>
+          <dt>{label}</dt>
+          <dd>{count}</dd>
+        </dl>
+      ))}
+    </section>
+  );
+}
+
+function Definition({ label: { name, description, examples } }: { label: Label }) {
+  if (!description && !examples) return null;
+  return (
+    <section class="definition">
+      <h2>{name}</h2>
+      <p>{description}</p>
+      {examples && <p class="hint">{examples}</p>}
+    </section>
+  );
+}
+
+function EntityTools({ editor, state, entity }: Props & { entity: Entity }) {
+  const { index } = state;
+  return (
+    <section>
+      <h2 aria-live="polite">
+        {state.wording(entity).slice(0, 40)} <span class="badge">{entity.label}</span>
+      </h2>
+      {state.suggested(entity) && (
+        <p class="hint">{t("Suggested by: {source}", { source: origin(entity) })}</p>
+      )}
+      {editor.labels.named(entity.label)?.attributes.map((attribute) => (
+        <fieldset key={attribute.name} class="tools">
+          <legend>
+            {attribute.name} {attribute.key && <kbd>{attribute.key.toUpperCase()}</kbd>}
+          </legend>
+          {attribute.choices.map((choice) => {
+            const set = entity.attributes?.[attribute.name] === choice;
+            return (
+              <Action
+                key={choice}
+                editor={editor}
+                does={() => state.setAttribute(attribute, set ? "" : choice)}
+                aria-pressed={set}
+              >
+                {choice}
+              </Action>
+            );
+          })}
+        </fieldset>
+      ))}
+      <div class="tools">
+        <Action editor={editor} does={() => state.applyToAll()} shortcut="A">
+          {t("All mentions")}
+        </Action>
+        {editor.labels.relations.length > 0 && (
+          <Action editor={editor} does={() => startLink(editor, state)} shortcut="R">
+            {t("Relation")}
+          </Action>
+        )}
+        <Action editor={editor} does={() => state.remove({ kind: "entity", index })} shortcut="⌫">
+          {t("Delete")}
+        </Action>
+      </div>
+    </section>
+  );
+}
+
+export function Inspector({ editor, state }: Props) {
+  const { entity, target, work } = state;
+  const relation = target?.kind === "relation" ? work.relations[target.index] : undefined;
+  const stretch = selected(state.text) ?? entity;
+  const wording = stretch && stretch.end - stretch.start <= LONGEST_WORDING ? state.wording(stretch) : "";
+  const label = relation
+    ? editor.labels.relations.find(({ name }) => name === relation.label)
+    : editor.labels.named(entity?.label ?? editor.pen);
+  const cases = editor.guideline?.hard_cases.filter(({ text }) => wording && text.includes(wording)) ?? [];
+  const { viewing } = editor;
+  return (
+    <>
+      {entity && !viewing && <EntityTools editor={editor} state={state} entity={entity} />}
+      {relation && target && !viewing && (
+        <section>
+          <h2 aria-live="polite">
+            {[relation.head, relation.tail]
+              .map((end) => state.wording(work.entities[end] as Entity))
+              .join(" → ")}{" "}
+            <span class="badge">{relation.label}</span>
+          </h2>
+          <div class="tools">
+            <Action editor={editor} does={() => openPalette(editor, state)} shortcut="/">
+              {t("Relabel")}
+            </Action>
+            <Action editor={editor} does={() => state.remove(target)} shortcut="⌫">
+              {t("Delete")}
+            </Action>
+          </div>
+        </section>
+      )}
+      {(label ? [label] : editor.labels.entities.filter(({ key }) => key)).map((each) => (
+        <Definition key={each.id} label={each} />
+      ))}
+      {wording && !state.task.blind && (
+        <Earlier key={wording} editor={editor} state={state} wording={wording} />
+      )}
+      {cases.length > 0 && (
+        <section>
+          <h2>{t("Hard cases")}</h2>
+          {cases.slice(0, 3).map((each) => (
+            <HardCase key={each.text} {...each} />
+          ))}
+        </section>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,135 @@
+/** Around the task: progress, whether work is saved, and why there is no task when there is none. */
+import { useLayoutEffect, useState } from "preact/hooks";
+import { t } from "../../i18n";
+import { onKey } from "../input/keys";
+import type { EditorState } from "../state/editorState";
+import { Action } from "./Action";
+import { Dialogs } from "./Dialogs";
+import { Editor } from "./Editor";
+
+function Trouble({ editor }: { editor: EditorState }) {
+  const error = editor.saver?.error ?? editor.error;
+  if (!error) return null;
+  let words = error.message;
+  if (error.retryable && editor.saver?.kept === false)
+    words = t("Your work is not saved, and this browser cannot keep it. Leave this page open until it is.");
+  else if (error.signedOut)
+    words = t("You are signed out. Your work is kept in this browser, and is saved once you sign in.");
+  else if (error.retryable)
+    words = t(
+      "The server cannot be reached. Your work is kept in this browser, and is sent as soon as it can be.",
+    );
+  return (
+    <p class="notice error" role="alert">
+      {words}{" "}
+      {error.signedOut && (
+        <a href={editor.config.login} target="_blank" rel="noopener">
+          {t("Sign in in a new tab")}
+        </a>
+      )}
+      {editor.rival && (
+        <span class="tools">
+          <Action editor={editor} does={() => editor.reconcile(true)}>
+            {t("Keep both")}
+          </Action>
+          <Action editor={editor} does={() => editor.reconcile(false)}>
+            {t("Take the other tab's")}
+          </Action>
+        </span>
+      )}
+    </p>
+  );
+}
+
+function Status({ editor }: { editor: EditorState }) {
+  const { progress, saver, config } = editor;
+  const state = (saver?.error && "failed") || (saver?.unsaved && "saving") || "saved";
+  const open = (kind: "work" | "guideline" | "help") => () => {
+    editor.dialog = { kind };
+  };
+  return (
+    <div class="status">
+      <h1 class="unseen">{t("Labelling")}</h1>
+      {progress && (
+        <>
+          <progress
+            aria-label={t("Your progress")}
+            value={progress.done}
+            max={progress.done + progress.left || 1}
+          />
+          <span>{t("{done} done, {left} left", { done: progress.done, left: progress.left })}</span>
+          {progress.parked > 0 && (
+            <a href={config.questions}>
+              {t(config.solo ? "Set aside: {count}" : "Waiting for you: {count}", { count: progress.parked })}
+            </a>
+          )}
+        </>
+      )}
+      <span class={`saving-state ${state}`} data-state={state}>
+        {t(({ failed: "Not saved", saving: "Saving…", saved: "Saved" } as const)[state])}
+      </span>
+      <Action editor={editor} does={open("work")} class="quiet">
+        {t("My work")}
+        {!!progress?.corrected && (
+          <span class="badge returned">{t("{count} corrected", { count: progress.corrected })}</span>
+        )}
+      </Action>
+      <Action editor={editor} does={open("guideline")} shortcut="G" class="quiet">
+        {t("Guideline")}
+      </Action>
+      <Action editor={editor} does={open("help")} shortcut="?" class="quiet">
+        {t("Keys")}
+      </Action>
+    </div>
+  );
+}
+
+export function Page({ editor }: { editor: EditorState }) {
+  const [, setFrame] = useState(0);
+  useLayoutEffect(() => {
+    editor.redraw = () => setFrame((frame) => frame + 1);
+    addEventListener("keydown", (event) => onKey(editor, event));
+    addEventListener("online", () => editor.saver?.flush());
+    document.addEventListener("visibilitychange", () => editor.saver?.flush());
+    addEventListener(
+      "beforeunload",
+      (event) => editor.saver?.unsaved && !editor.saver.kept && event.preventDefault(),
+    );
+  }, []);
+  const { state, progress } = editor;
+  const wayOn = editor.config.waysOn[progress?.empty?.code ?? ""];
+  const unread = editor.guideline?.changes_html === editor.guideline?.html;
+  return (
+    <>
+      <Status editor={editor} />
+      <div class="troubles">
+        <Trouble editor={editor} />
+        {editor.problem && (
+          <p class="notice warning" role="alert">
+            {editor.problem}
+          </p>
+        )}
+      </div>
+      {editor.guideline?.changes_html && (
+        <p class="notice warning">
+          {t(unread ? "This project has a guideline." : "The guideline has changed.")}{" "}
+          <Action editor={editor} does={() => (editor.dialog = { kind: "guideline" })} class="link">
+            {t(unread ? "Read it first" : "See what is new")}
+          </Action>
+        </p>
+      )}
+      {state && <Editor key={editor.opened} editor={editor} state={state} />}
+      {!state && editor.opened > 0 && (
+        <div class="empty">
+          <p>
+            {progress?.empty?.message} {wayOn && <a href={wayOn.url}>{wayOn.title}</a>}
+          </p>
+          <Action editor={editor} does={() => editor.next()}>
+            {t("Look again")}
+          </Action>
+        </div>
+      )}
+      <Dialogs editor={editor} />
+    </>
+  );
+}

@@ -1,0 +1,55 @@
+/** Words for what the server names by a code. */
+import type { Entity, Purpose } from "../../api/types";
+import { type Message, t } from "../../i18n";
+import type { Marked } from "../state/difference";
+import type { EditorState } from "../state/editorState";
+import type { TaskState } from "../state/taskState";
+
+const SOURCES: Record<string, Message> = { rules: "rules", model: "model", llm: "LLM", import: "import" };
+const SIGNS = { added: "+", removed: "−", proposed: "?" };
+
+export const REASONS: Record<string, Message> = {
+  random: "Drawn at random",
+  rare: "Picked because it may hold a rare label",
+  doubtful: "Picked because the model is unsure of it",
+};
+
+export const PURPOSES: Record<Purpose, [title: Message, instruction: Message]> = {
+  label: ["Labelling", "Select text, then press a label's key."],
+  rework: ["Rework", "Your batch was returned. Go over your answer once more."],
+  check: ["Spot check", "Correct what is wrong. Each change counts as an error."],
+  adjudicate: ["Adjudication", "What the opinions share is marked. Settle each dispute with its number."],
+  verify: ["One-span question", "Is this entity right? Y for yes, N for no, or fix it and submit."],
+  backfill: [
+    "Backfill",
+    "A label is new. Confirm (Y) or reject (N) each suggestion, and add what is missing.",
+  ],
+  review: ["Review", "The model doubts this accepted answer. Change it only where it is wrong."],
+  qualify: ["Qualification", "Label this hard case. You will see the right answer at once."],
+};
+
+/** A suggestion's source and confidence. */
+export function origin({ source = "model", confidence }: Entity): string {
+  const known = SOURCES[source.split(":")[0] ?? ""];
+  return (known ? t(known) : source) + (confidence === undefined ? "" : ` ${Math.round(confidence * 100)}%`);
+}
+
+/** What an entity's tag says. All that its look shows is said here too, for those who cannot tell colours apart. */
+export function caption(editor: EditorState, state: TaskState, entity: Marked["entities"][number]): string {
+  const words = [entity.label, ...editor.labels.unusual(entity)].join(" ");
+  if (entity.change) return `${SIGNS[entity.change]} ${words}`;
+  if (!state.suggested(entity)) return words;
+  return state.doubtful(entity)
+    ? `? ${words} · ${origin(entity)}`
+    : `${words} · ${origin({ ...entity, confidence: undefined })}`;
+}
+
+export function relationCaption(state: TaskState, relation: Marked["relations"][number]): string {
+  if (relation.change) return `${SIGNS[relation.change]} ${relation.label}`;
+  return state.suggestedRelation(relation) ? `${relation.label} · ${t("suggestion")}` : relation.label;
+}
+
+export const WITHOUT_SUGGESTIONS = {
+  dev: "No model suggests anything here, as models are scored on this text.",
+  blind: "There are no suggestions, as your answer will be compared with another person's.",
+} as const;

@@ -1,0 +1,103 @@
+/** What keys and buttons do, where that takes the selection, the state and the editor together. */
+import type { Label, Relation } from "../../api/types";
+import { t } from "../../i18n";
+import { overlaps, type Stretch } from "../../text/stretch";
+import type { EditorState } from "../state/editorState";
+import type { TaskState } from "../state/taskState";
+import { placeCaret, selected } from "./selection";
+
+const RECENT = 6;
+
+export function mark(editor: EditorState, state: TaskState, stretch: Stretch, label: string) {
+  state.add(stretch, label);
+  placeCaret(state.text, stretch.end);
+  if (editor.pen && state.active) state.active.byPen = true;
+}
+
+/** Labels the selection; or else relabels the entity in hand; or else picks the label up, or puts it down. */
+export function applyLabel(
+  editor: EditorState,
+  state: TaskState,
+  name: string,
+  stretch = selected(state.text),
+) {
+  if (!editor.recent.includes(name)) editor.recent = [...editor.recent, name].slice(-RECENT);
+  if (stretch) mark(editor, state, stretch, name);
+  else if (state.entity && !state.target?.byPen) state.change(state.index, { label: name });
+  else editor.pen = editor.pen === name ? null : name;
+}
+
+/** Offers the types that fit, the other way round if none fits this way. A single one is taken at once. */
+export function link(editor: EditorState, state: TaskState, from: number, to: number, instead = -1) {
+  const [first, second] = [state.work.entities[from], state.work.entities[to]];
+  state.linking = null;
+  if (!first || !second || from === to) return;
+  const forward = editor.labels.fitting(first, second).length > 0;
+  const [head, tail] = forward ? [first, second] : [second, first];
+  const labels = editor.labels.fitting(head, tail);
+  const choose = ({ name }: Label) =>
+    state.relate({ head: forward ? from : to, tail: forward ? to : from, label: name }, instead);
+  if (!labels[0]) state.refuse("No relation fits these two labels.");
+  else if (labels.length === 1) choose(labels[0]);
+  else
+    editor.dialog = {
+      kind: "palette",
+      title: `${state.wording(head)} → ${state.wording(tail)}`,
+      labels,
+      choose,
+    };
+}
+
+export function startLink(editor: EditorState, state: TaskState) {
+  if (state.linking !== null) return link(editor, state, state.linking, state.index);
+  if (!state.entity) return void state.refuse("Pick an entity first.");
+  state.linking = state.index;
+  if (state.visit(1)) return;
+  state.linking = null;
+  state.refuse("No relation fits this entity and another.");
+}
+
+export function openPalette(editor: EditorState, state: TaskState) {
+  const stretch = selected(state.text); // the palette's box takes the selection away
+  const index = state.target?.kind === "relation" && !stretch ? state.target.index : -1;
+  const relation = state.work.relations[index];
+  if (relation) return link(editor, state, relation.head, relation.tail, index);
+  if (state.hovered) state.pick(state.index);
+  const about = stretch ?? state.entity;
+  editor.dialog = {
+    kind: "palette",
+    title: about ? state.wording(about) : t("Labels"),
+    labels: editor.labels.entities,
+    choose: ({ name }) => applyLabel(editor, state, name, stretch),
+  };
+}
+
+export function openQuestion(editor: EditorState, state: TaskState) {
+  if (editor.mayPutOff)
+    editor.dialog = { kind: "question", about: selected(state.text) ?? state.entity ?? null };
+}
+
+/** Yes or no to a suggestion. That is the whole answer to a one-span question; elsewhere the next one comes up. */
+export function judge(editor: EditorState, state: TaskState, yes: boolean) {
+  if (state.task.purpose === "verify") {
+    if (yes || state.edit({ entities: [], relations: [] })) editor.submit();
+  } else if (state.entity) {
+    if (yes) state.change(state.index, {});
+    else state.remove({ kind: "entity", index: state.index });
+    state.toNextSuggestion();
+  } else if (state.target) {
+    if (yes) state.confirmRelation(state.work.relations[state.target.index] as Relation);
+    else state.remove(state.target);
+  }
+}
+
+/** A dispute that was passed over would count as “nothing here”, so it takes a second Enter. */
+export function submit(editor: EditorState, state: TaskState) {
+  const warning = t("Some disputes are open. Submit again to leave them unmarked.");
+  const drawn = state.work.entities.filter((entity) => !state.origin.entities.includes(entity));
+  const open = state.disputes.some(
+    (each, at) => !(at in state.taken) && !drawn.some((e) => overlaps(e, each)),
+  );
+  if (state.task.purpose === "adjudicate" && open && state.message !== warning) state.message = warning;
+  else editor.submit();
+}

@@ -1,0 +1,71 @@
+import type { Entity, Label, Work } from "../../api/types";
+
+/** A project's labels, and what they allow. */
+export class Labels {
+  readonly entities: Label[];
+  readonly relations: Label[];
+  private readonly byName: Map<string, Label>;
+
+  constructor(readonly all: Label[]) {
+    this.entities = all.filter(({ kind }) => kind === "entity");
+    this.relations = all.filter(({ kind }) => kind === "relation");
+    this.byName = new Map(this.entities.map((label) => [label.name, label]));
+  }
+
+  named(name: string | null | undefined): Label | undefined {
+    return this.byName.get(name ?? "");
+  }
+
+  /** The relation labels that may lead from one entity to the other. */
+  fitting(head: Entity, tail: Entity): Label[] {
+    const allows = (names: string[], { label }: Entity) => !names.length || names.includes(label);
+    return this.relations.filter(({ heads, tails }) => allows(heads, head) && allows(tails, tail));
+  }
+
+  /** The entity with the values that its label allows, and defaults for the rest. */
+  completed(entity: Entity): Entity {
+    const label = this.named(entity.label);
+    if (!label || (!label.attributes.length && !entity.attributes)) return entity;
+    const values = label.attributes.map(({ name, choices, default: usual }) => {
+      const given = entity.attributes?.[name] ?? "";
+      return [name, choices.includes(given) ? given : usual];
+    });
+    return { ...entity, attributes: Object.fromEntries(values.filter(([, value]) => value)) };
+  }
+
+  /** Work that was done under the old labels, under their present names. */
+  renamed(work: Work, old: Labels): Work {
+    const name = (among: Label[], was: string) => {
+      const id = among.find((label) => label.name === was)?.id;
+      return this.all.find((label) => label.id === id)?.name ?? was;
+    };
+    const entities = work.entities.map((e) => this.completed({ ...e, label: name(old.entities, e.label) }));
+    const relations = work.relations.map((r) => ({ ...r, label: name(old.relations, r.label) }));
+    const now = { ...work, entities, relations };
+    return JSON.stringify(now) === JSON.stringify(work) ? work : now;
+  }
+
+  /** The values that are not the default, as a tag shows them. */
+  unusual({ label, attributes = {} }: Entity): string[] {
+    const usual = (name: string) => this.named(label)?.attributes.find((each) => each.name === name)?.default;
+    return Object.entries(attributes)
+      .filter(([name, value]) => value !== usual(name))
+      .map(([name, value]) => `${name}:${value}`);
+  }
+}
+
+/** By name, pinyin initials or group. With no query, group by group; with one, what starts with it first. */
+export function search(labels: Label[], typed: string): Label[] {
+  const query = typed.trim().toLowerCase();
+  const groups = [...new Set(labels.map(({ group }) => group))];
+  const rank = ({ name, initials, group }: Label) => {
+    if (!query) return groups.indexOf(group);
+    const names = [name.toLowerCase(), initials];
+    return [
+      names.includes(query),
+      names.some((each) => each.startsWith(query)),
+      [...names, group.toLowerCase()].some((each) => each.includes(query)),
+    ].indexOf(true);
+  };
+  return labels.filter((label) => rank(label) >= 0).sort((one, other) => rank(one) - rank(other));
+}

@@ -1,0 +1,134 @@
+import { describe, expect, test, vi } from "vitest";
+import type { Config, Entity, Label, Task } from "../../api/types";
+import { corrections, difference, samePlace } from "./difference";
+import { Labels } from "./labels";
+import { TaskState } from "./taskState";
+
+vi.mock("../../i18n", () => ({ t: (message: string) => message }));
+
+const ORG: Entity = { start: 0, end: 2, label: "ORG" };
+const LOC: Entity = { start: 4, end: 6, label: "LOC" };
+const NUM: Entity = { start: 6, end: 7, label: "NUM" };
+const link = (tail: number) => ({ head: 0, tail, label: "in" });
+const negation = { name: "否定", choices: ["是", "否"], default: "否", key: "" };
+
+function open(changes: Partial<Task> = {}, { allowOverlaps = true, editable = true } = {}) {
+  const task = {
+    purpose: "label",
+    document: { text: "青禾位于合肥3" },
+    entities: [],
+    relations: [],
+    ...changes,
+  };
+  const labels = ["ORG", "LOC", "NUM"].map((name) => ({
+    name,
+    kind: "entity",
+    attributes: name === "NUM" ? [negation] : [],
+  }));
+  const config = { allowOverlaps, band: [0.4, 0.7] } as Config;
+  return new TaskState(task as Task, null, {
+    config,
+    labels: new Labels(labels as Label[]),
+    editable,
+    edited() {},
+  });
+}
+
+describe("a task's state", () => {
+  test("undo and redo walk through the edits, and a new edit ends the redo", () => {
+    const state = open();
+    state.add(ORG, "ORG");
+    state.add(LOC, "LOC");
+    state.undo();
+    expect(state.work.entities).toEqual([ORG]);
+    state.redo();
+    expect(state.work.entities).toEqual([ORG, LOC]);
+    state.undo();
+    state.add(LOC, "ORG");
+    expect(state.canRedo).toBe(false);
+  });
+
+  test("removing an entity takes its relations, and keeps the others on their ends", () => {
+    const state = open({ entities: [ORG, LOC, NUM], relations: [link(1), link(2)] });
+    state.remove({ kind: "entity", index: 1 });
+    expect(state.work.relations).toEqual([link(1)]);
+  });
+
+  test("marking a suggestion's text corrects it", () => {
+    const state = open({ entities: [{ ...ORG, confidence: 0.5, source: "model" }] });
+    state.add({ start: 0, end: 2 }, "LOC");
+    expect(state.work.entities).toEqual([{ ...ORG, label: "LOC" }]);
+  });
+
+  test("an overlap is refused where the project forbids it", () => {
+    const state = open({ entities: [ORG] }, { allowOverlaps: false });
+    state.add({ start: 1, end: 3 }, "LOC");
+    expect(state.work.entities).toEqual([ORG]);
+    expect(state.message).toMatch("overlapping");
+  });
+
+  test("nothing changes while the task is on its way out", () => {
+    const state = open({}, { editable: false });
+    state.add(ORG, "ORG");
+    expect(state.work.entities).toEqual([]);
+  });
+
+  test("a backfill changes only its own labels", () => {
+    const state = open({ purpose: "backfill", entities: [ORG], editable_labels: ["NUM"] });
+    state.remove({ kind: "entity", index: 0 });
+    state.add(NUM, "NUM");
+    expect(state.work.entities.map(({ label }) => label)).toEqual(["ORG", "NUM"]);
+  });
+
+  test("a default that was left unsaid is no correction", () => {
+    const state = open({ purpose: "check", entities: [NUM] });
+    state.change(0, { attributes: { 否定: "否" } });
+    expect(corrections(state.origin, state.work)).toEqual([]);
+  });
+});
+
+describe("disputes", () => {
+  const option = (entity: Entity) => ({ entities: [entity], votes: 1, proposed: false });
+
+  test("taking another option replaces the one taken before", () => {
+    const other = { ...ORG, label: "LOC" };
+    const state = open({ disputes: [{ start: 0, end: 2, options: [option(ORG), option(other)] }] });
+    state.take(0, 0);
+    expect(state.dispute).toBe(-1);
+    state.take(0, 1);
+    expect(state.work.entities).toEqual([other]);
+  });
+
+  test("a relation brings its ends", () => {
+    const state = open({
+      relation_disputes: [{ head: ORG, tail: LOC, label: "in", votes: 1, proposed: false }],
+    });
+    state.take(0, 0);
+    expect(state.work).toEqual({ entities: [ORG, LOC], relations: [link(1)] });
+  });
+});
+
+describe("differences", () => {
+  test("what only one answer has is marked", () => {
+    const { entities } = difference(
+      { entities: [ORG, LOC], relations: [] },
+      { entities: [NUM, ORG], relations: [] },
+    );
+    expect(entities.map(({ change }) => change)).toEqual([undefined, "removed", "added"]);
+  });
+
+  test("a moved edge is one correction", () => {
+    const moved = { ...ORG, end: 3 };
+    expect(
+      corrections({ entities: [ORG], relations: [] }, { entities: [moved], relations: [] }),
+    ).toMatchObject([{ before: ORG, after: moved }]);
+  });
+
+  test("two relations of one entity each have a note of their own", () => {
+    const entities = [ORG, LOC, NUM];
+    const places = corrections({ entities, relations: [link(1), link(2)] }, { entities, relations: [] }).map(
+      ({ place }) => place,
+    );
+    expect(places.map((one) => places.filter((other) => samePlace(one, other)).length)).toEqual([1, 1]);
+  });
+});

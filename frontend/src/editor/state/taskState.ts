@@ -1,0 +1,306 @@
+/** One task as it is being edited: its work, what is picked in it, and its history. No DOM and no network. */
+import type { Attribute, Config, Entity, Relation, Task, Work } from "../../api/types";
+import { type Message, t } from "../../i18n";
+import { Offsets } from "../../text/offsets";
+import { mentions, overlaps, type Stretch, trimmed } from "../../text/stretch";
+import { confirmed, placeOf, relationKey, replaced, withEntity, without, withRelation } from "./answers";
+import { changesOtherLabels } from "./difference";
+import { type Dispute, disputesOf } from "./disputes";
+import type { Labels } from "./labels";
+
+export type Edge = "start" | "end";
+
+export interface Pick {
+  kind: "entity" | "relation";
+  index: number;
+  /** The pen has just marked it, so the next label key changes the pen and not this entity. */
+  byPen?: boolean;
+}
+
+interface Step {
+  work: Work;
+  /** The option taken in each dispute. */
+  taken: Record<number, number>;
+}
+
+export interface TaskContext {
+  config: Config;
+  labels: Labels;
+  /** Whether an edit may be made now. */
+  readonly editable: boolean;
+  edited(work: Work): void;
+}
+
+export class TaskState {
+  readonly text: Offsets;
+  readonly disputes: Dispute[];
+  /** What the task started from, before any draft. */
+  readonly origin: Work;
+  active: Pick | null = null;
+  /** The tag under the mouse, which keys act on without a click. */
+  hovered: Pick | null = null;
+  /** The entity from which a relation is being drawn. */
+  linking: number | null = null;
+  message = "";
+  private now: Step;
+  private readonly past: Step[] = [];
+  private future: Step[] = [];
+  /** Where the doubtful suggestions started. They keep their turn after being confirmed. */
+  private readonly early: Set<number>;
+  /** The relations that came with suggested entities, until they are confirmed. They carry no source. */
+  private readonly unconfirmed: Set<string>;
+
+  constructor(
+    readonly task: Task,
+    draft: Work | null,
+    private readonly around: TaskContext,
+  ) {
+    const complete = (work: Work) => ({
+      ...work,
+      entities: work.entities.map((e) => around.labels.completed(e)),
+    });
+    this.text = new Offsets(task.document.text);
+    this.disputes = disputesOf(task);
+    this.origin = complete({ entities: task.entities, relations: task.relations });
+    this.now = { work: draft ? complete(draft) : this.origin, taken: {} };
+    this.early = new Set(this.work.entities.filter((e) => this.doubtful(e)).map(({ start }) => start));
+    const offered = task.relations.filter(({ head, tail }) =>
+      [head, tail].every((end) => this.suggested(task.entities[end] as Entity)),
+    );
+    this.unconfirmed = new Set(offered.map((relation) => relationKey(task, relation)));
+    if (task.purpose === "verify" || task.purpose === "backfill") this.toNextSuggestion();
+  }
+
+  get work(): Work {
+    return this.now.work;
+  }
+
+  get taken(): Record<number, number> {
+    return this.now.taken;
+  }
+
+  /** The first dispute that is still open, or -1. */
+  get dispute(): number {
+    return this.disputes.findIndex((_dispute, at) => !(at in this.taken));
+  }
+
+  get target(): Pick | null {
+    return this.hovered ?? this.active;
+  }
+
+  /** The place of the entity that keys act on, or -1. */
+  get index(): number {
+    return this.target?.kind === "entity" ? this.target.index : -1;
+  }
+
+  get entity(): Entity | undefined {
+    return this.work.entities[this.index];
+  }
+
+  wording({ start, end }: Stretch): string {
+    return this.text.slice(start, end);
+  }
+
+  suggested({ source, confidence }: Entity): boolean {
+    if (this.task.done) return false;
+    return confidence !== undefined || (this.task.purpose === "label" && !!source && source !== "person");
+  }
+
+  suggestedRelation(relation: Relation): boolean {
+    return !this.task.done && this.unconfirmed.has(relationKey(this.work, relation));
+  }
+
+  confirmRelation(relation: Relation) {
+    this.unconfirmed.delete(relationKey(this.work, relation));
+  }
+
+  doubtful({ confidence }: Entity): boolean {
+    return confidence !== undefined && confidence <= this.around.config.band[1];
+  }
+
+  pick(index: number, kind: Pick["kind"] = "entity") {
+    [this.active, this.hovered, this.message] = [index < 0 ? null : { kind, index }, null, ""];
+  }
+
+  refuse(message: Message): false {
+    this.message = t(message);
+    return false;
+  }
+
+  private show(step: Step) {
+    [this.now, this.message] = [step, ""];
+    this.around.edited(step.work);
+  }
+
+  edit(work: Work, taken = this.taken): boolean {
+    if (!this.around.editable)
+      return this.task.locked ? this.refuse("This work can no longer be changed.") : false;
+    if (work === this.work && taken === this.taken) return true;
+    const only = this.task.editable_labels;
+    if (only && changesOtherLabels(this.work, work, only)) {
+      this.message = t("Only these labels can be changed here: {labels}.", { labels: only.join(", ") });
+      return false;
+    }
+    this.past.push(this.now);
+    this.future = [];
+    this.show({ work, taken });
+    return true;
+  }
+
+  /** Words about the answer, which have their own undo in their text boxes. */
+  remark(remarks: Partial<Work>) {
+    if (this.around.editable) this.show({ ...this.now, work: { ...this.work, ...remarks } });
+  }
+
+  undo() {
+    this.step(this.past, this.future);
+  }
+
+  redo() {
+    this.step(this.future, this.past);
+  }
+
+  private step(from: Step[], to: Step[]) {
+    const step = this.around.editable && from.pop();
+    if (!step) return;
+    to.push(this.now);
+    this.pick(-1);
+    this.linking = null;
+    this.show({ ...step, work: { ...step.work, notes: this.work.notes, hard_case: this.work.hard_case } });
+  }
+
+  get canUndo(): boolean {
+    return this.past.length > 0;
+  }
+
+  get canRedo(): boolean {
+    return this.future.length > 0;
+  }
+
+  private fits(entity: Entity, instead: number): boolean {
+    const twin = placeOf(this.work, entity);
+    if (twin >= 0 && twin !== instead) return this.refuse("That entity is already there.");
+    if (this.around.config.allowOverlaps) return true;
+    const clash = this.work.entities.some((other, at) => at !== instead && overlaps(other, entity));
+    return !clash || this.refuse("This project does not allow overlapping entities.");
+  }
+
+  /** Marking exactly a suggestion's text corrects or confirms it, instead of laying a second entity over it. */
+  add(stretch: Stretch, label: string) {
+    const entity = this.around.labels.completed({ ...stretch, label });
+    const twin = placeOf(this.work, entity);
+    const exact = (e: Entity) => e.start === stretch.start && e.end === stretch.end && this.suggested(e);
+    const index = twin >= 0 ? twin : this.work.entities.findIndex(exact);
+    if (index >= 0) this.change(index, { label });
+    else if (this.fits(entity, -1) && this.edit(withEntity(this.work, entity))) {
+      this.pick(this.work.entities.length - 1);
+    }
+  }
+
+  change(index: number, changes: Partial<Entity>) {
+    const old = this.work.entities[index];
+    if (!old) return;
+    const entity = this.around.labels.completed({ ...confirmed(old), ...changes });
+    const moved = placeOf(this.work, entity) !== index;
+    if ((!moved || this.fits(entity, index)) && this.edit(replaced(this.work, index, entity)))
+      this.pick(index);
+  }
+
+  moveEdge(index: number, edge: Edge, to: number) {
+    const old = this.work.entities[index];
+    if (!old || old[edge] === to) return;
+    if (to < 0 || to > this.text.length) return void this.refuse("An entity cannot leave the text.");
+    const stretch = trimmed(this.text, { ...old, [edge]: to });
+    if (stretch) this.change(index, stretch);
+    else this.refuse("An entity needs at least one character.");
+  }
+
+  /** By one character, passing over blanks. */
+  nudge(edge: Edge, by: 1 | -1) {
+    if (!this.entity) return;
+    let to = this.entity[edge] + by;
+    const inner = edge === "end" ? -1 : 0;
+    while (to + inner >= 0 && /^\s$/.test(this.text.slice(to + inner, to + inner + 1))) to += by;
+    this.moveEdge(this.index, edge, to);
+  }
+
+  remove({ kind, index }: Pick) {
+    const { work } = this;
+    const rest =
+      kind === "entity"
+        ? without(work, (_entity, at) => at === index)
+        : { ...work, relations: work.relations.toSpliced(index, 1) };
+    if (!this.edit(rest)) return;
+    this.pick(-1);
+    this.linking = null;
+  }
+
+  /** Sets a value, or else steps to the next one. */
+  setAttribute({ name, choices, default: usual }: Attribute, value?: string) {
+    const ring = usual ? choices : ["", ...choices];
+    const following = ring[(ring.indexOf(this.entity?.attributes?.[name] ?? "") + 1) % ring.length] ?? "";
+    this.change(this.index, { attributes: { ...this.entity?.attributes, [name]: value ?? following } });
+  }
+
+  /** Labels the wording wherever it stands free. The submit offers it to the rest of the project. */
+  applyToAll() {
+    const { entity, index, work } = this;
+    if (!entity) return void this.refuse("Pick an entity first.");
+    const [text, label] = [this.wording(entity), entity.label];
+    const added = mentions(this.text, text)
+      .filter((place) => !work.entities.some((other) => overlaps(other, place)))
+      .map((place) => this.around.labels.completed({ ...place, label }));
+    const entities = [...work.entities.with(index, confirmed(entity)), ...added];
+    if (!this.edit({ ...work, entities, wordings: [...(work.wordings ?? []), { text, label }] })) return;
+    this.message = t("Other mentions labelled: {count}.", { count: added.length });
+  }
+
+  relate(relation: Relation, instead = -1) {
+    const relations = this.work.relations.filter((_relation, at) => at !== instead);
+    this.linking = null;
+    this.confirmRelation(relation);
+    if (this.edit(withRelation({ ...this.work, relations }, relation))) {
+      this.pick(this.work.relations.length > relations.length ? relations.length : -1, "relation");
+    }
+  }
+
+  take(dispute: number, option: number) {
+    const work = this.disputes[dispute]?.options[option]?.take(this.work);
+    if (work && this.edit(work, { ...this.taken, [dispute]: option })) this.pick(-1);
+  }
+
+  /** What Tab visits: doubtful entities, the others, then relations. While linking: the possible ends. */
+  private stops(): Pick[] {
+    const { entities, relations } = this.work;
+    const late = ({ start }: Entity) => Number(!this.early.has(start));
+    const head = entities[this.linking ?? -1];
+    const stops = entities
+      .map((entity, index) => ({ entity, index, kind: "entity" as const }))
+      .filter(({ entity }) => !head || this.mayLink(head, entity))
+      .sort(({ entity: a }, { entity: b }) => late(a) - late(b) || a.start - b.start || b.end - a.end);
+    return head
+      ? stops
+      : [...stops, ...relations.map((_each, index) => ({ kind: "relation" as const, index }))];
+  }
+
+  mayLink(head: Entity, tail: Entity): boolean {
+    const { labels } = this.around;
+    return head !== tail && labels.fitting(head, tail).length + labels.fitting(tail, head).length > 0;
+  }
+
+  /** False past either end, where the browser's own Tab takes over. */
+  visit(by: 1 | -1): boolean {
+    const stops = this.stops();
+    const to =
+      stops.findIndex(({ kind, index }) => kind === this.active?.kind && index === this.active.index) + by;
+    const stop = this.linking === null ? stops[to] : stops.at(to % stops.length);
+    this.pick(stop?.index ?? -1, stop?.kind);
+    return !!stop;
+  }
+
+  toNextSuggestion() {
+    const open = ({ kind, index }: Pick) =>
+      kind === "entity" && this.suggested(this.work.entities[index] as Entity);
+    this.pick(this.stops().find(open)?.index ?? -1);
+  }
+}

@@ -1,0 +1,24 @@
+"""What the tests of readers share."""
+
+import io
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import pytest
+
+from extraction.errors import Refused
+from extraction.formats import load
+
+TEXT = "李雷在北京"
+
+
+def refusal(source):
+    with pytest.raises(Refused) as caught:
+        load(source)
+    return (caught.value.causes or [caught.value])[0]
+
+
+def zipped(files):
+    with ZipFile(content := io.BytesIO(), "w", ZIP_DEFLATED) as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return content.getvalue()

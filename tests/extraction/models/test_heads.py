@@ -1,0 +1,94 @@
+"""Each head learns a tiny set by heart, and says the same after it is saved and loaded."""
+
+from dataclasses import replace
+
+import pytest
+import torch
+
+from extraction.demo import demo_examples
+from extraction.models.card import ModelCard
+from extraction.models.heads.token_tags import SoftmaxHead
+from extraction.models.inference.prediction import scores_of
+from extraction.models.presets import RECIPES
+from extraction.models.recipe import Recipe
+from extraction.models.tagger import Tagger
+from extraction.models.training.data import TrainingData
+from extraction.models.training.pipeline import train
+from extraction.spans import Example, Relation, Span
+
+FLAT = demo_examples()[:12]
+NESTED = [
+    Example(f"{city}银行{rest}", [Span(0, 2, "地点"), Span(0, 4, "机构")])
+    for city in ("合肥", "苏州", "成都")
+    for rest in ("宣布", "表示")
+]
+
+
+def employed(one, other, company, verb="就职于"):
+    text = f"{one}和{other}都{verb}{company}"
+    people = [Span(0, len(one), "人物"), Span(len(one) + 1, len(one) + 1 + len(other), "人物")]
+    name = {"就职于": "就职", "创办了": "创办"}[verb]
+    return Example(
+        text,
+        [*people, Span(len(text) - len(company), len(text), "机构")],
+        [Relation(0, 2, name), Relation(1, 2, name)],
+    )
+
+
+LINKED = [
+    employed(*names, company, verb)
+    for names in (("林知远", "叶澜"), ("方屿", "周砚秋"))
+    for company in ("青禾科技", "蓝湾物流")
+    for verb in ("就职于", "创办了")
+]
+
+
+@pytest.fixture
+def recipe(tiny_encoder):
+    return Recipe(encoder=str(tiny_encoder), min_steps=80, encoder_rate=1e-3, head_rate=2e-2)
+
+
+@pytest.mark.parametrize(
+    ("examples", "changes"),
+    [
+        (FLAT, {}),
+        (FLAT, {"scheme": "BIO", "lstm": 32}),
+        (FLAT, {"head": "softmax"}),
+        (FLAT + NESTED, {"head": "pointer", "positive_weight": 2.0, "min_steps": 160}),
+        (LINKED, {"relations": "pointer"}),
+        (LINKED, {"relations": "rules"}),
+    ],
+    ids=["crf", "bilstm-crf", "softmax", "global-pointer", "pointer-network", "rule-pairing"],
+)
+def test_it_overfits_and_survives_save_and_load(recipe, tmp_path, examples, changes):
+    train(TrainingData(examples), recipe.changed(changes)).save(tmp_path)
+    found = Tagger.load(tmp_path).predict(examples)
+    scores = scores_of(examples, found)
+    assert scores["strict"]["f1"] == 1
+    assert all(0 < span.confidence <= 1 for each in found for span in each.candidates)
+    if changes.get("relations") == "rules":  # it gives each object only its nearest subject
+        assert (scores["relations"]["precision"], scores["relations"]["recall"]) == (1, 0.5)
+    else:
+        assert scores["relations"]["f1"] == (1 if examples is LINKED else None)
+
+
+def test_a_relation_links_only_the_labels_that_it_allows(recipe):
+    model = train(TrainingData(LINKED, allowed={"就职": [("机构", "人物")]}), recipe)
+    assert {link.label for found in model.predict(LINKED) for link in found.relations} == {"创办"}
+
+
+@pytest.mark.parametrize(
+    ("examples", "reasons"), [(FLAT, ["flat"]), (NESTED, ["nested"]), (LINKED, ["flat", "relations"])]
+)
+def test_the_default_recipe_reads_the_data_and_says_why(recipe, examples, reasons):
+    auto = replace(RECIPES["auto"], encoder=recipe.encoder, epochs=1, min_steps=1)
+    assert train(TrainingData(examples), auto).card.reasons == reasons
+
+
+def test_softmax_reads_the_likeliest_legal_tags():
+    head = SoftmaxHead(1, ModelCard(["A", "B"], Recipe()))
+    scores = torch.zeros(1, 3, head.size)
+    for at, tag, score in [(0, "B-A", 9), (1, "I-B", 6), (1, "I-A", 5), (2, "E-A", 9)]:
+        scores[0, at, head.tags.index(tag)] = score
+    ((likely, _best),) = head.find(scores, torch.tensor([3]), 1.0)
+    assert likely == [Span(0, 3, "A")]
