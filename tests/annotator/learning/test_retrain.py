@@ -155,7 +155,7 @@ def test_methods_are_compared_and_the_winner_adopted(lab):
     assert rows[0]["f1"] < rows[1]["f1"]
     page = f"/projects/{lab.project.pk}/models/compare/"
     assert "Use as the project" in lab.person.client.get(page).text
-    lab.person.client.post(page, {"adopt": "features"}, format="multipart")
+    lab.person.client.post(f"{page}adopt/", {"adopt": "features"}, format="multipart")
     lab.run("retrain/")
     assert lab.person.get("models/1/")["recipe"]["method"] == "features"
     assert lab.person.post("predict/", {"texts": lab.TEXT})["results"][0]["entities"]

@@ -6,7 +6,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pytest
 
 from extraction.errors import Refused
-from extraction.formats import load
+from extraction.formats import good_rows, read
 
 TEXT = "李雷在北京"
 
@@ -22,3 +22,7 @@ def zipped(files):
         for name, text in files.items():
             archive.writestr(name, text)
     return content.getvalue()
+
+
+def load(source):
+    return list(good_rows(read(source), source.name))

@@ -3,8 +3,7 @@ from zipfile import ZipFile
 
 from openpyxl import Workbook
 
-from extraction.formats.zips import zipped
-from tests.extraction.formats.samples import TEXT, refusal
+from tests.extraction.formats.samples import TEXT, refusal, zipped
 
 
 def test_a_zip_that_has_lost_its_middle(source):

@@ -5,13 +5,12 @@ import json
 
 import pytest
 
-from extraction.formats import BadLines, Source, good_rows, read, zips
+from extraction.formats import BadLines, Source, read, zips
 from extraction.formats.losses import describe
-from extraction.formats.zips import zipped
 from extraction.rules.prodigy import read_patterns
 from extraction.rules.term_files import read_term_file
 from extraction.spans import Relation, Span
-from tests.extraction.formats.samples import TEXT, refusal
+from tests.extraction.formats.samples import TEXT, load, refusal, zipped
 
 SPANS = [Span(0, 2, "PER"), Span(3, 5, "LOC")]
 TRIPLES = [[0, 2, "PER"], [3, 5, "LOC"]]
@@ -24,10 +23,6 @@ RESULT = [
     *({"id": str(n), "type": "labels", "value": region} for n, region in enumerate(REGIONS)),
     {"type": "relation", "from_id": "1", "to_id": "0", "direction": "left", "labels": ["位于"]},
 ]
-
-
-def load(source):
-    return list(good_rows(read(source), source.name))
 
 
 @pytest.mark.parametrize("shape", ["lines", "array", "indented"])

@@ -58,7 +58,7 @@ def test_windows_end_at_sentences_and_overlap(tagger):
 def allowed_tags(tagger, example, counts=None):
     """For each token of the last window."""
     *_others, last = tagger.targets(example, Counter() if counts is None else counts)
-    head = tagger.top.entities
+    head = tagger.heads.entities
     return [[tag for tag, ok in zip(head.tags, row, strict=True) if ok] for row in head.allowed(last)]
 
 
