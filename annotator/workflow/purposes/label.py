@@ -25,7 +25,8 @@ class LabelTask(GatedWork):
     def fair_to(self, who: "Eligibility", user: int) -> Q:
         if who.solo:
             return Q()
-        return independence.has_no_other_part(user) & (Q(blind=False) | independence.is_still_blind(user))
+        blind = independence.is_still_blind(user) if who.blind_too else Q(pk__in=[])
+        return independence.has_no_other_part(user) & (Q(blind=False) | blind)
 
     def offered_to(self, who: "Eligibility", project: int, user: int) -> Q | None:
         # Not a join: with stale statistics on batches, PostgreSQL then expects one task, and sorts the whole queue.

@@ -7,11 +7,10 @@ from functools import reduce
 from operator import or_
 from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery, Value
+from django.db.models import Case, Count, Exists, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.utils.translation import gettext
 from django.utils.translation import gettext_noop as _
 
-from annotator.accounts.models import User
 from annotator.corpus.models import Document
 from annotator.projects.access import staff
 from annotator.projects.models import Member, Permission, Project
@@ -22,24 +21,23 @@ from annotator.workflow.tasks.states import cancel_tasks, end_leases
 
 
 @prepared
-def _profile(is_member: bool, lock: bool, *, project: int, user: int) -> QuerySet[Any, Any]:
+def _profile(is_member: bool, checks: bool, lock: bool, *, project: int, user: int) -> QuerySet[Any, Any]:
     """One query, since the annotator's loop makes it. A site admin has no row of their own."""
-    others = Member.objects.filter(project=project, user__is_active=True).exclude(user=user)
-    head = Task.objects.filter(project=project, state=Task.State.OPEN).order_by("priority", "id")
-    facts = (
-        Subquery(Qualification.objects.filter(project=project, user=user).values("state")),
-        Exists(others.filter(role=Member.Role.ANNOTATOR)),
+    queue = Task.objects.filter(project=project, state=Task.State.OPEN).order_by("priority", "id")
+    facts: dict[str, Any] = {"head": Subquery(queue.values("priority")[:1])}
+    if checks:
+        others = Member.objects.filter(project=project, user__is_active=True).exclude(user=user)
+        facts["annotators"] = Exists(others.filter(role=Member.Role.ANNOTATOR))
         # Admins may only have set the project up, so are not counted on.
-        Exists(others.filter(role__in=[Member.Role.CHECKER, Member.Role.LEAD])),
-        Subquery(head.values("id")[:1]),
-    )
-    if not is_member:
-        active = User.objects.filter(pk=user, is_active=True)
-        return Project.objects.filter(Exists(active), pk=project).values_list(
-            Value(Member.Role.ADMIN.value), *facts
+        facts["checkers"] = Exists(others.filter(role__in=[Member.Role.CHECKER, Member.Role.LEAD]))
+    else:
+        facts["qualification"] = Subquery(
+            Qualification.objects.filter(project=project, user=user).values("state")
         )
-    rows = Member.objects.filter(project=project, user=user, user__is_active=True)
-    return (rows.select_for_update(no_key=True, of=["self"]) if lock else rows).values_list("role", *facts)
+    if not is_member:
+        return Project.objects.filter(pk=project).values(role=Value(Member.Role.ADMIN.value), **facts)
+    rows = Member.objects.filter(project=project, user=user)
+    return (rows.select_for_update(no_key=True) if lock else rows).values("role", **facts)
 
 
 @dataclass(frozen=True)
@@ -49,24 +47,26 @@ class Eligibility:
     permissions: tuple[Permission, ...]  # none: they have left, or did not qualify
     solo: bool
     only_checker: bool = False
+    blind_too: bool = True  # False: only tasks that are not blind are asked about, which is much cheaper
     # These do not shape the queue's query.
     qualification: str = field(default="", compare=False)
-    any_open_task: bool = field(default=False, compare=False)
+    head_priority: int | None = field(default=None, compare=False)  # of the first open task, if there is any
 
     @classmethod
     def of(cls, member: Member, *, lock: bool = False) -> "Eligibility":
         """Read it as it is now. With `lock`, their role stays so until the transaction ends."""
-        solo = member.project.solo
-        if not (
-            row := first(_profile(bool(member.pk), lock, project=member.project_id, user=member.user_id))
-        ):
+        solo, checks = member.project.solo, member.may("check")
+        row = first(_profile(bool(member.pk), checks, lock, project=member.project_id, user=member.user_id))
+        if row is None or not member.user.is_active:
             return cls((), solo)
-        role, qualification, annotators, checkers, head = row
-        permissions = Member(role=role).permissions
-        if "check" not in permissions and qualification == Qualification.State.FAILED:
-            permissions = ()
-        only_checker = "check" in permissions and not solo and annotators and not checkers
-        return cls(permissions, solo, only_checker, qualification or "", head is not None)
+        if row["role"] != member.role:  # it has just been changed
+            return cls.of(
+                Member(pk=member.pk, project=member.project, user=member.user, role=row["role"]), lock=lock
+            )
+        qualification = row.get("qualification") or ""
+        permissions = () if qualification == Qualification.State.FAILED else member.permissions
+        only_checker = checks and not solo and row["annotators"] and not row["checkers"]
+        return cls(permissions, solo, only_checker, qualification=qualification, head_priority=row["head"])
 
     @property
     def leads(self) -> bool:
@@ -115,10 +115,11 @@ def assignable(tasks: QuerySet[Task], member: Member) -> QuerySet[Task]:
     return fair_to(tasks, member).filter(_not_skipped(member.user_id))
 
 
-def open_to(who: Eligibility, project: int, user: int) -> QuerySet[Task]:
+def open_to(who: Eligibility, project: int, user: int, purposes: Iterable[str] = PURPOSES) -> QuerySet[Task]:
     """Select the open tasks that a person may do, whether or not someone holds them now."""
     conditions = []
-    for code, purpose in PURPOSES.items():
+    for code in purposes:
+        purpose = PURPOSES[code]
         if purpose.assignable_to in who.permissions:
             theirs = Q(assignee=user)
             if (
@@ -127,9 +128,9 @@ def open_to(who: Eligibility, project: int, user: int) -> QuerySet[Task]:
             ):
                 theirs |= Q(offered, assignee=None)
             conditions.append(Q(purpose=code) & theirs & purpose.fair_to(who, user))
-    tasks = Task.objects.filter(
-        _any_of(conditions), _not_skipped(user), project=project, state=Task.State.OPEN
-    )
+    # As one value, or PostgreSQL turns each subquery into a join, and spends longer planning than reading.
+    allowed = Case(When(_any_of(conditions) & _not_skipped(user), then=True), default=False)
+    tasks = Task.objects.filter(allowed, project=project, state=Task.State.OPEN)
     return tasks.exclude(document__split=Document.Split.HELD)
 
 

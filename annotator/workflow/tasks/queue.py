@@ -1,6 +1,6 @@
 """Handing out tasks: one lease a person, and one person a task."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -61,6 +61,15 @@ def _head_of_queue(who: Eligibility, *, project: int, user: int, now: datetime) 
 
 
 @prepared
+def _first_opinion(who: Eligibility, *, project: int, user: int, now: datetime) -> QuerySet[Task]:
+    """The usual case. PostgreSQL takes longer to plan every purpose's rules than the rest of the lease takes."""
+    tasks = open_to(replace(who, blind_too=False), project, user, [Task.Purpose.LABEL])
+    return _locking(tasks.filter(_FIRST_OPINIONS, _not_leased(now)), skip_locked=True).order_by(
+        "priority", "id"
+    )[:1]
+
+
+@prepared
 def _next_passage(who: Eligibility, *, project: int, user: int, now: datetime, parent: int) -> QuerySet[Task]:
     passages = _free(who, project, user, now).filter(_FIRST_OPINIONS, document__parent=parent)
     return passages.order_by("document__offset")[:1]
@@ -107,7 +116,8 @@ def _first_free(member: Member, who: Eligibility, parent: int | None) -> Task | 
     asker: dict[str, Any] = {"project": project, "user": user, "now": now}
     if parent and (task := first(_next_passage(who, parent=parent, **asker))):
         return task
-    task = first(_head_of_queue(who, **asker))
+    task = first(_first_opinion(who, **asker)) if who.head_priority == Task.Priority.FIRST_OPINION else None
+    task = task or first(_head_of_queue(who, **asker))
     if task and task.document.parent_id:
         free = _free(who, project, user, now)
         task = free.exclude(_FIRST_OPINIONS, document__parent__in=_parents_in_hand(member)).first()
@@ -120,7 +130,7 @@ def _pick(member: Member, after: Task | None) -> Task | None:
     parent, who = after.document.parent_id if after else None, Eligibility.of(member, lock=True)
     if not who.permissions:
         return None
-    if who.solo and not who.any_open_task:
+    if who.solo and who.head_priority is None:
         return _draw_from_pool(member, parent)  # the usual case, and far cheaper than asking who may do what
     just_left_theirs = after and after.state == Task.State.OPEN and after.holder_id == member.user_id
     if not just_left_theirs and (leased := first(_own_lease(project=member.project_id, user=member.user_id))):
