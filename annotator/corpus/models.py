@@ -98,6 +98,15 @@ class Document(models.Model):
         return self.split != self.Split.POOL or self.model_use == self.ModelUse.KEPT_FOR_DEV
 
 
+class NearDevSearch(models.Model):
+    """The labelled documents that were found close to one dev set. Derived: an export without it is only slower."""
+
+    project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
+    dev_mark = models.CharField(max_length=64)
+    searched_to = models.BigIntegerField()  # documents whose final revision has a later id were not searched
+    found = models.JSONField()
+
+
 class SearchBlock(models.Model):
     """Which short strings may occur in a run of documents. Derived: a search without it is only slower."""
 

@@ -16,7 +16,7 @@ from annotator.corpus.models import Document
 from annotator.corpus.records import Record, as_example, records
 from annotator.corpus.search.selection import Selection, narrowed
 from annotator.corpus.selectors import published, visible
-from annotator.corpus.splits.hold_out import hold_near_duplicates
+from annotator.corpus.splits.hold_out import hold_near_duplicates, note_near_dev
 from annotator.corpus.splits.near_duplicates import held_counts, near_dev, refuse_while_searching
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
@@ -55,7 +55,8 @@ def whole_records(
     rows = records(project, documents, with_authors=everything, withheld=withheld)
     for parent, group in groupby(rows, lambda row: row[1]):
         marked: Iterator[tuple[int, Record]] = (
-            (pk, record | {"near_dev": True} if pk in near_dev else record) for pk, _parent, record in group
+            (pk, record | {"near_dev": True} if pk in near_dev and record["split"] == "pool" else record)
+            for pk, _parent, record in group
         )
         if parent is None:
             yield from (record for _pk, record in marked)
@@ -129,8 +130,10 @@ class Export:
         """Read the records, all as of the moment at which the first is read."""
         if self.reader:
             reveal(self.reader, self.documents)
+        note_near_dev(self.project)
         with one_moment():
             self.project.refresh_from_db()
+            pool = self.documents.filter(split=Document.Split.POOL, final__isnull=False)
             if self.scope != "gold":
                 refuse_while_searching(self.project, AT_ONCE)
             yield from whole_records(
@@ -138,7 +141,7 @@ class Export:
                 self.documents,
                 self.lost,
                 everything=self.scope == "all",
-                near_dev=near_dev(self.project, self.documents.filter(split=Document.Split.POOL)),
+                near_dev=near_dev(self.project, pool),
                 withheld=withheld(self.reader, self.documents) if self.reader else set(),
             )
 
@@ -196,3 +199,10 @@ def check_may_download(member: Member, job: Job) -> None:
             message = _("This file has answers that you must not see yet. Make an export of your own.")
             raise Conflict("answers_withheld", message)
         reveal(member, documents)
+
+
+def prepare_exports(run: JobRun) -> None:
+    """Search a large import for dev's near-duplicates now, so that no export has to wait for that."""
+    note_near_dev(run.project)
+    with run.finish():
+        pass

@@ -1,14 +1,22 @@
-"""Holding out the near-duplicates of gold, and giving them back when that gold is gone."""
+"""Holding out the near-duplicates of gold, giving them back when that gold is gone, and noting those of dev."""
 
 from collections.abc import Callable, Iterator
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 
-from annotator.corpus.models import Document, Import
+from annotator.corpus.models import Annotation, Document, Import, NearDevSearch
 from annotator.corpus.selectors import pages, published
 from annotator.corpus.splits import assign
-from annotator.corpus.splits.near_duplicates import arrived, finder_for, gold_mark, searches_due, texts_of
+from annotator.corpus.splits.near_duplicates import (
+    arrived,
+    close_to_dev,
+    dev_mark,
+    finder_for,
+    gold_mark,
+    searches_due,
+    texts_of,
+)
 from annotator.projects.models import Project
 
 Split = Document.Split
@@ -66,3 +74,17 @@ def release_near_duplicates(project: Project, abandoned: Import | None = None) -
                 # Should the same gold be drawn again, it must be searched for again.
                 project.imports.exclude(screened_for=gold_mark(project)).update(screened_for="")
                 return
+
+
+def note_near_dev(project: Project) -> None:
+    """Bring the stored search for dev's near-duplicates up to date. Call it outside a transaction."""
+    if not (mark := dev_mark(project)):
+        return
+    stored = NearDevSearch.objects.filter(project=project, dev_mark=mark).first()
+    start, known = (stored.searched_to, stored.found) if stored else (0, [])
+    end = Annotation.objects.aggregate(last=Max("id"))["last"] or 0
+    new = project.documents.filter(final__gt=start, final__lte=end).exclude(split=Split.DEV)
+    found = sorted(close_to_dev(project, mark, new).union(known))
+    NearDevSearch.objects.update_or_create(
+        project=project, defaults={"dev_mark": mark, "searched_to": end, "found": found}
+    )

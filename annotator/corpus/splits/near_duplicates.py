@@ -1,7 +1,7 @@
-"""Finding the near-duplicates of gold and of dev. It only reads; screening.py holds what it finds.
+"""Finding the near-duplicates of gold and of dev. It only reads; hold_out.py holds what it finds.
 
 Those of gold are searched for once: each import records for which gold set, and how far. Dev grows with every few
-documents, so its near-duplicates are looked for whenever documents are read.
+documents, so its near-duplicates are looked for as documents are read, but for those that a stored search covers.
 """
 
 import hashlib
@@ -13,7 +13,7 @@ from uuid import UUID
 from django.db.models import Count, F, Max, OuterRef, Q, QuerySet, Sum
 from django.utils.translation import gettext_noop as _
 
-from annotator.corpus.models import Document, Import
+from annotator.corpus.models import Document, Import, NearDevSearch
 from annotator.corpus.selectors import pages, published
 from annotator.corpus.splits.groups import relatives
 from annotator.projects.models import Project
@@ -121,15 +121,30 @@ def may_be_gold(project: Project, text: str) -> bool:
     return copied or bool(_kept_finder(project, project.stamp, Split.GOLD, mark).among([(0, text)]))
 
 
-def near_dev(project: Project, documents: QuerySet[Document]) -> set[int]:
-    """Find among these the copies, groups and near-duplicates of the project's dev documents."""
-    dev = published(project).filter(split=Split.DEV)
-    if not (ids := tuple(dev.order_by("id").values_list("id", flat=True))):
+def dev_mark(project: Project) -> str:
+    """Name the present dev set. The name changes with it and with the setting, and is empty with no dev."""
+    ids = list(published(project).filter(split=Split.DEV).order_by("id").values_list("id", flat=True))
+    return hashlib.sha256(f"{ids} {project.options.near_duplicate}".encode()).hexdigest() if ids else ""
+
+
+def close_to_dev(project: Project, mark: str, documents: QuerySet[Document]) -> set[int]:
+    """Search these documents' texts for near-duplicates of the dev set that `mark` names."""
+    if not documents.exists():
         return set()
     latest = project.imports.filter(published=True).aggregate(last=Max("id"))["last"]
-    finder = _kept_finder(project, project.stamp, Split.DEV, (ids, latest, project.options.near_duplicate))
-    related = relatives(project, dev).filter(split=Split.POOL)
-    return finder.among(texts_of(documents)) | set(related.values_list("pk", flat=True))
+    return _kept_finder(project, project.stamp, Split.DEV, (mark, latest)).among(texts_of(documents))
+
+
+def near_dev(project: Project, documents: QuerySet[Document]) -> set[int]:
+    """Find the copies, groups and near-duplicates of the project's dev documents: those among these, at least."""
+    if not (mark := dev_mark(project)):
+        return set()
+    related = relatives(project, published(project).filter(split=Split.DEV)).filter(split=Split.POOL)
+    found = set(related.values_list("pk", flat=True))
+    if stored := NearDevSearch.objects.filter(project=project, dev_mark=mark).first():
+        found.update(stored.found)
+        documents = documents.filter(Q(final=None) | Q(final__gt=stored.searched_to))
+    return found | close_to_dev(project, mark, documents)
 
 
 def held_counts(project: Project) -> dict[str, int]:

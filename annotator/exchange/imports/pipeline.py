@@ -158,6 +158,8 @@ def _import_documents(run: JobRun, source: Source, options: ImportOptions, spool
             "bad": bad.count,
             "bad_lines": [error.to_json() | {"message": error.explain()} for error in bad.listed],
         }
+        if writer.counts["accepted"] > _MANY:
+            jobs.start(project=project, kind="near_dev")
         details = {"name": source.name, "use": options.use, "split": options.split, "added": result["added"]}
         audit.record(project, run.job.creator, "import.done", **details)
 

@@ -16,7 +16,7 @@ from django.utils.translation import gettext_noop as _
 from annotator.corpus.models import Document
 from annotator.corpus.records import Record
 from annotator.corpus.selectors import published
-from annotator.corpus.splits.hold_out import hold_near_duplicates
+from annotator.corpus.splits.hold_out import hold_near_duplicates, note_near_dev
 from annotator.corpus.splits.near_duplicates import near_dev, refuse_while_searching
 from annotator.corpus.splits.training_data import dev_set, learnable
 from annotator.exchange.exports import whole_records
@@ -162,6 +162,7 @@ def freeze(run: JobRun) -> None:
     # One job of a kind runs in a project at a time, so no other can take this number.
     freezer = _Freezer(run, (project.numbered_snapshots.aggregate(last=Max("number"))["last"] or 0) + 1)
     hold_near_duplicates(project)
+    note_near_dev(project)
     with tempfile.TemporaryFile() as file:
         with one_moment():
             project.refresh_from_db()

@@ -76,3 +76,7 @@ def test_an_export_marks_the_near_duplicates_of_dev(solo):
         [{"text": text, "entities": [], "split": split} for text, split in texts.items()], use="annotations"
     )
     assert [record.get("near_dev") for record in solo.export()] == [None, True, None]
+    solo.upload([{"text": f"{story(40)}，完", "entities": [], "split": "pool"}], use="annotations")
+    assert [record.get("near_dev") for record in solo.export()] == [None, True, None, True]
+    solo.upload([{"text": f"{story(41)}，完", "entities": []}], use="annotations", split="dev")
+    assert [record.get("near_dev") for record in solo.export()] == [None, True, True, True, None]
