@@ -1,4 +1,5 @@
 import re
+
 from tools.live import ROOT
 
 

@@ -48,6 +48,16 @@ def upload(page, examples, choice):
     expect(page.get_by_text("Documents added")).to_be_visible()
 
 
+def relabel(page, careless):
+    for _ in range(page.locator(".entity").count()):
+        page.locator(".entity button").last.click()
+        page.keyboard.press("Delete")
+    expect(page.locator(".entity")).to_have_count(0)
+    for span in TRUTH[page.locator(".words").text_content()][: -1 if careless else None]:
+        select(page, span.start, span.end)
+        page.keyboard.press(str(LABELS.index(span.label) + 1))
+
+
 def work(page, *, careless=False, only=None):
     """Label every task from scratch: rightly, or leaving the last entity out. Returns their purposes."""
     go(page, "Annotate")
@@ -57,12 +67,10 @@ def work(page, *, careless=False, only=None):
         editor = page.locator(".editor")
         if not editor.count() or only not in (None, purpose := editor.get_attribute("data-purpose")):
             return done
-        while page.locator(".entity").count():
-            page.locator(".entity button").last.click()
-            page.keyboard.press("Delete")
-        for span in TRUTH[page.locator(".words").text_content()][: -1 if careless else None]:
-            select(page, span.start, span.end)
-            page.keyboard.press(str(LABELS.index(span.label) + 1))
+        if purpose == "adjudicate":  # the careless left an entity out, so take it
+            page.locator(".dispute.current button", has_text=" · ").click()
+        else:
+            relabel(page, careless)
         submit(page)
         done[purpose] += 1
 
@@ -134,7 +142,10 @@ def test_the_whole_loop(site, new_page):
     expect_batch(lead, "Batch 1", "Returned")
     expect(lead.get_by_text(" entities, 4 were corrected")).to_be_visible()
     assert work(ann) == {"rework": 8}
-    assert (work(bo) + work(lead)).total() == 2 + 4
+    second_round = work(bo) + work(lead)
+    # What was reworked no longer agrees with the careless second opinions of the first round.
+    assert second_round.pop("adjudicate", 0) <= 2
+    assert second_round == {"label": 2, "check": 4}
     expect_batch(lead, "Batch 1", "Accepted")
 
     retrain(admin, 1)

@@ -83,7 +83,7 @@ def test_a_label_that_nobody_looked_for_is_not_taught_as_absent(tagger):
 
 
 def test_an_answer_settles_only_its_own_stretch(tagger):
-    answer = Example("好去昆明好", [Span(2, 4, "LOC")], meta={"settled": [[1, 3]]}, labelled=False)
+    answer = Example("好去昆明好", [Span(2, 4, "LOC")], settled=[(1, 3)], labelled=False)
     assert [tags if len(tags) == 1 else "any" for tags in allowed_tags(tagger, answer)] == [
         "any",
         ["O"],

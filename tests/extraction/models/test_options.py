@@ -124,7 +124,7 @@ def test_fgm_nudges_the_embeddings_by_epsilon_and_puts_them_back(brief, monkeypa
             yield
         assert torch.allclose(table, before, atol=1e-6)
 
-    monkeypatch.setattr(loop, "_nudged", watched)
+    monkeypatch.setattr(loop, "fgm_perturbation", watched)
     train(SMALL, replace(brief, epochs=4, fgm=0.5, fgm_from=start))
     assert sizes == pytest.approx([0.5] * nudges, abs=1e-3)
 

@@ -105,7 +105,8 @@ def test_boilerplate_makes_no_near_duplicates():
 
 def test_a_long_form_that_differs_only_at_its_end_is_no_reprint():
     form = "".join(chr(0x4E00 + 31 * n) for n in range(120))
-    filled = [f"{form}单号{1000003 * n}" for n in range(100, 400)]
+    rng = random.Random(0)
+    filled = [f"{form}单号{rng.randrange(10**11, 10**12)}" for _ in range(300)]
     assert NearDuplicates(filled[:10], filled, 0.8).among(enumerate(filled[10:])) == set()
 
 
