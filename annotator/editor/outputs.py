@@ -153,6 +153,7 @@ class Progress(TypedDict):
     done: int
     left: int
     corrected: int
+    unsent: int  # submitted tasks with a later change that is only a draft
     parked: int
 
 
@@ -161,6 +162,7 @@ class OwnWork(TypedDict):
     purpose: str
     text: str
     corrected: bool
+    unsent: bool
 
 
 class OpenQuestion(Stretch):

@@ -9,7 +9,7 @@ from django.db.models.functions import Left
 from annotator.corpus.selectors import OPEN_SPLITS
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member
-from annotator.workflow.models import Batch, Correction, Task
+from annotator.workflow.models import Assignment, Batch, Correction, Task
 from annotator.workflow.purposes import PURPOSES, purpose_of
 from annotator.workflow.tasks import submission
 from annotator.workflow.tasks.queue import tasks_left
@@ -37,9 +37,25 @@ def corrected_ids(member: Member) -> list[int]:
     return list(checks.order_by("-id").values_list("based_on", flat=True)[:500])
 
 
+def unsent_ids(member: Member) -> list[int]:
+    """List the latest submitted tasks whose draft holds a change that could still be submitted."""
+    labels = label_set(member.project)
+    drafted = Assignment.objects.filter(
+        user=member.user_id, task__in=submitted(member), draft__has_key="entities"
+    ).select_related("task__document", "task__batch", "task__annotation")
+    found = []
+    for assignment in drafted.order_by("-started")[:PAGE]:
+        task, draft = assignment.task, assignment.draft or {}
+        task.project = member.project
+        if not purpose_of(task).repeats(task, labels.unpack(draft["entities"], draft["relations"])):
+            with transaction.atomic():
+                found += [task.pk] if submission.may_revise(task) else []
+    return found
+
+
 def find(member: Member, *, q: str = "", corrected: bool = False, before: int = 0) -> list[dict[str, Any]]:
     """Search a member's submitted work. Latest first. `before` is a task's id: only what was submitted before it."""
-    changed = corrected_ids(member)
+    changed, unsent = corrected_ids(member), unsent_ids(member)
     tasks = submitted(member).filter(annotation__isnull=False)
     if q:
         tasks = tasks.filter(document__text__icontains=q)
@@ -53,7 +69,13 @@ def find(member: Member, *, q: str = "", corrected: bool = False, before: int = 
         "pk", "purpose", "annotation", Left("document__text", 80)
     )
     return [
-        {"id": pk, "purpose": PURPOSES[purpose].shown_as, "text": text, "corrected": annotation in changed}
+        {
+            "id": pk,
+            "purpose": PURPOSES[purpose].shown_as,
+            "text": text,
+            "corrected": annotation in changed,
+            "unsent": pk in unsent,
+        }
         for pk, purpose, annotation, text in rows[:PAGE]
     ]
 
@@ -78,5 +100,6 @@ def progress(member: Member) -> dict[str, int]:
         "done": done.count(),
         "left": tasks_left(member),
         "corrected": len(corrected_ids(member)),
+        "unsent": len(unsent_ids(member)),
         "parked": parked.count() if member.may("lead") else 0,
     }

@@ -49,7 +49,14 @@ def keys(page, *names):
         page.keyboard.press(name)
 
 
+def glance(page):
+    """The editor ignores a submit in a task's first 300 ms, unless something has been changed."""
+    if page.locator(".footer button").nth(1).is_disabled():
+        page.wait_for_timeout(300)
+
+
 def submit(page):
+    glance(page)
     task = page.locator(".editor").get_attribute("data-task")
     page.keyboard.press("Enter")
     expect(page.locator(f'.editor[data-task="{task}"]')).to_have_count(0)

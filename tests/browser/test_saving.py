@@ -90,3 +90,22 @@ def test_a_label_renamed_meanwhile_loses_nothing(solo, editor):
     expect_tags(page, "青禾: 机构")
     submit(page)
     assert spans(solo.export()[0]) == [(0, 2, "机构")]
+
+
+def test_a_double_click_submits_once_and_a_later_change_is_not_left_unsaid(solo, editor):
+    page = editor(solo, TEXT, "蓝湾")
+    page.get_by_role("button", name="Submit").dblclick(delay=200)
+    expect(page.locator(".words")).to_have_text("蓝湾")
+    keys(page, "b")
+    expect(page.locator(".words")).to_have_text(TEXT)
+    mark(page, 0, 2, "1")
+    expect_state(page, "Changed, not submitted")
+    page.on("dialog", lambda warning: warning.accept())
+    page.reload()
+    page.get_by_role("button", name="1 not submitted").click()
+    page.get_by_role("option", name="not submitted").click()
+    expect_state(page, "Changed, not submitted")
+    page.get_by_role("button", name="Back to the queue").click()
+    page.get_by_role("button", name="Discard the changes").click()
+    expect(page.locator(".words")).to_have_text("蓝湾")
+    assert ([spans(record) for record in solo.export()], solo.get("queue/")["unsent"]) == ([[]], 0)

@@ -8,7 +8,7 @@ from annotator.prelabels.models import Suggestion
 from annotator.projects.labels import label_set
 from annotator.workflow.models import Task
 from tests.annotator.helpers import start_batch
-from tests.browser.gestures import expect_tags, keys, mark, select, spans, submit
+from tests.browser.gestures import expect_tags, glance, keys, mark, select, spans, submit
 from tests.cast import RIGHT, WRONG, records
 from tools.assets import FRONTEND
 
@@ -42,6 +42,7 @@ def test_a_one_span_question_takes_one_key(solo, editor):
     page = editor(solo)
     keys(page, "y")
     expect(page.locator(".words")).to_contain_text("第1条")
+    glance(page)
     keys(page, "n")
     expect(page.locator("[data-purpose=label]")).to_be_visible()
     assert [len(answer.entities) for answer in SpanAnswer.objects.order_by("id")] == [1, 0]
@@ -54,6 +55,9 @@ def test_a_question_comes_back_with_its_answer(team, editor):
     select(page, 0, 2)
     keys(page, "q")
     page.get_by_label("Your question").fill("是机构吗")
+    page.mouse.click(5, 5)
+    keys(page, "Escape", "q")
+    expect(page.get_by_label("Your question")).to_have_value("是机构吗")
     keys(page, "Enter")
     expect(page.locator(".empty")).to_contain_text("wait for a lead")
     lead = editor(team.lead)
@@ -111,6 +115,7 @@ def test_disputes_take_one_key_each_and_a_hard_case_tests_a_newcomer(team, edito
     keys(page, "Enter")
     expect(page.get_by_text("青禾是公司").first).to_be_visible()
     expect_tags(page, "青禾: ORG", "合肥: + LOC")
+    page.wait_for_timeout(300)
     keys(page, "Enter")
     expect(page.locator(".empty")).to_contain_text("did not pass")
 

@@ -1,59 +1,78 @@
 /** Work that the server has not confirmed yet stays in the browser, so it survives a closed tab. */
-import type { ApiError, Client } from "./client";
-import type { Config, Work } from "./types";
+import { changedMarks, merged } from "./merge";
+import type { Config, Task, Work } from "./types";
+
+export interface Question {
+  text: string;
+  start?: number;
+  end?: number;
+}
 
 export interface Kept {
   body: Work & { version: number; writer: string };
   submit: boolean;
+  question?: Question;
+  /** The keys of the marks that were changed since `version`. Copies from 0.1.0 have none. */
+  touched?: string[];
+}
+
+/** A copy as it was found in the storage. */
+export interface Found extends Kept {
+  task: number;
+  /** Removes it, unless its tab has written a newer one since. */
+  forget(): void;
 }
 
 const prefix = ({ user, project }: Config) => `quandian:${user}:${project}:`;
 
-export function kept(config: Config, task: number): Kept | null {
-  try {
-    return JSON.parse(localStorage.getItem(prefix(config) + task) ?? "null");
-  } catch {
-    return null;
-  }
-}
+/** Each opening of a task has a key of its own, so no tab writes over another. In 0.1.0 it ended at the task. */
+const keyOf = (config: Config, task: number, writer: string) => `${prefix(config)}${task}:${writer}`;
 
 /** False if the browser would not store it. */
-export function keep(config: Config, task: number, record: Kept): boolean {
+export function keep(config: Config, task: number, copy: Kept): boolean {
   try {
-    localStorage.setItem(prefix(config) + task, JSON.stringify(record));
+    localStorage.setItem(keyOf(config, task, copy.body.writer), JSON.stringify(copy));
     return true;
   } catch {
     return false;
   }
 }
 
-/** Another tab's unsaved work is left alone. */
 export function forget(config: Config, task: number, writer: string) {
-  if (kept(config, task)?.body.writer === writer) localStorage.removeItem(prefix(config) + task);
+  try {
+    localStorage.removeItem(keyOf(config, task, writer));
+  } catch {
+    // A browser that refuses its storage holds no copy.
+  }
 }
 
-function keptTasks(config: Config): number[] {
+/** Every tab's copies, those with a submit last. */
+export function keptCopies(config: Config): Found[] {
+  let keys: string[];
   try {
-    const keys = Object.keys(localStorage).filter((key) => key.startsWith(prefix(config)));
-    return keys.map((key) => Number(key.slice(prefix(config).length)));
+    keys = Object.keys(localStorage).filter((key) => key.startsWith(prefix(config)));
   } catch {
     return [];
   }
+  const read = (key: string): Found[] => {
+    const text = localStorage.getItem(key);
+    const forget = () => localStorage.getItem(key) === text && localStorage.removeItem(key);
+    try {
+      const copy = JSON.parse(text ?? "");
+      return copy.body
+        ? [{ ...copy, task: Number.parseInt(key.slice(prefix(config).length), 10), forget }]
+        : [];
+    } catch {
+      return [];
+    }
+  };
+  return keys.flatMap(read).sort((one, other) => Number(one.submit) - Number(other.submit));
 }
 
-/** Sends what earlier pages left. What needs a person's choice stays, and shows when its task opens. */
-export async function recover(client: Client) {
-  for (const task of keptTasks(client.config)) {
-    const record = kept(client.config, task);
-    if (!record) continue;
-    try {
-      if (record.submit) await client.call("POST", `tasks/${task}/submit/`, record.body);
-      else await client.call("PUT", `tasks/${task}/draft/`, record.body);
-    } catch (caught) {
-      const error = caught as ApiError;
-      if (error.retryable) throw error;
-      if (error.status === 400 || error.code === "draft_conflict") continue;
-    }
-    forget(client.config, task, record.body.writer);
-  }
+/** A task's work as the server has it. */
+export const savedWork = ({ draft, entities, relations }: Task): Work => draft ?? { entities, relations };
+
+/** The work with a copy's changes laid over it. One that does not name its changes removes nothing. */
+export function withCopy(work: Work, { body, touched }: Kept): Work {
+  return merged(work, body, touched ?? changedMarks({ entities: [], relations: [] }, body));
 }

@@ -41,7 +41,7 @@ test("a refusal is reported and not tried again", async () => {
   saver.leave({ verb: "submit", done() {} });
   await vi.runAllTimersAsync();
   expect(call).toHaveBeenCalledTimes(1);
-  expect(changed).toHaveBeenCalledWith(refusal);
+  expect(changed).toHaveBeenCalledWith(refusal, expect.objectContaining({ verb: "submit" }));
 });
 
 test("a skip waits for the draft", async () => {

@@ -162,6 +162,7 @@ export interface Progress {
   done: number;
   left: number;
   corrected: number;
+  unsent: number;
   parked: number;
 }
 export interface EmptyQueue {
@@ -197,4 +198,5 @@ export interface OwnWork {
   purpose: string;
   text: string;
   corrected: boolean;
+  unsent: boolean;
 }

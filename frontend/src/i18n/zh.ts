@@ -157,4 +157,19 @@ export const zh = {
   "Put down the label, the selection or the entity": "取消选定的标签、文字或实体",
   "With the mouse: keys act on the tag under it, a right click deletes, a dot drags an edge, and a tag drags out a relation.":
     "使用鼠标时：快捷键作用于指针下的标签，右键删除，拖动圆点调整边界，从标签拖出可建立关系。",
+  "Nothing can be changed just now.": "现在暂时不能修改。",
+  "Your marks from two tabs are joined here. Look them over, then submit.":
+    "两个标签页的标注已合并，请检查后提交。",
+  "This document has left the queue. Your work is kept as a draft.":
+    "这篇文本已不在队列中，你的标注已存为草稿。",
+  "It was not sent. Look over the marks, then send it again.": "尚未发送。请检查标注后重新发送。",
+  "Your changes count only once you submit them.": "修改须提交后才生效。",
+  "Your submit waits, and takes along what you mark meanwhile.": "提交正在等待发送，其间的标注会一并提交。",
+  "Your question waits, and takes along what you mark meanwhile.": "提问正在等待发送，其间的标注会一并保存。",
+  "Take it back": "撤回",
+  "Changed, not submitted": "已修改，未提交",
+  "{count} not submitted": "{count} 条修改未提交",
+  "Discard the changes": "放弃修改",
+  "Show earlier work": "显示更早的标注",
+  "Loading…": "加载中…",
 };

@@ -87,7 +87,14 @@ def test_own_work_is_found_with_its_corrections_and_nobody_elses(team):
     shown = team.a.get(f"/tasks/{row['id']}/")
     assert (bare(shown["entities"]), bare(shown["correction"]["entities"])) == (WRONG, RIGHT)
     assert shown["locked"]
-    assert team.a.get("queue/") == {"empty": None, "done": 3, "left": 2, "corrected": 1, "parked": 0}
+    assert team.a.get("queue/") == {
+        "empty": None,
+        "done": 3,
+        "left": 2,
+        "corrected": 1,
+        "unsent": 0,
+        "parked": 0,
+    }
 
 
 def test_precedents_come_from_accepted_work_and_not_in_blind_tasks(team):

@@ -6,11 +6,14 @@ interface Props extends ButtonHTMLAttributes<HTMLButtonElement> {
   does: () => unknown;
   /** Its key, printed beside its name. */
   shortcut?: string;
+  /** It leaves the task, so the second half of a double click would fall on the next one. */
+  once?: boolean;
 }
 
 /** A button that takes neither the selection nor the focus, so the keys go on working after a click. */
-export function Action({ editor, does, shortcut, children, ...rest }: Props) {
-  function onClick() {
+export function Action({ editor, does, shortcut, once, children, ...rest }: Props) {
+  function onClick({ detail }: MouseEvent) {
+    if (once && detail === 2) return;
     does();
     editor.redraw();
   }

@@ -12,10 +12,12 @@ interface Choices<T> {
   choose: (row: T) => void;
   /** Whether a digit takes that row while nothing is typed. */
   numbered?: boolean;
+  /** What to say while there are no rows. */
+  empty?: string;
 }
 
 /** A search box over a list, worked by the arrows and Enter. */
-export function Chooser<T>({ name, query, onQuery, rows, show, choose, numbered }: Choices<T>) {
+export function Chooser<T>({ name, query, onQuery, rows, show, choose, numbered, empty }: Choices<T>) {
   const [cursor, setCursor] = useState(0);
   const at = Math.min(cursor, rows.length - 1);
   useEffect(() => document.getElementById(`choice-${at}`)?.scrollIntoView({ block: "nearest" }), [at]);
@@ -62,7 +64,7 @@ export function Chooser<T>({ name, query, onQuery, rows, show, choose, numbered 
           </div>
         ))}
       </div>
-      {!rows.length && <p class="hint">{t("Nothing was found.")}</p>}
+      {!rows.length && <p class="hint">{empty ?? t("Nothing was found.")}</p>}
     </>
   );
 }

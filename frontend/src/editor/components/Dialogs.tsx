@@ -1,16 +1,16 @@
 /** What opens over the editor: the palette, a question, one's own work, the guideline and the keys. */
 import type { ComponentChildren } from "preact";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Label, OwnWork } from "../../api/types";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Label } from "../../api/types";
 import { t } from "../../i18n";
 import type { Stretch } from "../../text/stretch";
 import { HELP } from "../input/keys";
 import type { Dialog, EditorState } from "../state/editorState";
 import { search } from "../state/labels";
+import { Action } from "./Action";
 import { Chooser } from "./Chooser";
 import { Guide } from "./Guide";
-
-const PAUSE_MS = 150;
+import { MyWork } from "./MyWork";
 
 function close(editor: EditorState) {
   if (editor.dialog?.kind === "guideline" && editor.guideline?.changes_html) editor.acknowledgeGuideline();
@@ -39,7 +39,9 @@ function Modal({
       class={editor.dialog?.kind}
       aria-label={title}
       onCancel={() => close(editor)}
-      onMouseDown={(event) => event.target === element.current && close(editor)}
+      onMouseDown={(event) =>
+        event.target === element.current && editor.dialog?.kind !== "question" && close(editor)
+      }
     >
       <div class="heading">
         <h2>{title}</h2>
@@ -91,53 +93,10 @@ function Palette({
   );
 }
 
-function Work({ editor }: { editor: EditorState }) {
-  const [query, setQuery] = useState("");
-  const [corrected, setCorrected] = useState(
-    !!editor.progress?.corrected && editor.state?.task.purpose === "rework",
-  );
-  const [rows, setRows] = useState<OwnWork[]>([]);
-  useEffect(() => {
-    let current = true;
-    const path = `work/?q=${encodeURIComponent(query)}&corrected=${corrected}`;
-    const ask = () =>
-      editor.client.project<{ results: OwnWork[] }>("GET", path).then(
-        ({ results }) => current && setRows(results),
-        () => {},
-      );
-    const timer = setTimeout(ask, query ? PAUSE_MS : 0);
-    return () => {
-      current = false;
-      clearTimeout(timer);
-    };
-  }, [query, corrected]);
-  const show = (row: OwnWork) => (
-    <>
-      <span class="rest">{row.text}</span>{" "}
-      {row.corrected && <span class="badge returned">{t("Corrected")}</span>}
-    </>
-  );
-  const choose = ({ id }: OwnWork) => {
-    close(editor);
-    editor.reopen(id);
-  };
-  return (
-    <>
-      {!!editor.progress?.corrected && (
-        <label class="choice">
-          <input type="checkbox" checked={corrected} onChange={() => setCorrected(!corrected)} />{" "}
-          {t("Only what a checker corrected")}
-        </label>
-      )}
-      <Chooser name={t("Search your work")} onQuery={setQuery} {...{ query, rows, show, choose }} />
-    </>
-  );
-}
-
 function Question({ editor, about }: { editor: EditorState; about: Stretch | null }) {
   function onSubmit(event: SubmitEvent) {
     event.preventDefault();
-    editor.ask(String(new FormData(event.target as HTMLFormElement).get("text")), about);
+    editor.ask(about);
     editor.redraw();
   }
   return (
@@ -145,7 +104,10 @@ function Question({ editor, about }: { editor: EditorState; about: Stretch | nul
       {about && <p class="text">{<mark>{editor.state?.wording(about)}</mark>}</p>}
       <input
         type="text"
-        name="text"
+        defaultValue={editor.question}
+        onInput={(event) => {
+          editor.question = event.currentTarget.value;
+        }}
         aria-label={t("Your question")}
         autocomplete="off"
         maxLength={2000}
@@ -157,6 +119,26 @@ function Question({ editor, about }: { editor: EditorState; about: Stretch | nul
         {t("Ask")}
       </button>
     </form>
+  );
+}
+
+function Unsent({ editor, leave }: { editor: EditorState; leave: () => void }) {
+  function discard() {
+    editor.state?.edit(editor.state.origin);
+    leave();
+  }
+  return (
+    <>
+      <p>{t("Your changes count only once you submit them.")}</p>
+      <div class="tools">
+        <Action editor={editor} does={() => editor.submit()} class="primary">
+          {t("Submit")}
+        </Action>
+        <Action editor={editor} does={discard}>
+          {t("Discard the changes")}
+        </Action>
+      </div>
+    </>
   );
 }
 
@@ -193,8 +175,10 @@ function contents(editor: EditorState, dialog: Dialog): [title: string, body: Co
       ];
     case "question":
       return [t("Ask a lead"), <Question key="question" editor={editor} about={dialog.about} />];
+    case "unsent":
+      return [t("Changed, not submitted"), <Unsent key="unsent" editor={editor} leave={dialog.leave} />];
     case "work":
-      return [t("My work"), <Work key="work" editor={editor} />];
+      return [t("My work"), <MyWork key="work" editor={editor} />];
     case "guideline":
       return [t("Guideline"), <Guide key="guideline" editor={editor} />];
     case "help":

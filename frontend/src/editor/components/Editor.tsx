@@ -52,6 +52,7 @@ function instruction({ editor, state }: Props): string {
   if (editor.feedback || task.correction)
     return t("+ is what you missed, and − is what should not be there.");
   if (task.locked) return t("This work can no longer be changed.");
+  if (state.unsent) return t("Your changes count only once you submit them.");
   if (task.done) return t("You submitted this earlier. A change counts once you submit again.");
   if (editor.pen) return t("Whatever you select becomes {label}. Esc stops that.", { label: editor.pen });
   return t((PURPOSES[task.purpose] ?? PURPOSES.label)[1]);
@@ -102,7 +103,7 @@ function Footer({ editor, state }: Props) {
           <Action editor={editor} does={() => openQuestion(editor, state)} shortcut="Q" class="quiet">
             {t("Ask")}
           </Action>
-          <Action editor={editor} does={() => editor.skip()} shortcut="S" class="quiet">
+          <Action editor={editor} does={() => editor.skip()} shortcut="S" once class="quiet">
             {t("Skip")}
           </Action>
         </>
@@ -114,15 +115,15 @@ function Footer({ editor, state }: Props) {
       )}
       {task.purpose === "verify" && !viewing && (
         <>
-          <Action editor={editor} does={() => judge(editor, state, false)} shortcut="N">
+          <Action editor={editor} does={() => judge(editor, state, false)} shortcut="N" once>
             {t("No")}
           </Action>
-          <Action editor={editor} does={() => judge(editor, state, true)} shortcut="Y">
+          <Action editor={editor} does={() => judge(editor, state, true)} shortcut="Y" once>
             {t("Yes")}
           </Action>
         </>
       )}
-      <Action editor={editor} does={() => submit(editor, state)} shortcut="↵" class="primary">
+      <Action editor={editor} does={() => submit(editor, state)} shortcut="↵" once class="primary">
         {t(viewing ? "Go on" : "Submit")}
       </Action>
     </div>

@@ -10,11 +10,13 @@ import { Editor } from "./Editor";
 function Trouble({ editor }: { editor: EditorState }) {
   const error = editor.saver?.error ?? editor.error;
   if (!error) return null;
+  const waiting = editor.saver?.waiting;
   let words = error.message;
   if (error.retryable && editor.saver?.kept === false)
     words = t("Your work is not saved, and this browser cannot keep it. Leave this page open until it is.");
   else if (error.signedOut)
     words = t("You are signed out. Your work is kept in this browser, and is saved once you sign in.");
+  else if (error.retryable && !editor.saver?.error) words = t("The server cannot be reached.");
   else if (error.retryable)
     words = t(
       "The server cannot be reached. Your work is kept in this browser, and is sent as soon as it can be.",
@@ -26,6 +28,18 @@ function Trouble({ editor }: { editor: EditorState }) {
         <a href={editor.config.login} target="_blank" rel="noopener">
           {t("Sign in in a new tab")}
         </a>
+      )}
+      {waiting && (
+        <span class="tools">
+          {t(
+            waiting === "submit"
+              ? "Your submit waits, and takes along what you mark meanwhile."
+              : "Your question waits, and takes along what you mark meanwhile.",
+          )}
+          <Action editor={editor} does={() => editor.saver?.stay()}>
+            {t("Take it back")}
+          </Action>
+        </span>
       )}
       {editor.rival && (
         <span class="tools">
@@ -41,9 +55,15 @@ function Trouble({ editor }: { editor: EditorState }) {
   );
 }
 
+const SAVING = {
+  failed: "Not saved",
+  saving: "Saving…",
+  unsent: "Changed, not submitted",
+  saved: "Saved",
+} as const;
+
 function Status({ editor }: { editor: EditorState }) {
-  const { progress, saver, config } = editor;
-  const state = (saver?.error && "failed") || (saver?.unsaved && "saving") || "saved";
+  const { progress, saving, config } = editor;
   const open = (kind: "work" | "guideline" | "help") => () => {
     editor.dialog = { kind };
   };
@@ -65,11 +85,14 @@ function Status({ editor }: { editor: EditorState }) {
           )}
         </>
       )}
-      <span class={`saving-state ${state}`} data-state={state}>
-        {t(({ failed: "Not saved", saving: "Saving…", saved: "Saved" } as const)[state])}
+      <span class={`saving-state ${saving}`} data-state={saving}>
+        {t(SAVING[saving])}
       </span>
       <Action editor={editor} does={open("work")} class="quiet">
         {t("My work")}
+        {!!progress?.unsent && (
+          <span class="badge returned">{t("{count} not submitted", { count: progress.unsent })}</span>
+        )}
         {!!progress?.corrected && (
           <span class="badge returned">{t("{count} corrected", { count: progress.corrected })}</span>
         )}
@@ -89,12 +112,15 @@ export function Page({ editor }: { editor: EditorState }) {
   useLayoutEffect(() => {
     editor.redraw = () => setFrame((frame) => frame + 1);
     addEventListener("keydown", (event) => onKey(editor, event));
-    addEventListener("online", () => editor.saver?.flush());
+    addEventListener("online", () => {
+      if (editor.state) editor.error = null;
+      void editor.saver?.flush();
+      editor.redraw();
+    });
     document.addEventListener("visibilitychange", () => editor.saver?.flush());
-    addEventListener(
-      "beforeunload",
-      (event) => editor.saver?.unsaved && !editor.saver.kept && event.preventDefault(),
-    );
+    addEventListener("beforeunload", (event) => {
+      if (editor.state?.unsent || (editor.saver?.unsaved && !editor.saver.kept)) event.preventDefault();
+    });
   }, []);
   const { state, progress } = editor;
   const wayOn = editor.config.waysOn[progress?.empty?.code ?? ""];

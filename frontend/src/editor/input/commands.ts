@@ -80,6 +80,7 @@ export function openQuestion(editor: EditorState, state: TaskState) {
 /** Yes or no to a suggestion. That is the whole answer to a one-span question; elsewhere the next one comes up. */
 export function judge(editor: EditorState, state: TaskState, yes: boolean) {
   if (state.task.purpose === "verify") {
+    if (editor.unseen) return;
     if (yes || state.edit({ entities: [], relations: [] })) editor.submit();
   } else if (state.entity) {
     if (yes) state.change(state.index, {});
@@ -93,6 +94,7 @@ export function judge(editor: EditorState, state: TaskState, yes: boolean) {
 
 /** A dispute that was passed over would count as “nothing here”, so it takes a second Enter. */
 export function submit(editor: EditorState, state: TaskState) {
+  if (editor.unseen) return;
   const warning = t("Some disputes are open. Submit again to leave them unmarked.");
   const drawn = state.work.entities.filter((entity) => !state.origin.entities.includes(entity));
   const open = state.disputes.some(

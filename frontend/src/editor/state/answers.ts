@@ -52,12 +52,3 @@ export function withRelation<A extends Answer>(answer: A, relation: Relation): A
   if (answer.relations.some((other) => sameRelation(other, relation))) return answer;
   return { ...answer, relations: [...answer.relations, relation] };
 }
-
-/** Everything of both. Where they have the same entity, the first one's attributes stand. */
-export function union<A extends Answer>(one: A, other: Answer): A {
-  const both = other.entities.reduce(withEntity, one);
-  const places = other.entities.map((entity) => placeOf(both, entity));
-  return other.relations
-    .map(({ head, tail, label }) => ({ head: places[head] ?? 0, tail: places[tail] ?? 0, label }))
-    .reduce(withRelation, both);
-}

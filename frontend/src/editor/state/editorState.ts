@@ -1,6 +1,8 @@
 /** The page's state: which task is open, how it is left, and what lasts from one task to the next. */
 import { type ApiError, Client } from "../../api/client";
-import { forget, kept, recover } from "../../api/localCopy";
+import { type Kept, keptCopies, type Question, savedWork, withCopy } from "../../api/localCopy";
+import { sameMarks } from "../../api/merge";
+import { recover } from "../../api/recovery";
 import { type Exit, RETRY_MS, Saver } from "../../api/saver";
 import type {
   Config,
@@ -15,14 +17,16 @@ import type {
 } from "../../api/types";
 import { t } from "../../i18n";
 import type { Stretch } from "../../text/stretch";
-import { union } from "./answers";
 import { Labels } from "./labels";
 import { type TaskContext, TaskState } from "./taskState";
 
 const REFRESH_MS = 30_000;
+/** Nobody reads a document faster, so a key within this time was meant for the one before. */
+export const GLANCE_MS = 300;
 
 export type Dialog =
   | { kind: "help" | "work" | "guideline" }
+  | { kind: "unsent"; leave: () => void }
   | { kind: "question"; about: Stretch | null }
   | { kind: "palette"; title: string; labels: Label[]; choose: (label: Label) => void };
 
@@ -43,11 +47,15 @@ export class EditorState implements TaskContext {
   rival: Task | null = null;
   /** The known answer to a qualification task, shown before the next one. */
   feedback: Feedback | null = null;
+  /** What was typed into the Ask box. It lasts until it is sent, or the task is left. */
+  question = "";
   problem = "";
-  /** Why no task could be fetched. */
+  /** Why no task could be fetched. It goes as soon as the server answers again. */
   error: ApiError | null = null;
   redraw = () => {};
   private fetching = false;
+  /** When leaving a task last brought up something new. */
+  private arrived = -Infinity;
   private refreshed = -Infinity;
 
   constructor(readonly config: Config) {
@@ -64,20 +72,41 @@ export class EditorState implements TaskContext {
     return !(this.saver?.leaving || this.fetching || this.viewing || this.rival);
   }
 
+  /** Whether what is on screen came up too lately to have been seen. */
+  get unseen(): boolean {
+    return performance.now() - this.arrived < GLANCE_MS && (this.viewing || !this.state?.canUndo);
+  }
+
+  /** What the top of the page says of the work. */
+  get saving(): "failed" | "saving" | "unsent" | "saved" {
+    if (this.saver?.error) return "failed";
+    if (this.saver?.unsaved) return "saving";
+    return this.state?.unsent ? "unsent" : "saved";
+  }
+
   edited(work: Work) {
     this.saver?.save(work);
   }
 
-  private open(task: Task | null) {
+  /** Lays over the open task what the browser still holds of it. */
+  private adopt(state: TaskState, saver: Saver, carried: Kept[]) {
+    const found = keptCopies(this.config).filter(({ task }) => task === state.task.id);
+    const copies = [...found, ...carried];
+    if (!copies.length) return;
+    this.question = copies.find(({ question }) => question)?.question?.text ?? this.question;
+    const taken = state.edit(copies.reduce(withCopy, state.work)) && saver.kept;
+    if (taken || state.task.locked) for (const copy of found) copy.forget();
+  }
+
+  private open(task: Task | null, carried: Kept[] = []) {
+    if (task?.id !== this.state?.task.id) this.question = "";
     [this.state, this.saver, this.rival, this.feedback] = [null, null, null, null];
     if (task) {
-      const left = kept(this.config, task.id)?.body;
-      this.state = new TaskState(task, task.locked ? null : (left ?? task.draft), this);
-      const changed = (refusal?: ApiError) => (refusal ? this.refused(refusal) : this.redraw());
+      this.state = new TaskState(task, task.locked ? null : task.draft, this);
       const covered = () => this.labels.all.map(({ id }) => id);
-      this.saver = new Saver(this.client, task.id, (left ?? task).version, this.state.work, covered, changed);
-      if (left && task.locked) forget(this.config, task.id, left.writer);
-      else if (left) this.saver.save(this.state.work);
+      const changed = this.saverChanged.bind(this);
+      this.saver = new Saver(this.client, task.id, task.version, this.state.work, covered, changed);
+      this.adopt(this.state, this.saver, carried);
       if (task.stamp !== this.config.stamp) void this.readLabels(task.stamp);
     }
     this.opened += 1;
@@ -135,42 +164,89 @@ export class EditorState implements TaskContext {
 
   next() {
     return this.fetch(async () => {
-      await recover(this.client);
-      return this.client.project("POST", "next/");
+      const { joined, refusals } = await recover(this.client);
+      if (refusals[0]) this.problem = this.explain(refusals[0]);
+      const task =
+        joined[0] && (await this.client.call<Task>("GET", `tasks/${joined[0]}/`).catch(() => null));
+      if (!task) return this.client.project("POST", "next/");
+      this.problem = t("Your marks from two tabs are joined here. Look them over, then submit.");
+      return task;
     });
   }
 
-  private async refused(error: ApiError) {
-    const task = this.state?.task.id;
-    if (error.code === "draft_conflict") {
-      this.rival = await this.client.call<Task>("GET", `tasks/${task}/`).catch(() => null);
-    } else if (error.code.startsWith("task_")) {
-      this.problem = error.message;
+  private explain({ code, message }: ApiError): string {
+    const alone = this.config.solo && code === "task_taken";
+    return alone ? t("This document has left the queue. Your work is kept as a draft.") : message;
+  }
+
+  private saverChanged(refusal?: ApiError, exit?: Exit | null) {
+    if (!this.saver?.error) this.error = null; // the server has just answered
+    if (refusal) void this.refused(refusal, exit);
+    else this.redraw();
+  }
+
+  private async refused(error: ApiError, exit?: Exit | null) {
+    if (error.code === "draft_conflict") await this.meetRival(exit);
+    else if (error.code.startsWith("task_")) {
+      this.problem = this.explain(error);
       this.saver?.abandon();
       await this.next();
     } else if (error.status === 400) await this.readLabels(this.config.stamp);
     this.redraw();
   }
 
+  /** Another tab has saved this task. There is a choice to make only if that would change the marks here. */
+  private async meetRival(exit?: Exit | null) {
+    const { saver, state } = this;
+    const rival = await this.client.call<Task>("GET", `tasks/${state?.task.id}/`).catch(() => null);
+    if (!rival || !saver || !state || saver !== this.saver || saver.leaving) return;
+    this.rival = rival;
+    if (sameMarks(withCopy(savedWork(rival), saver.copy), state.work)) {
+      this.reconcile(true);
+      if (exit) this.saver.leave(exit);
+    } else if (exit?.verb === "submit" || exit?.verb === "question") {
+      this.problem = t("It was not sent. Look over the marks, then send it again.");
+    }
+  }
+
   /** Ends a conflict with another tab. Either way, nothing that it saved is lost. */
   reconcile(keepOurs: boolean) {
     const { rival, state, saver } = this;
     if (!rival || !state || !saver) return;
-    const theirs = rival.draft ?? { entities: rival.entities, relations: rival.relations };
+    const ours = keepOurs ? [saver.copy] : [];
+    if (rival.done) {
+      // It is submitted work now, and what this tab adds is a change to that.
+      saver.abandon();
+      return this.open(rival, ours);
+    }
     [saver.version, saver.error, this.rival] = [rival.version, null, null];
-    state.edit({ ...(keepOurs ? union(state.work, theirs) : theirs) });
+    state.edit({ ...ours.reduce(withCopy, savedWork(rival)) });
     state.pick(-1);
   }
 
-  private leave(verb: Exit["verb"], done: Exit["done"], body?: unknown) {
+  private leave(verb: Exit["verb"], then: Exit["done"], question?: Question) {
     if (this.saver?.leaving || this.fetching || this.rival) return;
-    [this.problem, this.dialog] = ["", null];
-    if (this.saver && !this.feedback) this.saver.leave({ verb, done, body });
+    this.dialog = null;
+    if (this.saver?.waiting) return void this.saver.flush(); // the page offers to take it back
+    this.problem = "";
+    const done = (reply: Reply) => {
+      this.arrived = performance.now();
+      then(reply);
+    };
+    if (this.saver && !this.feedback) this.saver.leave({ verb, done, question });
     else done({ next: null });
+  }
+
+  /** Leaves without an answer, after asking what becomes of a change to submitted work. */
+  private goElsewhere(go: () => unknown) {
+    const leave = () => this.leave("leave", go);
+    if (this.state?.unsent && !this.saver?.waiting) this.dialog = { kind: "unsent", leave };
+    else leave();
   }
 
   submit() {
     const task = this.state?.task;
+    if (this.unseen) return;
     if (!task || this.viewing) return void this.next();
     this.leave("submit", ({ next, feedback }: Reply) => {
       if (this.progress && !task.done) {
@@ -180,6 +256,7 @@ export class EditorState implements TaskContext {
           left: Math.max(this.progress.left - 1, 0),
         };
       }
+      if (this.progress?.unsent && task.done) this.refresh();
       if (feedback) this.feedback = feedback;
       else this.open(next);
     });
@@ -191,28 +268,33 @@ export class EditorState implements TaskContext {
   }
 
   skip() {
-    if (this.mayPutOff) this.leave("skip", ({ next }) => this.open(next));
+    if (this.mayPutOff && !this.unseen) this.leave("skip", ({ next }) => this.open(next));
   }
 
-  ask(text: string, about: Stretch | null) {
+  ask(about: Stretch | null) {
+    const text = this.question;
     this.leave("question", ({ next }) => this.open(next), { text, start: about?.start, end: about?.end });
   }
 
   reopen(task: number) {
-    this.leave("leave", () => this.fetch(() => this.client.call("GET", `tasks/${task}/`)));
+    this.goElsewhere(() => this.fetch(() => this.client.call("GET", `tasks/${task}/`)));
   }
 
   resume() {
-    this.leave("leave", () => this.next());
+    this.goElsewhere(() => this.next());
   }
 
   async back() {
     const before = this.state?.task.done ? this.state.task.id : 0;
-    const found = await this.client
-      .project<{ results: OwnWork[] }>("GET", `work/?before=${before}`)
-      .catch(() => null);
-    if (found?.results[0]) this.reopen(found.results[0].id);
-    else this.problem = t(found ? "You have no earlier work here." : "The server cannot be reached.");
+    try {
+      const [row] = (await this.client.project<{ results: OwnWork[] }>("GET", `work/?before=${before}`))
+        .results;
+      this.error = null;
+      if (row) this.reopen(row.id);
+      else this.problem = t("You have no earlier work here.");
+    } catch (caught) {
+      this.error = caught as ApiError;
+    }
     this.redraw();
   }
 

@@ -1,4 +1,5 @@
 /** One task as it is being edited: its work, what is picked in it, and its history. No DOM and no network. */
+import { sameMarks } from "../../api/merge";
 import type { Attribute, Config, Entity, Relation, Task, Work } from "../../api/types";
 import { type Message, t } from "../../i18n";
 import { Offsets } from "../../text/offsets";
@@ -79,6 +80,11 @@ export class TaskState {
     return this.now.taken;
   }
 
+  /** Whether submitted work has been changed since. The change counts only once it is submitted too. */
+  get unsent(): boolean {
+    return !!this.task.done && this.work !== this.origin && !sameMarks(this.origin, this.work);
+  }
+
   /** The first dispute that is still open, or -1. */
   get dispute(): number {
     return this.disputes.findIndex((_dispute, at) => !(at in this.taken));
@@ -133,8 +139,8 @@ export class TaskState {
   }
 
   edit(work: Work, taken = this.taken): boolean {
-    if (!this.around.editable)
-      return this.task.locked ? this.refuse("This work can no longer be changed.") : false;
+    if (this.task.locked) return this.refuse("This work can no longer be changed.");
+    if (!this.around.editable) return this.refuse("Nothing can be changed just now.");
     if (work === this.work && taken === this.taken) return true;
     const only = this.task.editable_labels;
     if (only && changesOtherLabels(this.work, work, only)) {

@@ -1,0 +1,75 @@
+/** Joins two tabs' work on one task: each decides the marks that it has added, changed or removed. */
+import type { Answer, Entity, Relation, Work } from "./types";
+
+const entityKey = ({ start, end, label }: Entity) => `${start} ${end} ${label}`;
+
+type Link = Omit<Relation, "head" | "tail"> & { head: Entity; tail: Entity };
+
+/** Each entity and relation under a key that does not depend on their order. */
+function marksOf({ entities, relations }: Answer) {
+  const links = relations.map((relation): [string, Link] => {
+    const [head, tail] = [entities[relation.head], entities[relation.tail]] as [Entity, Entity];
+    return [JSON.stringify([entityKey(head), entityKey(tail), relation.label]), { ...relation, head, tail }];
+  });
+  return { entities: new Map(entities.map((entity) => [entityKey(entity), entity])), links: new Map(links) };
+}
+
+const details = ({ attributes = {}, source }: Entity) =>
+  JSON.stringify([Object.entries(attributes).sort(), source]);
+
+/** The keys of the marks in which two answers differ. Confirming a suggestion changes it. */
+export function changedMarks(before: Answer, after: Answer): string[] {
+  const [old, now] = [marksOf(before), marksOf(after)];
+  const entities = [...new Set([...old.entities.keys(), ...now.entities.keys()])].filter((key) => {
+    const [one, other] = [old.entities.get(key), now.entities.get(key)];
+    return one !== other && (!one || !other || details(one) !== details(other));
+  });
+  const links = [...old.links.keys(), ...now.links.keys()];
+  return [...entities, ...links.filter((key) => old.links.has(key) !== now.links.has(key))];
+}
+
+/** Whether two answers hold the same entities and relations, whoever made them. */
+export function sameMarks(one: Answer, other: Answer): boolean {
+  const plain = (answer: Answer) => ({
+    ...answer,
+    entities: answer.entities.map((entity) => ({ ...entity, source: undefined })),
+  });
+  return !changedMarks(plain(one), plain(other)).length;
+}
+
+function joined<T>(
+  theirs: T[] | undefined,
+  ours: T[] | undefined,
+  key: (each: T) => unknown,
+): T[] | undefined {
+  if (!theirs || !ours) return ours ?? theirs;
+  return [...new Map([...theirs, ...ours].map((each) => [JSON.stringify(key(each)), each])).values()];
+}
+
+/** Their work, with our side of the marks that we have touched. */
+export function merged(theirs: Work, ours: Work, touched: Iterable<string>): Work {
+  const [all, own] = [marksOf(theirs), marksOf(ours)];
+  for (const key of touched) {
+    const [entity, link] = [own.entities.get(key), own.links.get(key)];
+    if (entity) all.entities.set(key, entity);
+    else if (link) all.links.set(key, link);
+    else all.entities.delete(key) || all.links.delete(key);
+  }
+  // A relation that one side drew keeps its ends, even if the other has removed them.
+  for (const end of [...all.links.values()].flatMap(({ head, tail }) => [head, tail])) {
+    if (!all.entities.has(entityKey(end))) all.entities.set(entityKey(end), end);
+  }
+  const places = new Map([...all.entities.keys()].map((key, at) => [key, at]));
+  const place = (end: Entity) => places.get(entityKey(end)) as number;
+  return {
+    entities: [...all.entities.values()],
+    relations: [...all.links.values()].map((link) => ({
+      ...link,
+      head: place(link.head),
+      tail: place(link.tail),
+    })),
+    wordings: joined(theirs.wordings, ours.wordings, ({ text }) => text),
+    notes: joined(theirs.notes, ours.notes, ({ start, end, tail }) => [start, end, tail]),
+    hard_case: ours.hard_case ?? theirs.hard_case,
+  };
+}
