@@ -170,6 +170,16 @@ def test_the_palette_finds_a_label_and_an_input_method_fires_no_key(solo, editor
     box.fill("hfj")
     keys(page, "Enter")
     expect_tags(page, "青禾: 合肥机构")
+    mark(page, 4, 6, "/")
+    keys(page, "Escape")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    for code in ("KeyZ", "Digit1"):
+        press = {"type": "rawKeyDown", "key": "Process", "code": code, "windowsVirtualKeyCode": 229}
+        keyboard.send("Input.dispatchKeyEvent", press)
+    mark(page, 2, 4, "/")
+    expect(box).to_be_focused()
+    keys(page, "2")
+    expect_tags(page, "青禾: 合肥机构", "合肥: L7", "位于: LOC")
     assert solo.export() == []
 
 

@@ -113,7 +113,7 @@ export const zh = {
   "Read it first": "先读一遍",
   "See what is new": "查看改动",
   "Nothing was found.": "没有找到。",
-  "Name, pinyin initials or group": "名称、拼音首字母或分组",
+  "Name, pinyin or group": "名称、拼音或分组",
   Corrected: "被改正",
   "{count} corrected": "{count} 条被改正",
   "Only what a checker corrected": "只看被抽检改正的",
@@ -139,7 +139,7 @@ export const zh = {
   "Waiting for you: {count}": "{count} 个任务等你处理",
   "Label the selection, relabel an entity, or pick a label and keep selecting":
     "标注选中的文字、修改实体的标签，或选定标签后连续划选",
-  "Find a label by name or pinyin initials": "按名称或拼音首字母查找标签",
+  "Find a label by name or pinyin": "按名称或拼音查找标签",
   "Move the caret; with Shift, select; with Ctrl, by words": "移动光标；加 Shift 选择文字；加 Ctrl 按词移动",
   "Go to the next entity, doubtful ones first": "跳到下一个实体，没把握的优先",
   "Confirm or reject a suggestion": "确认或拒绝预标注",
@@ -172,4 +172,6 @@ export const zh = {
   "Discard the changes": "放弃修改",
   "Show earlier work": "显示更早的标注",
   "Loading…": "加载中…",
+  "{key}, and now the label's digit.": "已按 {key}，请再按标签的数字。",
+  "The same for a label with two keys: one after the other": "同上，用于有两个键的标签：依次按下",
 };

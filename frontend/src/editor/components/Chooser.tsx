@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { t } from "../../i18n";
-import { composing } from "../input/keys";
+import { composing } from "../input/keyNames";
 
 interface Choices<T> {
   name: string;
@@ -10,21 +10,20 @@ interface Choices<T> {
   rows: T[];
   show: (row: T, at: number) => ComponentChildren;
   choose: (row: T) => void;
-  /** Whether a digit takes that row while nothing is typed. */
-  numbered?: boolean;
+  /** The row that is taken at once when a digit completes this query. */
+  byKeys?: (query: string) => T | undefined;
   /** What to say while there are no rows. */
   empty?: string;
 }
 
 /** A search box over a list, worked by the arrows and Enter. */
-export function Chooser<T>({ name, query, onQuery, rows, show, choose, numbered, empty }: Choices<T>) {
+export function Chooser<T>({ name, query, onQuery, rows, show, choose, byKeys, empty }: Choices<T>) {
   const [cursor, setCursor] = useState(0);
   const at = Math.min(cursor, rows.length - 1);
   useEffect(() => document.getElementById(`choice-${at}`)?.scrollIntoView({ block: "nearest" }), [at]);
   function onKeyDown(event: KeyboardEvent) {
     if (composing(event)) return;
-    const digit = numbered && !query && /^[1-9]$/.test(event.key);
-    const row = digit ? rows[Number(event.key) - 1] : event.key === "Enter" && rows[at];
+    const row = /^\d$/.test(event.key) ? byKeys?.(query + event.key) : event.key === "Enter" && rows[at];
     if (row) choose(row);
     else if (event.key === "ArrowDown") setCursor(at + 1);
     else if (event.key === "ArrowUp") setCursor(Math.max(at - 1, 0));

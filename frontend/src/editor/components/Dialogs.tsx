@@ -5,6 +5,7 @@ import type { Label } from "../../api/types";
 import { t } from "../../i18n";
 import type { Stretch } from "../../text/stretch";
 import { HELP } from "../input/keys";
+import { rememberSelection } from "../input/selection";
 import type { Dialog, EditorState } from "../state/editorState";
 import { search } from "../state/labels";
 import { Action } from "./Action";
@@ -29,9 +30,14 @@ function Modal({
 }) {
   const element = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
-    element.current?.showModal();
+    const [dialog, work, restore] = [element.current, editor.state?.work, rememberSelection()];
+    dialog?.showModal();
     element.current?.querySelector<HTMLElement>(".body")?.focus();
     element.current?.querySelector<HTMLElement>("input[type=text]")?.focus();
+    return () => {
+      dialog?.close();
+      if (editor.state?.work === work) restore();
+    };
   }, []);
   return (
     <dialog
@@ -68,6 +74,10 @@ function Palette({
 }) {
   const [query, setQuery] = useState("");
   const numbered = labels[0]?.kind === "relation";
+  const byKeys = (keys: string) => {
+    if (labels.some(({ name }) => name.toLowerCase().startsWith(keys.toLowerCase()))) return undefined;
+    return numbered ? labels[Number(keys) - 1] : labels.find(({ key }) => key === keys.toLowerCase());
+  };
   const show = ({ name, group, color, key, description }: Label, at: number) => {
     const shortcut = numbered ? !query && at < 9 && at + 1 : key.toUpperCase();
     return (
@@ -82,10 +92,10 @@ function Palette({
     close(editor);
     choose(label);
   };
-  const name = t("Name, pinyin initials or group");
+  const name = t("Name, pinyin or group");
   return (
     <Chooser
-      {...{ name, query, show, numbered }}
+      {...{ name, query, show, byKeys }}
       onQuery={setQuery}
       rows={search(labels, query)}
       choose={take}

@@ -14,16 +14,20 @@ export interface Props {
   state: TaskState;
 }
 
-const LABELS_IN_BAR = 14;
+const FEW_LABELS = 12;
 
+/** It never changes while one works, so the labels keep their places and so does the text. */
 function LabelBar({ editor, state }: Props) {
   const all = editor.labels.entities.filter(({ name }) => state.task.editable_labels?.includes(name) ?? true);
-  const few = all.length <= LABELS_IN_BAR;
-  const shown = all.filter(
-    ({ key, name }) => few || key || name === editor.pen || editor.recent.includes(name),
-  );
+  const shown = all.filter(({ key }) => key);
+  const many = all.length > FEW_LABELS;
   return (
-    <div class="labels" role="toolbar" aria-label={t("Labels")}>
+    <div class={many ? "labels many" : "labels"} role="toolbar" aria-label={t("Labels")}>
+      {many && (
+        <Action editor={editor} does={() => openPalette(editor, state)} shortcut="/" class="quiet">
+          {t("Find a label")}
+        </Action>
+      )}
       {shown.map(({ name, key, color, description }) => (
         <Action
           key={name}
@@ -31,17 +35,13 @@ function LabelBar({ editor, state }: Props) {
           does={() => applyLabel(editor, state, name)}
           shortcut={key}
           title={description}
+          class={key.startsWith(editor.firstKey) ? undefined : "faint"}
           aria-pressed={editor.pen === name}
           style={{ "--label": color }}
         >
           {name}
         </Action>
       ))}
-      {all.some(({ key }) => !key) && (
-        <Action editor={editor} does={() => openPalette(editor, state)} shortcut="/" class="quiet">
-          {t("Find a label")}
-        </Action>
-      )}
     </div>
   );
 }
@@ -49,6 +49,7 @@ function LabelBar({ editor, state }: Props) {
 function instruction({ editor, state }: Props): string {
   const { task } = state;
   if (state.linking !== null) return t("Pick the relation's other end: click it, or Tab and Enter.");
+  if (editor.firstKey) return t("{key}, and now the label's digit.", { key: editor.firstKey.toUpperCase() });
   if (editor.feedback || task.correction)
     return t("+ is what you missed, and − is what should not be there.");
   if (task.locked) return t("This work can no longer be changed.");

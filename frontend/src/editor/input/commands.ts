@@ -6,8 +6,6 @@ import type { EditorState } from "../state/editorState";
 import type { TaskState } from "../state/taskState";
 import { placeCaret, selected } from "./selection";
 
-const RECENT = 6;
-
 export function mark(editor: EditorState, state: TaskState, stretch: Stretch, label: string) {
   state.add(stretch, label);
   placeCaret(state.text, stretch.end);
@@ -21,7 +19,6 @@ export function applyLabel(
   name: string,
   stretch = selected(state.text),
 ) {
-  if (!editor.recent.includes(name)) editor.recent = [...editor.recent, name].slice(-RECENT);
   if (stretch) mark(editor, state, stretch, name);
   else if (state.entity && !state.target?.byPen) state.change(state.index, { label: name });
   else editor.pen = editor.pen === name ? null : name;

@@ -3,11 +3,13 @@ import type { Message } from "../../i18n";
 import type { EditorState } from "../state/editorState";
 import type { TaskState } from "../state/taskState";
 import { applyLabel, judge, link, mark, openPalette, openQuestion, startLink, submit } from "./commands";
+import { composing, keyOf } from "./keyNames";
 import { caretBox, moveCaret, placeCaret, selected } from "./selection";
 
 export const HELP: [keys: string[], what: Message][] = [
   [["1", "…", "9"], "Label the selection, relabel an entity, or pick a label and keep selecting"],
-  [["/"], "Find a label by name or pinyin initials"],
+  [["Z", "1"], "The same for a label with two keys: one after the other"],
+  [["/"], "Find a label by name or pinyin"],
   [["←", "→", "↑", "↓"], "Move the caret; with Shift, select; with Ctrl, by words"],
   [["Tab"], "Go to the next entity, doubtful ones first"],
   [["Y", "N"], "Confirm or reject a suggestion"],
@@ -71,13 +73,15 @@ function projectKey(editor: EditorState, state: TaskState, key: string): boolean
   const attribute = editor.labels.named(state.entity?.label)?.attributes.find((each) => each.key === key);
   const label = editor.labels.all.find((each) => each.key === key);
   const [head, tail] = [state.work.entities[state.linking ?? -1], state.entity];
-  if (state.dispute >= 0 && /[1-9]/.test(key) && !state.active && !selected(state.text)) {
+  if (state.dispute >= 0 && /^[1-9]$/.test(key) && !state.active && !selected(state.text)) {
     state.take(state.dispute, Number(key) - 1);
   } else if (attribute) state.setAttribute(attribute);
   else if (label?.kind === "entity") applyLabel(editor, state, label.name);
   else if (label && head && tail && editor.labels.fitting(head, tail).includes(label)) {
     state.relate({ head: state.linking ?? 0, tail: state.index, label: label.name });
-  } else return false;
+  } else if (editor.labels.entities.some((each) => each.key.length > 1 && each.key[0] === key))
+    editor.firstKey = key;
+  else return false;
   return true;
 }
 
@@ -107,7 +111,12 @@ function taskCommands(editor: EditorState, state: TaskState): Record<string, () 
 /** Whether the key was ours. */
 function press(editor: EditorState, event: KeyboardEvent): boolean {
   const { state } = editor;
-  const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
+  const [first, key] = [editor.firstKey, keyOf(event)];
+  editor.firstKey = "";
+  if (first && state && /^(\d|Escape)$/.test(key)) {
+    projectKey(editor, state, first + key);
+    return true;
+  }
   const control = (event.target as HTMLElement).closest("a, button, summary");
   if (control && ["Enter", " ", "Tab"].includes(key)) return false;
   if (control && key === "Escape") (control as HTMLElement).blur();
@@ -140,14 +149,10 @@ function press(editor: EditorState, event: KeyboardEvent): boolean {
   return true;
 }
 
-/** Safari ends a composition before it sends the key that ended it, and marks that key only by its code. */
-export function composing(event: KeyboardEvent): boolean {
-  return event.isComposing || event.keyCode === 229;
-}
-
 export function onKey(editor: EditorState, event: KeyboardEvent) {
-  if (composing(event) || event.defaultPrevented || editor.dialog) return;
+  if (event.defaultPrevented || editor.dialog) return;
   const field = (event.target as HTMLElement).closest<HTMLElement>("input, textarea, select");
+  if (field && composing(event)) return;
   if (field && (event.key === "Escape" || event.key === "Enter")) field.blur();
   else if (!field && press(editor, event)) event.preventDefault();
   editor.redraw();

@@ -82,3 +82,12 @@ export function moveCaret(text: Offsets, extend: boolean, direction: string, by:
   else if (anchorNode && focusNode)
     selection.setBaseAndExtent(anchorNode, anchorOffset, focusNode, focusOffset);
 }
+
+/** Gives a function that selects again what is selected now: a dialog's box takes the selection away. */
+export function rememberSelection(): () => void {
+  const { anchorNode, anchorOffset = 0, focusNode, focusOffset = 0 } = getSelection() ?? {};
+  return () => {
+    if (anchorNode?.isConnected && focusNode?.isConnected)
+      getSelection()?.setBaseAndExtent(anchorNode, anchorOffset, focusNode, focusOffset);
+  };
+}

@@ -39,7 +39,8 @@ export class EditorState implements TaskContext {
   opened = 0;
   /** The label that each new selection gets. */
   pen: string | null = null;
-  recent: string[] = [];
+  /** The first key of a label's pair, while the second is awaited. */
+  firstKey = "";
   dialog: Dialog | null = null;
   progress: Progress | null = null;
   guideline: Guideline | null = null;

@@ -1,14 +1,32 @@
 import type { Entity, Label, Work } from "../../api/types";
 
+/** The letters that are no command, those under the left hand first. */
+const FIRST_OF_PAIR = "zxcvdfwetjklmuiop";
+
+/** Gives the entity labels without a key a free letter and a digit, in the order in which they were made. */
+function withPairs(labels: Label[]): Label[] {
+  const taken = new Set(
+    labels.flatMap(({ key, attributes }) => [key, ...attributes.map((each) => each.key)]),
+  );
+  const pairs = [...FIRST_OF_PAIR]
+    .filter((letter) => !taken.has(letter))
+    .flatMap((letter) => [..."123456789"].map((digit) => letter + digit));
+  return labels.map((label) =>
+    label.key || label.kind !== "entity" ? label : { ...label, key: pairs.shift() ?? "" },
+  );
+}
+
 /** A project's labels, and what they allow. */
 export class Labels {
+  readonly all: Label[];
   readonly entities: Label[];
   readonly relations: Label[];
   private readonly byName: Map<string, Label>;
 
-  constructor(readonly all: Label[]) {
-    this.entities = all.filter(({ kind }) => kind === "entity");
-    this.relations = all.filter(({ kind }) => kind === "relation");
+  constructor(labels: Label[]) {
+    this.all = withPairs(labels);
+    this.entities = this.all.filter(({ kind }) => kind === "entity");
+    this.relations = this.all.filter(({ kind }) => kind === "relation");
     this.byName = new Map(this.entities.map((label) => [label.name, label]));
   }
 
@@ -54,17 +72,25 @@ export class Labels {
   }
 }
 
-/** By name, pinyin initials or group. With no query, group by group; with one, what starts with it first. */
+const SYLLABLE = /(?:[zcs]h|[b-df-hj-np-tw-z])?[aeiouv]+(?:(?:ng|n|r)(?![aeiouv]))?|[zcs]h|[^'\s]/g;
+
+/** The initials of typed pinyin: jibing and j'b both give jb. */
+const initialsOf = (pinyin: string) => (pinyin.match(SYLLABLE) ?? []).map(([first]) => first).join("");
+
+/** By key, name, pinyin or group. With no query, group by group; with one, what starts with it first. */
 export function search(labels: Label[], typed: string): Label[] {
   const query = typed.trim().toLowerCase();
+  const spelled = initialsOf(query);
   const groups = [...new Set(labels.map(({ group }) => group))];
-  const rank = ({ name, initials, group }: Label) => {
+  const rank = ({ name, key, initials, group }: Label) => {
     if (!query) return groups.indexOf(group);
     const names = [name.toLowerCase(), initials];
     return [
-      names.includes(query),
+      [...names, key].includes(query),
       names.some((each) => each.startsWith(query)),
       [...names, group.toLowerCase()].some((each) => each.includes(query)),
+      !!spelled && initials === spelled,
+      !!spelled && initials.startsWith(spelled),
     ].indexOf(true);
   };
   return labels.filter((label) => rank(label) >= 0).sort((one, other) => rank(one) - rank(other));
