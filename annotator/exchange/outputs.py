@@ -30,6 +30,7 @@ class PreviewJson(TypedDict):
     notes: list[Note]
     records: list[RecordJson]
     bad_lines: list[Error]
+    questions: list[Error]
     error: Error | None
 
 

@@ -5,12 +5,13 @@ import sys
 import tempfile
 from argparse import ArgumentParser, Namespace
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
 from pathlib import Path
 
 from extraction.formats import FORMATS, WRITERS, BadLines, Hints, Source, read, writer_for
 from extraction.formats.losses import describe, note_lines
+from extraction.formats.unread import Doubts
 from extraction.spans import Example
 
 
@@ -21,6 +22,7 @@ def add_reading_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--headerless", action="store_true", help="a table's first row is data")
     parser.add_argument("--whole", action="store_true", help="a text file is one document, not one a line")
     parser.add_argument("--code-points", action="store_true", help="doccano's offsets are not UTF-16 units")
+    parser.add_argument("--ends-included", action="store_true", help="an end is the entity's last character")
     parser.add_argument("--tags", default="", help="the names of numbered tags, such as O,B-PER,I-PER")
     parser.add_argument("--skip-bad", action="store_true", help="take the good lines of a file with bad ones")
 
@@ -50,11 +52,20 @@ def run(args: Namespace) -> None:
     """Convert the file, or print nothing if it has a bad line."""
     hints = Hints(**{field.name: getattr(args, field.name) for field in fields(Hints)})
     source, bad = Source(args.file, encoding=args.encoding, hints=hints), BadLines()
+    doubts = Doubts()
+
+    def examples() -> Iterator[Example]:
+        for example in bad.sift(read(source, args.source)):
+            doubts.see(example)
+            yield example
+
     with tempfile.TemporaryFile() as out:  # so that a file with a bad line prints nothing
-        out.writelines(writer_for(args.to)(bad.sift(read(source, args.source)), source.notes))
+        out.writelines(writer_for(args.to)(examples(), source.notes))
         bad.check(source.name, allowed=args.skip_bad)
         out.seek(0)
         shutil.copyfileobj(out, sys.stdout.buffer)
     print_notes(source.notes)
+    for question in doubts.questions({}, trusted=False):  # the notes have named what was not read
+        print(question.explain(), file=sys.stderr)
     for error in bad.listed:
         print(f"Skipped. {error.explain()}", file=sys.stderr)

@@ -28,6 +28,7 @@ from extraction.formats import (
 )
 from extraction.formats.base import Format, Row, Writer
 from extraction.formats.source import Hints, Source
+from extraction.formats.unread import watched
 from extraction.formats.zips import is_zip
 from extraction.spans import Example
 
@@ -48,6 +49,7 @@ __all__ = [
 
 _ = gettext_noop
 T = TypeVar("T")
+_OTHER_ARCHIVES = (b"Rar!\x1a", b"7z\xbc\xaf", b"\xfd7zXZ", b"BZh91AY", b"\x28\xb5\x2f\xfd")
 MAX_LISTED = 1000  # bad lines listed in one error
 
 
@@ -62,6 +64,19 @@ def _refuse_impostors(source: Source) -> None:
     if source.start.startswith(b"\xd0\xcf\x11\xe0"):
         message = _("%(name)s is an old Office file, or has a password. Save it as XLSX or DOCX without one.")
         raise Refused("not_text", message, name=source.name)
+    if source.start.startswith((b"PAR1", b"ARROW1")) or source.suffix == ".arrow":
+        message = _(
+            "%(name)s is Parquet or Arrow. Load it with `datasets`, and write it as JSONL with `to_json`."
+        )
+        raise Refused("unread_format", message, name=source.name)
+    if source.suffix == ".spacy":
+        message = _("%(name)s is spaCy's binary file. Write its texts and entities as JSONL, with spaCy.")
+        raise Refused("unread_format", message, name=source.name)
+    if source.start.startswith(_OTHER_ARCHIVES) or source.start[257:263] in (b"ustar\x00", b"ustar "):
+        message = _(
+            "%(name)s is an archive of a kind that is not read. Unpack it, and make a ZIP of its files."
+        )
+        raise Refused("unread_format", message, name=source.name)
     if source.suffix in (".csv", ".tsv", ".txt") and is_zip(source):
         message = _(
             "%(name)s is not a text file, but a workbook or an archive. Give it back its own extension."
@@ -80,7 +95,14 @@ def reader_for(source: Source, name: str = "") -> Format:
             if found is _ZIP
             else named
         )
-    return found or next(f for f in _BY_TEXT if f.recognise and f.recognise(source))
+    found = found or next(f for f in _BY_TEXT if f.recognise and f.recognise(source))
+    if found is text.FORMAT and (source.suffix in (".xml", ".xmi") or source.opening.startswith("<?xml")):
+        message = _(
+            "%(name)s is XML, which is not read. Export it as CoNLL or JSONL, "
+            "or name the format “text” to take its lines as they stand."
+        )
+        raise Refused("unread_format", message, name=source.name)
+    return found
 
 
 _ZIP = Format("zip", "ZIP", archive.recognise, partial(archive.read, reader_for))
@@ -117,7 +139,7 @@ def read(source: Source, name: str = "") -> Iterator[Row]:
     """Yield every row of the file. Afterwards `source.seen` and `source.notes` say how it was read."""
     found = reader_for(source, name)
     source.seen["format"] = found.name
-    return found.read(source) if found.read else iter(())
+    return watched(found.read(source) if found.read else (), source.notes)
 
 
 class BadLines:

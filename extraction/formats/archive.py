@@ -12,7 +12,7 @@ from zipfile import ZipInfo
 
 from extraction.errors import Refused, gettext_noop
 from extraction.formats import brat, doccano
-from extraction.formats.base import Format, Row, merged, signed
+from extraction.formats.base import Format, Row, merged, pooled, signed
 from extraction.formats.losses import detailed
 from extraction.formats.source import Source
 from extraction.formats.zips import is_zip, open_zip
@@ -135,6 +135,10 @@ def read(choose: Callable[[Source], Format], source: Source) -> Iterator[Row]:
     with _members(source) as members, tempfile.TemporaryDirectory() as folder:
         archive = _Archive(source, members, Path(folder), choose)
         if archive.by_member():
-            yield from merged(archive.rows(True), lambda example: f"{example.id}\t{example.text}")
+            yield from merged(
+                archive.rows(True),
+                lambda example: f"{example.id}\t{example.text}",
+                partial(pooled, source.notes),
+            )
         else:
             yield from archive.rows(False)

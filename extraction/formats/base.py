@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from extraction import exact_json
 from extraction.errors import Refused, gettext_noop
 from extraction.formats.scratch import grouped
 from extraction.formats.source import Source
+from extraction.formats.unread import REPLACED, name_fields
 from extraction.records import expect
 from extraction.spans import Answer, Example
 
@@ -51,6 +53,8 @@ def read_json(source: Source, parse: Callable[[Any], Example]) -> Iterator[Row]:
     for number, record in source.records():
         row = record.at(line=number) if isinstance(record, Refused) else attempt(number, parse, record)
         row.in_array = in_array
+        if isinstance(row, Example) and row.meta:
+            name_fields(row, source.notes, record.get("meta") if type(record) is dict else None)
         yield row
 
 
@@ -67,6 +71,14 @@ def objects(value: Any, field: str) -> list[Record]:
 def offsets(row: Record, start: str = "start", end: str = "end") -> tuple[int, int]:
     """Read a start and an end, refusing what is no whole number."""
     return expect(row.get(start), int, start), expect(row.get(end), int, end)
+
+
+def exclude_ends(entities: Any, source: Source) -> None:
+    """Move each entity's end past its last character, if the user says that the file includes it."""
+    if source.hints.ends_included and type(entities) is list:
+        for entity in entities:
+            if type(entity) is dict and type(entity.get("end")) is int:
+                entity["end"] += 1
 
 
 def check_mention(text: str, start: int, end: int, mention: Any) -> None:
@@ -97,9 +109,11 @@ def signed(example: Example, author: Any) -> Example:
     return example
 
 
-def _pool(group: Sequence[Example]) -> Example:
+def pooled(notes: Counter[str], group: Sequence[Example]) -> Example:
+    """Make one example of a text's rows, with each author's last answer."""
     first = next((example for example in group if example.labelled), group[0])
     if answers := {answer.author: answer for example in group for answer in example.annotations}:
+        notes[REPLACED] += sum(own != answers[own.author] for row in group for own in row.annotations)
         first.annotations = tuple(answers.values())
         first.entities, first.relations = first.annotations[0].entities, first.annotations[0].relations
     return first
@@ -108,17 +122,21 @@ def _pool(group: Sequence[Example]) -> Example:
 def merged(
     rows: Iterable[Row],
     key: Callable[[Example], str | None],
-    merge: Callable[[list[Example]], Example] = _pool,
+    merge: Callable[[list[Example]], Example],
 ) -> Iterator[Row]:
     """Join the rows of one text.
 
-    For files that repeat a text, by default once an author: one example a key. No key: it stands alone.
+    For files that repeat a text, as once for each author: one example a key. No key: it stands alone.
     """
     for group in grouped(rows, lambda row: None if isinstance(row, Refused) else key(row)):
         examples = [row for row in group if isinstance(row, Example)]
         yield merge(examples) if examples else group[0]
 
 
-def by_author(rows: Iterable[Row]) -> Iterator[Row]:
+def by_author(rows: Iterable[Row], notes: Counter[str]) -> Iterator[Row]:
     """Join the rows that different authors signed for one text."""
-    return merged(rows, lambda example: f"{example.id}\t{example.text}" if example.annotations else None)
+    return merged(
+        rows,
+        lambda example: f"{example.id}\t{example.text}" if example.annotations else None,
+        partial(pooled, notes),
+    )

@@ -11,7 +11,9 @@ from extraction.formats.base import Format, Record, Row, attempt, check_mention,
 from extraction.formats.brat_export import NAMES_FILE, write
 from extraction.formats.source import Source
 from extraction.formats.text import whole_text
+from extraction.formats.unread import EVENTS, incomplete
 from extraction.records import MAX_ID, parse_record
+from extraction.spans import Example
 
 __all__ = ["FORMAT", "NAMES_FILE", "read_names", "read_pair"]
 
@@ -21,7 +23,7 @@ _RELATION = re.compile(r"R\w+\t(\S+) ([^\s:]+):(\w+) ([^\s:]+):(\w+)\s*")
 _ATTRIBUTE = re.compile(r"[AM]\w+\t(\S+) (\w+)(?: (\S+))?\s*")
 _ON_OTHERS = _("Attributes and relations of events or of entities with gaps, left out")
 _UNHELD = {
-    "E": _("Events left out; their triggers are kept as entities"),
+    "E": EVENTS,
     "N": _("Links to a knowledge base, left out"),
     "*": _("Equivalences left out"),
     "#": _("Notes left out"),
@@ -108,10 +110,11 @@ def read_pair(text: Source, marks: Source, names: Mapping[str, str]) -> Iterator
             ] += 1
     marks.notes.update(document.notes)
     yield from errors
-    if not errors:
-        key = str(PurePosixPath(marks.name).with_suffix(""))[-MAX_ID:]
-        record = {"entities": document.entities, "relations": document.relations}
-        yield attempt(None, parse_record, {"id": key, "text": document.text} | record)
+    key = str(PurePosixPath(marks.name).with_suffix(""))[-MAX_ID:]
+    record = {"entities": document.entities, "relations": document.relations}
+    row = attempt(None, parse_record, {"id": key, "text": document.text} | record)
+    lost = errors or any(unheld.startswith("T") for unheld in document.unheld)
+    yield incomplete(row, marks.notes) if lost and isinstance(row, Example) else row
 
 
 def read(source: Source) -> Iterator[Row]:

@@ -9,7 +9,17 @@ from typing import Any
 from extraction.chunks import chunks
 from extraction.errors import Refused, gettext_noop
 from extraction.formats import jsonl
-from extraction.formats.base import Format, Record, Row, json_lines, objects, offsets, position, read_json
+from extraction.formats.base import (
+    Format,
+    Record,
+    Row,
+    exclude_ends,
+    json_lines,
+    objects,
+    offsets,
+    position,
+    read_json,
+)
 from extraction.formats.losses import holding
 from extraction.formats.scratch import Spool
 from extraction.formats.source import Source
@@ -87,6 +97,7 @@ def _parse(source: Source, row: Any) -> Example:
     items, links = _take_spans(row), objects(row.pop("relations", None), "relations")
     authors = [str(item.get("user", "")) if type(item) is dict else "" for item in items or []]
     entities = [span_of(item) for item in items or []]
+    exclude_ends(entities, source)
     if entities and not source.hints.code_points:
         _from_utf16(expect(row.get("text"), str, "text"), entities, source.notes)
     places = {str(item.get("id")): n for n, item in enumerate(items or []) if type(item) is dict}

@@ -22,6 +22,7 @@ from extraction.formats.base import (
 from extraction.formats.label_studio_export import ATTRIBUTE_SUFFIX, ID_KEY, write, write_tasks
 from extraction.formats.source import Source
 from extraction.formats.units import Units
+from extraction.formats.unread import RESULTS, incomplete
 from extraction.records import expect, parse_record
 from extraction.spans import Example
 
@@ -90,6 +91,7 @@ def entities_of(text: str, value: Record, units: Units) -> list[Record]:
 def _answer(text: str, result: Any, notes: Counter[str]) -> Record:
     entities: list[Record] = []
     relations, places, units, others = [], {}, Units(text), []
+    lost = False  # whether a region was left out
     for item in objects(result, "result"):
         if item.get("type") != "labels":
             others.append(item)
@@ -98,6 +100,7 @@ def _answer(text: str, result: Any, notes: Counter[str]) -> Record:
             entities += found
         else:
             notes[_("Regions without a label, left out")] += 1
+            lost = True
     for item in others:
         value = expect(item.get("value") or {}, dict, "value")
         chosen = value.get("choices") or (value.get("text") if item.get("type") == "textarea" else None)
@@ -116,8 +119,9 @@ def _answer(text: str, result: Any, notes: Counter[str]) -> Record:
             name = str(item.get("from_name")).removesuffix(ATTRIBUTE_SUFFIX)
             entities[places[str(item["id"])]].setdefault("attributes", {})[name] = ", ".join(map(str, chosen))
         else:
-            notes[_("Results that are neither entities, relations nor attributes, left out")] += 1
-    return {"entities": entities, "relations": relations}
+            notes[RESULTS] += 1
+            lost = lost or "start" in value
+    return {"entities": entities, "relations": relations} | ({"lost": True} if lost else {})
 
 
 def _author(who: Any) -> str:
@@ -138,6 +142,7 @@ def _parse_task(source: Source, task: Record) -> Example:
     ] += len(predictions) - len(usable)
     if usable:
         record |= _answer(record["text"], usable[0].get("result"), notes) | {"status": "unlabelled"}
+        record.pop("lost", None)
     done.sort(key=lambda annotation: not annotation.get("ground_truth"))
     answers = [
         _answer(record["text"], a.get("result"), notes) | {"author": _author(a.get("completed_by"))}
@@ -152,7 +157,8 @@ def _parse_task(source: Source, task: Record) -> Example:
             record["status"] = "accepted"
     elif answers:
         record |= {name: answers[0][name] for name in ("entities", "relations")}
-    return parse_record(record)
+    example = parse_record(record)
+    return incomplete(example, notes) if any("lost" in answer for answer in answers) else example
 
 
 def _parse_min(source: Source, row: Record) -> Example:
@@ -174,7 +180,7 @@ def read(source: Source) -> Iterator[Row]:
     rows = read_json(source, partial(_parse, source))
     if any(map(_is_task, source.head_records)):
         return rows
-    return by_author(rows)
+    return by_author(rows, source.notes)
 
 
 FORMAT = Format("label-studio", _("Label Studio, with its config"), recognise, read, write, "zip")

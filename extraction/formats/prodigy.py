@@ -20,6 +20,7 @@ from extraction.formats.base import (
 )
 from extraction.formats.source import Source
 from extraction.formats.units import Units
+from extraction.formats.unread import BETWEEN_WORDS
 from extraction.records import expect
 from extraction.spans import Example
 
@@ -71,7 +72,7 @@ def _parse(source: Source, row: Any) -> Example:
     ]
     record["relations"] = [r for r in relations if None not in (r["head"], r["tail"])]
     left_out = len(relations) - len(record["relations"])
-    source.notes[_("Relations between words that are not entities, left out")] += left_out
+    source.notes[BETWEEN_WORDS] += left_out
     if "spans" in row or "answer" in row:
         record["entities"] = entities
     return signed(jsonl.parse(source, record), row.get("_annotator_id") or row.get("_session_id"))
@@ -80,7 +81,7 @@ def _parse(source: Source, row: Any) -> Example:
 def read(source: Source) -> Iterator[Row]:
     """Read Prodigy's JSONL."""
     rows = read_json(source, partial(_parse, source))
-    return by_author(rows)
+    return by_author(rows, source.notes)
 
 
 FORMAT = Format("prodigy", "Prodigy", recognise, read)

@@ -34,6 +34,7 @@ class Hints:
     headerless: bool = False
     whole: bool = False  # a text file is one document, not one a line
     code_points: bool = False  # doccano's offsets were written by a script, not by its editor
+    ends_included: bool = False  # an entity's end is its last character, not the one after
     tags: str = ""  # the names of numbered tags, in order, with commas between
 
 

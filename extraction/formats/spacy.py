@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from extraction.errors import Refused, gettext_noop
-from extraction.formats.base import Format, Row, json_lines, read_json
+from extraction.formats.base import Format, Row, exclude_ends, json_lines, read_json
 from extraction.formats.doccano import span_of
 from extraction.formats.losses import OVERLAPS, holding
 from extraction.formats.source import Source
@@ -24,18 +25,19 @@ def recognise(source: Source) -> bool:
     return any(map(_is_pair, source.samples))
 
 
-def _parse(row: Any) -> Example:
+def _parse(source: Source, row: Any) -> Example:
     if not _is_pair(row):
         raise Refused("wrong_type", _('A spaCy record is [text, {"entities": […]}].'))
     text, about = row
     if "entities" in about:
         about["entities"] = [span_of(item) for item in expect(about["entities"], list, "entities")]
+        exclude_ends(about["entities"], source)
     return parse_record(about | {"text": text})
 
 
 def read(source: Source) -> Iterator[Row]:
     """Read spaCy's JSON."""
-    return read_json(source, _parse)
+    return read_json(source, partial(_parse, source))
 
 
 def write(examples: Iterable[Example], lost: Counter[str]) -> Iterator[bytes]:

@@ -10,13 +10,14 @@ from itertools import chain, islice
 import orjson
 
 from extraction.errors import Refused, gettext_noop
-from extraction.formats.base import Format, Record, Row, attempt
+from extraction.formats.base import Format, Record, Row, attempt, exclude_ends
 from extraction.formats.cells import DELIMITERS, Cells, delimiter_of, is_workbook, sheets, text_rows
 from extraction.formats.doccano import span_of
 from extraction.formats.label_studio import entities_of
 from extraction.formats.losses import detailed
 from extraction.formats.source import Source
 from extraction.formats.units import Units
+from extraction.formats.unread import name_fields
 from extraction.records import parse_record
 from extraction.spans import Example
 from extraction.text import fold
@@ -98,7 +99,7 @@ def _entities(text: str, cell: str) -> list[Record] | None:
     return entities
 
 
-def _parse(header: _Header, row: list[str]) -> Example:
+def _parse(source: Source, header: _Header, row: list[str]) -> Example:
     if any(cell.strip() for cell in row[len(header.names) :]) and header.line:
         message = _(
             "The row has %(cells)s cells, but the header has %(columns)s. Put a text with commas in quotes."
@@ -116,7 +117,10 @@ def _parse(header: _Header, row: list[str]) -> Example:
         else:
             key = name if name and name not in record["meta"] else f"column {number + 1}"
             record["meta"][key] = cell.strip()
-    return parse_record(record)
+    exclude_ends(record.get("entities"), source)
+    example = parse_record(record)
+    name_fields(example, source.notes)
+    return example
 
 
 def _read_rows(source: Source, rows: Iterator[Cells]) -> Iterator[Row]:
@@ -130,7 +134,7 @@ def _read_rows(source: Source, rows: Iterator[Cells]) -> Iterator[Row]:
         if line < header.line:
             source.notes[_("Rows above the header, passed over")] += 1
         elif line > header.line and [cell.strip() for cell in row] != header.names:
-            yield attempt(line, partial(_parse, header), row)
+            yield attempt(line, partial(_parse, source, header), row)
 
 
 def _delimiter(source: Source) -> str | None:

@@ -42,10 +42,14 @@ class ImportInput(Input):
         default=dict, help_text='Other names for the file\'s labels: {"PER": "人名", "MISC": null}'
     )
     skip_bad = serializers.BooleanField(default=False)
+    trust_anyway = serializers.BooleanField(
+        default=False, help_text="Trust the labels even if the file seems to have been misread."
+    )
     column = serializers.CharField(default="", allow_blank=True)
     headerless = serializers.BooleanField(default=False)
     whole = serializers.BooleanField(default=False)
     code_points = serializers.BooleanField(default=False)
+    ends_included = serializers.BooleanField(default=False)
     tags = serializers.CharField(default="", allow_blank=True)
     clean = serializers.BooleanField(default=False)
     mask = serializers.BooleanField(default=False)
@@ -107,6 +111,7 @@ def preview(request: Request, project_id: int) -> Response:
             "upload": upload.pk,
             "records": [dump_record(example) for example in found.examples],
             "bad_lines": [error_body(error) for error in found.bad.listed],
+            "questions": [error_body(question) for question in found.questions],
             "error": found.error and error_body(found.error),
         }
     )

@@ -41,6 +41,7 @@ class OptionsForm(Form):
     headerless = forms.BooleanField(label=_("The first row is data, not a header"), required=False)
     whole = forms.BooleanField(label=_("A text file is one document, not one a line"), required=False)
     code_points = forms.BooleanField(label=_("A script wrote the offsets, in code points"), required=False)
+    ends_included = forms.BooleanField(label=_("An entity's end is its last character"), required=False)
     tags = forms.CharField(label=_("Tag names, in order"), required=False, help_text="O, B-PER, I-PER")
     skip_bad = forms.BooleanField(label=_("Take the good lines, and skip the bad ones"), required=False)
     passages = forms.IntegerField(
@@ -91,7 +92,7 @@ class OptionsForm(Form):
         """Ask only what this file leaves open."""
         seen = preview.seen
         asked = {
-            "use": bool(preview.labels) or not preview.complete,
+            "use": bool(preview.labels or preview.labelled) or not preview.complete,
             "column": "columns" in seen,
             "headerless": "table" in seen,
             "whole": "plain" in seen,
@@ -107,6 +108,17 @@ class OptionsForm(Form):
             "skip_bad": preview.bad.count,
             "passages": preview.longest > _LONG,
             "encoding": preview.error,
+            "ends_included": preview.doubts.cuts_words or self.data.get("ends_included"),
         }
-        folded = ("skip_bad", "passages", "split", "format", "encoding", "clean", "mask", "names")
+        folded = (
+            "skip_bad",
+            "ends_included",
+            "passages",
+            "split",
+            "format",
+            "encoding",
+            "clean",
+            "mask",
+            "names",
+        )
         self.advanced = tuple(name for name in folded if not shown.get(name))

@@ -31,6 +31,7 @@ class ImportOptions(Hints):
     # For a label of the file: the project's, or "" to ignore it.
     labels: Mapping[str, str] = field(default_factory=dict)
     skip_bad: bool = False
+    trust_anyway: bool = False  # answers in advance whatever a trusted import would ask
     clean: bool = False
     mask: bool = False
     names: Sequence[str] = ()  # to mask

@@ -38,6 +38,7 @@ from extraction.formats import BadLines, Source
 from extraction.formats.base import located
 from extraction.formats.losses import describe
 from extraction.formats.scratch import Spool
+from extraction.formats.unread import Doubts
 from extraction.rules.prodigy import is_pattern_file, read_patterns
 
 Chunk = tuple[list[PlannedDocument], list[Addition]]
@@ -93,12 +94,18 @@ def _entries(run: JobRun, source: Source, options: ImportOptions, bad: BadLines)
     creator = run.job.creator
     may_seal = creator is None or member_for(creator, run.project.pk, "lead").may("admin")
     rows = prepared(run.project, source, options)
+    doubts = Doubts() if options.use == "annotations" and not options.trust_anyway else None
     for entry in bad.sift(identify(run.project, rows, options.split)):
+        if doubts:
+            doubts.see(entry.example)
         if entry.gold and not may_seal:
             raise located(
                 Refused("gold_needs_admin", _("Only an admin can import gold documents.")), entry.example
             )
         yield entry
+    bad.check(source.name, allowed=options.skip_bad)
+    if doubts:
+        doubts.check(source.notes, source.name)
 
 
 def _import_documents(run: JobRun, source: Source, options: ImportOptions, spool: Spool[Chunk]) -> None:
@@ -109,7 +116,6 @@ def _import_documents(run: JobRun, source: Source, options: ImportOptions, spool
         run.progress("checking", source.progress)
         if options.skip_bad or not bad.count:
             spool.add(planner.plan(entries))
-    bad.check(source.name, allowed=options.skip_bad)
     reserved, labels = reserve_labels(project, planner.labels)
     origin = project.imports.create(
         job=run.job, attempt=run.job.attempt, name=source.name, repeats=sorted(planner.repeats)

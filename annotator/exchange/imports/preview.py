@@ -16,6 +16,7 @@ from extraction.formats import BadLines, Row, Source
 from extraction.formats.losses import describe
 from extraction.formats.passages import divide, passage_starts
 from extraction.formats.relabelling import relabel
+from extraction.formats.unread import Doubts
 from extraction.rules.prodigy import is_pattern_file, read_patterns
 from extraction.spans import Example
 
@@ -31,11 +32,14 @@ class Preview:
     labels: Counter[str] = field(default_factory=Counter)  # as the file names them
     kinds: set[tuple[str, str]] = field(default_factory=set)  # "entity" or "relation", with each name
     documents: int = 0
+    labelled: int = 0
     known: int = 0
     longest: int = 0
     complete: bool = False  # whether the counts are of the whole file
     bad: BadLines = field(default_factory=BadLines)
     notes: list[dict[str, Any]] = field(default_factory=list)
+    doubts: Doubts = field(default_factory=Doubts)
+    questions: list[Refused] = field(default_factory=list)  # the signs that the file was misread
     error: Refused | None = None  # why the file cannot be read with these options
 
 
@@ -52,6 +56,8 @@ def _look(project: Project, source: Source, options: ImportOptions, preview: Pre
     for entry in preview.bad.sift(identify(project, rows(), options.split)):
         example = entry.example
         preview.documents += 1
+        preview.labelled += example.labelled
+        preview.doubts.see(example)
         preview.known += entry.known is not None
         preview.longest = max(preview.longest, len(example.text))
         for answer in example.annotations or [example.answer]:
@@ -89,4 +95,7 @@ def preview_of(project: Project, upload: Upload, options: ImportOptions) -> Prev
     except Refused as error:
         preview.error = error
     preview.notes = describe(source.notes)
+    if options.use != "text":
+        trusted = options.use == "annotations" and preview.complete
+        preview.questions = preview.doubts.questions(source.notes, trusted=trusted)
     return preview

@@ -26,6 +26,7 @@ from extraction.formats import FORMATS
 
 _LABELS_SHOWN = 200
 _BAD_SHOWN = 20
+_ANSWERS: dict[str, dict[str, Any]] = {"trust": {"trust_anyway": True}, "suggest": {"use": "suggestions"}}
 
 
 def import_(request: SignedIn, project_id: int) -> HttpResponse:
@@ -63,6 +64,7 @@ def _shown(member: Member, found: Preview, options: ImportOptions) -> dict[str, 
         "format": gettext(FORMATS[found.seen["format"]].title) if "format" in found.seen else "",
         "error": found.error and error_body(found.error),
         "bad_lines": [error.explain(gettext) for error in found.bad.listed[:_BAD_SHOWN]],
+        "questions": [question.explain(gettext) for question in found.questions],
         "labels": labels,
     }
 
@@ -88,12 +90,12 @@ def preview(request: SignedIn, project_id: int, upload_id: int) -> HttpResponse:
 
 
 def import_job(request: SignedIn, project_id: int, job_id: int) -> HttpResponse:
-    """Show an import's progress and result; a POST takes the good lines of a file that had bad ones."""
+    """Show an import's progress and result; a POST starts it again, with the answer to what stopped it."""
     member = member_for(request.user, project_id, "lead")
     job = get_object_or_404(recent_jobs(member), pk=job_id, kind="import")
     upload = member.project.uploads.filter(pk=job.params["upload"], creator=request.user).first()
     if request.method == "POST" and upload:
-        options = job.params["options"] | {"skip_bad": True}
+        options = job.params["options"] | _ANSWERS.get(request.POST.get("answer", ""), {"skip_bad": True})
         again = create_import(project=member.project, creator=request.user, file=upload, **options)
         return redirect("import-job", project_id, enqueue(again).pk)
     context = {

@@ -41,20 +41,20 @@ def test_a_preview_changes_nothing_and_its_upload_can_be_imported(solo):
 
 
 def test_the_pages_map_labels_and_take_the_good_lines(solo):
-    lines = [json.dumps(record) for record in [LONG | {"relations": []}, {"text": ""}]]
+    lines = [json.dumps(record) for record in [LONG | {"relations": []}, {"id": 2}]]
     file = SimpleUploadedFile("a.jsonl", "\n".join(lines).encode())
     page = solo.client.post(
         f"/projects/{solo.project.pk}/import/", {"file": file}, format="multipart", follow=True
     )
     assert "<mark>青禾<small>ORG" in page.text
-    assert "Line 2: The text is empty." in page.text
+    assert "Line 2: The record has no" in page.text
     chosen = {"use": "annotations", "split": "pool", "label:ORG": "LOC", "label:LOC": "", "start": ""}
     job_page = solo.client.post(page.redirect_chain[-1][0], chosen, format="multipart").url
     run_queued_jobs()
     assert "Take the good lines" in solo.client.get(job_page).text
     job_page = solo.client.post(job_page, format="multipart").url
     run_queued_jobs()
-    assert "Line 2: The text is empty." in solo.client.get(job_page).text
+    assert "Line 2: The record has no" in solo.client.get(job_page).text
     assert [(e["start"], e["label"]) for e in solo.export()[0]["entities"]] == [(0, "LOC"), (15, "LOC")]
 
 

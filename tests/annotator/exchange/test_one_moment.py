@@ -73,10 +73,16 @@ def test_reprints_of_a_gold_text_are_held_however_many(solo, copies, own_source)
 def test_an_export_marks_the_near_duplicates_of_dev(solo):
     texts = {story(40): "dev", f"据悉，{story(40)}": "pool", story(41): "pool"}
     solo.upload(
-        [{"text": text, "entities": [], "split": split} for text, split in texts.items()], use="annotations"
+        [{"text": text, "entities": [], "split": split} for text, split in texts.items()],
+        use="annotations",
+        trust_anyway=True,
     )
     assert [record.get("near_dev") for record in solo.export()] == [None, True, None]
-    solo.upload([{"text": f"{story(40)}，完", "entities": [], "split": "pool"}], use="annotations")
+    solo.upload(
+        [{"text": f"{story(40)}，完", "entities": [], "split": "pool"}], use="annotations", trust_anyway=True
+    )
     assert [record.get("near_dev") for record in solo.export()] == [None, True, None, True]
-    solo.upload([{"text": f"{story(41)}，完", "entities": []}], use="annotations", split="dev")
+    solo.upload(
+        [{"text": f"{story(41)}，完", "entities": []}], use="annotations", trust_anyway=True, split="dev"
+    )
     assert [record.get("near_dev") for record in solo.export()] == [None, True, True, True, None]

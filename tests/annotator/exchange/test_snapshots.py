@@ -28,7 +28,9 @@ def file_of(person, number):
 def test_a_snapshot_never_changes_and_two_can_be_compared(solo):
     solo.post("snapshots/", status=409)
     solo.upload(records(30, entities=RIGHT), use="annotations")
-    solo.upload([{"text": "绝密的测试句子", "entities": []}], use="annotations", split="gold")
+    solo.upload(
+        [{"text": "绝密的测试句子", "entities": []}], use="annotations", split="gold", trust_anyway=True
+    )
     first = file_of(solo, freeze(solo))
     solo.upload([ODD], use="annotations")
     solo.post("documents/delete/", {"q": "第1条", "confirm": 1})

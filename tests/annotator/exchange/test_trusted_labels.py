@@ -3,11 +3,12 @@
 import json
 import re
 
+import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotator.corpus.splits.assign import mark_read
 from tests.annotator.helpers import configure, press
-from tests.cast import RIGHT, WRONG, records
+from tests.cast import RIGHT, WRONG, records, run_queued_jobs
 
 
 def dev_keys(person):
@@ -60,3 +61,31 @@ def test_the_preview_offers_a_label_only_those_of_its_kind(solo):
     choices = re.findall(r'<select name="label:(\w+)"(.*?)</select>', shown, re.DOTALL)
     offered = {name: re.findall(r"→ (\w+)", options) for name, options in choices}
     assert offered == {"Place": ["ORG", "LOC"], "In": ["Kill"]}
+
+
+def test_a_trusted_import_with_no_entity_asks_first(solo):
+    error = solo.upload(records(3, entities=[]), use="annotations")["error"]
+    assert (error["code"], [cause["code"] for cause in error["causes"]]) == (
+        "needs_confirmation",
+        ["no_entities"],
+    )
+    assert solo.export("all") == []
+    assert (
+        solo.upload(records(3, entities=[]), use="annotations", trust_anyway=True)["result"]["accepted"] == 3
+    )
+
+
+@pytest.mark.parametrize(("answer", "status"), [("trust", "accepted"), ("suggest", "unlabelled")])
+def test_the_pages_say_that_entities_cut_words_and_take_an_answer(solo, answer, status):
+    file = SimpleUploadedFile("a.jsonl", b'{"text": "Mira left", "label": [[0, 3, "ORG"]]}')
+    page = solo.client.post(
+        f"/projects/{solo.project.pk}/import/", {"file": file}, format="multipart", follow=True
+    )
+    assert "1 of 1 entities start or end inside a word" in page.text
+    chosen = {"use": "annotations", "split": "pool", "start": ""}
+    job_page = solo.client.post(page.redirect_chain[-1][0], chosen, format="multipart").url
+    run_queued_jobs()
+    assert "Trust it anyway" in solo.client.get(job_page).text
+    solo.client.post(job_page, {"answer": answer}, format="multipart")
+    run_queued_jobs()
+    assert [record["status"] for record in solo.export("all")] == [status]

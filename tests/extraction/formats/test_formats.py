@@ -27,7 +27,6 @@ def test_a_span_past_the_end_names_the_line_and_the_length(read):
         ('{"text": "a"', "bad_json"),
         ('["a"]', "wrong_type"),
         ('{"id": 1}', "no_text"),
-        ('{"text": " "}', "empty_text"),
         ('{"text": 12}', "wrong_type"),
         ('{"text": "a\\u0000"}', "unstorable_character"),
         ('{"text": "a", "meta": {"k": ["\\u0000"]}}', "unstorable_character"),

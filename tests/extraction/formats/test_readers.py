@@ -179,7 +179,7 @@ def test_errors_name_the_place_and_the_cause(source):
         .explain()
         .startswith("Line 2: A relation names the entity 1")
     )
-    assert refusal(source('[{"text": "a"}, {"text": ""}]')).explain() == "Record 2: The text is empty."
+    assert refusal(source('[{"text": "a"}, {"id": 2}]')).explain() == "Record 2: The record has no “text”."
     assert refusal(source('[{"text": "a"}, {"text": ')).code == "bad_json"
     assert refusal(source([{"text": TEXT, "label": {"name": {"李雷": [["0", "1"]]}}}])).code == "wrong_type"
     archive = zipped({"a.txt": TEXT, "a.ann": "T1\tPER 0 2\t李雷\nT2\tLOC 2 4\t北京"})
