@@ -85,11 +85,9 @@ def new_label(sentences: Sequence[Example], test: Sequence[Example], args: argpa
             replace(material, examples=[*first, *material.examples[400:]]), replace(QUICK, seed=args.seed)
         )
         labels = scores_of(test, model.predict(test))["labels"]
-        new = labels.pop(label)["f1"]
-        matched, total = (
-            sum(sum(t[key] for key in keys) for t in labels.values())
-            for keys in (["matched"], ["found", "expected"])
-        )
+        new = labels.pop(label)["f1"] or 0
+        matched = sum(tally["matched"] for tally in labels.values())
+        total = sum(tally["found"] + tally["expected"] for tally in labels.values())
         yield {"new_label": name, "its_f1": round(100 * new, 1), "others_f1": round(200 * matched / total, 1)}
 
 

@@ -49,7 +49,7 @@ def main() -> None:
             "trained_on": trained["documents"],
             "dev": trained["dev_documents"],
             "retrain_seconds": round(seconds),
-            "test_f1": round(100 * score(test, predicted)["strict"]["f1"], 2),
+            "test_f1": round(100 * (score(test, predicted)["strict"]["f1"] or 0), 2),
             "feedback": feedback,
             "export_identical": api.call("GET", f"projects/{again}/export/").content == exported,
         }

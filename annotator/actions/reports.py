@@ -13,6 +13,7 @@ from annotator.jobs.reports import report
 from annotator.learning.active.backfill import behind_on_labels
 from annotator.projects.models import Member
 from annotator.quality import mentions
+from annotator.quality.outputs import LedgerRow
 from annotator.quality.reports import agreement, people
 from annotator.quality.reports.health import health_report
 from annotator.workflow.excerpts import around
@@ -61,7 +62,7 @@ def opinions_behind(member: Member, *, facet: list[str], page: str, **scope: Any
 
 
 @report(slow_from=10_000)
-def ledger_of(member: Member, *, since: str | None, until: str | None) -> list[dict[str, Any]]:
+def ledger_of(member: Member, *, since: str | None, until: str | None) -> list[LedgerRow]:
     """Compute the ledger between two ISO dates."""
     return people.ledger(
         member.project, *(date.fromisoformat(day) if day else None for day in (since, until))

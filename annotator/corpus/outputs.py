@@ -34,3 +34,8 @@ class DocumentWithHistory(DocumentJson):
     passage_of: NotRequired[str]
     offset: NotRequired[int]
     history: list[Revision]
+
+
+class HeldCounts(TypedDict):
+    held: int
+    near_gold: int

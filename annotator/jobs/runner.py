@@ -19,6 +19,7 @@ from annotator.jobs.services import MAX_ATTEMPTS, announce, cancel, fail, requeu
 from annotator.web.errors import outage
 from annotator.web.transactions import write_beside
 from extraction.errors import Refused
+from extraction.models.training.events import CurvePoint
 
 HEARTBEAT_SECONDS = settings.STALE_SECONDS / 6
 PROGRESS_SECONDS = 0.5
@@ -86,7 +87,7 @@ class JobRun:
             if self._watcher:
                 self._watcher(stage, share)
 
-    def plot(self, point: dict[str, Any]) -> None:
+    def plot(self, point: CurvePoint) -> None:
         """Add a point to the job's curve.
 
         A point replaces any from the same step on, which an earlier attempt may have left.

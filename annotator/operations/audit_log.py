@@ -1,10 +1,9 @@
-from typing import Any
-
 from django.db.models import QuerySet
 from rest_framework import serializers
 
 from annotator.accounts.models import User
 from annotator.accounts.permissions import require_site_admin
+from annotator.operations.outputs import AuditEntryJson
 from annotator.projects.access import member_for
 from annotator.projects.models import AuditEntry, Member
 from annotator.web.rest import Input
@@ -30,7 +29,13 @@ def entries(member: Member | None, *, action: str, actor: str) -> QuerySet[Audit
     return (found.filter(actor__username=actor) if actor else found).order_by("-id")
 
 
-def show_entry(entry: AuditEntry) -> dict[str, Any]:
+def show_entry(entry: AuditEntry) -> AuditEntryJson:
     """Write an entry as the API gives it."""
-    shown = {name: getattr(entry, name) for name in ("id", "created", "action", "details")}
-    return shown | {"project": entry.project_id, "actor": entry.actor.username if entry.actor else None}
+    return AuditEntryJson(
+        id=entry.pk,
+        created=entry.created,
+        action=entry.action,
+        details=entry.details,
+        project=entry.project_id,
+        actor=entry.actor.username if entry.actor else None,
+    )

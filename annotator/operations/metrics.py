@@ -1,5 +1,7 @@
 """The site's status in Prometheus's format. No label holds anything that a user wrote."""
 
+from typing import Literal
+
 from django.db.models import Count
 
 from annotator.corpus.models import Annotation
@@ -7,7 +9,7 @@ from annotator.jobs.models import Job
 from annotator.operations.status import site_status
 from annotator.workflow.models import Task
 
-_OF_QUEUES = {
+_OF_QUEUES: dict[Literal["workers", "running", "queued", "wait_seconds"], str] = {
     "workers": "Workers that are alive",
     "running": "Jobs that are running",
     "queued": "Jobs that wait",

@@ -4,7 +4,6 @@ import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from django.conf import settings
 from django.db import connection
@@ -14,11 +13,12 @@ from django.utils import timezone
 from annotator.jobs.models import Job, Worker
 from annotator.jobs.registry import DEFAULT_QUEUE, KINDS, TICK, TRAINING_QUEUE
 from annotator.jobs.selectors import live_workers
+from annotator.operations.outputs import QueueStatus, SiteStatus
 
 LOW_DISK = 2 * 2**30  # a retrain writes a checkpoint and a model
 
 
-def queues() -> Iterator[dict[str, Any]]:
+def queues() -> Iterator[QueueStatus]:
     """Count each queue's workers and jobs."""
     for name in (DEFAULT_QUEUE, TRAINING_QUEUE):
         jobs = Job.objects.filter(kind__in=[kind for kind, about in KINDS.items() if about.queue == name])
@@ -57,7 +57,7 @@ def disk() -> dict[str, int]:
     return {"total": total, "free": free, "database": _database_bytes()} | parts
 
 
-def site_status() -> dict[str, Any]:
+def site_status() -> SiteStatus:
     """Gather the state of the tick, the queues, the workers and the disk."""
     alive = {worker.name for queue in (DEFAULT_QUEUE, TRAINING_QUEUE) for worker in live_workers(queue)}
     workers = (
@@ -66,6 +66,6 @@ def site_status() -> dict[str, Any]:
     return {
         "tick": live_workers(TICK).exists(),
         "queues": list(queues()),
-        "workers": [dict(worker) | {"alive": worker["name"] in alive} for worker in workers[:100]],
+        "workers": [{**worker, "alive": worker["name"] in alive} for worker in workers[:100]],
         "disk": disk(),
     }

@@ -1,7 +1,6 @@
 """Final acceptance: one model version against the sealed gold set, with a target stated beforehand."""
 
 from functools import lru_cache
-from typing import Any
 
 import orjson
 from django.core.files.storage import default_storage
@@ -22,6 +21,7 @@ from annotator.projects.labels import label_set
 from annotator.projects.models import Member, Project
 from annotator.quality.gold import current_seal, uses
 from annotator.quality.models import FinalAcceptance, Seal
+from annotator.quality.outputs import FinalAcceptanceJson, GoldScores
 from annotator.web.errors import Conflict
 from annotator.workflow.models import Batch
 from extraction.chunks import chunks
@@ -135,7 +135,7 @@ def final_acceptance(run: JobRun) -> None:
         ):
             guesses.append(Example(example.text, found.entities, found.relations))
     tallies = [Tally.of(*scored_entities(*pair)) for pair in zip(gold, guesses, strict=True)]
-    acceptance.scores = score(gold, guesses) | {"interval": f1_interval(tallies)}
+    acceptance.scores = GoldScores(**score(gold, guesses), interval=f1_interval(tallies))
     with run.finish() as result:
         acceptance.save(update_fields=["scores"])
         result |= {
@@ -146,15 +146,17 @@ def final_acceptance(run: JobRun) -> None:
         }
 
 
-def show_final_acceptance(acceptance: FinalAcceptance) -> dict[str, Any]:
+def show_final_acceptance(acceptance: FinalAcceptance) -> FinalAcceptanceJson:
     """Write one use of the gold set as the API gives it."""
-    shown = {
-        name: getattr(acceptance, name) for name in ("id", "target", "use", "passed", "scores", "created")
-    }
-    uploaded = acceptance.version is not None and acceptance.version.snapshot_id is None
-    return shown | {
-        "version": acceptance.number,
-        "uploaded": uploaded,
-        "by": acceptance.author.username,
-        "job": acceptance.job_id,
-    }
+    return FinalAcceptanceJson(
+        id=acceptance.pk,
+        version=acceptance.number,
+        target=acceptance.target,
+        use=acceptance.use,
+        passed=acceptance.passed,
+        scores=acceptance.scores,
+        created=acceptance.created,
+        uploaded=acceptance.version is not None and acceptance.version.snapshot_id is None,
+        by=acceptance.author.username,
+        job=acceptance.job_id,
+    )

@@ -1,7 +1,5 @@
 """Sealing the gold set, and what happens to its near-duplicates."""
 
-from typing import Any
-
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext_noop as _
@@ -14,6 +12,7 @@ from annotator.projects import audit
 from annotator.projects.access import require
 from annotator.projects.models import AuditEntry, Member, Project
 from annotator.quality.models import Seal
+from annotator.quality.outputs import GoldStatus
 from annotator.web.errors import Conflict
 from annotator.workflow.batches.near_gold import require_screened
 from annotator.workflow.batches.transitions import withdraw_near_gold_tasks
@@ -45,10 +44,11 @@ def uses(project: Project) -> QuerySet[AuditEntry]:
     return AuditEntry.objects.filter(project=project, action__in=USES)
 
 
-def gold_status(project: Project) -> dict[str, Any]:
+def gold_status(project: Project) -> GoldStatus:
     """Count the gold set. `held` is the preview: near-duplicates are held from the moment that gold is drawn."""
     seal = current_seal(project)
-    return held_counts(project) | {
+    return {
+        **held_counts(project),
         "documents": published(project).filter(split=Split.GOLD).exclude(status=Status.EXCLUDED).count(),
         "labelled": _finished(project).count(),
         "sealed": len(seal.revisions) if seal else 0,

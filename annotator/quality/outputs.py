@@ -6,8 +6,8 @@ from typing import NotRequired
 
 from typing_extensions import TypedDict
 
-from annotator.corpus.outputs import DocumentText
-from annotator.workflow.outputs import Agreement, HeldCounts, Interval, Override, PilotSummary
+from annotator.corpus.outputs import DocumentText, HeldCounts
+from annotator.workflow.outputs import Agreement, Interval, Override, PilotSummary
 from extraction.quality.scores import Scores
 from extraction.shapes import OpinionJson
 

@@ -1,9 +1,9 @@
 from django.utils.translation import gettext_lazy as _
 
+from annotator.corpus.outputs import HeldCounts
 from annotator.jobs.registry import KINDS, PERIODIC, JobKind
 from annotator.workflow.batches.near_gold import screen, screen_where_due
 from annotator.workflow.batches.transitions import advance_idle_batches
-from annotator.workflow.outputs import HeldCounts
 
 KINDS["screening"] = JobKind(
     _("Near-duplicates of gold"),

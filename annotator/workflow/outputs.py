@@ -10,6 +10,7 @@ from annotator.corpus.outputs import DocumentText
 from extraction.shapes import EntityJson, OpinionJson
 
 Interval = Sequence[float] | None  # low and high, at 95%
+PilotConclusion = Literal["passed", "align", "ambiguous", "too_small", "empty"]
 
 
 class Agreement(TypedDict):
@@ -106,7 +107,7 @@ class Odds(TypedDict):
 class PilotRound(Agreement):
     batch: int
     number: int
-    conclusion: Literal["passed", "align", "ambiguous", "too_small", "empty"]
+    conclusion: PilotConclusion
     stable: bool
 
 
@@ -135,8 +136,3 @@ class CorrectionJson(TypedDict):
     author: str | None
     before: EntityJson | None
     after: EntityJson | None
-
-
-class HeldCounts(TypedDict):
-    held: int
-    near_gold: int

@@ -3,11 +3,10 @@
 import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import Any
 
 from extraction.errors import Refused
 from extraction.formats import load
-from extraction.quality.scores import score
+from extraction.quality.scores import TallyFigures, score
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -17,8 +16,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true")
 
 
-def _row(name: str, tally: dict[str, Any]) -> str:
-    ratios = ("n/a" if tally[key] is None else f"{tally[key]:.4f}" for key in ("precision", "recall", "f1"))
+def _row(name: str, tally: TallyFigures) -> str:
+    ratios = (
+        "n/a" if ratio is None else f"{ratio:.4f}"
+        for ratio in (tally["precision"], tally["recall"], tally["f1"])
+    )
     return "".join(f"{cell:>10}" for cell in (*ratios, tally["found"], tally["expected"])) + f"  {name}"
 
 
@@ -36,9 +38,9 @@ def run(args: Namespace) -> None:
         print(json.dumps(scores, ensure_ascii=False))
         return
     print("".join(f"{title:>10}" for title in ("precision", "recall", "F1", "found", "expected")))
-    for name in ("strict", "lenient", "token", "relations"):
-        print(_row(name, scores[name]))
-    for group, prefix in (("labels", "label"), ("lengths", "length")):
+    for kind in ("strict", "lenient", "token", "relations"):
+        print(_row(kind, scores[kind]))
+    for prefix, group in (("label", scores["labels"]), ("length", scores["lengths"])):
         print()
-        for name, tally in scores[group].items():
+        for name, tally in group.items():
             print(_row(f"{prefix} {name}", tally))

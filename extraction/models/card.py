@@ -8,6 +8,7 @@ from typing import Any
 from extraction.errors import Refused, gettext_noop
 from extraction.models.inference.decision import Decision
 from extraction.models.recipe import Recipe, known_options
+from extraction.quality.scores import Scores
 
 _ = gettext_noop
 FILE = "quandian.json"
@@ -26,7 +27,7 @@ class ModelCard:
     temperature: float = 1.0
     calibrated: bool = False
     decision: Decision = field(default_factory=Decision)
-    scores: dict[str, Any] | None = None  # on dev
+    scores: Scores | None = None  # on dev
     counts: dict[str, int] = field(default_factory=dict)
 
     def summary(self) -> dict[str, Any]:

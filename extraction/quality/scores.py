@@ -110,7 +110,7 @@ def scored_entities(truth: Example, guess: Example) -> tuple[set[Span], set[Span
     return truth.knowable(guess.entities), truth.knowable(truth.entities)
 
 
-def score(gold: Sequence[Example], predicted: Sequence[Example]) -> dict[str, Any]:
+def score(gold: Sequence[Example], predicted: Sequence[Example]) -> Scores:
     """Compute strict, lenient and token (character) scores."""
     totals: defaultdict[str, Tally] = defaultdict(Tally)
     labels: defaultdict[str, Tally] = defaultdict(Tally)
@@ -127,8 +127,12 @@ def score(gold: Sequence[Example], predicted: Sequence[Example]) -> dict[str, An
             one = Tally(span in found and span in expected, span in found, span in expected)
             labels[span.label] += one
             lengths[length_class(span)] += one
-    return {name: totals[name].to_json() for name in ("strict", "lenient", "token", "relations")} | {
-        "nested_recall": totals["nested"].recall,  # of entities that overlap a longer one
+    return {
+        "strict": totals["strict"].to_json(),
+        "lenient": totals["lenient"].to_json(),
+        "token": totals["token"].to_json(),
+        "relations": totals["relations"].to_json(),
+        "nested_recall": totals["nested"].recall,
         "documents": len(gold),
         "labels": {label: tally.to_json() for label, tally in sorted(labels.items())},
         "lengths": {length: tally.to_json() for length, tally in lengths.items()},

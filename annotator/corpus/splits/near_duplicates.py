@@ -14,6 +14,7 @@ from django.db.models import Count, F, Max, OuterRef, Q, QuerySet, Sum
 from django.utils.translation import gettext_noop as _
 
 from annotator.corpus.models import Document, Import, NearDevSearch
+from annotator.corpus.outputs import HeldCounts
 from annotator.corpus.selectors import pages, published
 from annotator.corpus.splits.groups import relatives
 from annotator.projects.models import Project
@@ -147,8 +148,9 @@ def near_dev(project: Project, documents: QuerySet[Document]) -> set[int]:
     return found | close_to_dev(project, mark, documents)
 
 
-def held_counts(project: Project) -> dict[str, int]:
+def held_counts(project: Project) -> HeldCounts:
     """Count the gold set's near-duplicates: those that are held, and those that were let through."""
-    return {
-        split.value: published(project).filter(split=split).count() for split in (Split.HELD, Split.NEAR_GOLD)
-    }
+    return HeldCounts(
+        held=published(project).filter(split=Split.HELD).count(),
+        near_gold=published(project).filter(split=Split.NEAR_GOLD).count(),
+    )

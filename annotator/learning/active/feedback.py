@@ -19,6 +19,7 @@ from annotator.jobs.runner import JobRun
 from annotator.learning.active.pool_scores import in_doubt, most_doubtful, score_in_shards
 from annotator.learning.active.quick_learner import best_predictor
 from annotator.learning.models import LiveSample
+from annotator.learning.outputs import LiveScore
 from annotator.learning.selectors import accepted, serving_model
 from annotator.learning.versions.evaluation import predict_all
 from annotator.learning.versions.predictor import Predictor, Scorer, predictor_of
@@ -140,7 +141,7 @@ def _labelled_samples(project: Project) -> Any:
     return samples.filter(task__document__split__in=[Document.Split.POOL, Document.Split.DEV])
 
 
-def live_scores(project: Project) -> list[dict[str, Any]]:
+def live_scores(project: Project) -> list[LiveScore]:
     """Compute each version's F1 on random documents that it was asked about before anyone had labelled them."""
     labels = label_set(project)
     tallies: defaultdict[int, list[Tally]] = defaultdict(list)
@@ -149,7 +150,7 @@ def live_scores(project: Project) -> list[dict[str, Any]]:
     ):
         tallies[number].append(Tally.of(*(set(labels.unpack(rows, []).entities) for rows in (said, right))))
     return [
-        {"model": number, "documents": len(each)} | sum(each, Tally()).to_json()
+        {"model": number, "documents": len(each), **sum(each, Tally()).to_json()}
         for number, each in sorted(tallies.items())
     ]
 

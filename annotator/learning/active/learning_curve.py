@@ -50,7 +50,8 @@ def draw_curve(run: JobRun) -> None:
     points = []
     for part in (examples[: len(examples) // share] for share in (8, 4, 2, 1)):
         if any(example.entities for example in part):
-            scores = fit_head(run, TrainingData(part, dev))[0].card.scores or {}
+            scores = fit_head(run, TrainingData(part, dev))[0].card.scores
+            assert scores is not None  # there is a dev set
             points.append((len(part), scores["strict"]["f1"] or 0))
     beyond = submitted(learnable(project)).count() - len(examples)  # work that the curve had no room for
     gains = [expected_gain(points, more) for more in (beyond, beyond + NEXT)]

@@ -1,7 +1,5 @@
 """One-span questions: choosing them, and summing up their batches."""
 
-from typing import Any
-
 from django.db.models import Exists, OuterRef, QuerySet
 
 from annotator.jobs import services as jobs
@@ -9,6 +7,7 @@ from annotator.jobs.models import Job
 from annotator.jobs.runner import JobRun
 from annotator.learning.active.feedback import slice_of_pool
 from annotator.learning.active.pool_scores import band_of, in_doubt, score_in_shards
+from annotator.learning.outputs import QuestionSetJson, QuestionVerdict
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member, Project
 from annotator.workflow.batches.create import check_feasible, open_batch
@@ -51,13 +50,14 @@ def question_batches(project: Project) -> QuerySet[Batch]:
     return project.batches.filter(kind=Batch.Kind.QUESTIONS)
 
 
-def show_questions(batch: Batch) -> dict[str, Any]:
+def show_questions(batch: Batch) -> QuestionSetJson:
     """Sum up a batch of questions. While a returned one is answered again, it counts as labelling."""
-    verdicts = [
-        {name: verdict.counts["spot_check"][name] for name in ("checked", "errors")}
-        | {"passed": not verdict.failed}
-        for verdict in batch.verdicts.order_by("round")
-    ]
+    verdicts = []
+    for verdict in batch.verdicts.order_by("round"):
+        check = verdict.counts["spot_check"]
+        verdicts.append(
+            QuestionVerdict(checked=check["checked"], errors=check["errors"], passed=not verdict.failed)
+        )
     return {
         "id": batch.pk,
         "state": Batch.State.LABELLING if batch.state == Batch.State.RETURNED else batch.state,

@@ -6,7 +6,7 @@ import time
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, cast
 
 from django.conf import settings
 from django.utils.translation import gettext_noop as _
@@ -30,6 +30,7 @@ from annotator.web.files import local_path
 from annotator.workflow.batches.near_gold import require_screened
 from extraction.errors import Refused
 from extraction.models.presets import parse_recipe
+from extraction.models.training.events import CurvePoint
 
 
 def start_retrain(
@@ -67,7 +68,16 @@ def _workroom(job_id: int) -> Path:
     return Path(settings.HOME, "training", str(job_id))
 
 
-def _prepare(run: JobRun, room: Path) -> dict[str, Any]:
+class _Plan(TypedDict):
+    """What every attempt at one retrain works from."""
+
+    snapshot: int
+    arguments: list[str]
+    relation_ids: dict[str, int]
+    work: float
+
+
+def _prepare(run: JobRun, room: Path) -> _Plan:
     plan = room / "plan.json"
     if not plan.exists():
         project, recipe = run.project, parse_recipe(run.params["recipe"])
@@ -84,7 +94,7 @@ def _prepare(run: JobRun, room: Path) -> dict[str, Any]:
             room, project, recipe, start_from=run.params["start_from"], joint=run.params["joint"]
         )
         relation_ids = {label.name: label.pk for label in label_set(project).relations}
-        stored = {
+        stored: _Plan = {
             "snapshot": snapshot.pk,
             "arguments": arguments,
             "relation_ids": relation_ids,
@@ -92,7 +102,7 @@ def _prepare(run: JobRun, room: Path) -> dict[str, Any]:
         }
         plan.with_suffix(".part").write_text(json.dumps(stored))
         plan.with_suffix(".part").replace(plan)
-    return dict(json.loads(plan.read_text()))
+    return cast(_Plan, json.loads(plan.read_text()))
 
 
 def retrain(run: JobRun) -> None:
@@ -100,13 +110,17 @@ def retrain(run: JobRun) -> None:
     room, started = _workroom(run.job.pk), time.monotonic()
     plan, out = _prepare(run, room), room / "model"
     shutil.rmtree(out, ignore_errors=True)
-    latest: dict[str, Any] = {"stage": "loading", "progress": 0}
+    stage, progress = "loading", 0.0
     with closing(events_of("train", [*plan["arguments"], f"--out={out}"])) as events:
         for event in events:
-            latest |= event
-            run.progress(latest["stage"], latest["progress"])
+            stage, progress = event.get("stage", stage), event.get("progress", progress)
+            run.progress(stage, progress)
             if "loss" in event:
-                run.plot({name: event[name] for name in ("step", "loss", "f1", "outside")})
+                run.plot(
+                    CurvePoint(
+                        step=event["step"], loss=event["loss"], f1=event["f1"], outside=event["outside"]
+                    )
+                )
     snapshot = run.project.snapshots.get(pk=plan["snapshot"])
     work = plan["work"] if run.job.attempt == 1 else 0  # the time of a resumed run says nothing about speed
     timing = {"seconds": round(time.monotonic() - started), "work": work}

@@ -9,15 +9,24 @@ import sys
 import tempfile
 import threading
 from collections.abc import Generator, Sequence
-from typing import IO, Any
+from typing import IO
 
 from django.utils.translation import gettext_noop as _
 
 from annotator.jobs.runner import Crashed
 from extraction.errors import Refused
+from extraction.models.training.events import CurvePoint
 
 _ERROR_NAME = re.compile(r"^[\w.]*(?:Error|Exception)\b", re.MULTILINE)
 LOW_PRIORITY = 10  # people who are labelling come first
+
+
+class PrintedEvent(CurvePoint, total=False):
+    """A line of `--events`: a `TrainingEvent`, or a comparison's progress or one of its rows."""
+
+    stage: str
+    progress: float
+    row: dict[str, str | float | None]
 
 
 def _forward(stream: IO[bytes], lines: "queue.Queue[bytes]") -> None:
@@ -26,7 +35,7 @@ def _forward(stream: IO[bytes], lines: "queue.Queue[bytes]") -> None:
     lines.put(b"")
 
 
-def events_of(name: str, arguments: Sequence[str]) -> Generator[dict[str, Any], None, None]:
+def events_of(name: str, arguments: Sequence[str]) -> Generator[PrintedEvent, None, None]:
     """Yield the trainer's events, and an empty one in each silent second. Closing the iterator kills it."""
     command = [sys.executable, "-P", "-m", "extraction", name, *arguments, "--events"]
     with (

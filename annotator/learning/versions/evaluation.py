@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from annotator.corpus.splits.training_data import dev_set, learnable
 from annotator.jobs.runner import JobRun
 from annotator.learning.models import Evaluation, ModelVersion
+from annotator.learning.outputs import MetaScore
 from annotator.learning.selectors import accepted
 from annotator.learning.versions.predictor import Predictor
 from annotator.prelabels.matcher import matcher_for
@@ -41,14 +42,18 @@ def predict_all(
     return found
 
 
-def _by_meta(dev: Sequence[Example], found: Sequence[Prediction]) -> list[dict[str, Any]]:
+def _by_meta(dev: Sequence[Example], found: Sequence[Prediction]) -> list[MetaScore]:
     groups: defaultdict[str, defaultdict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for index, example in enumerate(dev):
         for name, value in example.meta.items():
             groups[name][str(value)[:100]].append(index)
     return [
-        {"field": name, "value": value, "documents": len(members)}
-        | scores_of([dev[n] for n in members], [found[n] for n in members])["strict"]
+        {
+            "field": name,
+            "value": value,
+            "documents": len(members),
+            **scores_of([dev[n] for n in members], [found[n] for n in members])["strict"],
+        }
         for name, values in sorted(groups.items())
         if 1 < len(values) <= MAX_VALUES
         for value, members in sorted(values.items())

@@ -29,7 +29,7 @@ from annotator.workflow.models import Batch
 from extraction.formats import jsonl
 from extraction.models.card import ModelCard
 from extraction.models.inference.prediction import scores_of
-from extraction.quality.scores import Tally
+from extraction.quality.scores import Scores, Tally
 
 
 @transaction.atomic
@@ -89,11 +89,11 @@ def with_comparable_f1(project: Project) -> list[tuple[ModelVersion, float | Non
     return [(each, scores.get(each.number)) for each in versions]
 
 
-def _overall(scores: dict[str, Any]) -> float:
+def _overall(scores: Scores) -> float:
     """F1 over entities and relations together."""
     parts = (
-        Tally(*(scores[part][count] for count in ("matched", "found", "expected")))
-        for part in ("strict", "relations")
+        Tally(part["matched"], part["found"], part["expected"])
+        for part in (scores["strict"], scores["relations"])
     )
     return sum(parts, Tally()).f1 or 0
 

@@ -1,7 +1,7 @@
 """How each person works, and the ledger that they are paid by. A task counts once, however often it is revised."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
@@ -13,6 +13,7 @@ from django.utils import timezone
 from annotator.corpus.models import Annotation, Document, SpanAnswer
 from annotator.corpus.selectors import pages
 from annotator.projects.models import Project
+from annotator.quality.outputs import Amounts, LedgerRow, PersonReport
 from annotator.quality.reports.agreement import shared_documents
 from annotator.workflow.batches.gates import spot_check_counts
 from annotator.workflow.models import Task
@@ -129,26 +130,38 @@ def _work(
     return work
 
 
-def _ledger_row(name: str, own: Mapping[str, Any]) -> dict[str, Any]:
-    amounts = {stage: {unit: own[f"{stage}_{unit}"] for unit in UNITS} for stage in STAGES}
-    return {
-        "username": name,
-        **amounts,
-        "other_tasks": own["other_tasks"],
-        "hours": round(own["seconds"] / 3600, 3),
-    }
+def _ledger_row(name: str, own: Mapping[str, Any]) -> LedgerRow:
+    def amounts(stage: str) -> Amounts:
+        return Amounts(
+            documents=own[f"{stage}_documents"],
+            characters=own[f"{stage}_characters"],
+            entities=own[f"{stage}_entities"],
+        )
+
+    return LedgerRow(
+        username=name,
+        submitted=amounts("submitted"),
+        accepted=amounts("accepted"),
+        reworked=amounts("reworked"),
+        second_opinions=amounts("second_opinions"),
+        other_tasks=own["other_tasks"],
+        hours=round(own["seconds"] / 3600, 3),
+    )
 
 
-def ledger(project: Project, since: date | None = None, until: date | None = None) -> list[dict[str, Any]]:
+def ledger(project: Project, since: date | None = None, until: date | None = None) -> list[LedgerRow]:
     """Count each person's work. By the day of the submit, both ends included. People who have left are still listed."""
     return [_ledger_row(name, own) for name, own in sorted(_work(project, since, until).items())]
 
 
-def ledger_rows(rows: list[dict[str, Any]]) -> list[list[Any]]:
+def ledger_rows(rows: Sequence[Mapping[str, Any]]) -> list[list[Any]]:
     """Lay the ledger out as a table, with its heading."""
     stages = [f"{stage}_{unit}" for stage in STAGES for unit in UNITS]
     heading = ["username", *stages[: -len(UNITS)], "other_tasks", "hours", *stages[-len(UNITS) :]]
-    flat = (row | {f"{stage}_{unit}": row[stage][unit] for stage in STAGES for unit in UNITS} for row in rows)
+    flat = (
+        dict(row) | {f"{stage}_{unit}": row[stage][unit] for stage in STAGES for unit in UNITS}
+        for row in rows
+    )
     return [heading, *([row[name] for name in heading] for row in flat)]
 
 
@@ -161,13 +174,13 @@ def _agreement_by_person(project: Project) -> dict[str, Tally]:
     return tallies
 
 
-def people_report(project: Project) -> list[dict[str, Any]]:
+def people_report(project: Project) -> list[PersonReport]:
     """Measure each person's pace, pass rate, agreement and reliance on suggestions."""
     work, agreement = _work(project, None, None), _agreement_by_person(project)
     checked = {each["author"]: each for each in spot_check_counts(project.tasks.all())["authors"]}
     qualifications = dict(project.qualifications.values_list("user__username", "state"))
     roles = dict(project.members.values_list("user__username", "role"))
-    report = []
+    report: list[PersonReport] = []
     for name in sorted(work.keys() | roles.keys()):
         own, check = work[name], checked.get(name)
         known = project.tasks.filter(purpose=Task.Purpose.KNOWN, holder__username=name, state=Task.State.DONE)

@@ -1,7 +1,5 @@
 """What pilots say about the guideline, and whether regular batches may open."""
 
-from typing import Any
-
 from django.db import transaction
 from django.utils.translation import gettext_noop as _
 
@@ -10,12 +8,13 @@ from annotator.projects.access import require
 from annotator.projects.models import Member, Project
 from annotator.web.errors import Conflict
 from annotator.workflow.models import Batch, Verdict, Waiver
+from annotator.workflow.outputs import Agreement, PilotConclusion, PilotRound, PilotStatus
 
 # Fewer could agree by luck: so many entities, in so many documents; or many entities in a few long ones.
 FEWEST_ENTITIES, FEWEST_DOCUMENTS, ENOUGH_ENTITIES = 10, 5, 50
 
 
-def _conclusion(verdict: Verdict) -> str:
+def _conclusion(verdict: Verdict) -> PilotConclusion:
     agreement, options = verdict.counts["agreement"], verdict.batch.options
     if (f1 := agreement["f1"]) is None:
         return "empty"
@@ -25,21 +24,28 @@ def _conclusion(verdict: Verdict) -> str:
     return "passed" if min(agreement["entities"]) >= fewest else "too_small"
 
 
-def pilot_rounds(project: Project) -> list[dict[str, Any]]:
+def pilot_rounds(project: Project) -> list[PilotRound]:
     """List each pilot with its conclusion.
 
     A figure is stable if its whole interval clears the bar, or the pilot before it passed too.
     """
     verdicts = Verdict.objects.filter(batch__project=project, batch__kind=Batch.Kind.PILOT)
-    rounds: list[dict[str, Any]] = []
+    rounds: list[PilotRound] = []
     for verdict in verdicts.select_related("batch").order_by("id"):
-        agreement, conclusion = verdict.counts["agreement"], _conclusion(verdict)
-        sure = (
-            bool(agreement["interval"]) and agreement["interval"][0] >= verdict.batch.options.pilot_agreement
-        )
+        agreement: Agreement = verdict.counts["agreement"]
+        conclusion, interval = _conclusion(verdict), agreement["interval"]
+        sure = interval[0] >= verdict.batch.options.pilot_agreement if interval else False
         repeated = bool(rounds) and rounds[-1]["conclusion"] == "passed"
-        shown = {"batch": verdict.batch_id, "number": verdict.batch.number, "conclusion": conclusion}
-        rounds.append(shown | agreement | {"stable": conclusion == "passed" and (sure or repeated)})
+        stable = conclusion == "passed" and (sure or repeated)
+        rounds.append(
+            {
+                "batch": verdict.batch_id,
+                "number": verdict.batch.number,
+                "conclusion": conclusion,
+                **agreement,
+                "stable": stable,
+            }
+        )
     return rounds
 
 
@@ -48,7 +54,7 @@ def failed_pilots(project: Project) -> set[int]:
     return {each["batch"] for each in pilot_rounds(project) if each["conclusion"] != "passed"}
 
 
-def pilot_status(project: Project) -> dict[str, Any]:
+def pilot_status(project: Project) -> PilotStatus:
     """Say whether a pilot has passed or been waived."""
     rounds = pilot_rounds(project)
     passed = [each for each in rounds if each["conclusion"] == "passed"]

@@ -1,7 +1,6 @@
 """Batches, as the pages and the API show them."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
@@ -9,14 +8,28 @@ from annotator.corpus.models import Document
 from annotator.corpus.selectors import OPEN_SPLITS, visible
 from annotator.projects.models import Member, Project
 from annotator.workflow.batches.gates import round_counts, sample_size, share_of
-from annotator.workflow.models import Batch, Task
+from annotator.workflow.models import Batch, Task, Verdict
+from annotator.workflow.outputs import (
+    BatchJson,
+    Odds,
+    Override,
+    PassChance,
+    RoundCounts,
+    TaskCounts,
+    VerdictJson,
+)
 from annotator.workflow.visibility import kept_blind, reveal
 from extraction.quality.sampling import pass_chance
 
 ERROR_RATES = (0.02, 0.05, 0.10, 0.15)
 
 
-def show_batch(batch: Batch) -> dict[str, Any]:
+def _show_verdict(verdict: Verdict) -> VerdictJson:
+    counts: RoundCounts = verdict.counts
+    return {"round": verdict.round, "failed": verdict.failed, **counts}
+
+
+def show_batch(batch: Batch) -> BatchJson:
     """Write a batch as the API gives it.
 
     `agreement` and `spot_check` are those of the latest verdict, until the next round's checks start.
@@ -26,13 +39,22 @@ def show_batch(batch: Batch) -> dict[str, Any]:
     tasks = batch.round_tasks().aggregate(
         total=Count("id"), done=Count("id", filter=Q(state=Task.State.DONE))
     )
-    names = ("id", "number", "kind", "state", "size", "round", "due", "where")
-    shown = {name: getattr(batch, name) for name in names} | {
-        "tasks": tasks,
-        "verdicts": [{"round": v.round, "failed": v.failed} | v.counts for v in verdicts],
-        "override": batch.overrider and {"by": batch.overrider.username, "reason": batch.override_reason},
+    counts: RoundCounts = verdicts[-1].counts if judged else round_counts(batch)
+    overrider = batch.overrider
+    return {
+        "id": batch.pk,
+        "number": batch.number,
+        "kind": batch.kind,
+        "state": batch.state,
+        "size": batch.size,
+        "round": batch.round,
+        "due": batch.due,
+        "where": batch.where,
+        "tasks": TaskCounts(done=tasks["done"], total=tasks["total"]),
+        "verdicts": [_show_verdict(verdict) for verdict in verdicts],
+        "override": Override(by=overrider.username, reason=batch.override_reason) if overrider else None,
+        **counts,
     }
-    return shown | (verdicts[-1].counts if judged else round_counts(batch))
 
 
 def self_adjudicated(batch: Batch) -> int:
@@ -50,13 +72,15 @@ def _entities_a_document(project: Project) -> float:
     return round(sum(counts) / len(counts), 1) if any(counts) else 1
 
 
-def odds(project: Project, size: int, density: float | None = None) -> dict[str, Any]:
+def odds(project: Project, size: int, density: float | None = None) -> Odds:
     """Compute the chance that a regular batch of this size passes its spot check, at several true error rates."""
     options, density = project.options, density or _entities_a_document(project) or 1
     sample = min(sample_size(options, size), size - share_of(options.second_opinion_share, size))
     counts = {"entities": round(size * density), "checked": round(sample * density)}
     chances = [
-        {"error_rate": rate, "passes": pass_chance(**counts, error_rate=rate, limit=options.max_error_rate)}
+        PassChance(
+            error_rate=rate, passes=pass_chance(**counts, error_rate=rate, limit=options.max_error_rate)
+        )
         for rate in ERROR_RATES
     ]
     return {"size": size, "sample": sample, "entities_a_document": density, "chances": chances}

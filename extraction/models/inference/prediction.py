@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
-from extraction.quality.scores import score
+from extraction.quality.scores import Scores, score
 from extraction.spans import Answer, Example, Relation, Span
 
 
@@ -19,7 +18,7 @@ class Prediction:
         return Answer(self.entities, self.relations)
 
 
-def scores_of(examples: Sequence[Example], predictions: Sequence[Prediction]) -> dict[str, Any]:
+def scores_of(examples: Sequence[Example], predictions: Sequence[Prediction]) -> Scores:
     """Score predictions against their examples."""
     return score(
         examples,
