@@ -113,7 +113,7 @@ def retrain(admin, version):
     press(admin, "Retrain")
     expect(admin.get_by_text(f"Version {version} learned from")).to_be_visible(timeout=300_000)
     expect(admin.locator(".charts canvas")).to_have_count(3)
-    if admin.get_by_text("It is worse on dev").count():  # six random documents more can make it so
+    if admin.get_by_text("It scored worse on dev").count():  # six random documents more can make it so
         admin.get_by_role("link", name=f"Version {version}", exact=True).click()
         press(admin, "Make it serve")
     expect(admin.get_by_role("link", name="See the batch")).to_be_visible(timeout=120_000)

@@ -37,6 +37,7 @@ def test_the_index_rules_out_runs_without_the_word(solo, monkeypatch):
 
 
 def test_filters_and_paging(team):
+    team.admin.call("patch", "", {"settings": {"second_opinion_share": 0}})  # or the lead is kept blind
     team.lead.upload(
         [
             record | {"meta": {"来源": "报纸" if n else "网站", "page": n}}

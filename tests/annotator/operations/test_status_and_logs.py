@@ -17,6 +17,7 @@ from annotator.corpus.splits.model_input import take_snapshot
 from annotator.exchange.imports import pipeline
 from annotator.jobs import runner, services
 from annotator.jobs.models import Job
+from annotator.jobs.outputs import NoResult
 from annotator.jobs.registry import KINDS, JobKind
 from annotator.operations import retention
 from annotator.operations.backups.stored_files import stored_files
@@ -104,7 +105,9 @@ def test_an_outage_is_a_503_that_names_its_cause(solo, monkeypatch):
 @pytest.mark.django_db(transaction=True)
 def test_a_job_that_meets_an_outage_is_tried_again(solo, monkeypatch):
     monkeypatch.setattr(runner.time, "sleep", lambda seconds: None)
-    monkeypatch.setitem(KINDS, "test", JobKind("Test", failing(OSError(errno.ENOSPC, "full")), {}, ""))
+    monkeypatch.setitem(
+        KINDS, "test", JobKind("Test", failing(OSError(errno.ENOSPC, "full")), NoResult, {}, "")
+    )
     services.create(project=solo.project, kind="test")
     run_queued_jobs()
     job = Job.objects.get()

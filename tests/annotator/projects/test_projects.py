@@ -59,6 +59,7 @@ def test_a_label_in_use_goes_only_when_confirmed_or_merged(solo):
 
 
 def test_a_removed_member_leaves_their_work_and_frees_their_task(team):
+    team.admin.call("patch", "", {"settings": {"second_opinion_share": 0}})  # or the lead is kept blind
     team.lead.upload(records(2))
     team.lead.post("batches/", {"size": 2})
     held = team.a.submit(team.a.next())["next"]
