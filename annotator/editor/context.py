@@ -8,6 +8,7 @@ from django.db.models.functions import Left, Right
 
 from annotator.corpus.models import Document
 from annotator.corpus.selectors import visible
+from annotator.editor.shared_mentions import may_share
 from annotator.projects.labels import label_set
 from annotator.workflow.models import Assignment, Task
 from annotator.workflow.purposes import purpose_of
@@ -51,6 +52,7 @@ def show_task(start: StartingPoint, assignment: Assignment) -> dict[str, Any]:
     shown["stamp"] = str(task.project.stamp)  # an open page reads the labels again when it changes
     return shown | {
         "blind": purpose.stands_alone(task),
+        "shares_wordings": may_share(task),
         "draft": show_draft(assignment),
         "version": assignment.draft_version,
     }

@@ -39,6 +39,7 @@ class Work(AnswerJson, total=False):
     wordings: list[SharedWording]
     notes: list[CheckNote]
     hard_case: HardCaseNote
+    confirmed_relations: list[str]  # the editor's names for the suggested relations that were confirmed
 
 
 class WorkSent(Work, total=False):
@@ -105,6 +106,7 @@ class TaskJson(AnswerJson, PurposeExtras):
     reason: str
     document: TaskDocument
     blind: bool
+    shares_wordings: bool  # whether a submit's `wordings` become rules
     without_suggestions: Literal["dev", "blind"] | None
     draft: Work | None
     version: int

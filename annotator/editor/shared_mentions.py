@@ -10,12 +10,14 @@ from extraction.spans import Answer
 MAX_WORDING = 100
 
 
-def share_wordings(task: Task, answer: Answer, wordings: Sequence[dict[str, str]]) -> None:
-    """Add an annotator's wordings to the project's rules.
+def may_share(task: Task) -> bool:
+    """Say whether a task's wordings may become rules: not a blind opinion's, nor those of the dev or gold set."""
+    return not (purpose_of(task).stands_alone(task) or task.document.is_for_scoring)
 
-    Only what the answer itself marks, and nothing of the dev or gold set, which no rule may learn from.
-    """
-    if not wordings or purpose_of(task).stands_alone(task) or task.document.is_for_scoring:
+
+def share_wordings(task: Task, answer: Answer, wordings: Sequence[dict[str, str]]) -> None:
+    """Add an annotator's wordings to the project's rules, if the answer itself marks them."""
+    if not wordings or not may_share(task):
         return
     marked = {(task.document.text[span.start : span.end], span.label) for span in answer.entities}
     for text, label in marked & {(wording["text"], wording["label"]) for wording in wordings}:

@@ -123,6 +123,16 @@ def test_a_label_is_picked_once_and_tags_take_one_action(solo, editor):
     expect_tags(page, "青禾: LOC", "合肥: LOC")
 
 
+def test_what_follows_a_mark_leaves_it_alone(solo, editor):
+    page = editor(solo, "Qinghe left Hefei today")
+    mark(page, 0, 6, "1")
+    keys(page, "Control+Shift+ArrowRight", "1")
+    page.get_by_role("button", name="LOC").click()
+    select(page, 12, 17)
+    expect_tags(page, "Qinghe: ORG", "left: ORG", "Hefei: LOC")
+    expect(page.get_by_role("button", name="Ask")).to_have_count(0)
+
+
 def test_everything_works_without_a_mouse(solo, editor):
     change_label(solo, "LOC", {"attributes": [NEGATED]})
     solo.post("labels/", {"name": "位于", "kind": "relation", "heads": ["ORG"], "tails": ["LOC"]})

@@ -175,8 +175,12 @@ def test_a_disputed_relation_is_drawn_before_it_is_taken(team, editor):
 def test_a_suggested_relation_says_so_until_it_is_confirmed(solo, editor):
     page = editor(solo, *records(1, entities=RIGHT, relations=[{"head": 0, "tail": 1, "label": "位于"}]))
     expect(page.locator(".relation.suggested .tag")).to_have_text("位于 · suggestion")
-    keys(page, "Tab", "Tab", "Tab", "y")
+    with page.expect_response("**/draft/"):
+        keys(page, "Tab", "Tab", "Tab", "y")
+    page.reload()
     expect(page.locator(".relation:not(.suggested) .tag")).to_have_text("位于")
+    keys(page, *["Tab"] * 4)  # one too many
+    submit(page)
 
 
 def test_an_empty_editor_leads_to_the_import_and_the_batch_form_follows_the_kind(team, editor):

@@ -70,6 +70,7 @@ export function merged(theirs: Work, ours: Work, touched: Iterable<string>): Wor
     })),
     wordings: joined(theirs.wordings, ours.wordings, ({ text }) => text),
     notes: joined(theirs.notes, ours.notes, ({ start, end, tail }) => [start, end, tail]),
+    confirmed_relations: joined(theirs.confirmed_relations, ours.confirmed_relations, String),
     hard_case: ours.hard_case ?? theirs.hard_case,
   };
 }

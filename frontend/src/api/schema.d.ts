@@ -24,6 +24,7 @@ export interface TaskJson {
   reason: string;
   document: TaskDocument;
   blind: boolean;
+  shares_wordings: boolean;
   without_suggestions: ("dev" | "blind") | null;
   draft: Work | null;
   version: number;
@@ -96,6 +97,7 @@ export interface Work {
   wordings?: SharedWording[];
   notes?: CheckNote[];
   hard_case?: HardCaseNote;
+  confirmed_relations?: string[];
 }
 export interface SharedWording {
   text: string;

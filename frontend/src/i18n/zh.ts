@@ -81,7 +81,6 @@ export const zh = {
   "An entity cannot leave the text.": "实体不能超出文本。",
   "An entity needs at least one character.": "实体至少要有一个字。",
   "Pick an entity first.": "请先选中一个实体。",
-  "Other mentions labelled: {count}.": "已标注另外 {count} 处。",
   "All mentions": "全文同标",
   "No relation fits these two labels.": "没有适用于这两个标签的关系。",
   "No relation fits this entity and another.": "这个实体与其他实体之间没有适用的关系。",
@@ -174,4 +173,13 @@ export const zh = {
   "Loading…": "加载中…",
   "{key}, and now the label's digit.": "已按 {key}，请再按标签的数字。",
   "The same for a label with two keys: one after the other": "同上，用于有两个键的标签：依次按下",
+  "Other mentions labelled: {count}. Once you submit, it is suggested in other documents.":
+    "已标注另外 {count} 处。提交后，其他文本也会有这个预标注。",
+  "Other mentions labelled: {count}. It is not shared with other documents.":
+    "已标注另外 {count} 处，不会共享到其他文本。",
+  "Removed from this document: {count}.": "已从本文删除 {count} 处。",
+  "Reject all": "全文拒绝",
+  "Reject this suggestion everywhere in the document": "拒绝本文中所有相同的预标注",
+  "{relation} does not fit the labels of its ends. Change one of them, or delete it.":
+    "{relation} 与两端的标签不符，请修改其中之一，或删除它。",
 };

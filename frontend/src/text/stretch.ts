@@ -48,3 +48,13 @@ export function mentions(text: Offsets, wording: string): Stretch[] {
   }
   return found;
 }
+
+/** The next place between characters as people see them, so never inside a joined emoji or before an accent. */
+export function stepped(text: Offsets, from: number, by: 1 | -1): number {
+  const graphemes = new Intl.Segmenter().segment(text.text);
+  const inside = (at: number) =>
+    at > 0 && at < text.length && graphemes.containing(text.toUnit(at))?.index !== text.toUnit(at);
+  let to = from + by;
+  while (inside(to)) to += by;
+  return to;
+}

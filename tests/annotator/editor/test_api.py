@@ -115,6 +115,7 @@ def test_a_wording_is_shared_only_from_the_pool(solo, split, suggested):
     solo.upload(records(2))
     task = solo.next()
     Document.objects.filter(pk=task["document"]["id"]).update(split=split)
+    assert solo.next()["shares_wordings"] == bool(suggested)
     wordings = [{"text": "青禾", "label": "ORG"}, {"text": "位于", "label": "LOC"}]
     reply = solo.post(f"/tasks/{task['id']}/submit/", {"entities": RIGHT, "wordings": wordings})
     assert bare(reply["next"]["entities"]) == suggested

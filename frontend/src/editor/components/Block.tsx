@@ -26,7 +26,7 @@ function EntityMark({ editor, state, shown, piece, top }: Props & { piece: Piece
   const entity = shown.entities[index];
   if (!entity) return null;
   const head = shown.entities[state.linking ?? -1];
-  const active = state.active?.kind === "entity" && state.active.index === index;
+  const active = state.index === index;
   const names = classes(
     "entity",
     entity.change ??
@@ -95,13 +95,14 @@ function RelationMark({ state, shown, arc, top }: Props & { arc: Arc; top: numbe
   const lit =
     target &&
     (target.kind === "relation" ? [arc.index] : [relation.head, relation.tail]).includes(target.index);
-  const active = state.active?.kind === "relation" && state.active.index === arc.index;
+  const active = target?.kind === "relation" && target.index === arc.index;
   return (
     <div
       class={classes(
         "relation",
         relation.change ?? (state.suggestedRelation(relation) && "suggested"),
         !!lit && "lit",
+        !relation.change && state.misfit(relation) && "misfit",
         active && "active",
       )}
       data-relation={relation.change ? undefined : arc.index}
@@ -158,7 +159,8 @@ export function Block(props: Props) {
       </div>
       {layout && (
         <div class="marks">
-          {layout.pieces.map((piece) => (
+          {/* The shortest last, so that a nested entity's tint covers the one around it. */}
+          {layout.pieces.toReversed().map((piece) => (
             <EntityMark
               key={`${piece.index} ${piece.line} ${piece.left}`}
               {...props}

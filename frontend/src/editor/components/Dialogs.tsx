@@ -152,11 +152,11 @@ function Unsent({ editor, leave }: { editor: EditorState; leave: () => void }) {
   );
 }
 
-function Help() {
+function Help({ editor }: { editor: EditorState }) {
   return (
     <>
       <table>
-        {HELP.map(([keys, what]) => (
+        {HELP.filter(([[key]]) => key !== "Q" || !editor.config.solo).map(([keys, what]) => (
           <tr key={what}>
             <td class="nowrap">
               {keys.map((key) => (
@@ -192,7 +192,7 @@ function contents(editor: EditorState, dialog: Dialog): [title: string, body: Co
     case "guideline":
       return [t("Guideline"), <Guide key="guideline" editor={editor} />];
     case "help":
-      return [t("Keys"), <Help key="help" />];
+      return [t("Keys"), <Help key="help" editor={editor} />];
   }
 }
 

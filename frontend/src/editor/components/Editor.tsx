@@ -32,7 +32,7 @@ function LabelBar({ editor, state }: Props) {
         <Action
           key={name}
           editor={editor}
-          does={() => applyLabel(editor, state, name)}
+          does={() => applyLabel(editor, state, name, { clicked: true })}
           shortcut={key}
           title={description}
           class={key.startsWith(editor.firstKey) ? undefined : "faint"}
@@ -99,15 +99,15 @@ function Footer({ editor, state }: Props) {
       <p class={state.message ? "message" : "hint"} role="status">
         {state.message || instruction({ editor, state })}
       </p>
+      {editor.mayPutOff && !editor.config.solo && (
+        <Action editor={editor} does={() => openQuestion(editor, state)} shortcut="Q" class="quiet">
+          {t("Ask")}
+        </Action>
+      )}
       {editor.mayPutOff && (
-        <>
-          <Action editor={editor} does={() => openQuestion(editor, state)} shortcut="Q" class="quiet">
-            {t("Ask")}
-          </Action>
-          <Action editor={editor} does={() => editor.skip()} shortcut="S" once class="quiet">
-            {t("Skip")}
-          </Action>
-        </>
+        <Action editor={editor} does={() => editor.skip()} shortcut="S" once class="quiet">
+          {t("Skip")}
+        </Action>
       )}
       {task.done && !viewing && (
         <Action editor={editor} does={() => editor.resume()} class="quiet">

@@ -4,6 +4,7 @@ import type { Entity, Label, Precedents } from "../../api/types";
 import { t } from "../../i18n";
 import { openPalette, startLink } from "../input/commands";
 import { selected } from "../input/selection";
+import { labelMentions, rejectMentions } from "../state/mentions";
 import { Action } from "./Action";
 import { origin } from "./captions";
 import type { Props } from "./Editor";
@@ -82,9 +83,14 @@ function EntityTools({ editor, state, entity }: Props & { entity: Entity }) {
         </fieldset>
       ))}
       <div class="tools">
-        <Action editor={editor} does={() => state.applyToAll()} shortcut="A">
+        <Action editor={editor} does={() => labelMentions(state, editor.labels)} shortcut="A">
           {t("All mentions")}
         </Action>
+        {state.suggested(entity) && state.task.purpose !== "verify" && (
+          <Action editor={editor} does={() => rejectMentions(state)} shortcut="⇧N">
+            {t("Reject all")}
+          </Action>
+        )}
         {editor.labels.relations.length > 0 && (
           <Action editor={editor} does={() => startLink(editor, state)} shortcut="R">
             {t("Relation")}

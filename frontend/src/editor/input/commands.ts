@@ -6,21 +6,23 @@ import type { EditorState } from "../state/editorState";
 import type { TaskState } from "../state/taskState";
 import { placeCaret, selected } from "./selection";
 
-export function mark(editor: EditorState, state: TaskState, stretch: Stretch, label: string) {
+export function mark(state: TaskState, stretch: Stretch, label: string) {
   state.add(stretch, label);
   placeCaret(state.text, stretch.end);
-  if (editor.pen && state.active) state.active.byPen = true;
+  if (state.active) state.active.fresh = true;
 }
 
-/** Labels the selection; or else relabels the entity in hand; or else picks the label up, or puts it down. */
+/** Labels the selection; or else relabels the entity in hand; or else picks the label up, or puts it down.
+ * An entity that has just been marked is relabelled only by a key, and only without a pen: that mends a slip. */
 export function applyLabel(
   editor: EditorState,
   state: TaskState,
   name: string,
-  stretch = selected(state.text),
+  { stretch = selected(state.text), clicked = false } = {},
 ) {
-  if (stretch) mark(editor, state, stretch, name);
-  else if (state.entity && !state.target?.byPen) state.change(state.index, { label: name });
+  const spared = state.target?.fresh && (clicked || editor.pen);
+  if (stretch) mark(state, stretch, name);
+  else if (state.entity && !spared) state.change(state.index, { label: name });
   else editor.pen = editor.pen === name ? null : name;
 }
 
@@ -59,18 +61,18 @@ export function openPalette(editor: EditorState, state: TaskState) {
   const index = state.target?.kind === "relation" && !stretch ? state.target.index : -1;
   const relation = state.work.relations[index];
   if (relation) return link(editor, state, relation.head, relation.tail, index);
-  if (state.hovered) state.pick(state.index);
+  if (state.target === state.hovered) state.pick(state.index);
   const about = stretch ?? state.entity;
   editor.dialog = {
     kind: "palette",
     title: about ? state.wording(about) : t("Labels"),
     labels: editor.labels.entities,
-    choose: ({ name }) => applyLabel(editor, state, name, stretch),
+    choose: ({ name }) => applyLabel(editor, state, name, { stretch }),
   };
 }
 
 export function openQuestion(editor: EditorState, state: TaskState) {
-  if (editor.mayPutOff)
+  if (editor.mayPutOff && !editor.config.solo)
     editor.dialog = { kind: "question", about: selected(state.text) ?? state.entity ?? null };
 }
 

@@ -1,6 +1,7 @@
 /** The keyboard. COMMAND_KEYS in annotator/projects/labels.py keeps labels off the letters used here. */
 import type { Message } from "../../i18n";
 import type { EditorState } from "../state/editorState";
+import { labelMentions, rejectMentions } from "../state/mentions";
 import type { TaskState } from "../state/taskState";
 import { applyLabel, judge, link, mark, openPalette, openQuestion, startLink, submit } from "./commands";
 import { composing, keyOf } from "./keyNames";
@@ -13,6 +14,7 @@ export const HELP: [keys: string[], what: Message][] = [
   [["←", "→", "↑", "↓"], "Move the caret; with Shift, select; with Ctrl, by words"],
   [["Tab"], "Go to the next entity, doubtful ones first"],
   [["Y", "N"], "Confirm or reject a suggestion"],
+  [["Shift", "N"], "Reject this suggestion everywhere in the document"],
   [["Delete"], "Delete the entity or relation"],
   [["[", "]"], "Move the entity's start"],
   [["Shift", "←", "→"], "Move the entity's end"],
@@ -40,14 +42,15 @@ const MOVES: Record<string, [direction: string, by: string]> = {
 
 function move(state: TaskState, event: KeyboardEvent, [direction, by]: [string, string]) {
   const sideways = by === "character";
-  if (event.shiftKey && sideways && state.entity && getSelection()?.isCollapsed !== false) {
+  const byWords = sideways && (event.ctrlKey || event.altKey);
+  if (event.shiftKey && sideways && !byWords && state.entity && getSelection()?.isCollapsed !== false) {
     return state.nudge("end", direction === "right" ? 1 : -1);
   }
   const { entity } = state;
   state.pick(-1);
   if (entity) placeCaret(state.text, direction === "left" ? entity.start : entity.end);
-  if (entity && sideways) return;
-  moveCaret(state.text, event.shiftKey, direction, sideways && (event.ctrlKey || event.altKey) ? "word" : by);
+  if (entity && sideways && !event.shiftKey) return;
+  moveCaret(state.text, event.shiftKey, direction, byWords ? "word" : by);
 }
 
 function putDown(editor: EditorState, state: TaskState) {
@@ -61,7 +64,7 @@ function putDown(editor: EditorState, state: TaskState) {
 function space(editor: EditorState, state: TaskState): boolean {
   const stretch = selected(state.text);
   const proposed = state.disputes[state.dispute]?.options.findIndex((option) => option.proposed) ?? -1;
-  if (stretch && editor.pen) mark(editor, state, stretch, editor.pen);
+  if (stretch && editor.pen) mark(state, stretch, editor.pen);
   else if (proposed >= 0) state.take(state.dispute, proposed);
   else if (state.dispute >= 0) state.refuse("No option is proposed here. Press the number of the right one.");
   else return false;
@@ -85,7 +88,7 @@ function projectKey(editor: EditorState, state: TaskState, key: string): boolean
   return true;
 }
 
-function taskCommands(editor: EditorState, state: TaskState): Record<string, () => unknown> {
+function taskCommands(editor: EditorState, state: TaskState, shift: boolean): Record<string, () => unknown> {
   const remove = () => state.target && state.remove(state.target);
   return {
     Enter: () =>
@@ -96,10 +99,10 @@ function taskCommands(editor: EditorState, state: TaskState): Record<string, () 
     "[": () => state.nudge("start", -1),
     "]": () => state.nudge("start", 1),
     "/": () => openPalette(editor, state),
-    a: () => state.applyToAll(),
+    a: () => labelMentions(state, editor.labels),
     r: () => startLink(editor, state),
     y: () => judge(editor, state, true),
-    n: () => judge(editor, state, false),
+    n: () => (shift && state.task.purpose !== "verify" ? rejectMentions(state) : judge(editor, state, false)),
     s: () => editor.skip(),
     q: () => openQuestion(editor, state),
     h: () =>
@@ -133,7 +136,9 @@ function press(editor: EditorState, event: KeyboardEvent): boolean {
   }
   if (state && key === "Tab") {
     getSelection()?.removeAllRanges();
-    return state.visit(event.shiftKey ? -1 : 1);
+    // A Tab too many must not land on a button, which Enter would then press. Shift+Tab leads to those.
+    const leaving = event.shiftKey && !state.active;
+    return state.visit(event.shiftKey ? -1 : 1) || !leaving;
   }
   if (event.repeat && key !== "[" && key !== "]") return false; // a held Enter would submit unread documents
   if (key === "?" || key === "g") editor.dialog = { kind: key === "g" ? "guideline" : "help" };
@@ -142,7 +147,7 @@ function press(editor: EditorState, event: KeyboardEvent): boolean {
   else if (!state) return false;
   else if (key === " ") return space(editor, state);
   else {
-    const command = taskCommands(editor, state)[key];
+    const command = taskCommands(editor, state, event.shiftKey)[key];
     command?.();
     return !!command || (key.length === 1 && projectKey(editor, state, key));
   }

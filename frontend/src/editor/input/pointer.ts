@@ -84,7 +84,7 @@ function textDrag(editor: EditorState, state: TaskState): Gesture {
   return {
     end(event) {
       const stretch = selected(state.text);
-      if (stretch && editor.pen) mark(editor, state, stretch, editor.pen);
+      if (stretch && editor.pen) mark(state, stretch, editor.pen);
       else click(editor, state, stretch ? null : pickAt(state, event));
     },
   };

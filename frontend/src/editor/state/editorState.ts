@@ -192,6 +192,9 @@ export class EditorState implements TaskContext {
       this.problem = this.explain(error);
       this.saver?.abandon();
       await this.next();
+    } else if (error.code === "relation_ends") {
+      await this.readLabels(this.config.stamp);
+      this.state?.pickMisfit();
     } else if (error.status === 400) await this.readLabels(this.config.stamp);
     this.redraw();
   }

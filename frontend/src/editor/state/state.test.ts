@@ -2,6 +2,7 @@ import { describe, expect, test, vi } from "vitest";
 import type { Config, Entity, Label, Task } from "../../api/types";
 import { corrections, difference, samePlace } from "./difference";
 import { Labels } from "./labels";
+import { labelMentions, rejectMentions } from "./mentions";
 import { TaskState } from "./taskState";
 
 vi.mock("../../i18n", () => ({ t: (message: string) => message }));
@@ -12,6 +13,15 @@ const NUM: Entity = { start: 6, end: 7, label: "NUM" };
 const link = (tail: number) => ({ head: 0, tail, label: "in" });
 const negation = { name: "否定", choices: ["是", "否"], default: "否", key: "" };
 
+const labels = new Labels([
+  ...["ORG", "LOC", "NUM"].map((name) => ({
+    name,
+    kind: "entity",
+    attributes: name === "NUM" ? [negation] : [],
+  })),
+  { name: "in", kind: "relation", attributes: [], heads: ["ORG"], tails: ["LOC"] },
+] as Label[]);
+
 function open(changes: Partial<Task> = {}, { allowOverlaps = true, editable = true } = {}) {
   const task = {
     purpose: "label",
@@ -20,15 +30,10 @@ function open(changes: Partial<Task> = {}, { allowOverlaps = true, editable = tr
     relations: [],
     ...changes,
   };
-  const labels = ["ORG", "LOC", "NUM"].map((name) => ({
-    name,
-    kind: "entity",
-    attributes: name === "NUM" ? [negation] : [],
-  }));
   const config = { allowOverlaps, band: [0.4, 0.7] } as Config;
-  return new TaskState(task as Task, null, {
+  return new TaskState(task as Task, changes.draft ?? null, {
     config,
-    labels: new Labels(labels as Label[]),
+    labels,
     editable,
     edited() {},
   });
@@ -84,6 +89,69 @@ describe("a task's state", () => {
     const state = open({ purpose: "check", entities: [NUM] });
     state.change(0, { attributes: { 否定: "否" } });
     expect(corrections(state.origin, state.work)).toEqual([]);
+  });
+});
+
+describe("surprises", () => {
+  const written = (text: string) => ({ document: { id: 1, text, meta: {} } });
+  const washington = written("华盛顿说，华盛顿不会去上海。后来华盛顿走了。");
+  const places = (source?: string) =>
+    [0, 5, 16].map((start) => ({ start, end: start + 3, label: "LOC", source }));
+
+  test.each([
+    ["rules", true, "Once you submit"],
+    [undefined, false, "not shared"],
+  ])("A relabels the mentions that %s marked, and says whether it shares them", (source, shares, said) => {
+    const state = open({ ...washington, entities: places(source), shares_wordings: shares });
+    state.change(0, { label: "ORG" });
+    labelMentions(state, labels);
+    expect(state.work.entities).toEqual(places().map((place) => ({ ...place, label: "ORG" })));
+    expect(state.work.wordings).toEqual(shares ? [{ text: "华盛顿", label: "ORG" }] : []);
+    expect(state.message).toMatch(said);
+  });
+
+  test("a suggestion is rejected everywhere, but not where it was confirmed", () => {
+    const state = open({ ...washington, entities: places("rules") });
+    state.change(2, {});
+    state.pick(0);
+    rejectMentions(state);
+    expect(state.work.entities.map(({ start }) => start)).toEqual([16]);
+  });
+
+  test("a relabelled end names the relation that no longer fits, unless the task came so", () => {
+    const state = open({ entities: [ORG, LOC, NUM], relations: [link(2), link(1)] });
+    expect(state.warnOfMisfit()).toBe(-1);
+    state.change(1, { label: "ORG" });
+    expect(state.message).toMatch("does not fit");
+    state.pickMisfit();
+    expect(state.active).toEqual({ kind: "relation", index: 1 });
+  });
+
+  test("a pointer that rests on a tag takes no keys from a picked entity", () => {
+    const state = open({ entities: [ORG, LOC] });
+    state.pick(0);
+    state.hovered = { kind: "entity", index: 1 };
+    expect(state.entity).toEqual(ORG);
+  });
+
+  test("an edge passes over a joined emoji in one step", () => {
+    const state = open({ ...written("青禾👩\u200d🔬在"), entities: [ORG] });
+    state.pick(0);
+    state.nudge("end", 1);
+    expect(state.entity?.end).toBe(5);
+    state.nudge("end", -1);
+    expect(state.entity?.end).toBe(2);
+  });
+
+  test("a confirmed relation stays so in the draft", () => {
+    const task = {
+      entities: [ORG, LOC].map((entity) => ({ ...entity, source: "model" })),
+      relations: [link(1)],
+    };
+    const state = open(task);
+    expect(state.suggestedRelation(link(1))).toBe(true);
+    state.confirmRelation(link(1));
+    expect(open({ ...task, draft: state.work }).suggestedRelation(link(1))).toBe(false);
   });
 });
 

@@ -3,8 +3,17 @@ import { sameMarks } from "../../api/merge";
 import type { Attribute, Config, Entity, Relation, Task, Work } from "../../api/types";
 import { type Message, t } from "../../i18n";
 import { Offsets } from "../../text/offsets";
-import { mentions, overlaps, type Stretch, trimmed } from "../../text/stretch";
-import { confirmed, placeOf, relationKey, replaced, withEntity, without, withRelation } from "./answers";
+import { overlaps, type Stretch, stepped, trimmed } from "../../text/stretch";
+import {
+  confirmed,
+  placeOf,
+  relationKey,
+  replaced,
+  same,
+  withEntity,
+  without,
+  withRelation,
+} from "./answers";
 import { changesOtherLabels } from "./difference";
 import { type Dispute, disputesOf } from "./disputes";
 import type { Labels } from "./labels";
@@ -14,8 +23,8 @@ export type Edge = "start" | "end";
 export interface Pick {
   kind: "entity" | "relation";
   index: number;
-  /** The pen has just marked it, so the next label key changes the pen and not this entity. */
-  byPen?: boolean;
+  /** It is in hand only because it has just been marked, so the next click on a label is about what comes next. */
+  fresh?: boolean;
 }
 
 interface Step {
@@ -38,7 +47,7 @@ export class TaskState {
   /** What the task started from, before any draft. */
   readonly origin: Work;
   active: Pick | null = null;
-  /** The tag under the mouse, which keys act on without a click. */
+  /** The tag under the mouse, which keys act on unless something else was picked. */
   hovered: Pick | null = null;
   /** The entity from which a relation is being drawn. */
   linking: number | null = null;
@@ -48,8 +57,8 @@ export class TaskState {
   private future: Step[] = [];
   /** Where the doubtful suggestions started. They keep their turn after being confirmed. */
   private readonly early: Set<number>;
-  /** The relations that came with suggested entities, until they are confirmed. They carry no source. */
-  private readonly unconfirmed: Set<string>;
+  /** The relations that came with suggested entities. They carry no source. */
+  private readonly offered: Set<string>;
 
   constructor(
     readonly task: Task,
@@ -68,7 +77,7 @@ export class TaskState {
     const offered = task.relations.filter(({ head, tail }) =>
       [head, tail].every((end) => this.suggested(task.entities[end] as Entity)),
     );
-    this.unconfirmed = new Set(offered.map((relation) => relationKey(task, relation)));
+    this.offered = new Set(offered.map((relation) => relationKey(task, relation)));
     if (task.purpose === "verify" || task.purpose === "backfill") this.toNextSuggestion();
   }
 
@@ -91,7 +100,7 @@ export class TaskState {
   }
 
   get target(): Pick | null {
-    return this.hovered ?? this.active;
+    return this.active && !this.active.fresh ? this.active : (this.hovered ?? this.active);
   }
 
   /** The place of the entity that keys act on, or -1. */
@@ -113,11 +122,55 @@ export class TaskState {
   }
 
   suggestedRelation(relation: Relation): boolean {
-    return !this.task.done && this.unconfirmed.has(relationKey(this.work, relation));
+    const key = relationKey(this.work, relation);
+    return !this.task.done && this.offered.has(key) && !this.work.confirmed_relations?.includes(key);
+  }
+
+  /** The work with this relation as a person's own. A draft keeps that. */
+  private confirming(relation: Relation): Work {
+    const { work } = this;
+    if (!this.suggestedRelation(relation)) return work;
+    return {
+      ...work,
+      confirmed_relations: [...(work.confirmed_relations ?? []), relationKey(work, relation)],
+    };
   }
 
   confirmRelation(relation: Relation) {
-    this.unconfirmed.delete(relationKey(this.work, relation));
+    this.edit(this.confirming(relation));
+  }
+
+  /** Whether its ends have labels that it does not allow. One that the task came with may stay. */
+  misfit(relation: Relation): boolean {
+    const ends = ({ entities }: Work, { head, tail }: Relation) => [entities[head], entities[tail]] as const;
+    const [head, tail] = ends(this.work, relation);
+    if (!head || !tail || this.around.labels.fitting(head, tail).some(({ name }) => name === relation.label))
+      return false;
+    return !this.origin.relations.some((old) => {
+      const [from, to] = ends(this.origin, old);
+      return old.label === relation.label && from && to && same(from, head) && same(to, tail);
+    });
+  }
+
+  /** Names the first such relation, and gives its place or -1. */
+  warnOfMisfit(): number {
+    const index = this.work.relations.findIndex((relation) => this.misfit(relation));
+    const relation = this.work.relations[index];
+    if (relation)
+      this.message = t("{relation} does not fit the labels of its ends. Change one of them, or delete it.", {
+        relation: this.triple(relation),
+      });
+    return index;
+  }
+
+  pickMisfit() {
+    const index = this.warnOfMisfit();
+    if (index >= 0) [this.active, this.hovered] = [{ kind: "relation", index }, null];
+  }
+
+  triple({ head, tail, label }: Relation): string {
+    const [from, to] = [head, tail].map((end) => this.wording(this.work.entities[end] as Entity));
+    return `${from} → ${to} · ${label}`;
   }
 
   doubtful({ confidence }: Entity): boolean {
@@ -208,8 +261,10 @@ export class TaskState {
     if (!old) return;
     const entity = this.around.labels.completed({ ...confirmed(old), ...changes });
     const moved = placeOf(this.work, entity) !== index;
-    if ((!moved || this.fits(entity, index)) && this.edit(replaced(this.work, index, entity)))
+    if ((!moved || this.fits(entity, index)) && this.edit(replaced(this.work, index, entity))) {
       this.pick(index);
+      this.warnOfMisfit();
+    }
   }
 
   moveEdge(index: number, edge: Edge, to: number) {
@@ -224,9 +279,10 @@ export class TaskState {
   /** By one character, passing over blanks. */
   nudge(edge: Edge, by: 1 | -1) {
     if (!this.entity) return;
-    let to = this.entity[edge] + by;
+    let to = stepped(this.text, this.entity[edge], by);
     const inner = edge === "end" ? -1 : 0;
-    while (to + inner >= 0 && /^\s$/.test(this.text.slice(to + inner, to + inner + 1))) to += by;
+    while (to + inner >= 0 && /^\s$/.test(this.text.slice(to + inner, to + inner + 1)))
+      to = stepped(this.text, to, by);
     this.moveEdge(this.index, edge, to);
   }
 
@@ -248,24 +304,10 @@ export class TaskState {
     this.change(this.index, { attributes: { ...this.entity?.attributes, [name]: value ?? following } });
   }
 
-  /** Labels the wording wherever it stands free. The submit offers it to the rest of the project. */
-  applyToAll() {
-    const { entity, index, work } = this;
-    if (!entity) return void this.refuse("Pick an entity first.");
-    const [text, label] = [this.wording(entity), entity.label];
-    const added = mentions(this.text, text)
-      .filter((place) => !work.entities.some((other) => overlaps(other, place)))
-      .map((place) => this.around.labels.completed({ ...place, label }));
-    const entities = [...work.entities.with(index, confirmed(entity)), ...added];
-    if (!this.edit({ ...work, entities, wordings: [...(work.wordings ?? []), { text, label }] })) return;
-    this.message = t("Other mentions labelled: {count}.", { count: added.length });
-  }
-
   relate(relation: Relation, instead = -1) {
     const relations = this.work.relations.filter((_relation, at) => at !== instead);
     this.linking = null;
-    this.confirmRelation(relation);
-    if (this.edit(withRelation({ ...this.work, relations }, relation))) {
+    if (this.edit(withRelation({ ...this.confirming(relation), relations }, relation))) {
       this.pick(this.work.relations.length > relations.length ? relations.length : -1, "relation");
     }
   }
@@ -294,7 +336,7 @@ export class TaskState {
     return head !== tail && labels.fitting(head, tail).length + labels.fitting(tail, head).length > 0;
   }
 
-  /** False past either end, where the browser's own Tab takes over. */
+  /** Past either end nothing is picked, and it gives false. */
   visit(by: 1 | -1): boolean {
     const stops = this.stops();
     const to =
