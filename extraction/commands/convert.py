@@ -23,6 +23,9 @@ def add_reading_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--whole", action="store_true", help="a text file is one document, not one a line")
     parser.add_argument("--code-points", action="store_true", help="doccano's offsets are not UTF-16 units")
     parser.add_argument("--ends-included", action="store_true", help="an end is the entity's last character")
+    parser.add_argument(
+        "--tag-columns", default="", help="with a token a line, the columns to read, such as 2,3"
+    )
     parser.add_argument("--tags", default="", help="the names of numbered tags, such as O,B-PER,I-PER")
     parser.add_argument("--skip-bad", action="store_true", help="take the good lines of a file with bad ones")
 

@@ -14,7 +14,9 @@ from extraction.formats import (
     conll,
     doccano,
     entity_table,
+    gzipped,
     huggingface,
+    inline,
     jsonl,
     label_studio,
     office,
@@ -24,6 +26,7 @@ from extraction.formats import (
     spo,
     table,
     text,
+    token_lists,
     uie,
 )
 from extraction.formats.base import Format, Row, Writer
@@ -86,6 +89,8 @@ def _refuse_impostors(source: Source) -> None:
 
 def reader_for(source: Source, name: str = "") -> Format:
     """Choose a file's reader. A name given for an archive is meant for its members."""
+    if gzipped.recognise(source):
+        return Format("gzip", "gzip", read=partial(gzipped.read, partial(_rows, name=name)))
     _refuse_impostors(source)
     found = next((f for f in _BY_BYTES if f.recognise and f.recognise(source)), None)
     if name and name != _ZIP.name:
@@ -109,7 +114,11 @@ _ZIP = Format("zip", "ZIP", archive.recognise, partial(archive.read, reader_for)
 # In the order in which they are tried: the particular before the general.
 _BY_BYTES = [table.XLSX, office.DOCX, office.PDF, _ZIP]
 _JSON = [spacy, spo, uie, label_studio, prodigy, huggingface, spert, cmeee, doccano, cluener, jsonl]
-_BY_TEXT = [*(module.FORMAT for module in [*_JSON, brat, conll, entity_table]), table.CSV, text.FORMAT]
+_BY_TEXT = [
+    *(module.FORMAT for module in [*_JSON, token_lists, inline, brat, conll, entity_table]),
+    table.CSV,
+    text.FORMAT,
+]
 FORMATS = {found.name: found for found in sorted([*_BY_BYTES, *_BY_TEXT], key=lambda found: found.name)}
 WRITERS = {
     found.name: found
@@ -135,11 +144,16 @@ def writer_for(name: str) -> Writer:
     return cast(Writer, _named(name, WRITERS).write)
 
 
+def _rows(source: Source, name: str) -> Iterator[Row]:
+    found = reader_for(source, name)
+    if found.name in FORMATS:
+        source.seen["format"] = found.name
+    return found.read(source) if found.read else iter(())
+
+
 def read(source: Source, name: str = "") -> Iterator[Row]:
     """Yield every row of the file. Afterwards `source.seen` and `source.notes` say how it was read."""
-    found = reader_for(source, name)
-    source.seen["format"] = found.name
-    return watched(found.read(source) if found.read else (), source.notes)
+    return watched(_rows(source, name), source.notes)
 
 
 class BadLines:

@@ -4,6 +4,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from difflib import SequenceMatcher
 from functools import partial
 from io import FileIO
 from pathlib import Path, PurePosixPath
@@ -11,7 +12,7 @@ from typing import IO
 from zipfile import ZipInfo
 
 from extraction.errors import Refused, gettext_noop
-from extraction.formats import brat, doccano
+from extraction.formats import brat, doccano, inline, token_lists
 from extraction.formats.base import Format, Row, merged, pooled, signed
 from extraction.formats.losses import detailed
 from extraction.formats.source import Source
@@ -31,6 +32,7 @@ _BESIDE = {
     "config.xml",
     brat.NAMES_FILE,
 }
+_FEW = 30  # files, among which pairs of sentences and tags are sought
 _JUNK = {"__macosx", "thumbs.db", "desktop.ini"}
 
 
@@ -63,7 +65,7 @@ def _data_files(source: Source, members: Openers) -> Iterator[str]:
         path = PurePosixPath(name.lower())
         if any(part in _JUNK or (part.startswith((".", "~$")) and part != "..") for part in path.parts):
             continue
-        paired = path.suffix == ".txt" and f"{name[:-4]}.ann" in members
+        paired = path.suffix == ".txt" and (f"{name[:-4]}.ann" in members or f"{name}.ann" in members)
         if path.suffix == ".ann" or not (
             path.suffix == ".conf" or {path.name, path.stem} & _BESIDE or paired
         ):
@@ -81,6 +83,22 @@ class _Archive:
         self.brat_names = {}
         if found := next((name for name in members if PurePosixPath(name).name == brat.NAMES_FILE), None):
             self.brat_names = brat.read_names(self._unpack(found))
+        self.sentences = dict(self._tag_files()) if len(self.names) <= _FEW else {}
+        self.names = [name for name in self.names if name not in self.sentences.values()]
+
+    def _tag_files(self) -> Iterator[tuple[str, str]]:
+        """Each file of tags alone, with the file of its sentences."""
+        for name in self.names:
+            with suppress(Refused):  # whatever is no text
+                if token_lists.is_tag_file(tags := self._unpack(name)):
+                    others = [other for other in self.names if other != name]
+                    for other in sorted(
+                        others, key=lambda other: -SequenceMatcher(None, name, other).ratio()
+                    ):
+                        tokens = self._unpack(other, "text")
+                        if not token_lists.is_tag_file(tokens) and token_lists.fits(tokens, tags):
+                            yield name, other
+                            break
 
     def _unpack(self, name: str, slot: str = "member") -> Source:
         """Under a name of our own, so that a member's name never reaches the file system."""
@@ -92,8 +110,12 @@ class _Archive:
 
     def _read(self, name: str) -> Iterator[Row]:
         member = self._unpack(name)
-        if member.suffix == ".ann" and (text := f"{name[:-4]}.txt") in self.members:
-            yield from brat.read_pair(self._unpack(text, "text"), member, self.brat_names)
+        if name in self.sentences:
+            yield from token_lists.read_pair(self._unpack(self.sentences[name], "text"), member)
+            return
+        texts = [text for text in (f"{name[:-4]}.txt", name[:-4]) if text in self.members]
+        if member.suffix == ".ann" and texts and not inline.recognise(member):  # YEDDA uses that suffix too
+            yield from brat.read_pair(self._unpack(texts[0], "text"), member, self.brat_names)
             return
         found = self.choose(member)
         if found.name == "zip" or not found.read:

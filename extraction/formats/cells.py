@@ -1,13 +1,17 @@
 """The rows of a CSV, TSV or XLSX file, as strings."""
 
+import ast
 import csv
 import re
 import warnings
 from collections import Counter, deque
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime, time
 from itertools import islice
 from typing import Any
+
+import orjson
 
 from extraction.errors import Refused, gettext_noop
 from extraction.formats.losses import detailed
@@ -25,6 +29,20 @@ csv.field_size_limit(MAX_LINE)
 def is_workbook(source: Source) -> bool:
     """Say whether the source is an Excel workbook."""
     return has_member(source, "xl/workbook.xml")
+
+
+def written_value(cell: str) -> Any:
+    """Read a list or an object that a cell spells out, in JSON or as pandas writes it. None if it holds neither."""
+    if (cell := cell.strip()).startswith(("[", "{")) and cell.endswith(("]", "}")):
+        with suppress(orjson.JSONDecodeError):
+            return orjson.loads(cell)
+        with (
+            suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError),
+            warnings.catch_warnings(action="ignore"),
+        ):
+            # NumPy puts no commas between strings, and Python would join them. Through JSON, tuples become lists.
+            return orjson.loads(orjson.dumps(ast.literal_eval(re.sub(r"(?<=[^\s,\[]')\s+'", ", '", cell))))
+    return None
 
 
 def delimiter_of(source: Source) -> str:

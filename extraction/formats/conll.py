@@ -1,116 +1,115 @@
-"""The CoNLL family: a token and its tag a line, and a blank line after each sentence."""
+"""The CoNLL family: a token and its tags a line, and a blank line or a new number after each sentence."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
+from itertools import chain, dropwhile
 
 from extraction.errors import Refused, gettext_noop
 from extraction.formats.base import Format, Row, attempt
-from extraction.formats.losses import holding
+from extraction.formats.conll_layout import COMMENT, WITH_POSITION, Layout, layout_of
+from extraction.formats.losses import detailed, holding
 from extraction.formats.source import Source
-from extraction.formats.tokens import TAG, join_tokens, locate_tokens, tagged_spans, tokens_and_tags
+from extraction.formats.tag_spelling import BARE, PREFIX, standard_tag, standard_tags
+from extraction.formats.tokens import join_tokens, layered_spans, locate_tokens, tagged_spans, tokens_and_tags
+from extraction.formats.unread import TAG_COLUMNS
 from extraction.records import MAX_TEXT, check_text
 from extraction.spans import Answer, Example
 from extraction.tags import Scheme
-from extraction.text import UNSPACED
 
 _ = gettext_noop
-_COMMENT = re.compile(r"# *[\w. ]+ = |# new(doc|par)\b")
-_WITH_POSITION = re.compile(r"(\ufffd+|.)\d+")
 _BLANK = re.compile(r"\s")
-_UNSPACED = re.compile(f"[{UNSPACED}]")
+_SUFFIXES = (".conll", ".bio", ".bmes", ".bioes", ".iob", ".iob2")
 
 
 @dataclass
 class _Sentence:
     line: int = 0
-    rows: list[tuple[int, list[str]]] = field(default_factory=list)
+    rows: list[list[str]] = field(default_factory=list)
+    bad: list[Refused] = field(default_factory=list)
     text: str = ""  # from a "# text = " comment
 
 
-@dataclass(frozen=True)
-class _Layout:
-    token: int = 0
-    tag: int = -1
-    positions: bool = False  # Weibo appends to each character its position in the word
-    characters: bool = False  # one character a line, blanks included, so nothing stands between tokens
-    crowd: bool = False  # a column an annotator, with ? from those who did not label the sentence
-
-
-def _columns(line: str) -> list[str]:
-    # Not str.split(): the token itself may be a blank or U+3000.
-    line = line.rstrip(" \t")
-    if "\t" in line:
-        first, *rest = line.split("\t")
-        return [first.strip(" ") or " ", *(column.strip(" ") for column in rest)]
-    columns = [column for column in line.split(" ") if column]
-    return [" ", *columns] if line.startswith(" ") and len(columns) == 1 else columns
-
-
-def _is_token_line(line: str) -> bool:
-    return bool(line.strip()) and not line.startswith("-DOCSTART-") and not _COMMENT.match(line)
-
-
-def _tagged(rows: Sequence[list[str]], column: int) -> int:
-    return sum(len(row) > max(column, 1) and bool(TAG.fullmatch(row[column])) for row in rows)
-
-
-def _is_crowd_row(row: list[str]) -> bool:
-    return len(row) > 2 and all(tag == "?" or TAG.fullmatch(tag) for tag in row[1:])
-
-
-def _layout(source: Source) -> _Layout:
-    rows = [_columns(line) for line in source.head if _is_token_line(line)]
-    if rows and all(row[0].isdigit() for row in rows) and _tagged(rows, 2) > len(rows) / 2:
-        return _Layout(token=1, tag=2)  # Universal NER
-    tokens = [row[0] for row in rows]
-    chinese = bool(_UNSPACED.search("".join(tokens)))
-    positions = chinese and all(_WITH_POSITION.fullmatch(token) for token in tokens)
-    crowd = any("?" in row[1:] for row in rows) and sum(map(_is_crowd_row, rows)) > len(rows) / 2
-    characters = positions or (chinese and all(len(token) == 1 for token in tokens))
-    return _Layout(positions=positions, characters=characters, crowd=crowd)
-
-
 def recognise(source: Source) -> bool:
-    """Say whether the source holds a token and its tag a line."""
-    rows = [_columns(line) for line in source.head if _is_token_line(line)]
-    named = source.name.lower().endswith((".conll", ".bio", ".bmes", ".bioes", ".iob", ".iob2"))
-    layout = _layout(source)
-    return named or layout.crowd or _tagged(rows, layout.tag) > len(rows) / 2
+    """Say whether the source holds a token and its tags a line."""
+    return source.suffix in _SUFFIXES or layout_of(source) is not None
 
 
-def _sentences(source: Source) -> Iterator[_Sentence]:
-    sentence = _Sentence()
-    for number, line in chain(source.lines(), [(0, "")]):
-        if _is_token_line(line):
+def _is_tagged(layout: Layout, row: list[str]) -> bool:
+    if layout.crowd:
+        return len(row) == layout.width and all(tag == "?" or standard_tag(tag, PREFIX) for tag in row[1:])
+    return all(standard_tag(row[column], spelling) for column, spelling in layout.tags.items())
+
+
+def _is_comment(layout: Layout, line: str, row: list[str]) -> bool:
+    """A # may also be a token. Where any word could be a tag, only an O proves that."""
+    if COMMENT.match(line) or (line[0] == "#" and not _is_tagged(layout, row)):
+        return True
+    return row[0] == "#" and (layout.numbered or (BARE in layout.tags.values() and "O" not in row))
+
+
+def _lines(source: Source, layout: Layout) -> Iterator[tuple[int, str]]:
+    """The lines below the header, and a blank one."""
+    lines = source.lines()
+    if layout.header:
+        lines = dropwhile(lambda item: layout.cut(item[1]) != layout.header, lines)
+    return chain(lines, [(0, "")])
+
+
+def _sentences(source: Source, layout: Layout) -> Iterator[_Sentence]:
+    sentence, names = _Sentence(), dict.fromkeys(layout.sentence, "")
+    for number, line in _lines(source, layout):
+        cells = layout.cut(line) if line.strip() and not line.startswith("-DOCSTART-") else []
+        row = layout.fitted(cells) if any(cells) else []
+        if row and (cells == layout.header or (line[0] in '#s"' and _is_comment(layout, line, row))):
+            sentence.text = line.removeprefix("# text = ") if line.startswith("# text = ") else sentence.text
+            continue
+        changed = {n: row[n] for n, name in names.items() if row and row[n].strip() and row[n] != name}
+        if sentence.line and (changed or not row):
+            yield sentence
+            sentence = _Sentence()
+        if row:
+            names |= changed
             sentence.line = sentence.line or number
-            sentence.rows.append((number, _columns(line)))
+            sentence.rows.append(row)
+            if not _is_tagged(layout, row):
+                message = _("Expected a token and a tag such as O or B-PER, but found “%(found)s”.")
+                sentence.bad.append(Refused("bad_tag", message, found=" ".join(cells)[:80]).at(line=number))
             if len(sentence.rows) > MAX_TEXT:
                 message = _("A sentence may have %(limit)s tokens. Put a blank line after each sentence.")
                 raise Refused("text_too_long", message, limit=MAX_TEXT).at(line=sentence.line)
-        elif line.startswith("# text = "):
-            sentence.text = line.removeprefix("# text = ")
-        elif sentence.rows and not _COMMENT.match(line):
-            yield sentence
-            sentence = _Sentence()
 
 
-def _parse(layout: _Layout, notes: Counter[str], sentence: _Sentence) -> Example:
-    rows = [row for _number, row in sentence.rows]
-    tokens = [row[layout.token] for row in rows]
+def _as_written(rows: list[list[str]], token: int) -> Iterator[list[str]]:
+    """CoNLL-U lists a contraction as 1-2 before its parts, and a word that nobody wrote as 1.1."""
+    parts: list[str] = []
+    written = ""
+    for row in rows:
+        if found := re.fullmatch(r"(\d{1,6})-(\d{1,6})", row[0]):
+            parts, written = [str(n) for n in range(int(found[1]), int(found[2]) + 1)[:9]], row[token]
+        elif row[0] in parts[:1]:
+            yield [*row[:token], written, *row[token + 1 :]]
+        elif row[0] not in parts and "." not in row[0]:
+            yield row
+
+
+def _parse(layout: Layout, notes: Counter[str], sentence: _Sentence) -> Example:
+    rows = list(_as_written(sentence.rows, layout.token)) if layout.numbered else sentence.rows
+    tokens = [row[layout.token] or " " for row in rows]
     if layout.positions:
-        tokens = [found[1] if (found := _WITH_POSITION.fullmatch(token)) else token for token in tokens]
+        tokens = [found[1] if (found := WITH_POSITION.fullmatch(token)) else token for token in tokens]
     characters = layout.positions or (layout.characters and all(len(token) == 1 for token in tokens))
     text = check_text(sentence.text or ("".join(tokens) if characters else join_tokens(tokens)))
     places = locate_tokens(text, tokens)
     if not layout.crowd:
-        return Example(text, tagged_spans(text, places, [row[layout.tag] for row in rows], notes))
+        layers = [standard_tags([row[n] for row in rows], spelling) for n, spelling in layout.tags.items()]
+        layers += [[standard_tag(row[n], PREFIX) or "O" for row in rows] for n in layout.spare]
+        return Example(text, layered_spans(text, places, layers, notes))
     answers = tuple(
         Answer(
-            tagged_spans(text, places, ["O" if tag == "?" else tag for tag in tags], notes),
+            tagged_spans(text, places, [standard_tag(tag, PREFIX) or "O" for tag in tags], notes),
             (),
             f"column-{number}",
         )
@@ -121,20 +120,13 @@ def _parse(layout: _Layout, notes: Counter[str], sentence: _Sentence) -> Example
 
 
 def read(source: Source) -> Iterator[Row]:
-    """Read a token and its tag a line."""
-    layout = _layout(source)
-    message = _("Expected a token and a tag such as O or B-PER, but found “%(found)s”.")
-    for sentence in _sentences(source):
-        width = len(sentence.rows[0][1])
-        bad = [
-            (number, row)
-            for number, row in sentence.rows
-            if not (_is_crowd_row(row) and len(row) == width if layout.crowd else _tagged([row], layout.tag))
-        ]
-        for number, row in bad:
-            yield Refused("bad_tag", message, found=" ".join(row)[:80]).at(line=number)
-        if not bad:
-            yield attempt(sentence.line, partial(_parse, layout, source.notes), sentence)
+    """Read a token and its tags a line."""
+    layout = layout_of(source) or Layout()
+    if layout.width > 2 and not layout.crowd:
+        source.seen["tag_columns"] = ", ".join(str(number + 1) for number in layout.tags)
+    source.notes.update(detailed(TAG_COLUMNS, str(number + 1)) for number in layout.unread)
+    for sentence in _sentences(source, layout):
+        yield from sentence.bad or [attempt(sentence.line, partial(_parse, layout, source.notes), sentence)]
 
 
 def write(scheme: Scheme, examples: Iterable[Example], lost: Counter[str]) -> Iterator[bytes]:

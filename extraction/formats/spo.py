@@ -11,6 +11,7 @@ from extraction.errors import Refused, gettext_noop
 from extraction.formats.base import Format, Record, Row, json_lines, objects, read_json
 from extraction.formats.losses import holding
 from extraction.formats.source import Source
+from extraction.formats.unread import SLOTS, SLOTS_KEY
 from extraction.records import expect, parse_record
 from extraction.spans import Example
 from extraction.text import fold
@@ -63,8 +64,8 @@ def _parse(notes: Counter[str], row: Any) -> Example:
         first, second, chosen = nearest_pair(text, head, tail)
         notes[_("Triples with a wording that occurs more than once, given its nearest mention")] += chosen
         if type(triple["object"]) is dict and len(triple["object"]) > 1:
-            notes[_("Triples with further slots, which are kept as metadata only")] += 1
-            row.setdefault("spo_slots", []).append(triple)
+            notes[SLOTS] += 1
+            row.setdefault(SLOTS_KEY, []).append(triple)
         relations.append({"head": len(entities), "tail": len(entities) + 1, "label": triple.get("predicate")})
         for start, wording, kind in ((first, head, "subject_type"), (second, tail, "object_type")):
             entities.append({"start": start, "end": start + len(wording), "label": _value(triple.get(kind))})

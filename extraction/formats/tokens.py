@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from extraction.errors import Refused, gettext_noop
 from extraction.formats.losses import OVERLAPS
+from extraction.formats.unread import REPEATED
 from extraction.records import check_span
 from extraction.spans import Example, Span, flatten
 from extraction.tags import Scheme, spans_to_tags, tags_to_spans
@@ -15,7 +16,6 @@ from extraction.text import UNSPACED, is_unspaced
 
 _ = gettext_noop
 Places = Sequence[tuple[int, int]]
-TAG = re.compile(r"O|[BIESMLU]-\S.*")
 _CHARACTER = re.compile(r"[^\s\ufeff]")
 _WORD = re.compile(rf"[^\W{UNSPACED}]+(?:[-'’.,/][^\W{UNSPACED}]+)*|[^\s\ufeff]")
 _BETWEEN_BLANKS = re.compile(rf"[^\s\ufeff{UNSPACED}]+|[^\s\ufeff]")
@@ -51,6 +51,17 @@ def tagged_spans(text: str, places: Places, tags: Sequence[str], notes: Counter[
     if stray := sum(tags[span.start][0] not in "BSU" for span in spans):
         notes[_("Entities that start without a B tag, read as new entities")] += stray
     return [check_span(text, Span(places[s.start][0], places[s.end - 1][1], s.label)) for s in spans]
+
+
+def layered_spans(
+    text: str, places: Places, layers: Iterable[Sequence[str]], notes: Counter[str]
+) -> list[Span]:
+    """Turn several rows of tags into one list of spans, which may nest."""
+    found = [span for tags in layers for span in tagged_spans(text, places, tags, notes)]
+    spans = sorted(set(found))
+    if repeated := len(found) - len(spans):
+        notes[REPEATED] += repeated
+    return spans
 
 
 def _tokens(text: str, spans: Iterable[Span]) -> Iterator[tuple[int, int]]:

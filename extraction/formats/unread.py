@@ -19,7 +19,9 @@ REPLACED = _("Answers replaced by the same person's later row")
 EVENTS = _("Events left out; their triggers are kept as entities")
 RESULTS = _("Results that are neither entities, relations nor attributes, left out")
 BETWEEN_WORDS = _("Relations between words that are not entities, left out")
-_UNREAD = {FIELDS, MARKUP, TAG_COLUMNS, REPEATED, REPLACED, EVENTS, RESULTS, BETWEEN_WORDS}
+SLOTS = _("Triples with further slots, which are kept as metadata only")
+SLOTS_KEY = "spo_slots"
+_UNREAD = {SLOTS, FIELDS, MARKUP, TAG_COLUMNS, REPEATED, REPLACED, EVENTS, RESULTS, BETWEEN_WORDS}
 
 _MAX_NOTES = 50
 _DEPTH = 5
@@ -72,7 +74,8 @@ def _is_annotation(name: str, value: Any, text: str) -> bool:
 def name_fields(example: Example, notes: Counter[str], declared: Any = None) -> None:
     """Count the metadata that looks like annotation, except what the record's own `meta` has `declared`."""
     for name, value in example.meta.items():
-        if not (type(declared) is dict and name in declared) and _is_annotation(name, value, example.text):
+        known = name == SLOTS_KEY or (type(declared) is dict and name in declared)
+        if not known and _is_annotation(name, value, example.text):
             key = detailed(FIELDS, name)
             notes[key if key in notes or len(notes) < _MAX_NOTES else FIELDS] += 1
 

@@ -50,6 +50,7 @@ class ImportInput(Input):
     whole = serializers.BooleanField(default=False)
     code_points = serializers.BooleanField(default=False)
     ends_included = serializers.BooleanField(default=False)
+    tag_columns = serializers.CharField(default="", allow_blank=True, max_length=200)
     tags = serializers.CharField(default="", allow_blank=True)
     clean = serializers.BooleanField(default=False)
     mask = serializers.BooleanField(default=False)

@@ -42,6 +42,7 @@ class OptionsForm(Form):
     whole = forms.BooleanField(label=_("A text file is one document, not one a line"), required=False)
     code_points = forms.BooleanField(label=_("A script wrote the offsets, in code points"), required=False)
     ends_included = forms.BooleanField(label=_("An entity's end is its last character"), required=False)
+    tag_columns = forms.CharField(label=_("Tag columns, by number"), required=False, max_length=200)
     tags = forms.CharField(label=_("Tag names, in order"), required=False, help_text="O, B-PER, I-PER")
     skip_bad = forms.BooleanField(label=_("Take the good lines, and skip the bad ones"), required=False)
     passages = forms.IntegerField(
@@ -97,10 +98,12 @@ class OptionsForm(Form):
             "headerless": "table" in seen,
             "whole": "plain" in seen,
             "code_points": "doccano" in seen,
+            "tag_columns": "tag_columns" in seen or self.data.get("tag_columns"),
             "tags": "numbered_tags" in seen,
         }
         for name in (name for name, wanted in asked.items() if not wanted):
             self.fields[name].widget = forms.HiddenInput()
+        self.fields["tag_columns"].widget.attrs["placeholder"] = seen.get("tag_columns", "")
         if asked["column"]:
             names = [("", seen.get("column", "")), *((name, name) for name in seen["columns"])]
             self.fields["column"].widget = forms.Select(choices=names)

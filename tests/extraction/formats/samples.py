@@ -26,3 +26,8 @@ def zipped(files):
 
 def load(source):
     return list(good_rows(read(source), source.name))
+
+
+def marked(source):
+    """Each document's text, with its entities as wording/label."""
+    return [(e.text, [f"{e.text[s.start : s.end]}/{s.label}" for s in e.entities]) for e in load(source)]
