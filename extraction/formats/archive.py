@@ -122,6 +122,8 @@ class _Archive:
             raise Refused("nested_archive", _("An archive inside an archive is not read. Unpack it first."))
         for row in found.read(member):
             self.source.seen |= member.seen
+            if "plain" in member.seen and isinstance(row, Example):
+                row.meta["file"] = name
             yield row
 
     def by_member(self) -> bool:

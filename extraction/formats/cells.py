@@ -1,4 +1,4 @@
-"""The rows of a CSV, TSV or XLSX file, as strings."""
+"""The rows of a CSV or TSV file, as strings."""
 
 import ast
 import csv
@@ -7,16 +7,13 @@ import warnings
 from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime, time
 from itertools import islice
 from typing import Any
 
 import orjson
 
 from extraction.errors import Refused, gettext_noop
-from extraction.formats.losses import detailed
 from extraction.formats.source import MAX_LINE, Source
-from extraction.formats.zips import damaged, has_member
 
 _ = gettext_noop
 Cells = tuple[int, list[str]]  # a row that is not blank, with its number
@@ -24,11 +21,6 @@ DELIMITERS = ",\t;|"
 _NO_DELIMITER = "\x1f"
 
 csv.field_size_limit(MAX_LINE)
-
-
-def is_workbook(source: Source) -> bool:
-    """Say whether the source is an Excel workbook."""
-    return has_member(source, "xl/workbook.xml")
 
 
 def written_value(cell: str) -> Any:
@@ -96,42 +88,3 @@ def text_rows(source: Source, delimiter: str | None) -> Iterator[Cells]:
     except csv.Error as error:
         message = _("A quotation mark is not closed, or stands inside a quoted cell. Write it there as two.")
         raise Refused("bad_quotes", message).at(line=line) from error
-
-
-def _as_text(value: Any) -> str:
-    from openpyxl.utils.escape import unescape
-
-    if isinstance(value, datetime) and value.time() == time():
-        value = value.date()
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return "" if value is None else unescape(str(value))
-
-
-def _sheet_rows(source: Source, sheet: Any) -> Iterator[Cells]:
-    stated = sheet.max_row or 0
-    sheet.reset_dimensions()  # some programs state a wrong size
-    try:
-        for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
-            source.progress = number / max(stated, number)
-            row = [_as_text(value) for value in values]
-            if any(cell.strip() for cell in row):
-                yield number, row
-    except Exception as error:  # as in `sheets`
-        raise damaged(source) from error
-
-
-def sheets(source: Source) -> Iterator[tuple[str, Iterator[Cells]]]:
-    """Yield each sheet that is not hidden, with its name."""
-    from openpyxl import load_workbook
-
-    with source.path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-        try:
-            workbook = load_workbook(file, read_only=True, data_only=True)
-        except Exception as error:  # openpyxl lets through whatever its parsers raise
-            raise damaged(source) from error
-        for sheet in workbook.worksheets:
-            if sheet.sheet_state == "visible":
-                yield sheet.title, _sheet_rows(source, sheet)
-            else:
-                source.notes[detailed(_("Hidden sheets, passed over"), sheet.title)] = 1

@@ -27,6 +27,11 @@ _PRIVATE = re.compile(
 )
 
 
+def holds_private_number(text: str) -> bool:
+    """Say whether a text holds an ID number or a phone number."""
+    return _PRIVATE.search(fold(text)) is not None
+
+
 class Masker:
     """Puts * for each character of an ID number, a phone number or a listed name, so that offsets hold."""
 

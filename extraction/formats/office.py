@@ -7,6 +7,8 @@ from typing import Any
 
 from extraction.errors import Refused, gettext_noop
 from extraction.formats.base import Format, Row
+from extraction.formats.list_numbers import ListNumbers
+from extraction.formats.page_layout import flowing_text
 from extraction.formats.source import Source
 from extraction.formats.text import as_one_document, within_limit
 from extraction.formats.zips import damaged, has_member, open_zip
@@ -14,8 +16,9 @@ from extraction.records import MAX_TEXT
 
 _ = gettext_noop
 MAX_DOCX = 256 * 2**20  # unpacked; its library reads it whole
+_HIDDEN = "w:rPr/w:vanish[not(@w:val='0' or @w:val='false')]"
 # A paragraph's own `text` would leave out tracked insertions and fields. `rt` is a pinyin guide.
-_RUNS = ".//w:r[not(ancestor::w:del or ancestor::w:moveFrom or ancestor::w:rt or ancestor::w:txbxContent)]"
+_RUNS = f".//w:r[not({_HIDDEN} or ancestor::w:del or ancestor::w:moveFrom or ancestor::w:rt or ancestor::w:txbxContent)]"
 _ASIDE = ".//w:footnoteReference | .//w:endnoteReference | .//w:txbxContent[not(ancestor::*[local-name()='Fallback'])]"
 # A font draws ⼈ and 人 with one glyph, and many PDFs name the radical.
 _RADICALS: dict[int, str | int] = {
@@ -28,7 +31,7 @@ _RADICALS |= str.maketrans(
 )
 
 
-def _joined(source: Source, parts: Iterable[str]) -> str:
+def _collected(source: Source, parts: Iterable[str]) -> list[str]:
     kept, length = [], 0
     try:
         for part in parts:
@@ -39,18 +42,25 @@ def _joined(source: Source, parts: Iterable[str]) -> str:
         raise
     except Exception as error:  # both libraries let through whatever their parsers raise
         raise damaged(source) from error
-    return within_limit("\n".join(kept))
+    within_limit("\n".join(kept))
+    return kept
 
 
-def _blocks(container: Any) -> Iterator[str]:
+def _blocks(container: Any, numbers: ListNumbers) -> Iterator[str]:
     """Paragraphs, and a table's rows with tabs between the cells."""
     for block in container.iter_inner_content():
         if hasattr(block, "rows"):
+            seen = set()  # a merged cell is listed in each of its rows and columns
             for row in block.rows:
-                cells = {cell._tc: cell for cell in row.cells}  # a merged cell is listed once a column
-                yield "\t".join(" ".join(_blocks(cell)) for cell in cells.values())
-        elif (text := "".join(run.text for run in block._p.xpath(_RUNS))).strip():
-            yield text
+                cells = {cell._tc: cell for cell in row.cells}
+                yield "\t".join(
+                    "" if key in seen else " ".join(_blocks(cell, numbers)) for key, cell in cells.items()
+                )
+                seen = set(cells)
+        else:
+            number = numbers.next(block)
+            if (text := "".join(run.text for run in block._p.xpath(_RUNS))).strip():
+                yield number + text
 
 
 def _paragraphs(source: Source) -> Iterator[str]:
@@ -63,12 +73,13 @@ def _paragraphs(source: Source) -> Iterator[str]:
         for child in list(content):
             content.getparent().addprevious(child)
     source.notes[_("Footnotes and text boxes, left out")] += len(body.xpath(_ASIDE))
-    yield from _blocks(document)
+    source.notes[_("Pieces of hidden text, left out")] += len(body.xpath(f".//w:r[{_HIDDEN}]"))
+    yield from _blocks(document, ListNumbers(document))
 
 
 def read_docx(source: Source) -> Iterator[Row]:
     """Read a Word file's text."""
-    yield as_one_document(source, _joined(source, _paragraphs(source)))
+    yield as_one_document(source, "\n".join(_collected(source, _paragraphs(source))))
 
 
 def _pages(source: Source) -> Iterator[str]:
@@ -89,7 +100,7 @@ def _pages(source: Source) -> Iterator[str]:
 
 def read_pdf(source: Source) -> Iterator[Row]:
     """Read a PDF's text."""
-    if not (text := _joined(source, _pages(source))):
+    if not (text := flowing_text(_collected(source, _pages(source)), source.notes)):
         message = _("%(name)s has no text layer, so it is probably a scan. Run OCR on it first.")
         raise Refused("scanned_pdf", message, name=source.name)
     yield as_one_document(source, text)

@@ -31,6 +31,8 @@ class Hints:
     """What a file cannot say about itself."""
 
     column: str = ""  # a table's text column, by name or by number from 1; or Label Studio's text key
+    id_column: str = ""  # by name or by number, or "none"; by default the one named id
+    header_row: int = 0  # from 1; by default it is found
     headerless: bool = False
     whole: bool = False  # a text file is one document, not one a line
     code_points: bool = False  # doccano's offsets were written by a script, not by its editor

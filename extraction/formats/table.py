@@ -1,92 +1,39 @@
 """CSV, TSV and XLSX: a document a row. The other columns become its id and metadata."""
 
 import csv
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice
 
-import orjson
-
 from extraction.errors import Refused, gettext_noop
 from extraction.formats.base import Format, Record, Row, attempt, exclude_ends
-from extraction.formats.cells import DELIMITERS, Cells, delimiter_of, is_workbook, sheets, text_rows
+from extraction.formats.cells import DELIMITERS, Cells, delimiter_of, text_rows, written_value
 from extraction.formats.doccano import span_of
+from extraction.formats.header import (
+    LOOKED_AT,
+    TEXT_NAMES,
+    Header,
+    header_of,
+    heading,
+    named_header,
+    text_names,
+)
 from extraction.formats.label_studio import entities_of
 from extraction.formats.losses import detailed
 from extraction.formats.source import Source
 from extraction.formats.units import Units
 from extraction.formats.unread import name_fields
+from extraction.formats.workbook import Merged, is_workbook, sheets
 from extraction.records import parse_record
 from extraction.spans import Example
-from extraction.text import fold
 
 _ = gettext_noop
-_TEXT_NAMES = ("text", "文本", "正文", "content", "内容", "文本内容", "sentence", "句子", "原文", "body")
-_ID_NAMES = ("id", "编号")
 _SPAN_NAMES = ("entities", "label", "labels", "spans")
-_LOOKED_AT = 30  # rows in which the header is sought
-
-
-def heading(cell: str) -> str:
-    """Normalise a column's name."""
-    return fold(cell).strip()
-
-
-@dataclass(frozen=True)
-class _Header:
-    names: list[str]
-    text: int
-    line: int  # 0: the table has none
-
-
-def _names_of(source: Source) -> tuple[str, ...]:
-    return (heading(source.hints.column),) if source.hints.column else _TEXT_NAMES
-
-
-def _named_header(source: Source, top: Sequence[Cells]) -> _Header | None:
-    for line, row in top:
-        headings = [heading(cell) for cell in row]
-        if name := next((name for name in _names_of(source) if name in headings), None):
-            return _Header([cell.strip() for cell in row], headings.index(name), line)
-    return None
-
-
-def _guessed_header(source: Source, top: Sequence[Cells]) -> _Header:
-    """The text is in the column with the most of it, and the first full row is a header if it is short there."""
-    width = max(len(row) for _line, row in top)
-    column = max(range(width), key=lambda n: sum(len(row[n]) for _line, row in top if n < len(row)))
-    filled = Counter(sum(map(bool, row)) for _line, row in top).most_common(1)[0][0]
-    line, first = next((line, row) for line, row in top if sum(map(bool, row)) >= min(filled, 2))
-    if named := source.hints.column:
-        if not (named.isdecimal() and 0 < int(named) <= width):
-            source.seen["columns"] = [cell.strip() for cell in first if cell.strip()]
-            message = _("There is no column “%(name)s”. The first row has: %(known)s.")
-            raise Refused("no_such_column", message, name=named, known=", ".join(first)[:200]).at(
-                field="column"
-            )
-        column = int(named) - 1
-    lengths = [len(row[column]) for number, row in top if number > line and column < len(row)]
-    cell = first[column].strip() if column < len(first) else ""
-    is_name = (
-        bool(lengths and cell)
-        and cell[-1] not in "。！？.!?"
-        and len(cell) < min(30, sum(lengths) / len(lengths) * 0.6)
-    )
-    is_name = is_name or any(heading(name) in _ID_NAMES for name in first)
-    if source.hints.headerless or not is_name or any(cell.strip().isdecimal() for cell in first[:1]):
-        return _Header([""] * width, column, 0)
-    source.notes[detailed(_("Rows taken as the header, though no column is named “text”"), cell)] += 1
-    return _Header([cell.strip() for cell in first], column, line)
 
 
 def _entities(text: str, cell: str) -> list[Record] | None:
-    """Of a cell that holds JSON, as Label Studio's CSV does; None if it holds something else."""
-    try:
-        items = orjson.loads(cell)
-    except orjson.JSONDecodeError:
-        return None
+    """Of a cell that holds a list, as Label Studio and pandas write it; None if it holds something else."""
+    items = written_value(cell)
     if type(items) is not list or not all(type(item) in (list, dict) for item in items):
         return None
     units = Units(text)
@@ -99,8 +46,8 @@ def _entities(text: str, cell: str) -> list[Record] | None:
     return entities
 
 
-def _parse(source: Source, header: _Header, row: list[str]) -> Example:
-    if any(cell.strip() for cell in row[len(header.names) :]) and header.line:
+def _parse(source: Source, header: Header, row: list[str]) -> Example:
+    if any(cell.strip() for cell in row[len(header.names) :]) and header.line and source.suffix != ".xlsx":
         message = _(
             "The row has %(cells)s cells, but the header has %(columns)s. Put a text with commas in quotes."
         )
@@ -110,7 +57,7 @@ def _parse(source: Source, header: _Header, row: list[str]) -> Example:
         name = header.names[number] if number < len(header.names) else ""
         if number == header.text or not cell.strip():
             continue
-        if heading(name) in _ID_NAMES and "id" not in record:
+        if number == header.id:
             record["id"] = cell.strip()
         elif heading(name) in _SPAN_NAMES and (entities := _entities(record["text"], cell)) is not None:
             record["entities"] = entities
@@ -124,23 +71,22 @@ def _parse(source: Source, header: _Header, row: list[str]) -> Example:
 
 
 def _read_rows(source: Source, rows: Iterator[Cells]) -> Iterator[Row]:
-    if not (top := list(islice(rows, _LOOKED_AT))):
+    if not (top := list(islice(rows, LOOKED_AT))):
         return
-    header = (not source.hints.headerless and _named_header(source, top)) or _guessed_header(source, top)
-    unnamed = [""] * (header.text + 1 - len(header.names))  # the header may stop short of the text
-    columns = [name or str(number) for number, name in enumerate([*header.names, *unnamed], 1)]
-    source.seen |= {"columns": columns, "column": columns[header.text], "table": True}
+    header = header_of(source, top)
     for line, row in chain(top, rows):
         if line < header.line:
             source.notes[_("Rows above the header, passed over")] += 1
+        elif header.text < len(row) and isinstance(row[header.text], Merged):
+            source.notes[_("Rows whose text is merged with the row above, passed over")] += 1
         elif line > header.line and [cell.strip() for cell in row] != header.names:
             yield attempt(line, partial(_parse, source, header), row)
 
 
 def _delimiter(source: Source) -> str | None:
     """A header that names the text column settles it, whatever commas the texts hold."""
-    names = set(_names_of(source))
-    for line in source.head[:_LOOKED_AT] if not source.hints.headerless else []:
+    names = set(text_names(source))
+    for line in source.head[:LOOKED_AT] if not source.hints.headerless else []:
         cut = {d: next(csv.reader([line], delimiter=d, skipinitialspace=True)) for d in DELIMITERS}
         if named := [d for d, cells in cut.items() if names.intersection(map(heading, cells))]:
             best = max(named, key=lambda d: len(cut[d]))
@@ -157,7 +103,7 @@ def recognise_csv(source: Source) -> bool:
     """Say whether the source is a table of text."""
     # Excel's "Unicode Text" is a TSV named .txt.
     headed = any(
-        "\t" in line and set(_TEXT_NAMES) & set(map(heading, line.split("\t"))) for line in source.head[:3]
+        "\t" in line and set(TEXT_NAMES) & set(map(heading, line.split("\t"))) for line in source.head[:3]
     )
     return source.suffix in (".csv", ".tsv") or headed
 
@@ -171,9 +117,7 @@ def read_workbook(source: Source) -> Iterator[Row]:
     """Read an Excel workbook's texts, with their metadata."""
     if not is_workbook(source):
         raise Refused("not_a_workbook", _("%(name)s is not an XLSX workbook."), name=source.name)
-    named = {
-        name: bool(_named_header(source, list(islice(rows, _LOOKED_AT)))) for name, rows in sheets(source)
-    }
+    named = {name: bool(named_header(source, list(islice(rows, LOOKED_AT)))) for name, rows in sheets(source)}
     for name, rows in sheets(source):
         if named[name] or not any(named.values()):
             for row in _read_rows(source, rows):

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice, pairwise
 
 from extraction.formats import Source
-from extraction.formats.cells import Cells, is_workbook, sheets, text_rows
-from extraction.formats.table import heading
+from extraction.formats.cells import Cells, text_rows
+from extraction.formats.header import heading
+from extraction.formats.workbook import is_workbook, sheets
 from extraction.rules.terms import read_terms
 from extraction.text import UNSPACED
 

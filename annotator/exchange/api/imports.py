@@ -46,6 +46,8 @@ class ImportInput(Input):
         default=False, help_text="Trust the labels even if the file seems to have been misread."
     )
     column = serializers.CharField(default="", allow_blank=True)
+    id_column = serializers.CharField(default="", allow_blank=True)
+    header_row = serializers.IntegerField(default=0, min_value=0, max_value=2**20)
     headerless = serializers.BooleanField(default=False)
     whole = serializers.BooleanField(default=False)
     code_points = serializers.BooleanField(default=False)

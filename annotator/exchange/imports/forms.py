@@ -1,6 +1,8 @@
+import tempfile
 from typing import Any
 
 from django import forms
+from django.core.files import File
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -10,18 +12,38 @@ from annotator.exchange.imports.preview import Preview
 from annotator.projects.models import Member
 from annotator.web.forms import Form
 from extraction.formats import FORMATS
+from extraction.formats.header import NO_ID
+from extraction.formats.zips import zipped
 from extraction.records import MAX_TEXT
 
 LABEL_FIELD = "label:"
 _LONG = 500  # characters, from which passages are offered without unfolding
 
 
+class _SeveralFiles(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class _FilesField(forms.FileField):
+    def clean(self, data: Any, initial: Any = None) -> Any:
+        """Give the one file, or a ZIP of several."""
+        if len(data or ()) < 2:
+            return super().clean(data[0] if data else None, initial)
+        named = {}
+        for number, file in enumerate(data, 1):
+            named[f"{number}/{file.name}" if file.name in named else file.name] = file.chunks()
+        packed = tempfile.TemporaryFile()  # noqa: SIM115  # it goes with the request
+        packed.writelines(zipped(named.items()))
+        return File(packed, f"{data[0].name} +{len(data) - 1}.zip")
+
+
 class UploadForm(Form):
-    file = forms.FileField(
+    file = _FilesField(
+        widget=_SeveralFiles,
         label=_("File"),
         help_text=_(
             "Text, CSV, Excel, Word, PDF or JSONL; an export of doccano, Label Studio, Prodigy or brat; "
-            "CoNLL and other dataset formats; or a ZIP of these. Up to 1 GB."
+            "CoNLL and other dataset formats; or several of these, loose or in a ZIP. Up to 1 GB."
         ),
     )
 
@@ -37,9 +59,11 @@ class OptionsForm(Form):
         initial="suggestions",
         widget=forms.RadioSelect,
     )
+    header_row = forms.IntegerField(label=_("Header row"), required=False, min_value=0, widget=forms.Select)
     column = forms.CharField(label=_("Text column"), required=False, widget=forms.Select)
+    id_column = forms.CharField(label=_("Id column"), required=False, widget=forms.Select)
     headerless = forms.BooleanField(label=_("The first row is data, not a header"), required=False)
-    whole = forms.BooleanField(label=_("A text file is one document, not one a line"), required=False)
+    whole = forms.BooleanField(label=_("A document a file, not one a line"), required=False)
     code_points = forms.BooleanField(label=_("A script wrote the offsets, in code points"), required=False)
     ends_included = forms.BooleanField(label=_("An entity's end is its last character"), required=False)
     tag_columns = forms.CharField(label=_("Tag columns, by number"), required=False, max_length=200)
@@ -87,6 +111,7 @@ class OptionsForm(Form):
             "labels": labels,
             "names": data["names"].splitlines(),
             "passages": data["passages"] or 0,
+            "header_row": data["header_row"] or 0,
         }
 
     def fit(self, preview: Preview) -> None:
@@ -95,6 +120,8 @@ class OptionsForm(Form):
         asked = {
             "use": bool(preview.labels or preview.labelled) or not preview.complete,
             "column": "columns" in seen,
+            "header_row": "table" in seen,
+            "id_column": "table" in seen,
             "headerless": "table" in seen,
             "whole": "plain" in seen,
             "code_points": "doccano" in seen,
@@ -107,7 +134,15 @@ class OptionsForm(Form):
         if asked["column"]:
             names = [("", seen.get("column", "")), *((name, name) for name in seen["columns"])]
             self.fields["column"].widget = forms.Select(choices=names)
+        if asked["header_row"]:
+            rows = [("", _("Recognise it")), *((line, f"{line}: {cells}") for line, cells in seen["rows"])]
+            self.fields["header_row"].widget = forms.Select(choices=rows)
+            ids = [("", _("The one named id, if any")), (NO_ID, _("None"))]
+            self.fields["id_column"].widget = forms.Select(
+                choices=[*ids, *((c, c) for c in seen.get("columns", ()))]
+            )
         shown = {
+            "mask": preview.private or self.data.get("mask"),
             "skip_bad": preview.bad.count,
             "passages": preview.longest > _LONG,
             "encoding": preview.error,

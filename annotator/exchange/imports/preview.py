@@ -14,6 +14,7 @@ from annotator.projects.models import Project
 from extraction.errors import Refused
 from extraction.formats import BadLines, Row, Source
 from extraction.formats.losses import describe
+from extraction.formats.masking import holds_private_number
 from extraction.formats.passages import divide, passage_starts
 from extraction.formats.relabelling import relabel
 from extraction.formats.unread import Doubts
@@ -33,6 +34,7 @@ class Preview:
     kinds: set[tuple[str, str]] = field(default_factory=set)  # "entity" or "relation", with each name
     documents: int = 0
     labelled: int = 0
+    private: int = 0  # documents with an ID or phone number
     known: int = 0
     longest: int = 0
     complete: bool = False  # whether the counts are of the whole file
@@ -57,6 +59,7 @@ def _look(project: Project, source: Source, options: ImportOptions, preview: Pre
         example = entry.example
         preview.documents += 1
         preview.labelled += example.labelled
+        preview.private += holds_private_number(f"{example.text} {example.meta}")
         preview.doubts.see(example)
         preview.known += entry.known is not None
         preview.longest = max(preview.longest, len(example.text))

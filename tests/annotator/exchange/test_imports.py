@@ -232,3 +232,20 @@ def test_labels_that_differ_in_case_or_blanks_are_one_unless_both_exist(solo):
     stored = [record["entities"][0]["label"] for record in solo.export()]
     assert stored == ["ORG", "ORG", "ORG", "Time", "Time", "loc", "LOC"]
     assert (result["labels_created"], result["notes"][0]["detail"]) == (["Time"], "“org” → “ORG”")
+
+
+def test_two_months_whose_numbers_start_again_are_picked_at_once(solo):
+    files = [
+        SimpleUploadedFile("工单.csv", f"编号,正文\n1,{month}来电13812345678".encode())
+        for month in ("一月", "二月")
+    ]
+    page = solo.client.post(
+        f"/projects/{solo.project.pk}/import/", {"file": files}, format="multipart", follow=True
+    )
+    assert "Documents with a phone or ID number: 2." in page.text
+    chosen = {"use": "suggestions", "split": "pool", "mask": "on", "start": ""}
+    solo.client.post(page.redirect_chain[-1][0], chosen, format="multipart")
+    run_queued_jobs()
+    assert [record["text"] for record in solo.export("all")] == [
+        f"{month}月来电{'*' * 11}" for month in "一二"
+    ]
