@@ -154,8 +154,9 @@ def test_a_dragged_relation_offers_only_the_types_that_fit(solo, editor):
         solo.post("labels/", {"name": name, "kind": "relation", "heads": ["ORG"], "tails": tails})
     page = editor(solo, {"text": "青禾与蓝湾合作", "entities": entities((0, 2, "ORG"), (3, 5, "ORG"))})
     drag(page, middle(page.locator("[data-entity='1'] .tag")), spot(page, 1, "left"))
-    expect(page.get_by_role("option")).to_contain_text(["收购", "合作"])
-    expect(page.get_by_role("option")).to_have_count(2)
+    options = page.get_by_role("dialog").get_by_role("option")
+    expect(options).to_contain_text(["收购", "合作"])
+    expect(options).to_have_count(2)
     keys(page, "2")
     expect(page.locator(".relation")).to_have_text("合作")
     submit(page)
@@ -167,7 +168,7 @@ def test_the_palette_finds_a_label_and_an_input_method_fires_no_key(solo, editor
         solo.post("labels/", {"name": name, "group": "其他"})
     page = editor(solo, "青禾位于合肥")
     mark(page, 0, 2, "/")
-    keyboard, box = page.context.new_cdp_session(page), page.get_by_role("combobox")
+    keyboard, box = page.context.new_cdp_session(page), page.get_by_role("dialog").get_by_role("combobox")
     for key, code in (("1", 49), ("Enter", 13)):
         box.fill("")
         keyboard.send("Input.imeSetComposition", {"text": "hefei", "selectionStart": 5, "selectionEnd": 5})
@@ -200,10 +201,10 @@ def test_a_long_document_is_painted_only_near_the_window(solo, editor):
     page.locator(".words").last.scroll_into_view_if_needed()
     expect(page.locator("[data-entity='1999']")).to_be_attached()
     select(page, 19_995, 19_997)
-    place = spot(page, 19_995, "left")
+    place = spot(page, 19_995, "left")[1] + page.evaluate("scrollY")
     keys(page, "2")
     expect(page.get_by_label("合肥: LOC")).to_be_in_viewport()
-    assert spot(page, 19_995, "left") == place
+    assert spot(page, 19_995, "left")[1] + page.evaluate("scrollY") == place
     assert page.locator(".entity").count() < 300
     submit(page)
     assert spans(solo.export()[0])[-1] == (19_995, 19_997, "LOC")
@@ -218,3 +219,40 @@ def test_wide_tags_stack_while_the_strokes_of_flat_entities_stay_under_their_tex
         for part in ("stroke", "tag")
     )
     assert (len(strokes), len(tags) > 1) == (1, True)
+
+
+def test_marks_stay_on_their_text_among_blank_and_indented_lines(solo, editor):
+    text = "".join(
+        f"青禾公司{between}" for between in ("\n\n", "\r\n\r\n", "\n\u3000\u3000", "\n \n", "\n\t", "\n")
+    )
+    starts = [at for at in range(len(text)) if text[at] == "青"]
+    marked = [(at, at + length, "ORG") for at in starts for length in (2, 4)]
+    page = editor(solo, {"text": text, "entities": entities(*marked)})
+    expect(page.locator(".tint")).to_have_count(12)
+    tints = sorted({middle(tint)[1] for tint in page.locator(".tint").all()})
+    assert tints == pytest.approx([spot(page, at, "left")[1] for at in starts], abs=3)
+
+
+def announcement():
+    """3,000 characters in paragraphs, with 60 entities and 12 relations, of which two reach far."""
+    paragraph = "青禾公司在合肥设厂，" + "本次交易不构成重大资产重组，" * 6 + "特此公告\n\n"
+    marked = [row for at in range(0, 3000, 100) for row in ((at, at + 4, "ORG"), (at + 5, at + 7, "LOC"))]
+    ends = [(at, at + 1) for at in range(0, 20, 2)] + [(0, 59), (2, 41)]
+    relations = [{"head": head, "tail": tail, "label": "位于"} for head, tail in ends]
+    return {"text": paragraph * 30, "entities": entities(*marked), "relations": relations}
+
+
+def test_each_line_of_a_long_text_takes_only_the_room_of_its_own_marks(solo, editor):
+    page = editor(solo, announcement())
+    for index, start in ((0, 0), (6, 300), (30, 1500), (58, 2900)):
+        spot(page, start, "left")
+        tint = page.locator(f"[data-entity='{index}'] .tint")
+        expect(tint).to_be_visible()
+        assert middle(tint)[1] == pytest.approx(spot(page, start, "left")[1], abs=3)
+    assert page.locator(".passage").bounding_box()["height"] <= 3500
+    page.locator("[data-relation='10'] .tag", has_text="青禾公司 → 位于").click()
+    expect(page.locator("[data-relation='10'].active")).to_be_attached()
+    expect(tint).to_be_in_viewport()
+    page.get_by_label("Text size").select_option("large")
+    page.reload()
+    expect(page.locator(".words").first).to_have_css("font-size", "24px")

@@ -182,4 +182,9 @@ export const zh = {
   "Reject this suggestion everywhere in the document": "拒绝本文中所有相同的预标注",
   "{relation} does not fit the labels of its ends. Change one of them, or delete it.":
     "{relation} 与两端的标签不符，请修改其中之一，或删除它。",
+  "Large and airy": "大字宽松",
+  Medium: "中等",
+  "Small and dense": "小字紧凑",
+  "Text size": "字号",
+  "Size by length": "字号随篇幅",
 };

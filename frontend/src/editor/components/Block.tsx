@@ -1,12 +1,15 @@
 /** A block's text is one untouched node, so that offsets and selections hold. Marks are painted around it. */
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Fragment } from "preact";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { t } from "../../i18n";
 import type { Stretch } from "../../text/stretch";
+import type { Density } from "../state/density";
 import type { Marked } from "../state/difference";
 import type { EditorState } from "../state/editorState";
 import type { TaskState } from "../state/taskState";
-import { caption, relationCaption } from "./captions";
-import { type Arc, type Layout, layOut, type Piece, SIZE } from "./layout";
+import { caption, captionsOf } from "./captions";
+import { type Arc, type Layout, layOut, type Piece } from "./layout";
+import { Rows } from "./rows";
 
 interface Props {
   editor: EditorState;
@@ -16,12 +19,13 @@ interface Props {
   /** Only a block near the window gets marks. */
   near: boolean;
   width: number;
+  density: Density;
 }
 
 const px = (value: number) => `${value}px`;
 const classes = (...names: (string | false | undefined)[]) => names.filter(Boolean).join(" ");
 
-function EntityMark({ editor, state, shown, piece, top }: Props & { piece: Piece; top: number }) {
+function EntityMark({ editor, state, shown, density, piece, top }: Props & { piece: Piece; top: number }) {
   const { index, left, right, lane } = piece;
   const entity = shown.entities[index];
   if (!entity) return null;
@@ -34,7 +38,7 @@ function EntityMark({ editor, state, shown, piece, top }: Props & { piece: Piece
     active && "active",
     head && (head === entity ? "linking" : !state.mayLink(head, entity) && "unfit"),
   );
-  const bar = SIZE.text + lane * SIZE.tagLane;
+  const bar = density.text + lane * density.tagLane;
   return (
     <div
       class={names}
@@ -55,11 +59,11 @@ function EntityMark({ editor, state, shown, piece, top }: Props & { piece: Piece
           tabIndex={-1}
           aria-label={`${state.wording(entity)}: ${caption(editor, state, entity)}`}
           style={{
-            top: px(SIZE.text + (piece.tagLane ?? lane) * SIZE.tagLane + 3),
+            top: px(density.text + (piece.tagLane ?? lane) * density.tagLane + 3),
             left: px(piece.tag - left),
           }}
         >
-          {caption(editor, state, entity)}
+          {caption(editor, state, entity, state.long)}
         </button>
       )}
       {(["start", "end"] as const).map((edge) => {
@@ -80,10 +84,10 @@ function EntityMark({ editor, state, shown, piece, top }: Props & { piece: Piece
   );
 }
 
-function RelationMark({ state, shown, arc, top }: Props & { arc: Arc; top: number }) {
+function RelationMark({ state, shown, density, arc, top }: Props & { arc: Arc; top: number }) {
   const relation = shown.relations[arc.index];
   if (!relation) return null;
-  const y = top - (arc.lane + 1) * SIZE.arcLane + 6;
+  const y = top - (arc.lane + 1) * density.arcLane + 6;
   const rests = (x: number) => x === arc.head || x === arc.tail;
   const bend = Math.min(10, (arc.right - arc.left) / 2);
   const path = [
@@ -111,43 +115,52 @@ function RelationMark({ state, shown, arc, top }: Props & { arc: Arc; top: numbe
         <path d={path.join("")} />
       </svg>
       <button type="button" class="tag" tabIndex={-1} style={{ left: px(arc.middle), top: px(y - 9) }}>
-        {relationCaption(state, relation)}
+        {arc.caption}
       </button>
     </div>
   );
 }
 
+/** Floats that the lines must pass under. They part the lines without cutting the text's node. */
+function Gaps({ rows }: { rows: Rows }) {
+  let reached = 0;
+  return rows.gaps.map((gap, line) => {
+    if (!gap) return null;
+    const lines = rows.top(line) - gap - reached;
+    reached = rows.top(line);
+    return (
+      <Fragment key={line}>
+        <div class="lines" style={{ height: px(lines) }} />
+        <div class="gap" style={{ height: px(gap) }} />
+      </Fragment>
+    );
+  });
+}
+
 export function Block(props: Props) {
-  const { editor, state, block, shown, near, width } = props;
+  const { editor, state, block, shown, near, width, density } = props;
   const words = useRef<HTMLDivElement>(null);
-  const [layout, setLayout] = useState<Layout | null>(null);
-  // Lanes are never given back, so that the text does not jump to and fro under the mouse.
-  const room = useRef({ tags: 1, arcs: editor.labels.relations.length ? 1 : 0 }).current;
+  // Lines break elsewhere at another width or size, so their room is then found anew.
+  const plain = useMemo(() => new Rows(density, editor.labels.relations.length > 0), [density, width]);
+  const [drawn, setDrawn] = useState<{ plain: Rows; rows: Rows; layout: Layout | null } | null>(null);
+  const [rows, layout] = [drawn?.plain === plain ? drawn.rows : plain, drawn?.layout];
+  const inHand = shown.relations.length ? state.active : null;
 
   useLayoutEffect(() => {
     const found =
-      near &&
-      words.current &&
-      layOut(
-        words.current,
-        state.text,
-        block,
-        shown,
-        (e) => caption(editor, state, e),
-        (r) => relationCaption(state, r),
-      );
-    if (found)
-      [room.tags, room.arcs] = [Math.max(room.tags, found.tagLanes), Math.max(room.arcs, found.arcLanes)];
-    setLayout(found || null);
-  }, [near, width, shown.entities, shown.relations]);
+      near && words.current
+        ? layOut(words.current, state.text, block, shown, captionsOf(editor, state, shown), rows)
+        : null;
+    setDrawn({ plain, rows: found ? rows.grownTo(found.needs) : rows, layout: found });
+  }, [near, plain, shown, state.hidden, inHand]);
 
-  const above = room.arcs * SIZE.arcLane + SIZE.gap;
-  const leading = above + SIZE.text + room.tags * SIZE.tagLane;
-  const shift = above + SIZE.text / 2 - leading / 2;
-  const top = ({ line }: { line: number }) => line * leading + above;
-  const guess = Math.ceil((block.end - block.start) / 36) * leading;
+  const { above, leading } = rows;
+  const shift = above + density.text / 2 - leading / 2;
+  const top = ({ line }: { line: number }) => rows.top(line) + above;
+  const guess = Math.ceil(((block.end - block.start) * density.font) / 860) * leading;
   return (
     <div class={near ? "block" : "block far"} style={{ containIntrinsicHeight: `auto ${px(guess)}` }}>
+      <Gaps rows={rows} />
       <div
         class="words"
         dir="auto"

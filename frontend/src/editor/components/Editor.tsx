@@ -156,7 +156,7 @@ function About({ editor, state: { task } }: Props) {
 export function Editor(props: Props) {
   const { task } = props.state;
   return (
-    <div class="editor" data-task={task.id} data-purpose={task.purpose}>
+    <div class={props.state.long ? "editor long" : "editor"} data-task={task.id} data-purpose={task.purpose}>
       <LabelBar {...props} />
       <div class="sheet">
         <Notices {...props} />

@@ -2,6 +2,7 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import { t } from "../../i18n";
 import { onKey } from "../input/keys";
+import { DENSITIES, storeDensity } from "../state/density";
 import type { EditorState } from "../state/editorState";
 import { Action } from "./Action";
 import { Dialogs } from "./Dialogs";
@@ -62,6 +63,29 @@ const SAVING = {
   saved: "Saved",
 } as const;
 
+function DensityChoice({ editor }: { editor: EditorState }) {
+  function choose(select: HTMLSelectElement) {
+    editor.density = select.value;
+    storeDensity(select.value);
+    select.blur(); // or it would take the editor's keys
+    editor.redraw();
+  }
+  return (
+    <select
+      aria-label={t("Text size")}
+      value={editor.density}
+      onChange={(event) => choose(event.currentTarget)}
+    >
+      <option value="">{t("Size by length")}</option>
+      {Object.entries(DENSITIES).map(([name, { title }]) => (
+        <option key={name} value={name}>
+          {t(title)}
+        </option>
+      ))}
+    </select>
+  );
+}
+
 function Status({ editor }: { editor: EditorState }) {
   const { progress, saving, config } = editor;
   const open = (kind: "work" | "guideline" | "help") => () => {
@@ -88,6 +112,7 @@ function Status({ editor }: { editor: EditorState }) {
       <span class={`saving-state ${saving}`} data-state={saving}>
         {t(SAVING[saving])}
       </span>
+      <DensityChoice editor={editor} />
       <Action editor={editor} does={open("work")} class="quiet">
         {t("My work")}
         {!!progress?.unsent && (
@@ -130,7 +155,7 @@ export function Page({ editor }: { editor: EditorState }) {
       <Status editor={editor} />
       <div class="troubles">
         <Trouble editor={editor} />
-        {editor.problem && (
+        {editor.problem && !editor.rival && (
           <p class="notice warning" role="alert">
             {editor.problem}
           </p>

@@ -3,8 +3,9 @@ import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/ho
 import { t } from "../../i18n";
 import { blocks } from "../../text/blocks";
 import { type Drag, hover, onMouseDown, pickAt } from "../input/pointer";
-import { caretBox, reveal } from "../input/selection";
+import { caretBox, inView, reveal } from "../input/selection";
 import { placeOf, replaced, sameRelation } from "../state/answers";
+import { densityOf } from "../state/density";
 import { difference, type Marked } from "../state/difference";
 import type { EditorState } from "../state/editorState";
 import type { TaskState } from "../state/taskState";
@@ -78,15 +79,19 @@ export function Passage({ editor, state }: { editor: EditorState; state: TaskSta
   const { near, width } = useWindow(passage, all.length);
   const [drag, setDrag] = useState<Drag>(null);
   const shown = useMemo(() => toShow(editor, state, drag), [state.work, state.taken, editor.feedback, drag]);
+  const density = densityOf(editor.density, state.long);
   const { before, after } = state.task.document;
 
   useLayoutEffect(() => scrollTo(0, 0), []);
   const { active, dispute } = state;
   useLayoutEffect(() => {
-    const index = active?.kind === "relation" ? state.work.relations[active.index]?.head : active?.index;
-    const place = active ? state.work.entities[index ?? -1] : state.disputes[dispute];
+    const relation = active?.kind === "relation" ? state.work.relations[active.index] : undefined;
+    const ends = relation ? [relation.head, relation.tail] : [active?.index ?? -1];
+    const places = active ? ends.map((end) => state.work.entities[end]) : [state.disputes[dispute]];
     // What was just selected or clicked is in view already, even if it starts out of it.
-    if (place && !caretBox()) reveal(state.text, place.start);
+    const seen =
+      caretBox() || active?.clicked || places.some((place) => place && inView(state.text, place.start));
+    if (places[0] && !seen) reveal(state.text, places[0].start);
   }, [active?.kind, active?.index, dispute]);
 
   function onContextMenu(event: MouseEvent) {
@@ -107,7 +112,12 @@ export function Passage({ editor, state }: { editor: EditorState; state: TaskSta
       {/* biome-ignore lint/a11y/noStaticElementInteractions: keys.ts does all of this from the keyboard */}
       <div
         class={editor.pen ? "passage with-pen" : "passage"}
-        style={{ "--pen": editor.labels.named(editor.pen)?.color }}
+        style={{
+          "--pen": editor.labels.named(editor.pen)?.color,
+          "--text": `${density.text}px`,
+          "--lane": `${density.tagLane}px`,
+          fontSize: `${density.font}px`,
+        }}
         ref={passage}
         onMouseDown={(event) => onMouseDown(editor, state, event, setDrag)}
         onPointerMove={(event) => hover(editor, state, event)}
@@ -115,7 +125,7 @@ export function Passage({ editor, state }: { editor: EditorState; state: TaskSta
         onContextMenu={onContextMenu}
       >
         {all.map((block, at) => (
-          <Block key={block.start} {...{ editor, state, block, shown, width }} near={near.has(at)} />
+          <Block key={block.start} {...{ editor, state, block, shown, width, density }} near={near.has(at)} />
         ))}
         <Caret state={state} />
       </div>

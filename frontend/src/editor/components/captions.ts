@@ -4,6 +4,7 @@ import { type Message, t } from "../../i18n";
 import type { Marked } from "../state/difference";
 import type { EditorState } from "../state/editorState";
 import type { TaskState } from "../state/taskState";
+import type { Captions } from "./layout";
 
 const SOURCES: Record<string, Message> = { rules: "rules", model: "model", llm: "LLM", import: "import" };
 const SIGNS = { added: "+", removed: "−", proposed: "?" };
@@ -34,19 +35,54 @@ export function origin({ source = "model", confidence }: Entity): string {
   return (known ? t(known) : source) + (confidence === undefined ? "" : ` ${Math.round(confidence * 100)}%`);
 }
 
-/** What an entity's tag says. All that its look shows is said here too, for those who cannot tell colours apart. */
-export function caption(editor: EditorState, state: TaskState, entity: Marked["entities"][number]): string {
+/** What an entity's tag says. All that its look shows is said here too, for those who cannot tell colours apart.
+ * A `brief` one leaves a suggestion's source to the side panel, as wide tags would stack. */
+export function caption(
+  editor: EditorState,
+  state: TaskState,
+  entity: Marked["entities"][number],
+  brief = false,
+): string {
   const words = [entity.label, ...editor.labels.unusual(entity)].join(" ");
   if (entity.change) return `${SIGNS[entity.change]} ${words}`;
   if (!state.suggested(entity)) return words;
+  if (brief) return state.doubtful(entity) ? `? ${words}` : words;
   return state.doubtful(entity)
     ? `? ${words} · ${origin(entity)}`
     : `${words} · ${origin({ ...entity, confidence: undefined })}`;
 }
 
-export function relationCaption(state: TaskState, relation: Marked["relations"][number]): string {
+function relationCaption(state: TaskState, relation: Marked["relations"][number]): string {
   if (relation.change) return `${SIGNS[relation.change]} ${relation.label}`;
   return state.suggestedRelation(relation) ? `${relation.label} · ${t("suggestion")}` : relation.label;
+}
+
+/** Characters between a relation's ends, beyond which it is drawn only for the entity in hand. */
+const FAR = 120;
+const LONGEST_NAME = 10;
+
+/** What is drawn of the work, and with which words. What a submit would accept unseen is always drawn. */
+export function captionsOf(editor: EditorState, state: TaskState, shown: Marked): Captions {
+  const visible = ({ label }: { label: string }) => !state.hidden.includes(label);
+  return {
+    entity: (entity) => (visible(entity) ? caption(editor, state, entity, state.long) : null),
+    relation(index, from) {
+      const relation = shown.relations[index];
+      const [head, tail] = [shown.entities[relation?.head ?? -1], shown.entities[relation?.tail ?? -1]];
+      if (!relation || !head || !tail || ![relation, head, tail].every(visible)) return null;
+      const words = relationCaption(state, relation);
+      if (!from) return words;
+      const { active } = state;
+      const inHand =
+        active &&
+        (active.kind === "relation" ? [index] : [relation.head, relation.tail]).includes(active.index);
+      const urgent = relation.change || state.suggestedRelation(relation) || state.misfit(relation);
+      if (Math.abs(head.start - tail.start) > FAR && !inHand && !urgent) return null;
+      const other = [...state.wording(from === "head" ? tail : head)];
+      const name = other.slice(0, LONGEST_NAME).join("") + (other.length > LONGEST_NAME ? "…" : "");
+      return from === "head" ? `${words} → ${name}` : `${name} → ${words}`;
+    },
+  };
 }
 
 export const WITHOUT_SUGGESTIONS = {

@@ -3,9 +3,7 @@ import type { Offsets } from "../../text/offsets";
 import { overlaps, type Stretch } from "../../text/stretch";
 import { rangeIn } from "../input/selection";
 import type { Marked } from "../state/difference";
-
-/** In pixels; editor.css draws to the same sizes. */
-export const SIZE = { text: 34, tagLane: 25, arcLane: 21, gap: 9 };
+import type { Needs, Rows } from "./rows";
 
 interface Extent {
   line: number;
@@ -25,20 +23,27 @@ export interface Piece extends Extent {
   end?: number;
 }
 
-/** One line's part of a relation. An end that is missing lies on another line, past the block's edge. */
+/** One line's part of a relation. If an end is missing, it lies on another line, and the caption names it. */
 export interface Arc extends Extent {
   index: number;
   lane: number;
   head?: number;
   tail?: number;
   middle: number;
+  caption: string;
 }
 
 export interface Layout {
   pieces: Piece[];
   arcs: Arc[];
-  tagLanes: number;
-  arcLanes: number;
+  needs: Needs;
+}
+
+/** What is written on a mark, or null for one that is not drawn. */
+export interface Captions {
+  entity(entity: Marked["entities"][number]): string | null;
+  /** `from` is the end at which a relation that leaves its line is drawn. */
+  relation(index: number, from?: "head" | "tail"): string | null;
 }
 
 let ruler: CanvasRenderingContext2D | null = null;
@@ -54,7 +59,8 @@ function captionWidth(caption: string): number {
 
 /** Gives each thing the first lane, from `lane` on, in which all its extents are free. */
 class Lanes {
-  count = 0;
+  /** How many each line uses. */
+  readonly counts: number[] = [];
   private readonly taken = new Map<string, Extent[]>();
 
   take(extents: Extent[], lane = 0): number {
@@ -65,37 +71,48 @@ class Lanes {
       );
     while (clash(lane)) lane += 1;
     for (const extent of extents) this.taken.set(`${lane} ${extent.line}`, [...used(lane, extent), extent]);
-    this.count = Math.max(this.count, lane + 1);
+    for (const { line } of extents) this.counts[line] = Math.max(this.counts[line] ?? 0, lane + 1);
     return lane;
   }
 }
 
-function placeArcs(shown: Marked, pieces: Piece[], width: number, lanes: Lanes, captions: string[]): Arc[] {
+function placeArcs(shown: Marked, pieces: Piece[], width: number, lanes: Lanes, captions: Captions): Arc[] {
   const anchors = new Map(pieces.filter(({ tag }) => tag !== undefined).map((piece) => [piece.index, piece]));
   const centre = ({ left, right }: Extent) => (left + right) / 2;
   const arcs = shown.relations.flatMap(({ head, tail }, index): Omit<Arc, "lane" | "middle">[] => {
     const [from, to] = [anchors.get(head), anchors.get(tail)];
     if (from && to && from.line === to.line) {
+      const caption = captions.relation(index);
       // The ends stand a little apart, so that an arc that arrives does not hide one that leaves.
       const ends = { head: centre(from) - 5, tail: centre(to) + 5 };
       const [left, right] = [Math.min(ends.head, ends.tail), Math.max(ends.head, ends.tail)];
-      return [{ index, line: from.line, left, right, ...ends }];
+      return caption ? [{ index, line: from.line, left, right, caption, ...ends }] : [];
     }
     const forward = (shown.entities[head]?.start ?? 0) < (shown.entities[tail]?.start ?? 0);
-    const open = (piece: Piece | undefined, end: "head" | "tail", x: number) => {
-      const [left, right] = forward === (end === "head") ? [x, width] : [0, x];
-      return piece ? [{ index, line: piece.line, left, right, [end]: x }] : [];
+    const stub = (piece: Piece | undefined, end: "head" | "tail") => {
+      const caption = piece && captions.relation(index, end);
+      if (!piece || !caption) return [];
+      const [x, length] = [centre(piece) + (end === "head" ? -5 : 5), captionWidth(caption) + 24];
+      // It points the way to its other end, unless the line has no room for that.
+      const rightwards = forward === (end === "head") ? x + length <= width : x < length;
+      const [left, right] = rightwards ? [x, x + length] : [x - length, x];
+      return [{ index, line: piece.line, left, right, caption, [end]: x }];
     };
-    return [...open(from, "head", from ? centre(from) - 5 : 0), ...open(to, "tail", to ? centre(to) + 5 : 0)];
+    return [...stub(from, "head"), ...stub(to, "tail")];
   });
   return arcs
     .sort((one, other) => one.right - one.left - (other.right - other.left))
     .map((arc) => {
-      const half = captionWidth(captions[arc.index] ?? "") / 2;
+      const half = captionWidth(arc.caption) / 2;
       const middle = Math.min(Math.max(centre(arc), half), width - half);
       const [left, right] = [Math.min(arc.left, middle - half) - 3, Math.max(arc.right, middle + half) + 3];
       return { ...arc, middle, lane: lanes.take([{ line: arc.line, left, right }]) };
     });
+}
+
+function emptyLines(whole: Range, lineOf: (box: DOMRect) => number): number[] {
+  const filled = new Set([...whole.getClientRects()].filter(({ width }) => width > 0).map(lineOf));
+  return [...Array(Math.max(0, ...filled)).keys()].filter((line) => !filled.has(line));
 }
 
 /** It reads only lines and horizontal places, which do not change when the lines are then spread to make room. */
@@ -104,28 +121,33 @@ export function layOut(
   text: Offsets,
   block: Stretch,
   shown: Marked,
-  caption: (entity: Marked["entities"][number]) => string,
-  relationCaption: (relation: Marked["relations"][number]) => string,
+  captions: Captions,
+  rows: Rows,
 ): Layout {
-  const [origin, style] = [words.getBoundingClientRect(), getComputedStyle(words)];
-  const [leading, backwards] = [Number.parseFloat(style.lineHeight), style.direction === "rtl"];
+  const [origin, backwards] = [words.getBoundingClientRect(), getComputedStyle(words).direction === "rtl"];
+  const lineOf = ({ top, bottom }: DOMRect) => rows.lineAt((top + bottom) / 2 - origin.top);
   // Tags have lanes of their own, so that a wide one does not push a neighbour's stroke away from its text.
   const [strokes, tags, arcs] = [new Lanes(), new Lanes(), new Lanes()];
   const pieces = shown.entities
-    .flatMap((entity, index) => (overlaps(entity, block) ? [{ entity, index }] : []))
+    .flatMap((entity, index) =>
+      overlaps(entity, block) && captions.entity(entity) ? [{ entity, index }] : [],
+    )
     .sort(({ entity: a }, { entity: b }) => a.end - a.start - (b.end - b.start))
     .flatMap(({ entity, index }) => {
       const own: Piece[] = [...rangeIn(words, text, entity).getClientRects()]
         .filter(({ width }) => width > 0)
-        .map(({ left, right, top, bottom }) => {
-          const line = Math.floor(((top + bottom) / 2 - origin.top) / leading);
-          return { index, line, left: left - origin.left, right: right - origin.left, lane: 0 };
-        });
+        .map((box) => ({
+          index,
+          line: lineOf(box),
+          left: box.left - origin.left,
+          right: box.right - origin.left,
+          lane: 0,
+        }));
       const [first, last] = [own[0], own.at(-1)];
       if (!first || !last) return [];
       const lane = strokes.take(own);
       if (entity.start >= block.start) {
-        const width = captionWidth(caption(entity));
+        const width = captionWidth(captions.entity(entity) ?? "");
         first.tag = Math.max(Math.min(first.left, origin.width - width), 0);
         first.start = backwards ? first.right : first.left;
         first.tagLane = tags.take([{ line: first.line, left: first.tag, right: first.tag + width }], lane);
@@ -135,8 +157,11 @@ export function layOut(
     });
   return {
     pieces,
-    arcs: placeArcs(shown, pieces, origin.width, arcs, shown.relations.map(relationCaption)),
-    tagLanes: Math.max(strokes.count, tags.count),
-    arcLanes: arcs.count,
+    arcs: placeArcs(shown, pieces, origin.width, arcs, captions),
+    needs: {
+      tags: Array.from(strokes.counts, (count = 0, line) => Math.max(count, tags.counts[line] ?? 0)),
+      arcs: arcs.counts,
+      empty: emptyLines(rangeIn(words, text, block), lineOf),
+    },
   };
 }

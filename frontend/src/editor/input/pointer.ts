@@ -46,6 +46,7 @@ function click(editor: EditorState, state: TaskState, pick: Pick | null) {
     return link(editor, state, state.linking, pick.index);
   state.linking = null;
   state.pick(pick?.index ?? -1, pick?.kind);
+  if (state.active) state.active.clicked = true;
 }
 
 function edgeDrag(state: TaskState, index: number, edge: Edge, show: (drag: Drag) => void): Gesture {

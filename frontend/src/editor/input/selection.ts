@@ -50,10 +50,19 @@ export function placeCaret(text: Offsets, point: number) {
   if (range) getSelection()?.collapse(range.startContainer, range.startOffset);
 }
 
-/** Scrolls only if the place is under a bar or out of the window. */
-function bringIntoView({ top, bottom }: DOMRect) {
+/** Whether the place is in the window, and under no bar. */
+function showing({ top, bottom }: DOMRect): boolean {
   const ceiling = document.querySelector(".labels")?.getBoundingClientRect().bottom ?? 0;
-  if (top < ceiling || bottom > innerHeight - 110) scrollBy(0, top - innerHeight / 2);
+  return top >= ceiling && bottom <= innerHeight - 90;
+}
+
+function bringIntoView(box: DOMRect) {
+  if (!showing(box)) scrollBy(0, box.top - innerHeight / 2);
+}
+
+export function inView(text: Offsets, point: number): boolean {
+  const range = rangeAt(text, point);
+  return !!range && showing(range.getBoundingClientRect());
 }
 
 export function reveal(text: Offsets, point: number) {

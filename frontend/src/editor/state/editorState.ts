@@ -17,6 +17,7 @@ import type {
 } from "../../api/types";
 import { t } from "../../i18n";
 import type { Stretch } from "../../text/stretch";
+import { storedDensity } from "./density";
 import { Labels } from "./labels";
 import { type TaskContext, TaskState } from "./taskState";
 
@@ -41,6 +42,7 @@ export class EditorState implements TaskContext {
   pen: string | null = null;
   /** The first key of a label's pair, while the second is awaited. */
   firstKey = "";
+  density = storedDensity();
   dialog: Dialog | null = null;
   progress: Progress | null = null;
   guideline: Guideline | null = null;

@@ -14,6 +14,7 @@ import {
   without,
   withRelation,
 } from "./answers";
+import { isLong } from "./density";
 import { changesOtherLabels } from "./difference";
 import { type Dispute, disputesOf } from "./disputes";
 import type { Labels } from "./labels";
@@ -25,6 +26,8 @@ export interface Pick {
   index: number;
   /** It is in hand only because it has just been marked, so the next click on a label is about what comes next. */
   fresh?: boolean;
+  /** It was picked in the text, so the page stays where it is. */
+  clicked?: boolean;
 }
 
 interface Step {
@@ -43,6 +46,7 @@ export interface TaskContext {
 
 export class TaskState {
   readonly text: Offsets;
+  readonly long: boolean;
   readonly disputes: Dispute[];
   /** What the task started from, before any draft. */
   readonly origin: Work;
@@ -51,6 +55,8 @@ export class TaskState {
   hovered: Pick | null = null;
   /** The entity from which a relation is being drawn. */
   linking: number | null = null;
+  /** The labels that are not drawn. They still belong to the work, and show again in the next task. */
+  hidden: string[] = [];
   message = "";
   private now: Step;
   private readonly past: Step[] = [];
@@ -70,6 +76,7 @@ export class TaskState {
       entities: work.entities.map((e) => around.labels.completed(e)),
     });
     this.text = new Offsets(task.document.text);
+    this.long = isLong(task.document.text);
     this.disputes = disputesOf(task);
     this.origin = complete({ entities: task.entities, relations: task.relations });
     this.now = { work: draft ? complete(draft) : this.origin, taken: {} };
