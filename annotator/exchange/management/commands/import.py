@@ -34,6 +34,7 @@ class Command(SiteCommand):
         parser.add_argument("--split", choices=SPLITS, default="pool")
         parser.add_argument("--format", choices=FORMATS, default="", help="recognised by default")
         add_reading_arguments(parser)
+        parser.add_argument("--trust-anyway", action="store_true", help="even if the file seems misread")
         parser.add_argument(
             "--label", action="append", default=[], metavar="OLD=NEW", help="OLD= ignores the label"
         )
