@@ -10,7 +10,7 @@ from annotator.accounts.authentication import caller
 from annotator.prelabels.models import Rule
 from annotator.prelabels.outputs import RuleHits, RuleJson
 from annotator.prelabels.rule_stats import rule_records, try_rule
-from annotator.prelabels.rules import delete_rule, fill_rule, save_rule, terms_in
+from annotator.prelabels.rules import delete_rule, fill_rule, listed_rules, save_rule, terms_in
 from annotator.projects.access import member_for
 from annotator.projects.labels import label_set
 from annotator.web.rest import Input, ListOf, Operation, listed
@@ -46,6 +46,9 @@ class DictionaryInput(Labelled):
     file = serializers.FileField()
     fold = serializers.BooleanField(default=False)
     encoding = serializers.CharField(default="")
+    column = serializers.CharField(default="", help_text="The terms' column, by name or by number from 1.")
+    header_row = serializers.IntegerField(default=0, min_value=0, max_value=2**20)
+    headerless = serializers.BooleanField(default=False)
 
 
 def show_rule(rule: Rule) -> dict[str, Any]:
@@ -76,7 +79,7 @@ def rules(request: Request, project_id: int) -> Response:
     return listed(
         [
             show_rule(each) | {count: records[each.source][count] for count in ("hits", "offered", "kept")}
-            for each in project.rules.defer("body").order_by("id")
+            for each in listed_rules(project)
         ]
     )
 
@@ -117,6 +120,8 @@ def dictionaries(request: Request, project_id: int) -> Response:
     data = DictionaryInput.read(request.data)
     upload = data.pop("file")
     new = Rule(project=project, kind=Rule.Kind.DICTIONARY, name=upload.name)
-    terms, left_out = terms_in(upload, data.pop("encoding"))
-    saved = save_rule(fill_rule(new, terms=terms, **data))
-    return Response(show_rule(saved) | {"left_out": left_out}, 201)
+    found = terms_in(
+        upload, **{name: data.pop(name) for name in ("encoding", "column", "header_row", "headerless")}
+    )
+    saved = save_rule(fill_rule(new, terms=found.terms, **data))
+    return Response(show_rule(saved) | {"left_out": found.left_out}, 201)

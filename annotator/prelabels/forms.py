@@ -5,7 +5,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from annotator.prelabels.models import Rule
-from annotator.prelabels.rules import CONTEXT_FIELDS, terms_in
+from annotator.prelabels.rules import CONTEXT_FIELDS, TermList, terms_in
 from annotator.projects.forms import NamesField
 from annotator.projects.labels import label_set
 from annotator.web.forms import Form
@@ -18,6 +18,11 @@ class RuleForm(Form):
     label = forms.ChoiceField(label=_("Label"))
     file = forms.FileField(
         label=_("Term list"), required=False, help_text=_("A text, CSV or Excel file with one term a line.")
+    )
+    replace = forms.BooleanField(
+        label=_("The file replaces the saved terms"),
+        required=False,
+        help_text=_("Otherwise it adds to them."),
     )
     terms = forms.CharField(
         label=_("Or type the terms, one a line"), required=False, widget=forms.Textarea({"rows": 6})
@@ -32,6 +37,12 @@ class RuleForm(Form):
     fold = forms.BooleanField(label=_("Ignore case and character width"), required=False)
     name = forms.CharField(label=_("Name"), max_length=100, required=False)
     enabled = forms.BooleanField(label=_("In use"), required=False)
+    column = forms.CharField(
+        label=_("The file's column of terms"), required=False, help_text=_("By name or by number.")
+    )
+    header_row = forms.IntegerField(
+        label=_("The file's header row"), required=False, min_value=0, help_text=_("0 if it has none.")
+    )
     require_before = NamesField(label=_("Only after"), required=False, help_text=_("Separated by commas."))
     require_after = NamesField(label=_("Only before"), required=False)
     forbid_before = NamesField(label=_("Never after"), required=False)
@@ -39,7 +50,7 @@ class RuleForm(Form):
     weaken_before = NamesField(label=_("Less sure after"), required=False)
     weaken_after = NamesField(label=_("Less sure before"), required=False)
 
-    advanced = ("name", "enabled", *CONTEXT_FIELDS)
+    advanced = ("name", "enabled", "column", "header_row", *CONTEXT_FIELDS)
 
     def __init__(self, *args: Any, rule: Rule, **options: Any) -> None:
         labels = label_set(rule.project)
@@ -54,14 +65,21 @@ class RuleForm(Form):
         initial["label"] = labels.names.get(rule.label_id or 0)
         super().__init__(*args, **options)
         self.initial = initial
-        self.left_out: list[str] = []  # the title and totals of an uploaded list
+        self.saved = rule.body
+        self.uploaded: TermList | None = None
         self.set_choices("label", [(label.name, label.name) for label in labels.entities])
         self.set_choices(
             "ready_made", [("", "—"), *((key, gettext(made.title)) for key, made in READY_MADE.items())]
         )
-        unused = ["file", "terms"] if rule.kind == Rule.Kind.PATTERN else ["ready_made", "pattern"]
+        unused = (
+            ["file", "terms", "column", "header_row"]
+            if rule.kind == Rule.Kind.PATTERN
+            else ["ready_made", "pattern"]
+        )
         if rule.kind == Rule.Kind.STOP:
             unused.append("label")
+        if rule.kind == Rule.Kind.PATTERN or not rule.pk:
+            unused.append("replace")
         if rule.size > EDITABLE_TERMS:
             unused.append("terms")
         for name in unused:
@@ -73,9 +91,13 @@ class RuleForm(Form):
         values["context"] = {name: values.pop(name) for name in CONTEXT_FIELDS}
         if "terms" in values:
             values["terms"] = values["terms"].splitlines()
+        replace, column, row = (values.pop(name, None) for name in ("replace", "column", "header_row"))
         if upload := values.pop("file", None):
-            terms, self.left_out = terms_in(upload)
-            values |= {"terms": terms, "name": values["name"] or upload.name}
+            self.uploaded = terms_in(upload, column=column, header_row=row or 0, headerless=row == 0)
+            saved = self.saved.splitlines()
+            dropped = set(saved if replace else ())
+            kept = [term for term in values.get("terms", saved) if term not in dropped]
+            values |= {"terms": kept + self.uploaded.terms, "name": values["name"] or upload.name}
         if made := READY_MADE.get(values.pop("ready_made", "")):
             values |= {"pattern": made.pattern, "fold": True, "name": values["name"] or gettext(made.title)}
         return values

@@ -4,8 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from django.db.models.functions import Left
-
 from annotator.corpus.models import Annotation
 from annotator.corpus.selectors import visible
 from annotator.prelabels.matcher import compiled, matcher_for
@@ -17,7 +15,7 @@ from extraction.spans import Example, Span
 
 # Bounds that keep the rules page quick in a project of any size.
 TEXTS = 2000
-TEXT_LENGTH = 2000
+CHARACTERS = 4_000_000
 ANNOTATIONS = 5000
 SHOWN = 20
 AROUND = 30  # characters shown on each side of a hit
@@ -28,10 +26,17 @@ class RulePreview:
     texts: int
     hits: int
     examples: list[Example]
+    complete: bool  # whether those are all of the project's texts
 
 
 def _sample(project: Project) -> list[str]:
-    return list(visible(project).order_by("id").values_list(Left("text", TEXT_LENGTH), flat=True)[:TEXTS])
+    """The first texts, whole."""
+    texts, length = [], 0
+    for text in visible(project).order_by("id").values_list("text", flat=True)[:TEXTS].iterator(50):
+        texts.append(text)
+        if (length := length + len(text)) >= CHARACTERS:
+            break
+    return texts
 
 
 def _excerpt(text: str, span: Span) -> Example:
@@ -50,7 +55,8 @@ def try_rule(rule: Rule) -> RulePreview:
     matcher = Matcher([compiled(rule, label), *(compiled(stop, "") for stop in stops)])
     texts = _sample(project)
     hits = [(text, span) for text in texts for span in matcher.find(text)]
-    return RulePreview(len(texts), len(hits), [_excerpt(*hit) for hit in hits[:SHOWN]])
+    complete = not visible(project)[len(texts) :].exists()
+    return RulePreview(len(texts), len(hits), [_excerpt(*hit) for hit in hits[:SHOWN]], complete)
 
 
 def _outcomes(project: Project) -> Iterator[tuple[str, bool]]:

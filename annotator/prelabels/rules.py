@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from typing import Any
 
 from django.core.files.storage import default_storage
@@ -16,22 +16,40 @@ from annotator.projects.labels import label_set
 from annotator.projects.models import Project
 from annotator.web.files import local_path, store
 from extraction.errors import Refused
-from extraction.formats import Source
-from extraction.rules.matcher import Context, compile_pattern
+from extraction.formats import Hints, Source
+from extraction.rules.matcher import Context
+from extraction.rules.patterns import Pattern
 from extraction.rules.term_files import read_term_file
 from extraction.rules.terms import read_terms
 
 CONTEXT_FIELDS = [field.name for field in fields(Context)]
 
 
-def terms_in(upload: "UploadedFile[Any]", encoding: str = "") -> tuple[list[str], list[str]]:
-    """Read the terms, and the rows that were left out as a title or a total."""
+@dataclass(frozen=True)
+class TermList:
+    terms: list[str]
+    left_out: list[str]  # rows that were taken for a title or a total
+    column: str
+    columns: list[str]
+
+
+def terms_in(upload: "UploadedFile[Any]", encoding: str = "", **hints: Any) -> TermList:
+    """Read an uploaded term list. `hints` may name its column and its header row."""
     name = store("uploads", upload)
     try:
-        source = Source(local_path(name), upload.name or "", encoding)
-        return read_term_file(source), list(dict.fromkeys(source.seen["left_out"]))
+        source = Source(local_path(name), upload.name or "", encoding, Hints(**hints))
+        terms, seen = read_term_file(source), source.seen
+        return TermList(terms, list(dict.fromkeys(seen["left_out"])), seen["column"], seen["columns"])
     finally:
         default_storage.delete(name)
+
+
+def listed_rules(project: Project) -> list[Rule]:
+    """List a project's rules, without those of deleted labels."""
+    names = label_set(project).names
+    return [
+        r for r in project.rules.defer("body").order_by("id") if r.label_id is None or r.label_id in names
+    ]
 
 
 def fill_rule(
@@ -52,7 +70,7 @@ def fill_rule(
         rule.body = rule.body if pattern is None else pattern
         if not rule.body:
             raise Refused("no_pattern", _("Write a pattern, or pick a ready-made one.")).at(field="pattern")
-        compile_pattern(rule.body)
+        Pattern(rule.body)
     elif terms is not None or not rule.body:
         kept = read_terms(enumerate("\n".join(terms or ()).split("\n"), 1))
         rule.body, rule.size = "\n".join(kept), len(kept)

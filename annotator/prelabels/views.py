@@ -8,7 +8,7 @@ from annotator.accounts.models import SignedIn
 from annotator.prelabels import rule_stats
 from annotator.prelabels.forms import RuleForm
 from annotator.prelabels.models import Rule
-from annotator.prelabels.rules import delete_rule, fill_rule, save_rule
+from annotator.prelabels.rules import delete_rule, fill_rule, listed_rules, save_rule
 from annotator.projects.access import member_for
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member
@@ -21,7 +21,7 @@ def rules(request: SignedIn, project_id: int) -> HttpResponse:
     labels, records = label_set(member.project), rule_stats.rule_records(member.project)
     rows = [
         (rule, labels.names.get(rule.label_id or 0), records[rule.source])
-        for rule in member.project.rules.defer("body").order_by("id")
+        for rule in listed_rules(member.project)
     ]
     context = {"member": member, "rows": rows, "has_labels": bool(labels.entities), "bounds": rule_stats}
     return render(request, "prelabels/rules.html", context)
@@ -34,9 +34,13 @@ def _edit(request: SignedIn, member: Member, rule: Rule) -> HttpResponse:
             fill_rule(rule, **form.changes())
             if "try" not in request.POST:
                 save_rule(rule)
-                if form.left_out:
+                if form.uploaded and form.uploaded.columns[1:]:
+                    message = _("The terms were read from the column “%(column)s”: %(terms)s…")
+                    first = ", ".join(form.uploaded.terms[:5])
+                    messages.success(request, message % {"column": form.uploaded.column, "terms": first})
+                if form.uploaded and form.uploaded.left_out:
                     message = _("Left out as a title or a total: %(rows)s. If one is a term, add it.")
-                    messages.warning(request, message % {"rows": ", ".join(form.left_out[:10])})
+                    messages.warning(request, message % {"rows": ", ".join(form.uploaded.left_out[:10])})
                 return redirect("rules", member.project_id)
             require_screened(member.project)
             preview = rule_stats.try_rule(rule)

@@ -4,17 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import Any
 
-import re2
-
-from extraction.errors import Refused, gettext_noop
 from extraction.rules.automata import automaton_of
+from extraction.rules.patterns import Pattern
 from extraction.spans import Span
 from extraction.text import fold, fold_width, inside_word
 
-_ = gettext_noop
-MAX_PATTERN = 2000
 CONFIDENCE = 0.9
 WEAK_CONFIDENCE = 0.5
 LONG_LIST = 1000  # terms
@@ -82,26 +77,11 @@ class Rule:
     growing: bool = False  # it changes often, so it is never built together with the long lists
 
 
-def compile_pattern(pattern: str, *, ignore_case: bool = False) -> Any:
-    """Compile a pattern, or refuse it.
-
-    RE2 never backtracks, so no pattern can hang us; the price is no look-around or back-references.
-    """
-    if len(pattern) > MAX_PATTERN:
-        message = _("A pattern may have %(limit)s characters. Put long lists in a dictionary.")
-        raise Refused("pattern_too_long", message, limit=MAX_PATTERN).at(field="pattern")
-    options = re2.Options()
-    options.case_sensitive = not ignore_case
-    options.log_errors = False
-    try:
-        return re2.compile(pattern, options)
-    except re2.error as error:
-        message = _(
-            "The pattern cannot be used (%(cause)s). Look-around and back-references are not supported; "
-            "use the context fields instead."
-        )
-        cause = error.args[0].decode(errors="replace")
-        raise Refused("bad_pattern", message, cause=cause).at(field="pattern") from error
+def _pattern_of(rule: Rule) -> Pattern:
+    context = rule.context or Context()
+    return Pattern(
+        rule.pattern, ignore_case=rule.fold, before=context.require_before, after=context.require_after
+    )
 
 
 class Matcher:
@@ -116,9 +96,7 @@ class Matcher:
             for rule in rules
         ]
         self._patterns = [
-            (index, compile_pattern(rule.pattern, ignore_case=rule.fold))
-            for index, rule in enumerate(rules)
-            if rule.pattern
+            (index, _pattern_of(rule)) for index, rule in enumerate(self._rules) if rule.pattern
         ]
         self._folds = any(rule.fold for rule in rules)
         # Long lists apart from the rest, so that changing a short one leaves their automaton as it is.
@@ -140,9 +118,8 @@ class Matcher:
             for place in automaton.places[term]
         ]
         for index, pattern in self._patterns:
-            group = pattern.groupindex.get("entity", 0)
-            for found in pattern.finditer(fold_width(text) if self._rules[index].fold else text):
-                start, end = found.span(group)
+            texts = (fold_width(text), folded) if self._rules[index].fold else (text, text)
+            for start, end in pattern.places(*texts):
                 wording = text[start:end]
                 if stripped := wording.strip():
                     start += wording.index(stripped)
@@ -153,19 +130,28 @@ class Matcher:
     def find(self, text: str) -> list[Span]:
         """Find the rules' hits in a text."""
         folded = fold(text) if self._folds else text
-        spans, reached = [], 0
+        spans, reached, hidden = [], 0, 0
         for start, negated, index in self._hits(text, folded):
-            end = -negated
-            if start < reached or inside_word(text, start) or inside_word(text, end):
+            end, rule = -negated, self._rules[index]
+            # A stop entry hides what is inside it even where an earlier hit takes its first characters.
+            if (
+                (start < reached and rule.label)
+                or end <= hidden
+                or inside_word(text, start)
+                or inside_word(text, end)
+            ):
                 continue
-            rule = self._rules[index]
             confidence = (
                 rule.context.confidence(folded if rule.fold else text, start, end)
                 if rule.context
                 else CONFIDENCE
             )
-            if confidence is not None:
+            if confidence is None:
+                continue
+            if start >= reached:
                 reached = end
-                if rule.label:
-                    spans.append(Span(start, end, rule.label, confidence, rule.source))
+            if rule.label:
+                spans.append(Span(start, end, rule.label, confidence, rule.source))
+            else:
+                hidden = end
         return spans

@@ -7,12 +7,17 @@ from itertools import chain, islice, pairwise
 
 from extraction.formats import Source
 from extraction.formats.cells import Cells, text_rows
-from extraction.formats.header import heading
+from extraction.formats.header import column_of, heading
 from extraction.formats.workbook import is_workbook, sheets
 from extraction.rules.terms import read_terms
 from extraction.text import UNSPACED
 
 _HEADING = re.compile("terms?|words?|name|text|entity|词|词语|词条|术语|.{0,6}名称|实体|关键词")
+_OTHER_HEADING = re.compile(
+    r"序号|.{0,6}(编号|编码|代码)|类别|类型|分类|科室|部门|备注|说明|标签|词性|词频|频次|次数"
+    r"|no\.?|(.* )?(id|code)|type|kind|category|label|count|frequency|notes?"
+)
+_CODE = re.compile(r"[A-Za-z]{0,4}[-.]?\d[\dA-Za-z.+*-]*")
 _TITLE = re.compile(
     r"(.*(列表|清单|名单|名录|目录|词典|词库|(词|术语|名称|名|一览|汇总|统计|明细|对照)表)"
     r"|(list|glossary|table) of .*|(.* )?(list|glossary|terms))( ?\(.*\))?:?"
@@ -72,6 +77,36 @@ def _without_totals(rows: Iterator[Cells], left_out: list[str]) -> Iterator[Cell
             yield cells
 
 
+def _terms_column(rows: Sequence[list[str]], names: Sequence[str]) -> int:
+    """The first column of words that mostly differ. Failing that, one of codes or of repeated words."""
+
+    def rank(column: int) -> tuple[bool, ...]:
+        cells = [row[column].strip() for row in rows if column < len(row) and row[column].strip()]
+        name = heading(names[column]) if column < len(names) else ""
+        return (
+            sum(not _NUMBER.fullmatch(cell) for cell in cells) * 2 > len(rows),
+            not _OTHER_HEADING.fullmatch(name),
+            len(set(cells)) * 2 > len(cells),
+            # Without a header, codes beside a count or a label are the terms.
+            not names or sum(not _CODE.fullmatch(cell) for cell in cells) * 2 > len(cells),
+        )
+
+    return max(range(max(map(len, rows))), key=rank)
+
+
+def _names_other_columns(top: Sequence[Cells]) -> bool:
+    """Say whether the first row has a heading such as 序号 or 科室, which no later row repeats."""
+    first, *others = (row for _line, row in top)
+    return (
+        len(_filled(first)) > 1
+        and bool(others)
+        and any(
+            _OTHER_HEADING.fullmatch(heading(cell)) and not any(cell in row for row in others)
+            for cell in first
+        )
+    )
+
+
 def _header(top: Sequence[Cells]) -> tuple[int, int]:
     """The header's line, or 0, and the terms' column."""
     for place, (line, row) in enumerate(top[:6]):
@@ -81,12 +116,29 @@ def _header(top: Sequence[Cells]) -> tuple[int, int]:
         if named and (not place or (several and len(_filled(top[place - 1][1])) < len(row))):
             return line, named[0]
     rows = [row for _line, row in top]
-    column = next((n for n, cell in enumerate(rows[-1]) if cell.strip() and not _NUMBER.fullmatch(cell)), 0)
     counted = [any(map(_NUMBER.fullmatch, row)) for row in rows]
     first = counted.index(True) if True in counted[:6] else 0
-    if first and all(counted[first:]) and sum(map(bool, rows[first - 1])) > 1:
-        return top[first - 1][0], column  # words, where every later row has a number
-    return 0, column if all(len(row) > column for row in rows) else 0
+    # Words, where every later row has a number.
+    if not (first and all(counted[first:]) and sum(map(bool, rows[first - 1])) > 1):
+        first = int(_names_other_columns(top))
+    return (
+        (top[first - 1][0], _terms_column(rows[first:], rows[first - 1]))
+        if first
+        else (0, _terms_column(rows, ()))
+    )
+
+
+def _chosen(source: Source, top: Sequence[Cells]) -> tuple[int, int]:
+    """The header's line and the terms' column, as far as the user has not chosen them."""
+    header, column = _header(top)
+    header = 0 if source.hints.headerless else source.hints.header_row or header
+    names = next(([cell.strip() for cell in row] for line, row in top if line == header), [])
+    names += [""] * (max(len(row) for _line, row in top) - len(names))
+    if source.hints.column:
+        column = column_of(source.hints.column, names, "column")
+    source.seen["columns"] = columns = [name or str(number) for number, name in enumerate(names, 1)]
+    source.seen["column"] = columns[column]
+    return header, column
 
 
 def _is_jieba(terms: Sequence[str]) -> bool:
@@ -105,9 +157,9 @@ def read_term_file(source: Source) -> list[str]:
     rows = _without_totals((cells for cells in _rows(source) if _filled(cells[1])), left_out)
     if not (top := list(islice(rows, 200))):
         return read_terms([])
-    if _starts_with_title(top):
+    if not source.hints.headerless and _starts_with_title(top):
         left_out.insert(0, _filled(top.pop(0)[1])[0])
-    header, column = _header(top)
+    header, column = _chosen(source, top)
 
     def terms(cells: Iterator[Cells]) -> Iterator[tuple[int, str]]:
         return (

@@ -143,3 +143,35 @@ def test_a_change_to_a_short_list_does_not_build_the_long_ones_again(monkeypatch
     assert built == [[["青禾", "第7区"]]]
     assert [span.label for span in before.find("青禾在第7区和第8区")] == ["ORG", "LOC", "LOC"]
     assert [span.label for span in after.find("青禾在第7区和第8区")] == ["ORG", "ORG", "LOC"]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "context", "text", "found"),
+    [
+        (
+            r"\p{Han}{2,3}",
+            Context(require_before=("否认",)),
+            "否认糖尿病，患者否认 高血压",
+            ["糖尿病", "高血压"],
+        ),
+        (r"[\u4e00-\u9fa5]+", Context(require_after=("术",)), "😀，阑尾切除术后", ["阑尾切除"]),
+        (r"\p{Han}+", Context(require_before=("否认",), require_after=("史",)), "否认肝炎史", ["肝炎"]),
+        (r"^\p{Han}+", Context(require_before=("否认",)), "否认肝炎", []),
+        (r"\\u4e00", None, r"一 \u4e00", [r"\u4e00"]),
+    ],
+)
+def test_a_pattern_leaves_its_context_alone(pattern, context, text, found):
+    assert wordings([Rule("X", pattern=pattern, context=context)], text) == found
+
+
+def test_only_look_around_gets_advice_on_look_around():
+    for pattern, advised in (("(?<=a)b", True), ("[a", False)):
+        with pytest.raises(Refused) as caught:
+            Matcher([Rule("X", pattern=pattern)])
+        assert ("Look-around" in str(caught.value)) == advised
+
+
+def test_a_stop_entry_hides_what_is_inside_it_though_another_hit_overlaps_it():
+    rules = [Rule("LOC", ["南京市", "长江"]), Rule("", ["市长江大桥"])]
+    assert wordings(rules, "南京市长江大桥在长江上") == ["南京市", "长江"]
+    assert [span.start for span in Matcher(rules).find("南京市长江大桥在长江上")] == [0, 8]

@@ -1,5 +1,6 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from annotator.projects.labels import retire_label
 from tests.annotator.helpers import press
 from tests.cast import RIGHT, bare, records
 
@@ -40,3 +41,28 @@ def test_a_lists_title_and_total_are_left_out_and_named(solo):
     rule = solo.post("dictionaries/", {"file": file(), "label": "LOC"}, format="multipart")
     assert (rule["size"], rule["left_out"]) == (2, ["地名表", "合计"])
     assert "地名表, 合计" in press(solo, "rules/new/dictionary/", file=file(), label="LOC")
+
+
+def test_a_file_adds_to_the_typed_and_saved_terms_unless_it_is_to_replace_them(solo):
+    def save(path, content, **fields):
+        press(solo, path, file=SimpleUploadedFile("a.csv", content.encode()), label="LOC", **fields)
+        return solo.project.rules.get().body.split()
+
+    assert save("rules/new/dictionary/", "省,市\n安徽,合肥", terms="苏州", column="市", header_row=1) == [
+        "苏州",
+        "合肥",
+    ]
+    path = f"rules/{solo.project.rules.get().pk}/"
+    assert save(path, "厦门", terms="苏州\n合肥") == ["苏州", "合肥", "厦门"]
+    assert save(path, "南京", terms="苏州\n合肥\n厦门\n北京", replace="on") == ["北京", "南京"]
+
+
+def test_a_trial_reads_a_long_text_to_its_end(solo):
+    solo.upload([{"text": "很长。" * 1000 + "合肥"}])
+    assert solo.post("rules/try/", {"label": "LOC", "pattern": "合肥"})["hits"] == 1
+
+
+def test_a_deleted_labels_rules_are_not_listed(solo):
+    solo.post("rules/", {"label": "LOC", "pattern": "合肥"})
+    retire_label(solo.project.labels.get(name="LOC"))
+    assert solo.get("rules/")["results"] == []
