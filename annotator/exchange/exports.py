@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import IO
 
 from django.core.files import File
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import User
@@ -37,6 +37,7 @@ from extraction.formats.passages import unite
 from extraction.records import dump_record
 
 SCOPES = ("accepted", "all", "gold")
+NOT_ACCEPTED = _("Selected documents that are not accepted, left out; export everything to get them")
 
 
 def whole_records(
@@ -97,10 +98,15 @@ class Export:
         documents = (
             published(project).filter(split=Document.Split.GOLD) if scope == "gold" else visible(project)
         )
-        if scope != "all":
-            documents = documents.filter(status=Document.Status.ACCEPTED)
-        self.documents = narrowed(project, documents, selection or Selection())
         self.lost: Counter[str] = Counter()
+        self.documents = chosen = narrowed(project, documents, selection or Selection())
+        if scope != "all":
+            if selection and any(vars(selection).values()):
+                self.lost[NOT_ACCEPTED] = chosen.exclude(status=Document.Status.ACCEPTED).count()
+                # A split document is exported whole, so a passage stands for all of it.
+                if (parents := chosen.filter(parent__isnull=False).values("parent")).exists():
+                    chosen = documents.filter(Q(pk__in=chosen.values("pk")) | Q(parent__in=parents))
+            self.documents = chosen.filter(status=Document.Status.ACCEPTED)
         if scope != "gold":
             hold_near_duplicates(project)  # after new gold, that search may still be under way
             held = held_counts(project)

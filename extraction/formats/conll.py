@@ -11,6 +11,7 @@ from extraction.errors import Refused, gettext_noop
 from extraction.formats.base import Format, Row, attempt
 from extraction.formats.conll_layout import COMMENT, WITH_POSITION, Layout, layout_of
 from extraction.formats.losses import detailed, holding
+from extraction.formats.relabelling import printable
 from extraction.formats.source import Source
 from extraction.formats.tag_spelling import BARE, PREFIX, standard_tag, standard_tags
 from extraction.formats.tokens import join_tokens, layered_spans, locate_tokens, tagged_spans, tokens_and_tags
@@ -131,7 +132,7 @@ def read(source: Source) -> Iterator[Row]:
 
 def write(scheme: Scheme, examples: Iterable[Example], lost: Counter[str]) -> Iterator[bytes]:
     """Write a token and its tag a line."""
-    for example in holding(examples, lost):
+    for example in holding(printable(examples, lost), lost):
         tokens, tags = tokens_and_tags(example, scheme, lost)
         lost[_("Documents whose blanks or line breaks are not kept")] += join_tokens(tokens) != example.text
         if spaced := sum(bool(_BLANK.search(span.label)) for span in example.entities):

@@ -8,6 +8,7 @@ from functools import partial
 from extraction.errors import Refused, gettext_noop
 from extraction.formats.base import Format, Row, json_lines, read_json
 from extraction.formats.losses import holding
+from extraction.formats.relabelling import printable
 from extraction.formats.source import Source
 from extraction.formats.tag_spelling import BARE, PREFIX, spelling_of
 from extraction.formats.token_lists import Lists, lists_in
@@ -41,7 +42,7 @@ def read(source: Source) -> Iterator[Row]:
 
 def write(examples: Iterable[Example], lost: Counter[str]) -> Iterator[bytes]:
     """Write lists of tokens and tags."""
-    for example in holding(examples, lost, "id"):
+    for example in holding(printable(examples, lost), lost, "id"):
         tokens, tags = tokens_and_tags(example, "BIO", lost)
         key = None if example.id is None else str(example.id)  # a column has one type
         yield from json_lines([{"id": key, "text": example.text, "tokens": tokens, "ner_tags": tags}])

@@ -7,6 +7,7 @@ from xml.sax.saxutils import quoteattr
 from extraction import exact_json
 from extraction.formats.base import Record
 from extraction.formats.losses import holding
+from extraction.formats.relabelling import printable
 from extraction.formats.zips import zipped
 from extraction.spans import Example
 
@@ -81,4 +82,9 @@ def write_tasks(examples: Iterable[Example], lost: Counter[str]) -> Iterator[byt
 def write(examples: Iterable[Example], lost: Counter[str]) -> Iterator[bytes]:
     """Write Label Studio's JSON."""
     config = _Config()
-    return zipped([("tasks.json", write_tasks(config.noting(examples), lost)), ("config.xml", config.xml())])
+    return zipped(
+        [
+            ("tasks.json", write_tasks(config.noting(printable(examples, lost)), lost)),
+            ("config.xml", config.xml()),
+        ]
+    )

@@ -1,7 +1,8 @@
 """Other names for a file's labels."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from extraction.errors import gettext_noop
@@ -10,6 +11,7 @@ from extraction.spans import Answer, Example, Relation, Span
 from extraction.text import fold
 
 _ = gettext_noop
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 
 
 def with_changes(
@@ -49,15 +51,40 @@ def relabel(example: Example, names: Mapping[str, str], notes: Counter[str]) -> 
     return result
 
 
+def printable(examples: Iterable[Example], lost: Counter[str]) -> Iterator[Example]:
+    """Put _ for the control characters and line breaks in labels, which neither XML nor a tag can hold."""
+
+    def plain(name: str) -> str:
+        return _UNPRINTABLE.sub("_", name)
+
+    def entity(span: Span) -> Span:
+        return replace(
+            span, label=plain(span.label), attributes={plain(k): plain(v) for k, v in span.attributes.items()}
+        )
+
+    for example in examples:
+        names = [link.label for link in example.relations]
+        for span in example.entities:
+            names += (span.label, *span.attributes, *span.attributes.values())
+        if _UNPRINTABLE.search("".join(names)):
+            lost[_("Documents with a label that has _ in place of a control character")] += 1
+            example = with_changes(example, entity, plain)
+        yield example
+
+
 class Spelling:
     """Labels that differ only in case, width or blanks are one label, unless both are known beforehand.
 
-    A label is its kind, "entity" or "relation", and its name.
+    A label is its kind, "entity" or "relation", and its name. One that was merged is read as its heir.
     """
 
-    def __init__(self, known: Iterable[tuple[str, str]]) -> None:
+    def __init__(
+        self, known: Iterable[tuple[str, str]], heirs: Mapping[tuple[str, str], str] | None = None
+    ) -> None:
         self._names = {(kind, name): name for kind, name in known}
         self._first = {(kind, self._bare(name)): name for kind, name in reversed(self._names)}
+        self._heirs = {label: heir for label, heir in (heirs or {}).items() if label not in self._names}
+        self._names |= self._heirs
 
     @staticmethod
     def _bare(name: str) -> str:
@@ -75,8 +102,12 @@ class Spelling:
         used += [("relation", link.label) for answer in answers for link in answer.relations]
         if not (odd := [label for label in used if self._name(*label) != label[1]]):
             return example
-        message = _("Labels read as one that differs only in case or blanks; to keep both, create both first")
-        notes.update(detailed(message, f"“{name}” → “{self._name(kind, name)}”") for kind, name in odd)
+        alike = _("Labels read as one that differs only in case or blanks; to keep both, create both first")
+        merged = _("Labels read as the one that they were merged into")
+        for label in odd:
+            notes[
+                detailed(merged if label in self._heirs else alike, f"“{label[1]}” → “{self._name(*label)}”")
+            ] += 1
         return with_changes(
             example,
             lambda span: replace(span, label=self._name("entity", span.label)),

@@ -6,7 +6,7 @@ from itertools import product
 from typing import Any
 
 from annotator.exchange.models import Upload
-from annotator.projects.labels import label_set
+from annotator.projects.labels import LabelSet, label_set
 from annotator.projects.models import Label, Project
 from annotator.web.files import local_path
 from extraction.errors import Refused
@@ -58,9 +58,16 @@ def source_of(upload: Upload, options: ImportOptions) -> Source:
     return Source(local_path(upload.file), upload.name, options.encoding, options)
 
 
+def _heirs(labels: LabelSet) -> dict[tuple[str, str], str]:
+    """By a merged label's kind and name, the name of the label that it became."""
+    merged = ((labels.by_id[pk], heir) for pk, heir in labels.names.items())
+    return {(label.kind, label.name): heir for label, heir in merged if label.merged_into_id}
+
+
 def prepared(project: Project, source: Source, options: ImportOptions) -> Iterator[Row]:
     """Read a file's rows, relabelled, cleaned and masked as the user chose."""
-    spelling = Spelling([*label_set(project).ids, *product(Label.Kind.values, options.labels)])
+    labels = label_set(project)
+    spelling = Spelling([*labels.ids, *product(Label.Kind.values, options.labels)], _heirs(labels))
     masker = Masker(options.names) if options.mask or options.names else None
     for row in read(source, options.format):
         if not isinstance(row, Refused):

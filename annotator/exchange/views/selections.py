@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from annotator.accounts.models import SignedIn
 from annotator.actions.documents import selection_for
+from annotator.corpus.models import Document
 from annotator.corpus.search.inputs import SelectionInput
 from annotator.corpus.search.selection import selected
 from annotator.exchange.deletion import create_deletion, what_goes
@@ -34,7 +35,12 @@ def export(request: SignedIn, project_id: int) -> HttpResponse:
     """Ask for a scope and a format, and start the export."""
     member = member_for(request.user, project_id, "lead")
     selection = selection_for(member, SelectionInput.read(request.GET))
-    form, narrowed = ExportForm.of(request), any(vars(selection).values())
+    counts = {}
+    if narrowed := any(vars(selection).values()):
+        chosen = selected(member.project, selection)
+        counts = {"count": chosen.count(), "accepted": chosen.filter(status=Document.Status.ACCEPTED).count()}
+    # With nothing accepted, that scope would give an empty file.
+    form = ExportForm.of(request, initial={"scope": "all" if counts.get("accepted") == 0 else "accepted"})
     scopes = [("accepted", _("Accepted work")), ("all", _("Everything, with each author's answer"))]
     if member.may("admin") and not narrowed:
         scopes.append(("gold", _("The gold set (this is logged)")))
@@ -45,8 +51,7 @@ def export(request: SignedIn, project_id: int) -> HttpResponse:
             "job",
             enqueue(create_export(member, selection=selection, **form.cleaned_data)).pk,
         )
-    count = selected(member.project, selection).count() if narrowed else None
-    return render(request, "exchange/export.html", {"member": member, "form": form, "count": count})
+    return render(request, "exchange/export.html", {"member": member, "form": form, **counts})
 
 
 def delete(request: SignedIn, project_id: int) -> HttpResponse:

@@ -2,6 +2,7 @@ import json
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.urls import reverse
 
 from annotator.corpus.models import Document
 from annotator.exchange.cleanup import clear_abandoned_imports
@@ -107,3 +108,20 @@ def test_the_commands(db, tmp_path):
     ]
     with pytest.raises(CommandError, match="Line 1"):
         call_command("import", "新项目", tmp_path / "in.bmes", "--format", "jsonl")
+
+
+def test_a_selection_counts_what_is_not_accepted(solo):
+    solo.upload([*records(1, entities=RIGHT), {"text": "无"}, {"text": "也无"}], use="annotations")
+    ids = [f"ids={pk}" for pk in solo.project.documents.order_by("pk").values_list("pk", flat=True)]
+    response = solo.client.get(f"/api/v1/projects/{solo.project.pk}/export/?{'&'.join(ids)}")
+    assert [note["count"] for note in json.loads(response["X-Left-Out"])] == [2]
+    page = solo.client.get(f"{reverse('export', args=[solo.project.pk])}?{ids[1]}")
+    assert ("1, of which 0 are accepted" in page.text, page.context["form"]["scope"].value()) == (True, "all")
+
+
+def test_a_selected_passage_brings_its_whole_document(solo):
+    text = "青禾位于合肥，一直没有搬过家。蓝湾位于厦门，明年也不打算搬走。"
+    solo.upload(
+        [{"text": text, "entities": RIGHT}, *records(1, entities=RIGHT)], use="annotations", passages=20
+    )
+    assert [json.loads(line)["text"] for line in solo.get("export/?q=明年").splitlines()] == [text]

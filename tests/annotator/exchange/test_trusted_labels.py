@@ -7,6 +7,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotator.corpus.splits.assign import mark_read
+from annotator.projects.labels import retire_label
 from tests.annotator.helpers import configure, press
 from tests.cast import RIGHT, WRONG, records, run_queued_jobs
 
@@ -89,3 +90,10 @@ def test_the_pages_say_that_entities_cut_words_and_take_an_answer(solo, answer, 
     solo.client.post(job_page, {"answer": answer}, format="multipart")
     run_queued_jobs()
     assert [record["status"] for record in solo.export("all")] == [status]
+
+
+def test_importing_again_does_not_bring_back_a_merged_label(solo):
+    labels = solo.project.labels
+    retire_label(labels.get(name="LOC"), merge_into=labels.get(name="ORG"))
+    assert solo.upload(records(1, entities=RIGHT), use="annotations")["result"]["labels_created"] == []
+    assert [entity["label"] for entity in solo.export()[0]["entities"]] == ["ORG", "ORG"]
