@@ -6,6 +6,7 @@ import type { TaskState } from "../state/taskState";
 import { Action } from "./Action";
 import { PURPOSES, REASONS, WITHOUT_SUGGESTIONS } from "./captions";
 import { Inspector } from "./Inspector";
+import { Outline, Strip } from "./Outline";
 import { Passage } from "./Passage";
 import { Corrections, Disputes, SecondOpinion } from "./ReviewPanels";
 
@@ -140,6 +141,7 @@ function About({ editor, state: { task } }: Props) {
     <section>
       <h2>
         {t((PURPOSES[task.purpose] ?? PURPOSES.label)[0])} {test && `${test.done + 1} / ${test.total}`}
+        {!test && <small class="hint">{t("Document {id}", { id: task.document.id })}</small>}
       </h2>
       {reason && <p class="hint">{t(reason)}</p>}
       {task.without_suggestions && <p class="hint">{t(WITHOUT_SUGGESTIONS[task.without_suggestions])}</p>}
@@ -163,12 +165,16 @@ export function Editor(props: Props) {
         <Passage {...props} />
       </div>
       <aside aria-label={t("About this task")}>
-        <About {...props} />
-        {task.purpose === "check" && <Corrections {...props} />}
-        {(props.state.disputes.length > 0 || task.may_be_hard_case) && <Disputes {...props} />}
-        {task.second_opinion && <SecondOpinion {...props} />}
-        <Inspector {...props} />
+        <div class="panels">
+          <About {...props} />
+          {task.purpose === "check" && <Corrections {...props} />}
+          {(props.state.disputes.length > 0 || task.may_be_hard_case) && <Disputes {...props} />}
+          {task.second_opinion && <SecondOpinion {...props} />}
+          <Inspector {...props} />
+        </div>
+        {props.state.long && <Outline {...props} />}
       </aside>
+      {props.state.long && <Strip {...props} />}
       <Footer {...props} />
     </div>
   );

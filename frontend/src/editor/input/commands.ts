@@ -3,8 +3,8 @@ import type { Label, Relation } from "../../api/types";
 import { t } from "../../i18n";
 import { overlaps, type Stretch } from "../../text/stretch";
 import type { EditorState } from "../state/editorState";
-import type { TaskState } from "../state/taskState";
-import { placeCaret, selected } from "./selection";
+import type { Pick, TaskState } from "../state/taskState";
+import { placeCaret, reveal, selected } from "./selection";
 
 export function mark(state: TaskState, stretch: Stretch, label: string) {
   state.add(stretch, label);
@@ -54,6 +54,15 @@ export function startLink(editor: EditorState, state: TaskState) {
   if (state.visit(1)) return;
   state.linking = null;
   state.refuse("No relation fits this entity and another.");
+}
+
+/** From the list or the strip. While a relation is being drawn, an entity is its other end, however far away. */
+export function jumpTo(editor: EditorState, state: TaskState, { kind, index }: Pick) {
+  getSelection()?.removeAllRanges();
+  if (state.linking !== null && kind === "entity") return link(editor, state, state.linking, index);
+  state.pick(index, kind);
+  const entity = state.work.entities[kind === "entity" ? index : (state.work.relations[index]?.head ?? -1)];
+  if (entity) reveal(state.text, entity.start);
 }
 
 export function openPalette(editor: EditorState, state: TaskState) {

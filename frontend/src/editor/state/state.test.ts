@@ -3,6 +3,7 @@ import type { Config, Entity, Label, Task } from "../../api/types";
 import { corrections, difference, samePlace } from "./difference";
 import { Labels } from "./labels";
 import { labelMentions, rejectMentions } from "./mentions";
+import { outline, suggestionsByPercent } from "./outline";
 import { TaskState } from "./taskState";
 
 vi.mock("../../i18n", () => ({ t: (message: string) => message }));
@@ -152,6 +153,38 @@ describe("surprises", () => {
     expect(state.suggestedRelation(link(1))).toBe(true);
     state.confirmRelation(link(1));
     expect(open({ ...task, draft: state.work }).suggestedRelation(link(1))).toBe(false);
+  });
+});
+
+describe("the list of marks", () => {
+  const entities = [{ ...NUM, label: "ORG" }, { ...LOC, source: "model" }, ORG];
+  const task = { entities, relations: [{ head: 2, tail: 1, label: "in" }] };
+
+  test("goes by place or by label, and filters", () => {
+    const words = (query: string, byLabel: boolean) =>
+      outline(open(task), query, byLabel).map((row) => row.words);
+    expect(words("", false)).toEqual(["青禾", "青禾 → 合肥", "合肥", "3"]);
+    expect(words("", true)).toEqual(["青禾", "3", "青禾 → 合肥", "合肥"]);
+    expect([words("合肥", false), words("org", false)]).toEqual([
+      ["青禾 → 合肥", "合肥"],
+      ["青禾", "3"],
+    ]);
+  });
+
+  test("Tab passes over a hidden label, which shows again when it is used", () => {
+    const state = open(task);
+    state.hide("ORG", true);
+    state.visit(1);
+    expect(state.entity?.label).toBe("LOC");
+    state.add({ start: 2, end: 3 }, "ORG");
+    expect(state.hidden).toEqual([]);
+  });
+
+  test("the strip shows a suggestion until it is confirmed", () => {
+    const state = open(task);
+    expect([...suggestionsByPercent(state)]).toEqual([[57, 1]]);
+    state.change(1, {});
+    expect(suggestionsByPercent(state).size).toBe(0);
   });
 });
 

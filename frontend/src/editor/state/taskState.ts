@@ -186,6 +186,14 @@ export class TaskState {
 
   pick(index: number, kind: Pick["kind"] = "entity") {
     [this.active, this.hovered, this.message] = [index < 0 ? null : { kind, index }, null, ""];
+    const label = (kind === "entity" ? this.work.entities : this.work.relations)[index]?.label ?? "";
+    if (this.hidden.includes(label)) this.hidden = this.hidden.filter((each) => each !== label);
+  }
+
+  /** Picking a mark of that label shows it again, so that keys never act on what cannot be seen. */
+  hide(label: string, hidden: boolean) {
+    this.pick(-1);
+    this.hidden = hidden ? [...this.hidden, label] : this.hidden.filter((each) => each !== label);
   }
 
   refuse(message: Message): false {
@@ -331,11 +339,17 @@ export class TaskState {
     const head = entities[this.linking ?? -1];
     const stops = entities
       .map((entity, index) => ({ entity, index, kind: "entity" as const }))
+      .filter(({ entity }) => !this.hidden.includes(entity.label))
       .filter(({ entity }) => !head || this.mayLink(head, entity))
       .sort(({ entity: a }, { entity: b }) => late(a) - late(b) || a.start - b.start || b.end - a.end);
     return head
       ? stops
-      : [...stops, ...relations.map((_each, index) => ({ kind: "relation" as const, index }))];
+      : [
+          ...stops,
+          ...relations.flatMap(({ label }, index) =>
+            this.hidden.includes(label) ? [] : { kind: "relation" as const, index },
+          ),
+        ];
   }
 
   mayLink(head: Entity, tail: Entity): boolean {
