@@ -101,6 +101,9 @@ def reader_for(source: Source, name: str = "") -> Format:
             else named
         )
     found = found or next(f for f in _BY_TEXT if f.recognise and f.recognise(source))
+    if found not in _BY_BYTES and source.opening.startswith("#FORMAT=WebAnno"):
+        message = _("%(name)s is WebAnno TSV, which is not read. Export it as CoNLL 2002.")
+        raise Refused("unread_format", message, name=source.name)
     if found is text.FORMAT and (source.suffix in (".xml", ".xmi") or source.opening.startswith("<?xml")):
         message = _(
             "%(name)s is XML, which is not read. Export it as CoNLL or JSONL, "

@@ -1,7 +1,9 @@
 """A ZIP or a folder of files in any of the formats, brat's pairs and doccano's file for each member too."""
 
+import re
 import shutil
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from difflib import SequenceMatcher
@@ -33,6 +35,7 @@ _BESIDE = {
     brat.NAMES_FILE,
 }
 _FEW = 30  # files, among which pairs of sentences and tags are sought
+_SPLIT = re.compile(r"(?<![a-z])train(?![a-z])")  # such files are parts of a dataset, and no members
 _JUNK = {"__macosx", "thumbs.db", "desktop.ini"}
 
 
@@ -130,14 +133,22 @@ class _Archive:
         """Whether this is doccano's export, with every text once for each member of the project."""
         if not all(name.endswith(".jsonl") and name != "all.jsonl" for name in self.names):
             return False
-        firsts = []
+        samples = []
         with suppress(Refused):
-            for name in self.names:
-                if not doccano.recognise(member := self._unpack(name)):
-                    return False
-                firsts.append(member.head_records[0])
-        identities = {repr([first.get(key) for key in ("id", "text", "data")]) for first in firsts}
-        return len(identities) == 1 and (len(firsts) > 1 or "Comments" in firsts[0])
+            samples = [
+                (doccano.recognise(m), m.head_records) for m in map(self._unpack, self.names) if m.head
+            ]
+        if not any(recognised for recognised, _records in samples):
+            return False
+        # With "only approved", each file has only the texts that its member approved, or none.
+        texts = Counter(
+            key
+            for _is, records in samples
+            for key in {repr([r.get(k) for k in ("id", "text", "data")]) for r in records}
+        )
+        exported = all("Comments" in record for _is, records in samples for record in records)
+        splits = any(_SPLIT.search(PurePosixPath(name).stem) for name in self.names)
+        return not splits and (exported or max(texts.values(), default=0) > 1)
 
     def rows(self, by_member: bool) -> Iterator[Row]:
         for number, name in enumerate(self.names):

@@ -1,6 +1,7 @@
 """brat standoff: a .txt and an .ann for each document."""
 
 import re
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from itertools import pairwise
@@ -108,6 +109,13 @@ def read_pair(text: Source, marks: Source, names: Mapping[str, str]) -> Iterator
             document.notes[
                 _("Texts read without Windows line breaks, as only then do their offsets fit")
             ] += 1
+    if errors and text.start.startswith(BOM_UTF8):  # brat counts the mark as a character
+        moved, still_wrong = _marked(f"\ufeff{whole}", lines, names)
+        if not still_wrong:
+            document, errors = moved, []
+            document.text = whole
+            for entity in document.entities:
+                entity["start"], entity["end"] = max(entity["start"] - 1, 0), entity["end"] - 1
     marks.notes.update(document.notes)
     yield from errors
     key = str(PurePosixPath(marks.name).with_suffix(""))[-MAX_ID:]

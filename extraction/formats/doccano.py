@@ -34,14 +34,15 @@ _AS_UTF16 = _(
 _KEYS = ("entities", "label", "labels", "annotations")
 
 
-def _is_span(item: Any) -> bool:
+def is_span(item: Any) -> bool:
+    """Say whether this is `[start, end, label]`, or doccano's object."""
     return "start_offset" in item if type(item) is dict else type(item) is list and len(item) == 3
 
 
 def recognise(source: Source) -> bool:
     """Say whether the source holds doccano's JSONL."""
     items = source.items_under(*_KEYS)
-    return any(map(_is_span, items)) or any(
+    return any(map(is_span, items)) or any(
         "Comments" in record
         or (type(record.get("label")) is dict and type(record["label"].get("entities")) is list)
         or (not items and record.get("label") == [])

@@ -25,10 +25,13 @@ from extraction.formats.units import Units
 from extraction.formats.unread import RESULTS, incomplete
 from extraction.records import expect, parse_record
 from extraction.spans import Example
+from extraction.text import UNSPACED
 
 _ = gettext_noop
 _BREAKS = re.compile(r"[\r\n]|\\n")  # a region's wording has a backslash and an n for a line break
-_BOOKKEEPING = ("annotation_id", "created_at", "updated_at", "lead_time")
+_LETTERS = re.compile(rf"[^\W{UNSPACED}]+")
+_PATH = re.compile(r"(/data/(upload|local-files)/|(s3|gs|azure-blob)://|upload/\d+/)[^\n]+|https?://\S+\.txt")
+BOOKKEEPING = ("annotation_id", "created_at", "updated_at", "lead_time")
 
 
 def _is_regions(value: Any) -> bool:
@@ -61,11 +64,27 @@ def _record(source: Source, data: Record, task_id: Any) -> Record:
         key = source.hints.column or ("text" if "text" in strings else max(strings, key=strings.__getitem__))
         source.seen |= {"column": key, "columns": list(strings)[:50]}
     text = expect(data.pop(source.seen["column"], None), str, source.seen["column"])
+    if _PATH.fullmatch(text):
+        message = _(
+            "The task holds the path of a file, not its text. Put each file's text in place of its path."
+        )
+        raise Refused("path_for_text", message)
     record = {"text": text, "id": data.pop(ID_KEY, task_id)}
     if data.get("split") == "dev":
         record["split"] = data.pop("split")
     own = data.pop("meta") if type(data.get("meta")) is dict else {}
     return record | {"meta": data | own}
+
+
+def _is_saved_as(found: str, mention: str) -> bool:
+    """A browser saves a wording as it showed it, with other blanks; and whole words, where a part was selected."""
+    if found != found.strip() and mention == mention.strip():
+        return _BREAKS.sub("", mention) == _BREAKS.sub("", found)  # else the offsets may be off by one
+    short, long = sorted((" ".join(_BREAKS.sub(" ", each).split()) for each in (found, mention)), key=len)
+    before, same, after = long.partition(short or "\0")
+    return short.replace(" ", "") == long.replace(" ", "") or (
+        bool(same) and bool(_LETTERS.fullmatch(before + after))
+    )
 
 
 def entities_of(text: str, value: Record, units: Units) -> list[Record]:
@@ -77,7 +96,7 @@ def entities_of(text: str, value: Record, units: Units) -> list[Record]:
     if (mention := value.get("text")) is not None:
         readings = [(start, end), (units.from_utf16(start), units.from_utf16(end))]
         for low, high in sorted(readings, key=lambda reading: text[reading[0] : reading[1]] != mention):
-            if low >= 0 and _BREAKS.sub("", str(mention)) == _BREAKS.sub("", text[low:high]):
+            if low >= 0 and _is_saved_as(text[low:high], str(mention)):
                 start, end = low, high
                 break
         else:
@@ -164,7 +183,7 @@ def _parse_task(source: Source, task: Record) -> Example:
 def _parse_min(source: Source, row: Record) -> Example:
     regions = [region for key in list(row) if _is_regions(row[key]) for region in row.pop(key)]
     author, task_id = _author(row.pop("annotator", None)), row.pop("id", None)
-    record = _record(source, {key: value for key, value in row.items() if key not in _BOOKKEEPING}, task_id)
+    record = _record(source, {key: value for key, value in row.items() if key not in BOOKKEEPING}, task_id)
     if regions or row.get("annotation_id"):
         units = Units(record["text"])
         record["entities"] = [e for region in regions for e in entities_of(record["text"], region, units)]

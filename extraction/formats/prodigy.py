@@ -1,6 +1,7 @@
 """Prodigy's JSONL. Its pattern files are rules: see extraction/rules/prodigy.py."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,8 +11,8 @@ from extraction.formats.base import (
     Format,
     Record,
     Row,
-    by_author,
     check_mention,
+    merged,
     objects,
     offsets,
     position,
@@ -20,11 +21,13 @@ from extraction.formats.base import (
 )
 from extraction.formats.source import Source
 from extraction.formats.units import Units
-from extraction.formats.unread import BETWEEN_WORDS
+from extraction.formats.unread import BETWEEN_WORDS, REPLACED, incomplete
 from extraction.records import expect
-from extraction.spans import Example
+from extraction.spans import Answer, Example, Span
 
 _ = gettext_noop
+_YES_OR_NO = ("ner", "spans", "classification")  # the views that ask about one entity
+_YES = "confirmed"  # such a row's status, until its text's rows are joined
 
 
 def recognise(source: Source) -> bool:
@@ -75,13 +78,65 @@ def _parse(source: Source, row: Any) -> Example:
     source.notes[BETWEEN_WORDS] += left_out
     if "spans" in row or "answer" in row:
         record["entities"] = entities
-    return signed(jsonl.parse(source, record), row.get("_annotator_id") or row.get("_session_id"))
+    example = jsonl.parse(source, record)
+    if example.labelled and row.get("_view_id") in _YES_OR_NO:
+        source.notes[
+            _("Yes-or-no answers, kept as suggestions, as they say nothing of the rest of the text")
+        ] += 1
+        example.labelled, example.status = False, _YES
+    return signed(example, row.get("_annotator_id") or row.get("_session_id"))
+
+
+def _joined(notes: Counter[str], passes: Sequence[Answer]) -> Answer:
+    """Join one person's passes. An entity that a later pass relabels or resizes is a correction."""
+    spans: list[Span] = []
+    for answer in passes:
+        kept = [
+            old
+            for old in spans
+            if old in answer.entities
+            or not any(
+                old.overlaps(new) and (old.label == new.label or (old.start, old.end) == (new.start, new.end))
+                for new in answer.entities
+            )
+        ]
+        notes[REPLACED] += len(spans) - len(kept)
+        spans = list(dict.fromkeys([*kept, *answer.entities]))
+    links = [link for answer in passes for link in answer.with_entities(spans).relations]
+    return Answer(spans, list(dict.fromkeys(links)), passes[0].author)
+
+
+def _merge(notes: Counter[str], rows: list[Example]) -> Example:
+    if len(rows) == 1:
+        return rows[0]
+    passes: dict[str, list[Answer]] = {}
+    for row in rows:
+        for answer in row.annotations or ([row.answer] if row.labelled else []):
+            passes.setdefault(answer.author, []).append(answer)
+    answers = [_joined(notes, own) for own in passes.values()]
+    example = next((row for row in rows if row.labelled), rows[0])
+    confirmed = {span for row in rows if row.status == _YES for span in row.entities}
+    if answers and confirmed <= {span for answer in answers for span in answer.entities}:
+        final = answers[0]
+        example.annotations = tuple(answers) if any(passes) else ()
+    else:
+        final = _joined(notes, [row.answer for row in rows])
+        example = incomplete(example, notes) if answers else example
+    example.entities, example.relations = final.entities, final.relations
+    return example
 
 
 def read(source: Source) -> Iterator[Row]:
-    """Read Prodigy's JSONL."""
-    rows = read_json(source, partial(_parse, source))
-    return by_author(rows, source.notes)
+    """Read Prodigy's JSONL. It has a row for each question, so a text may have many."""
+    hashed = source.has_key("_task_hash", "_input_hash")
+
+    def key(example: Example) -> str | None:
+        return f"{example.id}\t{example.text}" if hashed or example.annotations else None
+
+    for row in merged(read_json(source, partial(_parse, source)), key, partial(_merge, source.notes)):
+        if isinstance(row, Example) and row.status == _YES:
+            row.status = "unlabelled"
+        yield row
 
 
 FORMAT = Format("prodigy", "Prodigy", recognise, read)

@@ -11,7 +11,7 @@ from extraction.formats.doccano import span_of
 from extraction.formats.losses import OVERLAPS, holding
 from extraction.formats.source import Source
 from extraction.records import expect, parse_record
-from extraction.spans import Example, flatten
+from extraction.spans import Example, Span, flatten
 
 _ = gettext_noop
 
@@ -40,11 +40,19 @@ def read(source: Source) -> Iterator[Row]:
     return read_json(source, partial(_parse, source))
 
 
+def _trimmed(text: str, span: Span) -> Span:
+    """spaCy cannot train on an entity that starts or ends with a blank."""
+    wording = text[span.start : span.end]
+    return Span(span.end - len(wording.lstrip()), span.start + len(wording.rstrip()), span.label)
+
+
 def write(examples: Iterable[Example], lost: Counter[str]) -> Iterator[bytes]:
     """Write spaCy's JSON."""
     for example in holding(examples, lost):
-        spans = flatten(example.entities)
-        lost[OVERLAPS] += len(example.entities) - len(spans)
+        whole = flatten(example.entities)
+        lost[OVERLAPS] += len(example.entities) - len(whole)
+        spans = [span for span in (_trimmed(example.text, each) for each in whole) if span.start < span.end]
+        lost[_("Entities whose blanks at an edge are left out")] += len(set(whole) - set(spans))
         yield from json_lines([[example.text, {"entities": [(s.start, s.end, s.label) for s in spans]}]])
 
 

@@ -6,9 +6,9 @@ from functools import partial
 from itertools import chain, islice
 
 from extraction.errors import Refused, gettext_noop
-from extraction.formats.base import Format, Record, Row, attempt, exclude_ends
+from extraction.formats.base import Format, Record, Row, attempt, by_author, exclude_ends, signed
 from extraction.formats.cells import DELIMITERS, Cells, delimiter_of, text_rows, written_value
-from extraction.formats.doccano import span_of
+from extraction.formats.doccano import is_span, span_of
 from extraction.formats.header import (
     LOOKED_AT,
     TEXT_NAMES,
@@ -18,7 +18,7 @@ from extraction.formats.header import (
     named_header,
     text_names,
 )
-from extraction.formats.label_studio import entities_of
+from extraction.formats.label_studio import BOOKKEEPING, entities_of
 from extraction.formats.losses import detailed
 from extraction.formats.source import Source
 from extraction.formats.units import Units
@@ -28,6 +28,7 @@ from extraction.records import parse_record
 from extraction.spans import Example
 
 _ = gettext_noop
+_OF_LABEL_STUDIO = frozenset({"annotation_id", "annotator"})  # its CSV repeats a task for each annotator
 _SPAN_NAMES = ("entities", "label", "labels", "spans")
 
 
@@ -41,8 +42,10 @@ def _entities(text: str, cell: str) -> list[Record] | None:
     for item in items:
         if type(item) is dict and "start" in item:
             entities += entities_of(text, item, units) if "labels" in item else [item]
-        else:
+        elif is_span(item):
             entities.append(span_of(item))
+        else:
+            return None
     return entities
 
 
@@ -59,22 +62,35 @@ def _parse(source: Source, header: Header, row: list[str]) -> Example:
             continue
         if number == header.id:
             record["id"] = cell.strip()
-        elif heading(name) in _SPAN_NAMES and (entities := _entities(record["text"], cell)) is not None:
-            record["entities"] = entities
+        elif (heading(name) in _SPAN_NAMES or '"labels"' in cell) and (
+            entities := _entities(record["text"], cell)
+        ) is not None:
+            record["entities"] = record.get("entities", []) + entities
         else:
             key = name if name and name not in record["meta"] else f"column {number + 1}"
             record["meta"][key] = cell.strip()
     exclude_ends(record.get("entities"), source)
+    author = None
+    if _OF_LABEL_STUDIO.issubset(header.names):
+        if "annotation_id" in record["meta"]:
+            record.setdefault("entities", [])
+        author = record["meta"].pop("annotator", None)
+        record["meta"] = {name: cell for name, cell in record["meta"].items() if name not in BOOKKEEPING}
     example = parse_record(record)
     name_fields(example, source.notes)
-    return example
+    return signed(example, author)
 
 
 def _read_rows(source: Source, rows: Iterator[Cells]) -> Iterator[Row]:
     if not (top := list(islice(rows, LOOKED_AT))):
         return
     header = header_of(source, top)
-    for line, row in chain(top, rows):
+    found = _parsed(source, header, chain(top, rows))
+    yield from by_author(found, source.notes) if _OF_LABEL_STUDIO.issubset(header.names) else found
+
+
+def _parsed(source: Source, header: Header, rows: Iterator[Cells]) -> Iterator[Row]:
+    for line, row in rows:
         if line < header.line:
             source.notes[_("Rows above the header, passed over")] += 1
         elif header.text < len(row) and isinstance(row[header.text], Merged):

@@ -49,7 +49,7 @@ def _chosen(member: Member, given: Any) -> dict[str, Any]:
 @Operation("GET", bytes, takes=ExportInput)
 @api_view(["GET"])
 def export(request: Request, project_id: int) -> HttpResponseBase:
-    """The file. The header X-Left-Out counts, as JSON, whatever it does not hold."""
+    """Gives the export's file. The header X-Left-Out counts, as JSON, whatever it does not hold."""
     member = member_for(caller(request), project_id, "lead")
     found = Export(member.project, reader=member, **_chosen(member, request.query_params))
     found.log(member.user)
@@ -68,7 +68,7 @@ def export(request: Request, project_id: int) -> HttpResponseBase:
 @Operation("POST", JobJson, takes=ExportInput, status=202)
 @api_view(["POST"])
 def exports(request: Request, project_id: int) -> Response:
-    """The same as a job. Its file is at exports/{job_id}/ for a day."""
+    """Starts an export as a job. Its file is at exports/{job_id}/ for a day."""
     member = member_for(caller(request), project_id, "lead")
     return Response(show_job(enqueue(create_export(member, **_chosen(member, request.data)))), 202)
 
@@ -128,5 +128,5 @@ def snapshot_file(request: Request, project_id: int, number: int) -> HttpRespons
 @Operation("GET", SnapshotDiff)
 @api_view(["GET"])
 def comparison(request: Request, project_id: int, number: int, other: int) -> Response:
-    """What changed from the first snapshot to the other."""
+    """Says what changed from the first snapshot to the other."""
     return Response(compare(_numbered(request, project_id, number), _numbered(request, project_id, other)))

@@ -35,7 +35,7 @@ def delete(request: Request, project_id: int) -> Response:
 @Operation("POST", BatchJson, takes=SelectionInput, status=201)
 @api_view(["POST"])
 def batch(request: Request, project_id: int) -> Response:
-    """A batch of the selected documents that are still unlabelled."""
+    """Makes a batch of the selected documents that are still unlabelled."""
     member = member_for(caller(request), project_id, "lead")
     return Response(
         show_batch(batch_of(member, selection_for(member, SelectionInput.read(request.data)))), 201

@@ -26,7 +26,7 @@ def _show(webhook: Webhook) -> dict[str, Any]:
 @Operation("POST", WebhookJson, takes=WebhookInput, status=201)
 @api_view(["GET", "POST"])
 def webhooks(request: Request, project_id: int) -> Response:
-    """For a site admin. A new one's `secret` is shown this once."""
+    """Lists or adds webhooks, for a site admin. A new one's `secret` is shown this once."""
     member = manager(caller(request), project_id)
     if request.method == "GET":
         return paged(request, member.project.webhooks.all(), _show)

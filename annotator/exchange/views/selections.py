@@ -58,8 +58,9 @@ def delete(request: SignedIn, project_id: int) -> HttpResponse:
     """Say what deleting a selection takes, and start that once confirmed."""
     member = member_for(request.user, project_id, "lead")
     selection = selection_for(member, SelectionInput.read(request.GET))
-    if (form := DeletionForm.of(request)).is_valid():
-        return redirect("job", enqueue(create_deletion(member, selection, **form.cleaned_data)).pk)
+    if request.method == "POST":
+        confirmed = DeletionForm.of(request).valid_data()
+        return redirect("job", enqueue(create_deletion(member, selection, **confirmed)).pk)
     return render(request, "exchange/delete.html", {"member": member, **what_goes(member.project, selection)})
 
 

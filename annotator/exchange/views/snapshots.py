@@ -23,7 +23,7 @@ class SnapshotForm(Form):
     note = forms.CharField(label=_("A note for its data card"), required=False, max_length=1000)
 
 
-class AgainstForm(forms.Form):
+class AgainstForm(Form):
     against = forms.IntegerField(min_value=1, max_value=2**31 - 1)
 
 
@@ -42,8 +42,9 @@ def snapshot(request: SignedIn, project_id: int, number: int) -> HttpResponse:
     member = member_for(request.user, project_id, "lead")
     frozen = member.project.numbered_snapshots
     found, comparison = get_object_or_404(frozen, number=number), None
-    if (form := AgainstForm(request.GET)).is_valid():
-        comparison = compare(get_object_or_404(frozen, number=form.cleaned_data["against"]), found)
+    if request.GET.get("against"):
+        against = AgainstForm(request.GET).valid_data()["against"]
+        comparison = compare(get_object_or_404(frozen, number=against), found)
     context = {
         "member": member,
         "snapshot": found,

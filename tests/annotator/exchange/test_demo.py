@@ -1,3 +1,6 @@
+import pytest
+from django.db import connection
+
 from annotator.accounts.models import User
 from annotator.exchange.demo import keep_demo_moving
 from annotator.projects.models import Project
@@ -7,7 +10,19 @@ from tests.annotator.helpers import page
 from tests.cast import Person
 
 
-def test_the_demo_has_a_simulated_past_and_work_for_its_visitor(db):
+@pytest.fixture
+def stale_statistics(db):
+    """PostgreSQL takes every table for empty, as it does soon after an install. A bad plan then takes minutes."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "UPDATE pg_class SET reltuples = 0, relpages = 1 "
+                "WHERE relkind = 'r' AND relnamespace = 'public'::regnamespace"
+            )
+            cursor.execute("SET LOCAL statement_timeout = '10s'")
+
+
+def test_the_demo_has_a_simulated_past_and_work_for_its_visitor(stale_statistics):
     visitor = Person("visitor", site_admin=True)
     for _twice in range(2):
         overview = visitor.client.post("/projects/demo/", follow=True).text
