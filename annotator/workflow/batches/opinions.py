@@ -44,12 +44,13 @@ def unsettled_seconds(tasks: QuerySet[Task]) -> defaultdict[int, list[Annotation
     ruled = Annotation.objects.filter(
         document=OuterRef("document"), purpose=Task.Purpose.ADJUDICATE, pk__gt=OuterRef("pk")
     )
-    given = tasks.filter(second=True, state=Task.State.DONE).values("annotation")
+    done = tasks.filter(second=True, state=Task.State.DONE).exclude(annotation=None)
     found = defaultdict(list)
-    for revision in (
-        Annotation.objects.filter(~Exists(ruled), pk__in=given).select_related("author").order_by("id")
-    ):
-        found[revision.document_id].append(revision)
+    # Ids, not a subquery: with stale statistics, PostgreSQL nests a loop for each table, and takes minutes.
+    for part in chunks(sorted(set(done.values_list("annotation", flat=True))), 500):
+        unsettled = Annotation.objects.filter(~Exists(ruled), pk__in=part)
+        for revision in unsettled.select_related("author").order_by("id"):
+            found[revision.document_id].append(revision)
     return found
 
 
@@ -71,8 +72,9 @@ def disputed(project: Project, documents: QuerySet[Document]) -> dict[int, list[
     A second opinion is settled if it agrees with the final revision, or with the answer that a checker corrected.
     """
     labels, found = label_set(project), {}
-    seconds = unsettled_seconds(Task.objects.filter(document__in=documents))
-    for part in chunks(sorted(seconds), 500):
+    for ids in chunks(sorted(documents.values_list("pk", flat=True)), 500):
+        seconds = unsettled_seconds(Task.objects.filter(document__in=ids))
+        part = list(seconds)
         checks = Task.objects.filter(document__in=part, purpose=Task.Purpose.CHECK, state=Task.State.DONE)
         corrected = {check.annotation_id: check.based_on for check in checks.select_related("based_on")}
         labelled = Document.objects.filter(pk__in=part).select_related("final__author").defer("text", "meta")
