@@ -55,13 +55,15 @@ class Report:
             member.project.jobs.filter(kind="page"),
         )
         jobs.filter(finished__lt=timezone.now() - FRESH).delete()
-        job = next((each for each in jobs.filter(creator=member.user) if each.params["asked"] == asked), None)
+        job = next(
+            (each for each in jobs.filter(creator=member.user) if each.params.get("asked") == asked), None
+        )
         if job is None:
             job = services.start(project=member.project, kind="page", creator=member.user, asked=asked)
         elif not job.is_open:
             jobs.filter(pk=job.pk).delete()
             if job.state == Job.State.DONE:
-                return job.params["data"]
+                return json.loads(job.params["data"])
         raise StillComputing(member, job)
 
 
@@ -81,7 +83,8 @@ def compute_report(run: JobRun) -> None:
         member_for(run.job.creator, run.project.pk, "lead"), **asked["params"]
     )
     with run.finish():
-        Job.objects.filter(pk=run.job.pk).update(params={"asked": asked, "data": data})
+        # As text, since PostgreSQL's jsonb sorts the keys of an object, and tables are drawn in their order.
+        Job.objects.filter(pk=run.job.pk).update(params={"asked": asked, "data": json.dumps(data)})
 
 
 class ReportMiddleware(MiddlewareMixin):
