@@ -1,6 +1,7 @@
 """quandian.json: what a model folder says about itself."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,6 @@ from typing import Any
 from extraction.errors import Refused, gettext_noop
 from extraction.models.inference.decision import Decision
 from extraction.models.recipe import Recipe, known_options
-from extraction.quality.scores import Scores
 
 _ = gettext_noop
 FILE = "quandian.json"
@@ -27,7 +27,7 @@ class ModelCard:
     temperature: float = 1.0
     calibrated: bool = False
     decision: Decision = field(default_factory=Decision)
-    scores: Scores | None = None  # on dev
+    scores: Mapping[str, Any] | None = None  # `Scores` on dev. Not checked: an older card has fewer of them
     counts: dict[str, int] = field(default_factory=dict)
 
     def summary(self) -> dict[str, Any]:

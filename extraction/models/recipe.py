@@ -114,10 +114,12 @@ class Recipe:
 
 
 def known_options(stored: Any) -> Any:
-    """Drop from a stored recipe the options that a later release has removed."""
+    """Read a stored recipe in today's terms, without the options that a later release has removed."""
     if not isinstance(stored, dict):
         return stored
     known = {name: value for name, value in stored.items() if name in (*Recipe.__dataclass_fields__, "base")}
+    if known.get("frozen_layers") == 1000:  # how 0.1.0 stored "all"
+        known["frozen_layers"] = "all"
     if isinstance(members := known.get("members"), list):
         known["members"] = [known_options(member) for member in members]
     return known
