@@ -51,7 +51,9 @@ class UserChange(Input):
 @Operation("PATCH", UserJson, takes=UserChange)
 @api_view(["PATCH"])
 def user(request: Request, user_id: int) -> Response:
-    """A deactivated person keeps their work, and loses their tokens and the tasks that they hold."""
+    """Changes an account.
+
+    A deactivated person keeps their work, and loses their tokens and the tasks that they hold."""
     require_site_admin(caller(request))
     found = get_object_or_404(User, pk=user_id)
     account_changes.change_account(found, actor=caller(request), **UserChange.read(request.data))

@@ -35,7 +35,7 @@ def documents(request: Request, project_id: int) -> Response:
 @Operation("GET", DocumentWithHistory)
 @api_view(["GET"])
 def document(request: Request, project_id: int, document_id: int) -> Response:
-    """A record, with every revision."""
+    """Gives a record, with every revision."""
     member = member_for(caller(request), project_id, "lead")
     project = member.project
     require_screened(project)

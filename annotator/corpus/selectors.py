@@ -1,4 +1,4 @@
-"""Reading documents. `visible` is what people may browse; splits.py has what machines may learn from."""
+"""Reading documents. `visible` is what people may browse; splits/ has what machines may learn from."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -18,6 +18,7 @@ from annotator.editor.inputs import (
 )
 from annotator.editor.outputs import (
     DraftSaved,
+    DraftSent,
     OwnWork,
     ParkedTask,
     Precedents,
@@ -53,7 +54,7 @@ def _next(member: Member, after: Task | None = None) -> dict[str, Any] | None:
 @Operation("POST", TaskJson, or_nothing=True)
 @api_view(["POST"])
 def next_(request: Request, project_id: int) -> Response:
-    """The task that you hold, or else a new one; 204 when there is none."""
+    """Gives the task that you hold, or else a new one; 204 when there is none."""
     shown = _next(member_for(caller(request), project_id, "label"))
     return Response(shown) if shown else Response(status=204)
 
@@ -74,7 +75,7 @@ def submit(request: Request, task_id: int) -> Response:
 @Operation("GET", TaskJson)
 @api_view(["GET"])
 def task(request: Request, task_id: int) -> Response:
-    """A task that was handed to you: with your answer, once you have submitted it."""
+    """Gives a task that was handed to you: with your answer, once you have submitted it."""
     member, assignment = submission.assignment_for(caller(request), task_id)
     if assignment.task.state != Task.State.DONE:
         get_object_or_404(member.project.tasks, pk=task_id, holder=member.user_id)
@@ -86,7 +87,7 @@ def task(request: Request, task_id: int) -> Response:
     )
 
 
-@Operation("PUT", DraftSaved, takes=WorkSent)
+@Operation("PUT", DraftSaved, takes=DraftSent)
 @api_view(["PUT"])
 def draft(request: Request, task_id: int) -> Response:
     """Saves `entities` and `relations` without submitting them, and renews the lease."""
@@ -117,7 +118,7 @@ def question(request: Request, task_id: int) -> Response:
 @Operation("GET", Precedents, takes=PrecedentQuery)
 @api_view(["GET"])
 def wording(request: Request, task_id: int) -> Response:
-    """How accepted work labels this wording. Hidden in a blind task."""
+    """Says how accepted work labels this wording. Hidden in a blind task."""
     _member, assignment = submission.assignment_for(caller(request), task_id)
     return Response(context.precedents(assignment.task, PrecedentQuery.read(request.query_params)["q"]))
 
@@ -135,7 +136,7 @@ def queue(request: Request, project_id: int) -> Response:
 @Operation("GET", ListOf[OwnWork], takes=WorkQuery)
 @api_view(["GET"])
 def work(request: Request, project_id: int) -> Response:
-    """The tasks that you have submitted, latest first."""
+    """Lists the tasks that you have submitted, latest first."""
     member = member_for(caller(request), project_id, "label")
     rows = own_work.find(member, **WorkQuery.read(request.query_params.dict()))
     reply = listed(rows)
@@ -157,7 +158,7 @@ def _show_parked(parked: Task) -> dict[str, Any]:
 @Operation("GET", ListOf[ParkedTask], paging=True)
 @api_view(["GET"])
 def questions(request: Request, project_id: int) -> Response:
-    """The tasks that wait for a lead: with a question, or skipped."""
+    """Lists the tasks that wait for a lead: with a question, or skipped."""
     return paged(request, parked_tasks.parked(member_for(caller(request), project_id, "lead")), _show_parked)
 
 

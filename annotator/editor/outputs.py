@@ -50,6 +50,13 @@ class WorkSent(Work, total=False):
     covered: list[int]  # the ids of the labels that were looked for; all by default
 
 
+class DraftSent(Work):
+    """It is refused if another `writer`, such as a second tab, has saved since the task's `version`."""
+
+    version: int
+    writer: NotRequired[str]
+
+
 class TaskDocument(TypedDict):
     id: int
     text: str

@@ -75,6 +75,6 @@ def questions(request: SignedIn, project_id: int) -> HttpResponse:
 def settle(request: SignedIn, project_id: int, task_id: int) -> HttpResponse:
     """Deal with one of those tasks."""
     member = member_for(request.user, project_id, "lead")
-    data = SettleInput.read(request.POST)
+    data = SettleInput.read_form(request.POST)
     parked_tasks.settle(get_object_or_404(member.project.tasks, pk=task_id), member, **data)
     return redirect("annotate" if data["action"] == "label" else "questions", project_id)

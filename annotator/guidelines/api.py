@@ -17,7 +17,7 @@ from annotator.workflow.tasks.qualification import open_hard_cases
 @Operation("POST", GuidelineJson, takes=GuidelineInput, status=201)
 @api_view(["GET", "POST"])
 def guideline(request: Request, project_id: int) -> Response:
-    """The current guideline, what is new in it for the caller, and the hard cases. POST publishes a version."""
+    """Gives the current guideline, what is new in it for the caller, and the hard cases. POST publishes a version."""
     member = member_for(caller(request), project_id, "label")
     if request.method == "POST":
         services.publish(member, **GuidelineInput.read(request.data))

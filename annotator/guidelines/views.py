@@ -97,7 +97,7 @@ def add_hard_case(request: SignedIn, project_id: int, document_id: int) -> HttpR
     """Make a document a hard case."""
     member = member_for(request.user, project_id, "lead")
     document = get_object_or_404(visible(member.project), pk=document_id)
-    services.add_hard_case(member, document, **NoteInput.read(request.POST))
+    services.add_hard_case(member, document, **NoteInput.read_form(request.POST))
     return redirect("guideline", project_id)
 
 

@@ -4,10 +4,11 @@ from django import forms
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from annotator.learning.inputs import CompareInput, EndpointInput, LlmInput, QuestionsInput, RetrainInput
 from annotator.learning.training.method_comparison import TITLES
 from annotator.projects.access import memberships
 from annotator.projects.models import Member
-from annotator.web.forms import Form
+from annotator.web.forms import Form, number_field
 from extraction.models.presets import DEFAULT_COMPARISON, DEFAULT_RECIPE, parse_recipe, recipe_named
 
 
@@ -18,7 +19,7 @@ def _other_projects(member: Member) -> list[tuple[Any, str]]:
 
 class RetrainForm(Form):
     recipe = forms.ChoiceField(label=_("Recipe"))
-    seed = forms.IntegerField(label=_("Seed"), required=False, min_value=0, max_value=2**31)
+    seed = number_field(RetrainInput, "seed", label=_("Seed"), required=False)
     start_from = forms.TypedChoiceField(
         label=_("Start from the model of"), required=False, coerce=int, empty_value=None
     )
@@ -53,7 +54,7 @@ class CompareForm(Form):
         initial=[5, 20],
         widget=forms.CheckboxSelectMultiple,
     )
-    seeds = forms.IntegerField(label=_("Samples of each size"), min_value=1, max_value=10, initial=3)
+    seeds = number_field(CompareInput, "seeds", label=_("Samples of each size"))
     joint = forms.TypedChoiceField(
         label=_("Related project, for the last three methods"), required=False, coerce=int, empty_value=None
     )
@@ -73,6 +74,7 @@ class CompareForm(Form):
 
 
 _AUTOMATIC = ("", _("As the data suggests"))
+_FROZEN_LAYERS = [_AUTOMATIC, *((n, n) for n in range(25)), ("all", _("All"))]
 HEADS = {"crf": "CRF", "softmax": "Softmax", "pointer": "GlobalPointer"}
 
 
@@ -133,7 +135,7 @@ class RecipeForm(Form):
         required=False,
         empty_value=None,
         coerce=lambda value: value if value == "all" else int(value),
-        choices=[_AUTOMATIC, *((n, n) for n in range(25)), ("all", _("All"))],
+        choices=_FROZEN_LAYERS,
     )
     lstm = forms.IntegerField(label=_("BiLSTM size (0: none)"))
     longest_span = forms.IntegerField(label=_("GlobalPointer's longest span"), required=False)
@@ -157,6 +159,8 @@ class RecipeForm(Form):
         super().__init__(*args, **options)
         self._stored = stored if isinstance(stored, dict) else {"base": stored}
         self.initial = vars(parse_recipe(stored)) | dict(self.initial)
+        if (frozen := self.initial["frozen_layers"]) not in (None, "all", *range(25)):  # set through the API
+            self.set_choices("frozen_layers", [*_FROZEN_LAYERS, (frozen, frozen)])
         if not site_admin:
             del self.fields["encoder"]
         self.advanced = tuple(self.fields)[6:]
@@ -170,7 +174,7 @@ class RecipeForm(Form):
 
 
 class QuestionsForm(Form):
-    size = forms.IntegerField(label=_("Number of questions"), min_value=1, max_value=5000, initial=200)
+    size = number_field(QuestionsInput, "size", label=_("Number of questions"))
 
 
 class BackfillForm(Form):
@@ -187,7 +191,7 @@ class LlmForm(Form):
             ("doubtful", _("Documents that the model is unsure of")),
         ],
     )
-    size = forms.IntegerField(label=_("Documents"), min_value=1, max_value=600, initial=50)
+    size = number_field(LlmInput, "size", label=_("Documents"))
 
 
 class EndpointForm(Form):
@@ -206,6 +210,4 @@ class EndpointForm(Form):
         widget=forms.PasswordInput,
         help_text=_("Left empty, the stored one stays."),
     )
-    daily_requests = forms.IntegerField(
-        label=_("Requests a day for each project"), min_value=0, max_value=10**7, initial=1000
-    )
+    daily_requests = number_field(EndpointInput, "daily_requests", label=_("Requests a day for each project"))

@@ -1,5 +1,6 @@
 """What the learning pages and their API routes take."""
 
+from django.utils.translation import gettext_lazy as _
 from rest_framework import serializers
 
 from annotator.learning import llm
@@ -25,7 +26,9 @@ class LlmInput(Input):
 
 class AimInput(Input):
     aim = serializers.ChoiceField(LabelAim.Aim.values, default="balanced")
-    precision = serializers.FloatField(min_value=0.01, max_value=1, default=None, allow_null=True)
+    precision = serializers.FloatField(
+        label=_("Precision"), min_value=0.01, max_value=1, default=None, allow_null=True
+    )
 
 
 class RollBackInput(Input):
@@ -70,7 +73,7 @@ class RecipeInput(Input):
 
 
 class UploadInput(Input):
-    file = serializers.FileField(help_text="A ZIP of a model folder.")
+    file = serializers.FileField(label=_("File"), help_text="A ZIP of a model folder.")
 
 
 class ErrorsInput(Input):

@@ -44,7 +44,7 @@ class Evaluation(models.Model):
 class SavedRecipe(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="recipes")
     name = models.CharField(max_length=100)
-    options = models.JSONField()  # as extraction.models.recipe.parse_recipe takes them
+    options = models.JSONField()  # as extraction.models.presets.parse_recipe takes them
     chosen = models.BooleanField(default=False)  # used when a retrain names no recipe
 
     class Meta:

@@ -31,7 +31,7 @@ def status(request: Request) -> Response:
 @api_view(["GET"])
 @renderer_classes([JSONRenderer, _Text])
 def metrics(request: Request) -> HttpResponse:
-    """For Prometheus, with a site admin's token."""
+    """Gives metrics for Prometheus, with a site admin's token."""
     require_site_admin(caller(request))
     return HttpResponse(exposition(), content_type="text/plain; version=0.0.4; charset=utf-8")
 
@@ -39,7 +39,7 @@ def metrics(request: Request) -> HttpResponse:
 @Operation("GET", ListOf[AuditEntryJson], takes=audit_log.AuditQuery, paging=True)
 @api_view(["GET"])
 def audit(request: Request, project_id: int | None = None) -> Response:
-    """The audit log, latest first."""
+    """Gives the audit log, latest first."""
     member = audit_log.reader(caller(request), project_id)
     found = audit_log.entries(member, **audit_log.AuditQuery.read(request.query_params.dict()))
     return paged(request, found, audit_log.show_entry, "-id")

@@ -64,7 +64,7 @@ def _for_download(request: Request, report: Report) -> Callable[..., Any]:
 @Operation("GET", AgreementReport, takes=inputs.AgreementQuery)
 @api_view(["GET"])
 def agreement(request: Request, project_id: int) -> Response:
-    """Strict F1 with its interval, and its breakdowns. `meta` names a metadata field to break it down by."""
+    """Gives strict F1 with its interval, and its breakdowns. `meta` names a metadata field to break it down by."""
     return Response(agreements.agreement_report(_shared(request, _lead(request, project_id))))
 
 
@@ -77,14 +77,14 @@ def agreement_csv(request: Request, project_id: int) -> HttpResponse:
     return csv_download("agreement", agreements.report_rows(report))
 
 
-@Operation("GET", ListOf[DocumentOpinions], takes=inputs.AgreementQuery)
+@Operation("GET", ListOf[DocumentOpinions], takes=inputs.AgreementDocumentsQuery)
 @api_view(["GET"])
 def agreement_documents(request: Request, project_id: int) -> Response:
-    """The documents behind a number, such as `?of=label&of=ORG`, `?of=pair&of=li&of=wu` or `?of=kind&of=missed`."""
+    """Lists the documents behind a number, such as `?of=label&of=ORG`, `?of=pair&of=li&of=wu` or `?of=kind&of=missed`."""
     member = _lead(request, project_id)
-    facet = tuple(request.query_params.getlist("of")) or ("strict",)
+    query = inputs.AgreementDocumentsQuery.read(request.query_params)
+    facet, offset = tuple(query["of"]) or ("strict",), query["offset"]
     found = agreements.documents_behind(_shared(request, member), facet)
-    offset = inputs.Offset.read(request.query_params)["offset"]
     reply = listed(
         [
             {
@@ -143,14 +143,14 @@ def health(request: Request, project_id: int) -> Response:
 @Operation("GET", QualityCard)
 @api_view(["GET"])
 def card(request: Request, project_id: int) -> Response:
-    """The figures that vouch for the dataset."""
+    """Gives the figures that vouch for the dataset."""
     return Response(quality_card(_lead(request, project_id).project))
 
 
 @Operation("GET", ListOf[UnevenWording])
 @api_view(["GET"])
 def uneven(request: Request, project_id: int) -> Response:
-    """The thousand wordings that accepted work labels most unevenly."""
+    """Lists the thousand wordings that accepted work labels most unevenly."""
     found = uneven_wordings(mentions.latest_accepted(_lead(request, project_id).project))
     return listed([vars(each) for each in found[:1000]])
 

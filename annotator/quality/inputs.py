@@ -1,6 +1,6 @@
 """What the quality pages and their API routes take."""
 
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as _
 from rest_framework import serializers
 
 from annotator.quality.mentions import MAX_PLACES
@@ -42,7 +42,7 @@ class FixInput(WordingQuery):
 
 
 class DoubtInput(Input):
-    size = serializers.IntegerField(min_value=1, max_value=2000, default=100)
+    size = serializers.IntegerField(label=_("Documents"), min_value=1, max_value=2000, default=100)
 
 
 class LetThrough(Input):
@@ -50,8 +50,10 @@ class LetThrough(Input):
 
 
 class FinalInput(Input):
-    version = serializers.IntegerField(min_value=1, max_value=2**31 - 1)  # its number
-    target = serializers.FloatField(min_value=0, max_value=1)
+    version = serializers.IntegerField(
+        label=_("Model version"), min_value=1, max_value=2**31 - 1
+    )  # its number
+    target = serializers.FloatField(label=_("Target strict F1"), min_value=0, max_value=1)
 
     def validate_target(self, target: float) -> float:
         if not target > 0:  # NaN too
@@ -59,5 +61,8 @@ class FinalInput(Input):
         return target
 
 
-class Offset(Input):
+class AgreementDocumentsQuery(AgreementQuery):
+    of = serializers.ListField(
+        child=serializers.CharField(allow_blank=True, trim_whitespace=False), default=list
+    )
     offset = serializers.IntegerField(min_value=0, default=0)

@@ -66,7 +66,7 @@ def people_page(request: SignedIn, project_id: int) -> HttpResponse:
     member, period = member_for(request.user, project_id, "lead"), inputs.Period.read(request.GET)
     found, titles = reports.people_and_ledger(member, **period), dict(Qualification.State.choices)
     for row in found["people"]:
-        row["standing"] = titles.get(row["qualification"], "")
+        row["qualification_title"] = titles.get(row["qualification"], "")
     return render(request, "quality/people.html", {"member": member, "period": period} | found)
 
 
@@ -74,7 +74,7 @@ def people_page(request: SignedIn, project_id: int) -> HttpResponse:
 def decide_qualification(request: SignedIn, project_id: int) -> HttpResponse:
     """Admit a newcomer, or set them a new test."""
     qualification.decide(
-        member_for(request.user, project_id, "lead"), **inputs.QualificationInput.read(request.POST)
+        member_for(request.user, project_id, "lead"), **inputs.QualificationInput.read_form(request.POST)
     )
     return redirect("people", project_id)
 
@@ -104,7 +104,7 @@ def errors(request: SignedIn, project_id: int) -> HttpResponse:
 def search_for_errors(request: SignedIn, project_id: int) -> HttpResponse:
     """Start the search for likely errors."""
     label_errors.start_label_error_search(
-        member_for(request.user, project_id, "lead"), **inputs.DoubtInput.read(request.POST)
+        member_for(request.user, project_id, "lead"), **inputs.DoubtInput.read_form(request.POST)
     )
     return redirect("likely-errors", project_id)
 
@@ -152,7 +152,7 @@ def gold_page(request: SignedIn, project_id: int) -> HttpResponse:
         "gold": status,
         "batches": project.batches.filter(kind=Batch.Kind.GOLD, state__in=Batch.OPEN),
         "versions": [(each, final_acceptance.has_read_gold(each)) for each in versions],
-        "trials": project.final_acceptances.select_related("job", "author", "version").order_by("-id"),
+        "acceptances": project.final_acceptances.select_related("job", "author", "version").order_by("-id"),
         "uses": gold.uses(project).select_related("actor").order_by("-id"),
     }
     return render(request, "quality/gold.html", context)
@@ -168,14 +168,16 @@ def seal(request: SignedIn, project_id: int) -> HttpResponse:
 @require_POST
 def let_through(request: SignedIn, project_id: int) -> HttpResponse:
     """Let gold's near-duplicates through, or hold them again."""
-    gold.let_through(member_for(request.user, project_id, "admin"), **inputs.LetThrough.read(request.POST))
+    gold.let_through(
+        member_for(request.user, project_id, "admin"), **inputs.LetThrough.read_form(request.POST)
+    )
     return redirect("gold", project_id)
 
 
 @require_POST
 def score_on_gold(request: SignedIn, project_id: int) -> HttpResponse:
     """Score a version on the gold set."""
-    member, data = member_for(request.user, project_id, "admin"), inputs.FinalInput.read(request.POST)
+    member, data = member_for(request.user, project_id, "admin"), inputs.FinalInput.read_form(request.POST)
     version = get_object_or_404(member.project.model_versions, number=data["version"])
     final_acceptance.start_final_acceptance(member, version, target=data["target"])
     return redirect("gold", project_id)

@@ -7,9 +7,20 @@ from typing import Any, cast
 from django import forms
 from django.http import HttpRequest
 from django.utils.translation import gettext
+from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 
+from annotator.web.rest import Input
 from extraction.errors import Refused
+
+
+def number_field(shape: type[Input], name: str, **options: Any) -> forms.IntegerField:
+    """Make a page's field for a number that the API also takes, with the API's limits and default."""
+    declared = cast(serializers.IntegerField, shape().fields[name])
+    initial = declared.default if isinstance(declared.default, int) else None
+    return forms.IntegerField(
+        min_value=declared.min_value, max_value=declared.max_value, initial=initial, **options
+    )
 
 
 class Form(forms.Form):

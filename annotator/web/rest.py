@@ -30,6 +30,16 @@ class Input(serializers.Serializer[Any]):
         serializer.is_valid(raise_exception=True)
         return cast(dict[str, Any], serializer.validated_data)
 
+    @classmethod
+    def read_form(cls, data: Any) -> dict[str, Any]:
+        """Validate a page's small form, and give its values. An error names the field by its label."""
+        serializer = cls(data=data)
+        if not serializer.is_valid():
+            raise exceptions.ValidationError(
+                {str(serializer.fields[name].label): errors for name, errors in serializer.errors.items()}
+            )
+        return cast(dict[str, Any], serializer.validated_data)
+
 
 View = TypeVar("View")
 

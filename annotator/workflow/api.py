@@ -15,6 +15,7 @@ from annotator.workflow.batches.create import create_batches
 from annotator.workflow.batches.reports import show_batch
 from annotator.workflow.corrections import appeals
 from annotator.workflow.inputs import (
+    AuthorQuery,
     BatchInput,
     ConfineInput,
     DueInput,
@@ -52,7 +53,9 @@ def _in_full(found: Batch) -> Response:
 @Operation("POST", NewBatches, takes=BatchInput, status=201)
 @api_view(["GET", "POST"])
 def batches(request: Request, project_id: int) -> Response:
-    """Each of `people` gets a regular batch (the first is the answer, the rest are in `also`), or all label one."""
+    """Lists or makes batches.
+
+    Each of `people` gets a regular batch (the first is the answer, the rest are in `also`), or all label one."""
     member = member_for(caller(request), project_id, "lead")
     if request.method == "GET":
         return paged(request, member.project.batches.prefetch_related("verdicts"), show_batch)
@@ -110,10 +113,10 @@ def confine(request: Request, project_id: int, batch_id: int) -> Response:
     return _in_full(found)
 
 
-@Operation("GET", ListOf[SubmittedWork], paging=True)
+@Operation("GET", ListOf[SubmittedWork], takes=AuthorQuery, paging=True)
 @api_view(["GET"])
 def work(request: Request, project_id: int, batch_id: int) -> Response:
-    """What has been submitted in a batch, by everyone or by `?author=`."""
+    """Lists what has been submitted in a batch, by everyone or by `?author=`."""
     member, found = _batch_for(request, project_id, batch_id)
     labels = label_set(member.project)
 
@@ -125,7 +128,7 @@ def work(request: Request, project_id: int, batch_id: int) -> Response:
 
     return paged(
         request,
-        reports.submitted_work(member, found, request.query_params.get("author", "")),
+        reports.submitted_work(member, found, **AuthorQuery.read(request.query_params)),
         show,
         keep=partial(reports.shown_to, member),
     )
@@ -134,7 +137,7 @@ def work(request: Request, project_id: int, batch_id: int) -> Response:
 @Operation("GET", Odds, takes=SizeInput)
 @api_view(["GET"])
 def odds(request: Request, project_id: int) -> Response:
-    """The chance that a batch of this size passes its spot check, at several true error rates."""
+    """Gives the chance that a batch of this size passes its spot check, at several true error rates."""
     project = member_for(caller(request), project_id, "lead").project
     return Response(reports.odds(project, **SizeInput.read(request.query_params)))
 
@@ -166,7 +169,7 @@ def adjudicate_imported(request: Request, project_id: int) -> Response:
 @Operation("GET", ListOf[CorrectionJson], paging=True)
 @api_view(["GET"])
 def corrections(request: Request, project_id: int) -> Response:
-    """What spot checks corrected: everyone's work for a lead, your own otherwise."""
+    """Lists what spot checks corrected: everyone's work for a lead, your own otherwise."""
     member = member_for(caller(request), project_id, "label")
     return paged(
         request,

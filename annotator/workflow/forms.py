@@ -5,8 +5,8 @@ from django.utils.translation import gettext_lazy as _
 
 from annotator.projects.access import staff
 from annotator.projects.models import Member
-from annotator.web.forms import Form
-from annotator.workflow.batches.create import MAX_SIZE
+from annotator.web.forms import Form, number_field
+from annotator.workflow.inputs import BatchInput
 from annotator.workflow.models import Batch
 
 Kind = Batch.Kind
@@ -16,7 +16,7 @@ _FETCH_SIZE = {"hx-get": "?", "hx-select": "#id_size", "hx-target": "#id_size", 
 
 class BatchForm(Form):
     kind = forms.ChoiceField(label=_("Kind"), widget=forms.Select(_FETCH_SIZE))
-    size = forms.IntegerField(label=_("Number of documents"), min_value=1, max_value=MAX_SIZE)
+    size = number_field(BatchInput, "size", label=_("Number of documents"))
     people = forms.MultipleChoiceField(
         label=_("People"),
         required=False,

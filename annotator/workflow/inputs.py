@@ -1,5 +1,6 @@
 """What the API takes for batches and appeals. A page's small forms are read by the same shapes."""
 
+from django.utils.translation import gettext_lazy as _
 from rest_framework import serializers
 
 from annotator.web.rest import Input
@@ -20,12 +21,16 @@ class BatchInput(Input):
     due = serializers.DateField(allow_null=True, default=None)
 
 
+class AuthorQuery(Input):
+    author = serializers.CharField(allow_blank=True, default="")
+
+
 class DueInput(Input):
-    due = serializers.DateField(allow_null=True)
+    due = serializers.DateField(label=_("Due date"), allow_null=True)
 
 
 class ReasonInput(Input):
-    reason = serializers.CharField(max_length=MAX_WORDS)
+    reason = serializers.CharField(label=_("Reason"), max_length=MAX_WORDS)
 
 
 class ReassignInput(Input):

@@ -68,7 +68,9 @@ def odds(request: SignedIn, project_id: int) -> HttpResponse:
 @require_POST
 def waive_pilot(request: SignedIn, project_id: int) -> HttpResponse:
     """Waive the pilot."""
-    pilots.waive_pilot(member_for(request.user, project_id, "lead"), **inputs.ReasonInput.read(request.POST))
+    pilots.waive_pilot(
+        member_for(request.user, project_id, "lead"), **inputs.ReasonInput.read_form(request.POST)
+    )
     return redirect("batches", project_id)
 
 
@@ -92,7 +94,7 @@ def batch(request: SignedIn, batch_id: int) -> HttpResponse:
         "waiting": waiting(found),
         "needs": missing_people(found),
         "set_aside": found.tasks.filter(state=Task.State.PARKED).count() if member.project.solo else 0,
-        "steers": found.is_open and (found.kind != Batch.Kind.GOLD or member.may("admin")),
+        "may_manage": found.is_open and (found.kind != Batch.Kind.GOLD or member.may("admin")),
         "people": [each.user.username for each in staff(member.project)],
         "assignees": sorted(set(kept.values_list("assignee__username", flat=True))),
         "reworkers": lead_actions.authors_with_rework(found),
@@ -119,7 +121,7 @@ def cancel(request: SignedIn, batch_id: int) -> HttpResponse:
 def override(request: SignedIn, batch_id: int) -> HttpResponse:
     """Accept a returned batch as it stands."""
     member, found = batch_for(request.user, batch_id)
-    lead_actions.override(found, member=member, **inputs.ReasonInput.read(request.POST))
+    lead_actions.override(found, member=member, **inputs.ReasonInput.read_form(request.POST))
     return redirect("batch", batch_id)
 
 
@@ -139,7 +141,7 @@ def reassign(request: SignedIn, batch_id: int) -> HttpResponse:
 def set_due(request: SignedIn, batch_id: int) -> HttpResponse:
     """Set a batch's due date."""
     member, found = batch_for(request.user, batch_id)
-    lead_actions.set_due(found, member=member, **inputs.DueInput.read(request.POST))
+    lead_actions.set_due(found, member=member, **inputs.DueInput.read_form(request.POST))
     return redirect("batch", batch_id)
 
 
@@ -201,7 +203,7 @@ def appeal(request: SignedIn, project_id: int, correction_id: int) -> HttpRespon
     """Appeal against a correction."""
     member = member_for(request.user, project_id, "label")
     found = get_object_or_404(appeals.corrections_for(member), pk=correction_id)
-    appeals.appeal(member, found, **inputs.ReasonInput.read(request.POST))
+    appeals.appeal(member, found, **inputs.ReasonInput.read_form(request.POST))
     return redirect("corrections", project_id)
 
 
@@ -210,5 +212,5 @@ def rule(request: SignedIn, project_id: int, correction_id: int) -> HttpResponse
     """Decide an appeal."""
     member = member_for(request.user, project_id, "lead")
     found = get_object_or_404(appeals.corrections_for(member), pk=correction_id)
-    appeals.rule(member, found, **inputs.RulingInput.read(request.POST))
+    appeals.rule(member, found, **inputs.RulingInput.read_form(request.POST))
     return redirect("corrections", project_id)

@@ -109,7 +109,9 @@ class Comparison:
     def count_difference(self, text: str, change: Change) -> None:
         """Count one disagreement."""
         spans = [span for span in (change.before, change.after) if span is not None]
-        labels = sorted(span.label for span in spans) + [""] * (len(spans) == 1)
+        labels = sorted(span.label for span in spans)
+        if len(labels) == 1:  # the other opinion has nothing here
+            labels.append("")
         widest = max(spans, key=len)
         # Neither opinion is the truth, so what only one has is missed by the other.
         self.counts["kind", "missed" if change.kind == "spurious" else change.kind] += 1

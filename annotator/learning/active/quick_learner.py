@@ -63,7 +63,7 @@ def newest_work(
     )
 
 
-def fit_head(run: JobRun, material: TrainingData) -> tuple["Tagger", Refused | None]:
+def fit_head(run: JobRun, data: TrainingData) -> tuple["Tagger", Refused | None]:
     """Fit the quick learner. If the encoder cannot be had, a feature CRF stands in, and the reason comes with it."""
     from extraction.models.quick import fit_quickly, fit_without_encoder
 
@@ -80,15 +80,13 @@ def fit_head(run: JobRun, material: TrainingData) -> tuple["Tagger", Refused | N
     with one_at_a_time:
         try:
             if not reason:
-                return fit_quickly(
-                    material, replace(RECIPES["quick"], encoder=settings.ENCODER), report
-                ), None
+                return fit_quickly(data, replace(RECIPES["quick"], encoder=settings.ENCODER), report), None
         except Refused as error:
             if error.code not in ("encoder_unavailable", "bad_encoder"):
                 raise
             reason, _encoder["ask_again"] = error, time.monotonic() + AFTER_FAILURE.total_seconds()
         rules = knowledge(run.project, METHOD_RECIPES["features"])["rules"]
-        return fit_without_encoder(replace(material, rules=rules), report), reason
+        return fit_without_encoder(replace(data, rules=rules), report), reason
 
 
 def is_on(project: Project) -> bool:

@@ -91,7 +91,7 @@ def llm_suggestions(request: Request, project_id: int) -> Response:
 @Operation("POST", JobJson, status=202)
 @api_view(["POST"])
 def curve(request: Request, project_id: int) -> Response:
-    """The job's result is the learning curve, and the gain to expect from 500 more documents."""
+    """Starts a job that finds the learning curve, and the gain to expect from 500 more documents."""
     return _start(request, project_id, learning_curve.start_curve, Input)
 
 
@@ -125,7 +125,9 @@ def learning(request: Request, project_id: int) -> Response:
 @Operation("PUT", AimJson, takes=AimInput)
 @api_view(["GET", "PUT"])
 def aim(request: Request, project_id: int, label_id: int) -> Response:
-    """Whether a miss or a false hit costs more, or a precision to hold, and the threshold that follows."""
+    """Gives or sets a label's aim.
+
+    It says whether a miss or a false hit costs more, or a precision to hold, and the threshold that follows."""
     project = member_for(caller(request), project_id, "lead").project
     label = get_object_or_404(project.labels, pk=label_id, active=True)
     if request.method == "PUT":
@@ -144,7 +146,7 @@ def aim(request: Request, project_id: int, label_id: int) -> Response:
 @Operation("PUT", EndpointJson, takes=EndpointInput)
 @api_view(["GET", "PUT"])
 def endpoint(request: Request) -> Response:
-    """The site's language model. An empty `url` turns it off."""
+    """Gives or sets the site's language model. An empty `url` turns it off."""
     require_site_admin(caller(request))
     if request.method == "PUT":
         llm.set_endpoint(actor=caller(request), **EndpointInput.read(request.data))

@@ -65,7 +65,9 @@ def _check_borrowing(request: Request, data: dict[str, Any]) -> None:
 @Operation("POST", JobJson, takes=CompareInput, status=202)
 @api_view(["POST"])
 def compare(request: Request, project_id: int) -> Response:
-    """The job's result has a row for each method and size. To adopt one, save the recipe `{"base": method}` as chosen."""
+    """Starts a comparison of methods.
+
+    The job's result has a row for each method and size. To adopt one, save the recipe `{"base": method}` as chosen."""
     member, data = member_for(caller(request), project_id, "admin"), CompareInput.read(request.data)
     _check_borrowing(request, data)
     return Response(show_job(start_comparison(member, **data)), 202)
@@ -107,7 +109,7 @@ def recipe(request: Request, project_id: int, name: str) -> Response:
 @Operation("POST", JobJson, takes=UploadInput, status=202)
 @api_view(["GET", "POST"])
 def models(request: Request, project_id: int) -> Response:
-    """A POST uploads a model that was trained elsewhere, as a job."""
+    """Lists the versions. A POST uploads a model that was trained elsewhere, as a job."""
     member = member_for(caller(request), project_id, "lead")
     if request.method == "GET":
         return paged(request, member.project.model_versions.all(), show_version)
@@ -133,7 +135,7 @@ def version(request: Request, project_id: int, number: int) -> Response:
 @Operation("GET", ListOf[DevError], takes=ErrorsInput)
 @api_view(["GET"])
 def errors(request: Request, project_id: int, number: int) -> Response:
-    """A version's errors on dev."""
+    """Lists a version's errors on dev."""
     found = dev_errors(
         version_for(caller(request), project_id, number, "lead")[1],
         limit=2000,
@@ -180,7 +182,7 @@ def _example(item: Any) -> Example:
 @Operation("POST", Predicted, takes=PredictInput)
 @api_view(["POST"])
 def predict(request: Request, project_id: int) -> Response:
-    """By the serving model, or by the rules while `model` is null."""
+    """Predicts with the serving model, or with the rules while `model` is null."""
     # Not for annotators: it would show them the suggestions that a blind task hides.
     project = member_for(caller(request), project_id, "lead").project
     data = PredictInput.read(request.data)

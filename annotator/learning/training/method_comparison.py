@@ -15,13 +15,14 @@ from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
 from annotator.jobs.runner import JobRun
 from annotator.learning.selectors import accepted
-from annotator.learning.training.recipes import check_recipe
+from annotator.learning.training.recipes import check_recipe, save_recipe
 from annotator.learning.training.trainer import events_of
 from annotator.learning.training.trainer_files import write_training_files
 from annotator.projects.access import member_for
 from annotator.projects.models import Member
 from annotator.web.errors import Conflict
 from annotator.web.files import local_path
+from extraction.errors import Refused
 from extraction.models.presets import BORROWING, METHOD_RECIPES
 from extraction.models.recipe import Recipe
 
@@ -101,7 +102,8 @@ def compare(run: JobRun) -> None:
         with closing(events_of("compare", arguments)) as events:
             for event in events:
                 run.progress("comparing", progress := event.get("progress", progress))
-                rows += [event["row"]] if "row" in event else []
+                if "row" in event:
+                    rows.append(event["row"])
     with run.finish() as result:
         result["rows"] = rows
 
@@ -136,3 +138,12 @@ def shown(job: Job) -> dict[str, Any]:
         "columns": " ".join(names),
         "names": "|".join(str(TITLES[name]) for name in names),
     }
+
+
+def adopt(admin: Member, name: str) -> None:
+    """Make a compared method the project's recipe."""
+    if not can_adopt(name):
+        raise Refused("not_servable", gettext_noop("This method can be compared, but cannot serve."))
+    save_recipe(
+        project=admin.project, author=admin.user, name=str(TITLES[name]), options={"base": name}, chosen=True
+    )

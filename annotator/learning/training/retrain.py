@@ -64,7 +64,7 @@ def start_retrain(
 
 
 def _workroom(job_id: int) -> Path:
-    """Kept between attempts, with the material and the checkpoints, so that a killed run resumes."""
+    """Kept between attempts, with the training files and the checkpoints, so that a killed run resumes."""
     return Path(settings.HOME, "training", str(job_id))
 
 

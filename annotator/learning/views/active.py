@@ -16,7 +16,7 @@ from annotator.learning.active.backfill import start_backfill
 from annotator.learning.active.quick_learner import best_scorer
 from annotator.learning.active.span_questions import question_batches, show_questions, start_questions
 from annotator.learning.forms import BackfillForm, EndpointForm, LlmForm, QuestionsForm
-from annotator.learning.inputs import AimInput, BackfillInput, LlmInput, QuestionsInput
+from annotator.learning.inputs import AimInput
 from annotator.learning.models import LabelAim, LlmEndpoint
 from annotator.learning.selectors import serving_model
 from annotator.learning.serving import monitors, prediction
@@ -34,7 +34,7 @@ JOB_FORMS: dict[str, type[Form]] = {
 }
 
 
-def asking(request: SignedIn, project_id: int) -> HttpResponse:
+def active_learning_page(request: SignedIn, project_id: int) -> HttpResponse:
     """Show the ways in which a model asks people: feedback, questions, backfill and the LLM."""
     member = member_for(request.user, project_id, "lead")
     project, endpoint = member.project, LlmEndpoint.objects.first()
@@ -80,21 +80,23 @@ def renew_dev(request: SignedIn, project_id: int) -> HttpResponse:
 @require_POST
 def questions(request: SignedIn, project_id: int) -> HttpResponse:
     """Start a batch of one-span questions."""
-    start_questions(member_for(request.user, project_id, "lead"), **QuestionsInput.read(request.POST))
+    start_questions(member_for(request.user, project_id, "lead"), **QuestionsForm.of(request).valid_data())
     return redirect("asking", project_id)
 
 
 @require_POST
 def backfill(request: SignedIn, project_id: int) -> HttpResponse:
     """Start a backfill."""
-    start_backfill(member_for(request.user, project_id, "lead"), **BackfillInput.read(request.POST))
+    start_backfill(member_for(request.user, project_id, "lead"), **BackfillForm.of(request).valid_data())
     return redirect("asking", project_id)
 
 
 @require_POST
 def llm_suggestions(request: SignedIn, project_id: int) -> HttpResponse:
     """Ask the language model for suggestions."""
-    llm.start_llm_suggestions(member_for(request.user, project_id, "lead"), **LlmInput.read(request.POST))
+    llm.start_llm_suggestions(
+        member_for(request.user, project_id, "lead"), **LlmForm.of(request).valid_data()
+    )
     return redirect("asking", project_id)
 
 
@@ -105,7 +107,7 @@ def curve(request: SignedIn, project_id: int) -> HttpResponse:
     return redirect("outlook", project_id)
 
 
-def worth_it(request: SignedIn, project_id: int) -> HttpResponse:
+def learning_curve_page(request: SignedIn, project_id: int) -> HttpResponse:
     """Show the learning curve, and what a document costs."""
     member = member_for(request.user, project_id, "lead")
     context = {
@@ -154,7 +156,7 @@ def aim(request: SignedIn, project_id: int, label_id: int) -> HttpResponse:
     label = get_object_or_404(
         member_for(request.user, project_id, "lead").project.labels, pk=label_id, active=True
     )
-    set_aim(label, **AimInput.read(request.POST))
+    set_aim(label, **AimInput.read_form(request.POST))
     return redirect("serving", project_id)
 
 

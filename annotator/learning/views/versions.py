@@ -18,7 +18,7 @@ from annotator.learning.versions import archives, promotion
 from annotator.learning.versions.evaluation import ERROR_KINDS, dev_errors
 from annotator.projects.access import member_for, require
 from annotator.web.errors import error_body
-from extraction.errors import Refused, gettext_noop
+from extraction.errors import Refused
 from extraction.models.training.auto_config import REASONS
 
 
@@ -100,11 +100,7 @@ def compare(request: SignedIn, project_id: int) -> HttpResponse:
 @require_POST
 def adopt_method(request: SignedIn, project_id: int) -> HttpResponse:
     """Make a compared method the project's recipe."""
-    project, name = member_for(request.user, project_id, "admin").project, request.POST.get("adopt", "")
-    if not method_comparison.can_adopt(name):
-        raise Refused("not_servable", gettext_noop("This method can be compared, but cannot serve."))
-    title = str(method_comparison.TITLES[name])
-    save_recipe(project=project, author=request.user, name=title, options={"base": name}, chosen=True)
+    method_comparison.adopt(member_for(request.user, project_id, "admin"), request.POST.get("adopt", ""))
     return redirect("models", project_id)
 
 
@@ -149,7 +145,7 @@ def promote(request: SignedIn, project_id: int, number: int) -> HttpResponse:
 def roll_back(request: SignedIn, project_id: int) -> HttpResponse:
     """Go back to the version that served before."""
     project = member_for(request.user, project_id, "admin").project
-    promotion.roll_back(project, request.user, **RollBackInput.read(request.POST))
+    promotion.roll_back(project, request.user, **RollBackInput.read_form(request.POST))
     return redirect("models", project_id)
 
 
@@ -157,5 +153,5 @@ def roll_back(request: SignedIn, project_id: int) -> HttpResponse:
 def upload(request: SignedIn, project_id: int) -> HttpResponse:
     """Take in a model that was trained elsewhere."""
     project = member_for(request.user, project_id, "admin").project
-    archives.start_upload(project=project, creator=request.user, **UploadInput.read(request.FILES))
+    archives.start_upload(project=project, creator=request.user, **UploadInput.read_form(request.FILES))
     return redirect("models", project_id)

@@ -147,15 +147,15 @@ def _blind_opinions(project: Project, picks: Sequence[Pick], people: Sequence[Me
     places = 1 if project.solo else len(named) or 2
     tasks = []
     for pk, reason in picks:
-        standing = [
+        kept_opinions = [
             (author, revision) for author, revision in given[pk].items() if not named or author in named
         ]
         waiting = [user for user in named if user not in given[pk]]
         for place in range(places):
             task = Task(document_id=pk, reason=reason, blind=True, second=place > 0)
             task.priority = Task.Priority.SECOND_OPINION if task.second else Task.Priority.FIRST_OPINION
-            if standing:
-                (task.holder_id, task.annotation_id), task.state = standing.pop(0), Task.State.DONE
+            if kept_opinions:
+                (task.holder_id, task.annotation_id), task.state = kept_opinions.pop(0), Task.State.DONE
                 if Document.objects.filter(pk=pk, final=None).exists():
                     lifecycle.submit(pk, task.annotation_id, gated=True)
             elif waiting:

@@ -1,4 +1,4 @@
-"""What each kind of task means, one module a purpose. Code outside this package never branches on the purpose."""
+"""What each kind of task means, one module a purpose. Other code may select tasks by purpose, but holds no rule of one."""
 
 from annotator.workflow.models import Task
 from annotator.workflow.purposes.adjudicate import Adjudicate

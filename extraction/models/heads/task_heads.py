@@ -28,9 +28,12 @@ class TaskHeads(nn.Module):
         self.dropout = nn.Dropout(recipe.dropout)
         self.features = nn.Linear(FEATURES, FEATURE_WIDTH) if recipe.dictionary else None
         self.hidden = nn.Linear(width, recipe.hidden) if recipe.hidden else None
-        width = (recipe.hidden or width) + FEATURE_WIDTH * recipe.dictionary
+        width = recipe.hidden or width
+        if recipe.dictionary:
+            width += FEATURE_WIDTH
         self.lstm = nn.LSTM(width, recipe.lstm, batch_first=True, bidirectional=True) if recipe.lstm else None
-        width = 2 * recipe.lstm or width
+        if recipe.lstm:
+            width = 2 * recipe.lstm  # both directions
         self.entities: Head = (head or HEADS[recipe.head or "crf"])(width, card)
         self.relations = (
             RelationHead(width, card) if recipe.relations == "pointer" and card.relations else None

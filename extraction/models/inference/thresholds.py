@@ -23,8 +23,8 @@ def outcomes(
     return [
         (confidence_of(span), span in example.entities)
         for spans, example in zip(candidates, examples, strict=True)
-        for span in spans
-        if span.label not in example.unknown_labels and label in (None, span.label)
+        for span in sorted(example.knowable(spans), key=lambda span: (span.start, span.end, span.label))
+        if label in (None, span.label)
     ]
 
 

@@ -54,6 +54,14 @@ def test_a_draft(team):
     assert len(made) == 7, made
 
 
+@pytest.mark.parametrize(
+    "path",
+    [
+        *("/projects/{}/", "/projects/{}/annotate/", "/projects/{}/documents/?q=青禾"),
+        *("/projects/{}/quality/agreement/", "/projects/{}/quality/people/", "/projects/{}/quality/health/"),
+        *("/api/v1/projects/{}/queue/", "/api/v1/projects/{}/documents/"),
+    ],
+)
 def test_a_page_makes_no_query_for_each_document(team, path):
     set_to_work(team, "team", 6)
     counts = []

@@ -36,7 +36,8 @@ class Lab:
 
     def fill(self, labelled=100, unlabelled=100):
         rest = [replace(example, entities=(), labelled=False) for example in EXAMPLES[labelled:][:unlabelled]]
-        self.person.upload(b"".join(jsonl.write([*EXAMPLES[:labelled], *rest], Counter())), use="annotations")
+        content = b"".join(jsonl.write([*EXAMPLES[:labelled], *rest], Counter()))
+        self.person.upload(content, use="annotations" if labelled else "text")
         return self
 
     def set(self, **settings):

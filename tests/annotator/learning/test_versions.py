@@ -1,5 +1,7 @@
 """Which version serves, what the page says of them, and the feedback that follows."""
 
+import pytest
+
 from annotator.corpus.models import Document
 from annotator.corpus.splits.assign import keep_for_dev, mark_read
 from annotator.jobs.models import Job
@@ -82,3 +84,32 @@ def test_reading_the_recipes_starts_no_search(solo):
     Document.objects.filter(key="n-0").update(split="gold")
     solo.get("recipes/")
     assert solo.project.imports.get().screened_for == ""
+
+
+@pytest.mark.parametrize(("stored", "kept"), [(1000, "all"), (30, 30)])
+def test_saving_a_recipes_page_unchanged_keeps_its_frozen_layers(solo, stored, kept):
+    solo.post("recipes/", {"name": "ours", "options": {}})
+    solo.project.recipes.update(options={"frozen_layers": stored})
+    url = f"/projects/{solo.project.pk}/models/recipes/?name=ours"
+    form = solo.client.get(url).context["form"]
+    sent = {
+        field.name: field.value()
+        for field in form
+        if field.value() not in (None, False) or field.value() == 0
+    }
+    assert f'<option value="{kept}" selected>' in str(form["frozen_layers"])
+    assert solo.client.post(url, sent).status_code == 302
+    assert solo.project.recipes.get().options["frozen_layers"] == kept
+
+
+@pytest.mark.parametrize(
+    ("path", "sent", "label"),
+    [
+        ("models/start/questions/", {"size": ""}, "Number of questions"),
+        ("models/upload/", {}, "File"),
+    ],
+)
+def test_a_small_forms_error_names_the_field_as_the_page_does(solo, path, sent, label):
+    answer = solo.client.post(f"/projects/{solo.project.pk}/{path}", sent, follow=True)
+    assert f"“{label}” is missing or not valid" in answer.text
+    assert not solo.project.jobs.exists()
