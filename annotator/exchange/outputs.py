@@ -23,6 +23,7 @@ class PreviewJson(TypedDict):
     encoding: str | None
     column: str | None
     columns: list[str] | None
+    mapping: str | None
     documents: int
     known: int
     complete: bool

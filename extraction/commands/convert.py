@@ -28,6 +28,9 @@ def add_reading_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--tag-columns", default="", help="with a token a line, the columns to read, such as 2,3"
     )
+    parser.add_argument(
+        "--mapping", default="", help="for a list of entities, such as 'text=body; ends=included'"
+    )
     parser.add_argument("--tags", default="", help="the names of numbered tags, such as O,B-PER,I-PER")
     parser.add_argument("--skip-bad", action="store_true", help="take the good lines of a file with bad ones")
 
@@ -69,6 +72,8 @@ def run(args: Namespace) -> None:
         bad.check(source.name, allowed=args.skip_bad)
         out.seek(0)
         shutil.copyfileobj(out, sys.stdout.buffer)
+    if mapping := source.seen.get("mapping"):
+        print(f"Mapping: {mapping}", file=sys.stderr)
     print_notes(source.notes)
     for question in doubts.questions({}, trusted=False):  # the notes have named what was not read
         print(question.explain(), file=sys.stderr)

@@ -19,6 +19,7 @@ from extraction.formats import (
     inline,
     jsonl,
     label_studio,
+    mapped,
     office,
     prodigy,
     spacy,
@@ -93,6 +94,7 @@ def reader_for(source: Source, name: str = "") -> Format:
         return Format("gzip", "gzip", read=partial(gzipped.read, partial(_rows, name=name)))
     _refuse_impostors(source)
     found = next((f for f in _BY_BYTES if f.recognise and f.recognise(source)), None)
+    name = name or (mapped.FORMAT.name if source.hints.mapping else "")
     if name and name != _ZIP.name:
         named = _named(name, FORMATS)
         return (
@@ -116,9 +118,9 @@ def reader_for(source: Source, name: str = "") -> Format:
 _ZIP = Format("zip", "ZIP", archive.recognise, partial(archive.read, reader_for))
 # In the order in which they are tried: the particular before the general.
 _BY_BYTES = [table.XLSX, office.DOCX, office.PDF, _ZIP]
-_JSON = [spacy, spo, uie, label_studio, prodigy, huggingface, spert, cmeee, doccano, cluener, jsonl]
+_JSON = [spacy, spo, uie, label_studio, prodigy, huggingface, spert, cmeee, doccano, cluener]
 _BY_TEXT = [
-    *(module.FORMAT for module in [*_JSON, token_lists, inline, brat, conll, entity_table]),
+    *(module.FORMAT for module in [*_JSON, mapped, jsonl, token_lists, inline, brat, conll, entity_table]),
     table.CSV,
     text.FORMAT,
 ]

@@ -127,7 +127,9 @@ def read(source: Source) -> Iterator[Row]:
         source.seen["tag_columns"] = ", ".join(str(number + 1) for number in layout.tags)
     source.notes.update(detailed(TAG_COLUMNS, str(number + 1)) for number in layout.unread)
     for sentence in _sentences(source, layout):
-        yield from sentence.bad or [attempt(sentence.line, partial(_parse, layout, source.notes), sentence)]
+        yield from sentence.bad
+        if not sentence.bad:
+            yield attempt(sentence.line, partial(_parse, layout, source.notes), sentence)
 
 
 def write(scheme: Scheme, examples: Iterable[Example], lost: Counter[str]) -> Iterator[bytes]:

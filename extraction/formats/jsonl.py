@@ -5,10 +5,13 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
 
+from extraction.errors import Refused, gettext_noop
 from extraction.formats.base import Format, Row, exclude_ends, json_lines, read_json
 from extraction.formats.source import Source
 from extraction.records import dump_record, expect, parse_record
 from extraction.spans import Example
+
+_ = gettext_noop
 
 
 def recognise(source: Source) -> bool:
@@ -22,6 +25,13 @@ def parse(source: Source, row: Any) -> Example:
     """Read a record whose text may be under another name."""
     if source.hints.column and type(row) is dict and source.hints.column in row:
         row["text"] = row.pop(source.hints.column)
+    if (
+        type(row) is dict
+        and "text" not in row
+        and any(type(value) is list or str(value).startswith('{"') for value in row.values())
+    ):
+        message = _("The record has no “text”, and no list of entities was understood in: %(fields)s.")
+        raise Refused("no_text", message, fields=", ".join(row)[:200]).at(field="text")
     return parse_record(row)
 
 

@@ -37,6 +37,7 @@ class Hints:
     whole: bool = False  # a text file is one document, not one a line
     code_points: bool = False  # doccano's offsets were written by a script, not by its editor
     ends_included: bool = False  # an entity's end is its last character, not the one after
+    mapping: str = ""  # for records with a list of entities: what differs from the one worked out
     tag_columns: str = ""  # with a token a line: the columns to read, by number from 1, with commas between
     tags: str = ""  # the names of numbered tags, in order, with commas between
 

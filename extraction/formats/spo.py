@@ -21,7 +21,10 @@ _ = gettext_noop
 
 def recognise(source: Source) -> bool:
     """Say whether the source holds subject–predicate–object triples."""
-    return source.has_key("spo_list")
+    triples = source.items_under("spo_list")
+    return source.has_key("spo_list") and (
+        not triples or any(type(t) is dict and "subject" in t for t in triples)
+    )
 
 
 def _starts(text: str, wording: str) -> list[int]:

@@ -140,8 +140,8 @@ class Doubts:
             what, _tab, detail = key.partition("\t")
             if count and what == FIELDS and detail:
                 message = _(
-                    "“%(name)s” looks like annotation, and was not read. To import it, write it as “entities”: "
-                    "a list of objects with “start”, “end” and “label”."
+                    "“%(name)s” looks like annotation, and was not read. To import it, try the format “Records "
+                    "with a list of entities” (mapped), or write it as “entities” with “start”, “end” and “label”."
                 )
                 found.append(Refused("annotation_unread", message, name=detail))
             elif count and what in _UNREAD:

@@ -53,6 +53,9 @@ class ImportInput(Input):
     code_points = serializers.BooleanField(default=False)
     ends_included = serializers.BooleanField(default=False)
     tag_columns = serializers.CharField(default="", allow_blank=True, max_length=200)
+    mapping = serializers.CharField(
+        default="", allow_blank=True, max_length=1000, help_text="Such as `text=body; ends=included`."
+    )
     tags = serializers.CharField(default="", allow_blank=True)
     clean = serializers.BooleanField(default=False)
     mask = serializers.BooleanField(default=False)
@@ -106,7 +109,7 @@ def preview(request: Request, project_id: int) -> Response:
     member = member_for(caller(request), project_id, "lead")
     upload, options = _read(request, member)
     found = preview_of(member.project, upload, ImportOptions(**options))
-    shown = {name: found.seen.get(name) for name in ("format", "encoding", "column", "columns")}
+    shown = {name: found.seen.get(name) for name in ("format", "encoding", "column", "columns", "mapping")}
     shown |= {name: getattr(found, name) for name in ("documents", "known", "complete", "labels", "notes")}
     return Response(
         shown

@@ -67,6 +67,12 @@ class OptionsForm(Form):
     code_points = forms.BooleanField(label=_("A script wrote the offsets, in code points"), required=False)
     ends_included = forms.BooleanField(label=_("An entity's end is its last character"), required=False)
     tag_columns = forms.CharField(label=_("Tag columns, by number"), required=False, max_length=200)
+    mapping = forms.CharField(
+        label=_("Changes to the mapping"),
+        required=False,
+        max_length=1000,
+        help_text="text=body; ends=included",
+    )
     tags = forms.CharField(label=_("Tag names, in order"), required=False, help_text="O, B-PER, I-PER")
     skip_bad = forms.BooleanField(label=_("Take the good lines, and skip the bad ones"), required=False)
     passages = forms.IntegerField(
@@ -126,6 +132,7 @@ class OptionsForm(Form):
             "whole": "plain" in seen,
             "code_points": "doccano" in seen,
             "tag_columns": "tag_columns" in seen or self.data.get("tag_columns"),
+            "mapping": "mapping" in seen or self.data.get("mapping"),
             "tags": "numbered_tags" in seen,
         }
         for name in (name for name, wanted in asked.items() if not wanted):

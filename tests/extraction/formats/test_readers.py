@@ -6,7 +6,6 @@ import json
 import pytest
 
 from extraction.formats import BadLines, Source, read, zips
-from extraction.formats.losses import describe
 from extraction.rules.prodigy import read_patterns
 from extraction.rules.term_files import read_term_file
 from extraction.spans import Relation, Span
@@ -184,12 +183,6 @@ def test_errors_name_the_place_and_the_cause(source):
     assert refusal(source([{"text": TEXT, "label": {"name": {"李雷": [["0", "1"]]}}}])).code == "wrong_type"
     archive = zipped({"a.txt": TEXT, "a.ann": "T1\tPER 0 2\t李雷\nT2\tLOC 2 4\t北京"})
     assert refusal(source(archive)).explain().startswith("a.ann: Line 2: “北京” is not at 2–4")
-
-
-def test_spans_under_an_unknown_key_are_pointed_out(source):
-    found = source([{"text": TEXT, "mentions": [{"begin": 0, "stop": 2, "type": "PER"}], "tags": ["news"]}])
-    load(found)
-    assert [(note["detail"], note["count"]) for note in describe(found.notes)] == [("mentions", 1)]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,303 @@
+"""A mapping says where a record holds its text and entities, and how its offsets count. This applies one."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from extraction.errors import Refused, gettext_noop
+from extraction.formats.base import Record, check_mention
+from extraction.formats.spo import nearest_pair
+from extraction.formats.tokens import Places, join_tokens, locate_tokens
+from extraction.formats.units import Units
+from extraction.formats.unread import incomplete
+from extraction.records import MAX_MARKS, check_meta, check_text, parse_record
+from extraction.spans import Example, Span
+from extraction.text import inside_word
+
+_ = gettext_noop
+UNITS = ("characters", "utf16", "tokens")
+ENDS = ("excluded", "included", "length")
+UNTYPED = "Entity"  # the label of a relation's end that the file gives no type
+_DEPTH = 6
+_SHORT = 5  # a list up to this length may be a tuple, such as [start, end]
+
+
+def fields_of(value: Any, *, tuples: bool = False, prefix: str = "", depth: int = _DEPTH) -> Record:
+    """Flatten a record, with paths such as `position.start` as keys. With `tuples`, short lists are opened too."""
+    found: Record = {}
+    parts = value.items() if type(value) is dict else enumerate(value) if type(value) is list else ()
+    for key, inner in parts:
+        is_tuple = (
+            tuples
+            and type(inner) is list
+            and len(inner) <= _SHORT
+            and not any(type(i) is dict for i in inner)
+        )
+        if depth and (type(inner) is dict or is_tuple):
+            found |= fields_of(inner, tuples=tuples, prefix=f"{prefix}{key}.", depth=depth - 1)
+        else:
+            found[f"{prefix}{key}"] = inner
+    return found
+
+
+def number_in(value: Any) -> int | None:
+    """Read a whole number, which may be written as a string."""
+    if type(value) is str and re.fullmatch(r"\s*\d{1,9}\s*", value):
+        return int(value)
+    return value if type(value) is int else None
+
+
+def items_in(fields: Record, path: str) -> list[Record]:
+    """List the flattened items of a record's list. With no path, the record is its own one item."""
+    if not path:
+        return [fields]
+    listed = fields.get(path)
+    return [fields_of(item, tuples=True) for item in listed if item] if type(listed) is list else []
+
+
+class Counting(NamedTuple):
+    unit: str = UNITS[0]
+    base: int = 0
+    ends: str = ENDS[0]
+
+
+class Text:
+    """A record's text, which may have come as a list of tokens."""
+
+    def __init__(self, value: Any) -> None:
+        self.tokens = value if type(value) is list and all(type(token) is str for token in value) else None
+        self.text: str = check_text(value if self.tokens is None else join_tokens(self.tokens))
+
+    @cached_property
+    def units(self) -> Units:
+        return Units(self.text)
+
+    @cached_property
+    def _words(self) -> Places:
+        return locate_tokens(self.text, self.tokens or self.text.split())
+
+    def start(self, written: int, counting: Counting) -> int:
+        """Convert a start to code points. Negative if there is no such place."""
+        if (at := written - counting.base) < 0 or counting.unit == "characters":
+            return at
+        if counting.unit == "utf16":
+            return self.units.from_utf16(at)
+        return self._words[at][0] if at < len(self._words) else -1
+
+    def place(self, start: int, end: int, counting: Counting) -> tuple[int, int] | None:
+        """Convert a start and an end to code points. None if they do not fit the text."""
+        end = (
+            start + end if counting.ends == "length" else end + (counting.ends == "included")
+        ) - counting.base
+        if counting.unit == "tokens":
+            end = self._words[end - 1][1] if 0 < end <= len(self._words) else -1
+        elif counting.unit == "utf16":
+            end = self.units.from_utf16(end)
+        start = self.start(start, counting)
+        return (start, end) if 0 <= start < end <= len(self.text) else None
+
+
+@dataclass(frozen=True)
+class Mark:
+    """The fields of an item that make one entity. It has a mention, a start and an end, or a mention and a start."""
+
+    mention: str = ""
+    start: str = ""
+    end: str = ""
+    label: str = ""
+    counting: Counting = Counting()  # noqa: RUF009  # a tuple
+    unit_known: bool = True  # False: the samples had no character that tells UTF-16 from code points
+
+    def label_in(self, item: Record) -> Any:
+        """Give an item's label."""
+        label = item.get(self.label) if self.label else UNTYPED
+        return str(label) if type(label) is int else label
+
+    def settings(self) -> dict[str, Any]:
+        """Give the mark in the words of the option `mapping`."""
+        found = {"mention": self.mention, "start": self.start, "end": self.end, "label": self.label}
+        if self.start:
+            found |= {"unit": self.counting.unit, "base": str(self.counting.base)}
+        return {
+            name: value
+            for name, value in (found | {"ends": self.end and self.counting.ends}).items()
+            if value
+        }
+
+
+@dataclass(frozen=True)
+class Group:
+    """A list of entities; of relations, with two marks; or of events, whose `arguments` are a list in each."""
+
+    path: str
+    marks: Sequence[Mark]
+    relation: str = ""  # the field of its label
+    arguments: "Group | None" = None
+
+
+def written(settings: dict[str, Any]) -> str:
+    """Write settings as the option `mapping` takes them."""
+    return "; ".join(f"{name}={value}" for name, value in settings.items())
+
+
+@dataclass(frozen=True)
+class Mapping:
+    text: str
+    groups: Sequence[Group]
+    records: str = ""  # the list of records, where one object wraps them all
+
+    def __str__(self) -> str:
+        """Lists of entities are spelled out, as those can be changed."""
+        parts = [f"text={self.text}"]
+        for group in self.groups:
+            marks = group.marks[0].settings() if len(group.marks) == 1 else {}
+            parts.append(written(({"list": group.path} if group.path else {}) | marks))
+        return "; ".join(filter(None, parts))
+
+
+class _Document:
+    def __init__(self, text: Text, notes: Counter[str]) -> None:
+        self.text, self.notes = text, notes
+        self.entities: dict[Span, int] = {}
+        self.relations: list[Record] = []
+        self.lost = False
+
+    def _number(self, item: Record, field: str) -> int:
+        if (number := number_in(item.get(field))) is None:
+            raise Refused("wrong_type", _("“%(field)s” must be a whole number."), field=field)
+        return number
+
+    def _mention(self, item: Record, mark: Mark) -> str:
+        if type(mention := item.get(mark.mention)) is not str:
+            raise Refused("wrong_type", _("“%(field)s” must be a string."), field=mark.mention)
+        return mention
+
+    def _placed(self, item: Record, mark: Mark) -> tuple[int, int]:
+        start, text = self._number(item, mark.start), self.text
+        other = mark.counting._replace(unit="utf16")
+        if mark.mention:
+            mention, at = self._mention(item, mark), text.start(start, mark.counting)
+            if not mark.unit_known and not text.text.startswith(mention, at):
+                at = text.start(start, other)
+            check_mention(text.text, at, at + len(mention), mention)
+            return at, at + len(mention)
+        end = self._number(item, mark.end)
+        if not (place := text.place(start, end, mark.counting)):
+            message = _("The entity %(start)s–%(end)s does not fit the text. Check it, or the mapping.")
+            raise Refused("span_outside_text", message, start=start, end=end)
+        if not mark.unit_known and text.place(start, end, other) not in (None, place):
+            self.notes[
+                _("Entities after an emoji or a rare character; name the mapping's unit to trust them")
+            ] += 1
+            self.lost = True
+        return place
+
+    def _add(self, place: tuple[int, int], label: Any) -> int:
+        if type(label) is not str:
+            raise Refused("wrong_type", _("“%(field)s” must be a string."), field="label")
+        if label == UNTYPED:
+            label = next((span.label for span in self.entities if (span.start, span.end) == place), label)
+        return self.entities.setdefault(Span(*place, label), len(self.entities))
+
+    def _occurrences(self, mention: str) -> Iterator[tuple[int, int]]:
+        text = self.text.text
+        for found in re.finditer(re.escape(mention), text) if mention else ():
+            if not (inside_word(text, found.start()) or inside_word(text, found.end())):
+                yield found.span()
+
+    def _miss(self) -> None:
+        self.notes[_("Mentions that are not in their text, left out")] += 1
+        self.lost = True
+
+    def _find_all(self, items: Sequence[Record], mark: Mark) -> None:
+        """Mark each mention wherever it stands, but inside a longer one only if it stands nowhere else."""
+        longest: dict[int, int] = {}  # for each character, the length of the longest entity on it
+        for item in sorted(items, key=lambda item: -len(self._mention(item, mark))):
+            mention = self._mention(item, mark)
+            if not (places := list(self._occurrences(mention))) or len(self.entities) > MAX_MARKS:
+                self._miss()
+                continue
+            free = [
+                (start, end)
+                for start, end in places
+                if min(longest.get(start, 0), longest.get(end - 1, 0)) <= len(mention)
+            ]
+            self.notes[_("Mentions without offsets that occur more than once, marked in each place")] += (
+                len(free) > 1
+            )
+            for place in free or places[:1]:
+                self._add(place, mark.label_in(item))
+                longest |= {at: longest.get(at, len(mention)) for at in range(*place)}
+
+    def _relate(self, item: Record, group: Group) -> None:
+        if all(mark.start for mark in group.marks):
+            places = [self._placed(item, mark) for mark in group.marks]
+        else:
+            mentions = [self._mention(item, mark) for mark in group.marks]
+            if not all(mention and mention in self.text.text for mention in mentions):
+                self._miss()
+                return
+            *starts, chosen = nearest_pair(self.text.text, *mentions)
+            self.notes[_("Triples with a wording that occurs more than once, given its nearest mention")] += (
+                chosen
+            )
+            places = [(start, start + len(mention)) for start, mention in zip(starts, mentions, strict=True)]
+        head, tail = (
+            self._add(place, mark.label_in(item)) for place, mark in zip(places, group.marks, strict=True)
+        )
+        self.relations.append({"head": head, "tail": tail, "label": item.get(group.relation)})
+
+    def take(self, fields: Record, group: Group, trigger: int | None = None) -> None:
+        """Read one of a record's lists."""
+        items, mark = items_in(fields, group.path), group.marks[0]
+        if not (group.relation or mark.start):
+            self._find_all(items, mark)
+            return
+        for item in items:
+            if group.relation:
+                self._relate(item, group)
+                continue
+            entity = self._add(self._placed(item, mark), mark.label_in(item))
+            if trigger is not None:
+                self.relations.append({"head": trigger, "tail": entity, "label": mark.label_in(item)})
+            if group.arguments:
+                self.take(item, group.arguments, entity)
+
+
+def _rest(row: Any, used: set[str], prefix: str = "") -> Record:
+    """What a record holds beside the fields that were read."""
+    rest = {}
+    for key, value in row.items() if type(row) is dict else enumerate(row):
+        path = f"{prefix}{key}"
+        opened = type(value) is dict and any(other.startswith(f"{path}.") for other in used)
+        if path not in used and (not opened or (value := _rest(value, used, f"{path}."))):
+            rest[str(key)] = value
+    return rest
+
+
+def parse(mapping: Mapping, notes: Counter[str], row: Any) -> Example:
+    """Read one record. Its other fields are its id and metadata."""
+    fields = fields_of(row)
+    if mapping.text not in fields:
+        raise Refused("no_text", _("The record has no “%(field)s”."), field=mapping.text)
+    document, used = _Document(Text(fields[mapping.text]), notes), {mapping.text}
+    for group in mapping.groups:
+        document.take(fields, group)
+        own = (
+            path for mark in group.marks for path in (mark.mention, mark.start, mark.label, group.relation)
+        )
+        used.update([group.path] if group.path else own)
+    rest = _rest(row, used)
+    record = {name: rest.pop(name) for name in ("id", "meta", "split") if name in rest} | {
+        "text": document.text.text
+    }
+    if any(not group.path or type(fields.get(group.path)) is list for group in mapping.groups):
+        record["entities"] = [{"start": s.start, "end": s.end, "label": s.label} for s in document.entities]
+    example = parse_record(record | {"relations": document.relations})
+    example.meta = check_meta(rest | example.meta)
+    answer = example.answer.in_order()
+    example.entities, example.relations = answer.entities, answer.relations
+    return incomplete(example, notes) if document.lost else example

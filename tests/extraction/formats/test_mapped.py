@@ -1,0 +1,180 @@
+"""Records that list their entities under any names are read right or questioned, and never misread."""
+
+import random
+
+import pytest
+
+from extraction.errors import Refused
+from extraction.formats.unread import Doubts
+from extraction.spans import Span
+from tests.extraction.formats.samples import TEXT, load, marked, refusal
+
+ZH = [(TEXT, ["李雷/PER", "北京/LOC"])]
+CORPORA = [
+    (
+        "",
+        ["李雷", "韩梅梅", "𠮷田"],
+        ["北京", "乌鲁木齐"],
+        ["在", "昨天去了"],
+        ["", "。", "开会。"],
+        ["", "据说", "今天，"],
+    ),
+    (
+        " ",
+        ["Mira Holt", "Kim"],
+        ["Perth", "New York"],
+        ["left", "😀 flew to"],
+        ["", ".", "in May ."],
+        ["", "Then"],
+    ),
+]
+
+
+def corpus(rng):
+    blank, *choices = rng.choice(CORPORA)
+    for _ in range(rng.choice([1, 3, 40])):
+        person, place, verb, ending, opening = map(rng.choice, choices)
+        text = blank.join(filter(None, [opening, person, verb, place, ending]))
+        yield (
+            text,
+            [
+                Span(text.index(w), text.index(w) + len(w), label)
+                for w, label in ((person, "PER"), (place, "LOC"))
+            ],
+        )
+
+
+def variant(rng, documents):
+    """The same documents, with their fields renamed, nested and counted in another way."""
+    text_key, list_key, *names = rng.sample(["aa", "bb", "cc", "dd", "ee", "ff", "gg", "hh"], 6)
+    unit = rng.choice(["characters", "utf16", *(["tokens"] if " " in documents[0][0] else [])])
+    base, included, quoted, nested, listed = (rng.random() < 0.5 for _ in range(5))
+    order = rng.sample(range(3 + quoted), 3 + quoted)
+    size = {
+        "characters": len,
+        "utf16": lambda s: len(s.encode("utf-16-le")) // 2,
+        "tokens": lambda s: len(s.split()),
+    }[unit]
+
+    def item(text, span):
+        values = [
+            size(text[: span.start]) + base,
+            size(text[: span.end]) + base - included,
+            span.label,
+            text[span.start : span.end],
+        ]
+        return [values[n] for n in order] if listed else {names[n]: values[n] for n in order}
+
+    for text, spans in documents:
+        items = [item(text, span) for span in spans]
+        yield {text_key: text, list_key: {"in": items} if nested else items}
+
+
+def test_a_renamed_nested_and_rebased_corpus_is_never_misread(source):
+    right = 0
+    for seed in range(200):
+        rng = random.Random(seed)
+        documents = list(corpus(rng))
+        try:
+            examples = load(found := source(list(variant(rng, documents))))
+        except Refused:
+            continue
+        doubts = Doubts()
+        for example in examples:
+            doubts.see(example)
+        if not doubts.questions(found.notes, trusted=True):
+            assert [(e.text, e.entities) for e in examples] == documents, seed
+            right += 1
+    assert right > 140
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        [
+            {
+                "originalText": TEXT,
+                "entities": [
+                    {"label_type": t, "overlap": 0, "start_pos": s, "end_pos": s + 2}
+                    for s, t in ((0, "PER"), (3, "LOC"))
+                ],
+            }
+        ],
+        [{"text": TEXT, "label": [[0, 2, "PER", "李雷"], [3, 5, "LOC", "北京"]]}],
+        [
+            {
+                "text": TEXT,
+                "entity": [
+                    {"entity": "北京", "entity_type": "LOC"},
+                    {"entity": "李雷", "entity_type": "PER"},
+                ],
+            }
+        ],
+        [{"tokenized_text": ["李雷", "在", "北京"], "ner": [[0, 0, "PER"], [2, 2, "LOC"]]}],
+        [{"classes": ["PER"], "annotations": [[TEXT, {"entities": [[0, 2, "PER"], [3, 5, "LOC"]]}], None]}],
+        f"""text,found\n{TEXT},"[('李雷', 'PER', 0), ('北京', 'LOC', 3)]"\n""",
+    ],
+    ids=range(6),
+)
+def test_lists_of_entities(source, content):
+    assert marked(source(content, "a.csv" if isinstance(content, str) else "a.json")) == ZH
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        [{"text": TEXT, "relation": [{"tail": "北京", "relation": "位于", "head": "李雷"}]}],
+        [
+            {
+                "text": TEXT,
+                "spo_list": [
+                    {
+                        "h": {"name": "李雷", "pos": [0, 2]},
+                        "t": {"name": "北京", "pos": [3, 5]},
+                        "relation": "位于",
+                    }
+                ],
+            }
+        ],
+        [
+            {
+                "text": TEXT,
+                "events": [
+                    {
+                        "type": "X",
+                        "trigger": "李雷",
+                        "at": 0,
+                        "args": [{"at": 3, "role": "位于", "word": "北京"}],
+                    }
+                ],
+            }
+        ],
+        "sentence,relation,head,head_offset,tail,tail_offset\n" + f"{TEXT},位于,李雷,0,北京,3\n" * 2,
+    ],
+    ids=range(4),
+)
+def test_relations_and_events(source, content):
+    (example,) = load(source(content, "a.csv" if isinstance(content, str) else "a.json"))
+    assert [(head.start, label, tail.start) for head, label, tail in example.answer.triples()] == [
+        (0, "位于", 3)
+    ]
+
+
+def test_where_two_readings_fit_it_asks_and_takes_the_answer(source):
+    records = [{"body": TEXT, "marks": [{"from": 0, "to": 1, "type": "PER"}]}]
+    assert "“ends=excluded” or as “ends=included”" in refusal(source(records)).explain()
+    assert marked(source(records, mapping="ends=included")) == [(TEXT, ["李雷/PER"])]
+    assert refusal(source(records, mapping="ends=yes")).code == "bad_mapping"
+
+
+def test_a_mention_is_marked_in_each_place_and_a_missing_one_leaves_the_text_unlabelled(source):
+    def record(text, *mentions):
+        return {"text": text, "entities": [{"name": mention, "type": "X"} for mention in mentions]}
+
+    found = source([record("北京大学在北京，北京很大", "北京", "北京大学")] * 5 + [record(TEXT, "南京")])
+    assert ([span.start for span in load(found)[0].entities], load(found)[-1].labelled) == ([0, 5, 8], False)
+
+
+def test_metadata_that_quotes_the_text_stays_metadata(source):
+    assert load(source([{"text": TEXT, "authors": [{"name": "李雷", "role": "editor"}]}]))[0].entities == []
+    assert load(source(f"n,text,人,地,类\n0,{TEXT},李雷,北京,新闻", "a.csv"))[0].entities == []
