@@ -163,6 +163,24 @@ def test_a_dragged_relation_offers_only_the_types_that_fit(solo, editor):
     assert solo.export()[0]["relations"] == [{"head": 1, "tail": 0, "label": "合作"}]
 
 
+def test_a_slot_is_filled_in_two_actions(solo, editor):
+    for name, tails in (("收购", ["ORG"]), ("位于", ["LOC"]), ("合作", ["ORG"])):
+        solo.post("labels/", {"name": name, "kind": "relation", "heads": ["ORG"], "tails": tails})
+    page = editor(solo, {"text": "青禾在合肥收购蓝湾", "entities": entities((0, 2, "ORG"), (7, 9, "ORG"))})
+    keys(page, "Tab")
+    page.get_by_role("button", name="+ 收购").click()
+    page.mouse.click(*spot(page, 8, "left"))
+    page.get_by_role("button", name="+ 位于").click()
+    select(page, 3, 5)
+    submit(page)
+    (saved,) = solo.export()
+    assert spans(saved)[1] == (3, 5, "LOC")
+    assert {(r["head"], r["label"], r["tail"]) for r in saved["relations"]} == {
+        (0, "位于", 1),
+        (0, "收购", 2),
+    }
+
+
 def test_the_palette_finds_a_label_and_an_input_method_fires_no_key(solo, editor):
     for name in [*(f"L{n}" for n in range(20)), "合肥机构"]:
         solo.post("labels/", {"name": name, "group": "其他"})

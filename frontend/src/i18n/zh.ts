@@ -199,4 +199,6 @@ export const zh = {
   "Hidden, but still submitted: {labels}": "已隐藏，但仍会提交：{labels}",
   "{count} more": "还有 {count} 个",
   "Document {id}": "文本 {id}",
+  "{relation}: click an entity, or select the text for a new one.":
+    "{relation}：点击一个实体，或选中文字新建一个。",
 };

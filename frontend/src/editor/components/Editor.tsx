@@ -49,6 +49,8 @@ function LabelBar({ editor, state }: Props) {
 
 function instruction({ editor, state }: Props): string {
   const { task } = state;
+  if (state.slot)
+    return t("{relation}: click an entity, or select the text for a new one.", { relation: state.slot.name });
   if (state.linking !== null) return t("Pick the relation's other end: click it, or Tab and Enter.");
   if (editor.firstKey) return t("{key}, and now the label's digit.", { key: editor.firstKey.toUpperCase() });
   if (editor.feedback || task.correction)

@@ -2,8 +2,9 @@
 import { useEffect, useState } from "preact/hooks";
 import type { Entity, Label, Precedents } from "../../api/types";
 import { t } from "../../i18n";
-import { openPalette, startLink } from "../input/commands";
+import { jumpTo, openPalette, startLink } from "../input/commands";
 import { selected } from "../input/selection";
+import { allows } from "../state/labels";
 import { labelMentions, rejectMentions } from "../state/mentions";
 import { Action } from "./Action";
 import { origin } from "./captions";
@@ -52,6 +53,37 @@ function Definition({ label: { name, description, examples } }: { label: Label }
   );
 }
 
+/** A slot for each relation that may start at the entity, with what fills it. */
+function Slots({ editor, state, entity }: Props & { entity: Entity }) {
+  const { index: head, work } = state;
+  const slots = editor.labels.relations.filter(({ heads }) => allows(heads, entity));
+  return slots.map((slot) => (
+    <div key={slot.id} class="slot">
+      <Action
+        editor={editor}
+        does={() => state.openSlot(head, slot)}
+        aria-pressed={state.slot === slot && state.linking === head}
+      >
+        + {slot.name}
+      </Action>
+      {work.relations.map(
+        (relation, index) =>
+          relation.head === head &&
+          relation.label === slot.name && (
+            <Action
+              key={index}
+              editor={editor}
+              does={() => jumpTo(editor, state, { kind: "relation", index })}
+              class="link"
+            >
+              {state.wording(work.entities[relation.tail] as Entity)}
+            </Action>
+          ),
+      )}
+    </div>
+  ));
+}
+
 function EntityTools({ editor, state, entity }: Props & { entity: Entity }) {
   const { index } = state;
   return (
@@ -82,6 +114,7 @@ function EntityTools({ editor, state, entity }: Props & { entity: Entity }) {
           })}
         </fieldset>
       ))}
+      <Slots editor={editor} state={state} entity={entity} />
       <div class="tools">
         <Action editor={editor} does={() => labelMentions(state, editor.labels)} shortcut="A">
           {t("All mentions")}

@@ -3,6 +3,7 @@ import type { Label, Relation } from "../../api/types";
 import { t } from "../../i18n";
 import { overlaps, type Stretch } from "../../text/stretch";
 import type { EditorState } from "../state/editorState";
+import { allows } from "../state/labels";
 import type { Pick, TaskState } from "../state/taskState";
 import { placeCaret, reveal, selected } from "./selection";
 
@@ -29,6 +30,7 @@ export function applyLabel(
 /** Offers the types that fit, the other way round if none fits this way. A single one is taken at once. */
 export function link(editor: EditorState, state: TaskState, from: number, to: number, instead = -1) {
   const [first, second] = [state.work.entities[from], state.work.entities[to]];
+  if (state.slot && second) return state.fillSlot(second);
   state.linking = null;
   if (!first || !second || from === to) return;
   const forward = editor.labels.fitting(first, second).length > 0;
@@ -45,6 +47,20 @@ export function link(editor: EditorState, state: TaskState, from: number, to: nu
       labels,
       choose,
     };
+}
+
+/** Fills the open slot with a stretch of text. Its label is asked for only if several would fit. */
+export function fillSlotWithText(editor: EditorState, state: TaskState, stretch: Stretch) {
+  const fitting = (label: string) => allows(state.slot?.tails ?? [], { label });
+  const marked = state.work.entities.find(
+    ({ start, end, label }) => start === stretch.start && end === stretch.end && fitting(label),
+  );
+  const labels = editor.labels.entities.filter(({ name }) => fitting(name));
+  const choose = ({ name }: Label) => state.fillSlot({ ...stretch, label: name });
+  placeCaret(state.text, stretch.end);
+  if (marked) state.fillSlot(marked);
+  else if (labels[0] && labels.length === 1) choose(labels[0]);
+  else editor.dialog = { kind: "palette", title: state.wording(stretch), labels, choose };
 }
 
 export function startLink(editor: EditorState, state: TaskState) {

@@ -2,7 +2,7 @@
 import type { Stretch } from "../../text/stretch";
 import type { EditorState } from "../state/editorState";
 import type { Edge, Pick, TaskState } from "../state/taskState";
-import { link, mark } from "./commands";
+import { fillSlotWithText, link, mark } from "./commands";
 import { pointAt, selected } from "./selection";
 
 /** A drag under way, which the passage shows before it becomes an edit. */
@@ -85,7 +85,8 @@ function textDrag(editor: EditorState, state: TaskState): Gesture {
   return {
     end(event) {
       const stretch = selected(state.text);
-      if (stretch && editor.pen) mark(state, stretch, editor.pen);
+      if (stretch && state.slot) fillSlotWithText(editor, state, stretch);
+      else if (stretch && editor.pen) mark(state, stretch, editor.pen);
       else click(editor, state, stretch ? null : pickAt(state, event));
     },
   };

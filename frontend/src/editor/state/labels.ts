@@ -16,6 +16,10 @@ function withPairs(labels: Label[]): Label[] {
   );
 }
 
+/** Whether a relation's list of labels for one end takes this label. An empty list takes any. */
+export const allows = (names: string[], { label }: { label: string }) =>
+  !names.length || names.includes(label);
+
 /** A project's labels, and what they allow. */
 export class Labels {
   readonly all: Label[];
@@ -36,7 +40,6 @@ export class Labels {
 
   /** The relation labels that may lead from one entity to the other. */
   fitting(head: Entity, tail: Entity): Label[] {
-    const allows = (names: string[], { label }: Entity) => !names.length || names.includes(label);
     return this.relations.filter(({ heads, tails }) => allows(heads, head) && allows(tails, tail));
   }
 

@@ -156,6 +156,30 @@ describe("surprises", () => {
   });
 });
 
+describe("a card's slot", () => {
+  const slot = labels.relations[0] as Label;
+
+  test("a new entity fills it in one step, and the card stays", () => {
+    const state = open({ entities: [ORG] });
+    state.openSlot(0, slot);
+    state.fillSlot(LOC);
+    expect([state.work, state.entity, state.slot]).toEqual([
+      { entities: [ORG, LOC], relations: [link(1)] },
+      ORG,
+      null,
+    ]);
+    state.undo();
+    expect(state.work).toEqual({ entities: [ORG], relations: [] });
+  });
+
+  test("it stays open for another try after an entity that does not fit", () => {
+    const state = open({ entities: [ORG, NUM] });
+    state.openSlot(0, slot);
+    state.fillSlot(NUM);
+    expect([state.work.relations, state.slot]).toEqual([[], slot]);
+  });
+});
+
 describe("the list of marks", () => {
   const entities = [{ ...NUM, label: "ORG" }, { ...LOC, source: "model" }, ORG];
   const task = { entities, relations: [{ head: 2, tail: 1, label: "in" }] };

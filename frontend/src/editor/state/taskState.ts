@@ -1,6 +1,6 @@
 /** One task as it is being edited: its work, what is picked in it, and its history. No DOM and no network. */
 import { sameMarks } from "../../api/merge";
-import type { Attribute, Config, Entity, Relation, Task, Work } from "../../api/types";
+import type { Attribute, Config, Entity, Label, Relation, Task, Work } from "../../api/types";
 import { type Message, t } from "../../i18n";
 import { Offsets } from "../../text/offsets";
 import { overlaps, type Stretch, stepped, trimmed } from "../../text/stretch";
@@ -17,7 +17,7 @@ import {
 import { isLong } from "./density";
 import { changesOtherLabels } from "./difference";
 import { type Dispute, disputesOf } from "./disputes";
-import type { Labels } from "./labels";
+import { allows, type Labels } from "./labels";
 
 export type Edge = "start" | "end";
 
@@ -53,11 +53,12 @@ export class TaskState {
   active: Pick | null = null;
   /** The tag under the mouse, which keys act on unless something else was picked. */
   hovered: Pick | null = null;
-  /** The entity from which a relation is being drawn. */
-  linking: number | null = null;
+  /** The relation that is being filled from an entity's card. It ends with the linking. */
+  slot: Label | null = null;
   /** The labels that are not drawn. They still belong to the work, and show again in the next task. */
   hidden: string[] = [];
   message = "";
+  private linkingFrom: number | null = null;
   private now: Step;
   private readonly past: Step[] = [];
   private future: Step[] = [];
@@ -90,6 +91,15 @@ export class TaskState {
 
   get work(): Work {
     return this.now.work;
+  }
+
+  /** The entity from which a relation is being drawn. */
+  get linking(): number | null {
+    return this.linkingFrom;
+  }
+
+  set linking(index: number | null) {
+    [this.linkingFrom, this.slot] = [index, null];
   }
 
   get taken(): Record<number, number> {
@@ -327,6 +337,28 @@ export class TaskState {
     }
   }
 
+  /** Or closes it, if it is open. */
+  openSlot(head: number, slot: Label) {
+    const closing = this.slot === slot && this.linking === head;
+    this.pick(head);
+    this.linking = closing ? null : head;
+    if (!closing) this.slot = slot;
+  }
+
+  /** Fills the open slot with an entity, which is marked if it is new. The card stays, for its next slot. */
+  fillSlot(given: Entity) {
+    const { slot, linking: head } = this;
+    if (!slot || head === null) return;
+    if (!allows(slot.tails, given)) return void this.refuse("No relation fits these two labels.");
+    const entity = this.around.labels.completed(given);
+    if (placeOf(this.work, entity) < 0 && !this.fits(entity, -1)) return;
+    const work = withEntity(this.work, entity);
+    const tail = placeOf(work, entity);
+    this.linking = null;
+    if (tail === head || this.edit(withRelation(work, { head, tail, label: slot.name }))) this.pick(head);
+    if (this.active) this.active.clicked = true;
+  }
+
   take(dispute: number, option: number) {
     const work = this.disputes[dispute]?.options[option]?.take(this.work);
     if (work && this.edit(work, { ...this.taken, [dispute]: option })) this.pick(-1);
@@ -354,6 +386,7 @@ export class TaskState {
 
   mayLink(head: Entity, tail: Entity): boolean {
     const { labels } = this.around;
+    if (this.slot) return head !== tail && allows(this.slot.tails, tail);
     return head !== tail && labels.fitting(head, tail).length + labels.fitting(tail, head).length > 0;
   }
 
