@@ -1,8 +1,9 @@
 import re
 from dataclasses import Field, fields
-from typing import Any
+from typing import Any, cast
 
 from django import forms
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
@@ -111,3 +112,16 @@ def attribute_forms(request: HttpRequest, label: Label) -> list[AttributeForm]:
 class MemberForm(Form):
     username = forms.CharField(label=_("User name"), max_length=150)
     role = forms.ChoiceField(label=_("Role"), choices=Member.Role.choices)
+
+
+class MergeForm(Form):
+    merge_into = forms.ModelChoiceField(Label.objects.none(), label=_("Merge into"))
+
+    def __init__(self, *args: Any, label: Label, **options: Any) -> None:
+        super().__init__(*args, **options)
+        cast("forms.ModelChoiceField[Label]", self.fields["merge_into"]).queryset = self.heirs_of(label)
+
+    @staticmethod
+    def heirs_of(label: Label) -> QuerySet[Label]:
+        """Select the labels that this one can be merged into."""
+        return label.project.labels.filter(active=True, kind=label.kind).exclude(pk=label.pk)

@@ -8,6 +8,7 @@ page_routes = [
     path("projects/<int:project_id>/labels/", views.add_labels, name="add-labels"),
     path("projects/<int:project_id>/labels/<int:label_id>/", views.edit_label, name="label"),
     path("projects/<int:project_id>/labels/<int:label_id>/remove/", views.remove_label, name="remove-label"),
+    path("projects/<int:project_id>/labels/<int:label_id>/merge/", views.merge_label, name="merge-label"),
     path("projects/<int:project_id>/members/", views.members, name="members"),
     path(
         "projects/<int:project_id>/members/<int:member_id>/remove/", views.remove_member, name="remove-member"

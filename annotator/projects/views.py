@@ -4,19 +4,19 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from annotator.accounts.models import SignedIn, User
+from annotator.accounts.models import SignedIn
 from annotator.accounts.permissions import require_site_admin
-from annotator.accounts.services import password_path, user_named
-from annotator.actions.membership import dismiss, set_role
+from annotator.accounts.services import password_path
+from annotator.actions.membership import add_member, dismiss
 from annotator.actions.project_settings import reconfigure
 from annotator.actions.reports import uses_of_label
 from annotator.corpus.label_use import delete_label
-from annotator.operations import account_changes
 from annotator.projects import services
 from annotator.projects.access import label_for, member_for
 from annotator.projects.forms import (
     LabelForm,
     MemberForm,
+    MergeForm,
     NewLabelsForm,
     ProjectForm,
     SettingsForm,
@@ -80,20 +80,26 @@ def edit_label(request: SignedIn, project_id: int, label_id: int) -> HttpRespons
 
 
 def remove_label(request: SignedIn, project_id: int, label_id: int) -> HttpResponse:
-    """Show what uses a label, and delete or merge it."""
+    """Show what uses a label, and delete it."""
     member, label = label_for(request.user, project_id, label_id)
-    others = member.project.labels.filter(active=True, kind=label.kind).exclude(pk=label.pk)
     if request.method == "POST":
-        heir = {str(other.pk): other for other in others}.get(request.POST.get("merge_into", ""))
-        delete_label(label, actor=request.user, confirm="merge_into" not in request.POST, merge_into=heir)
+        delete_label(label, actor=request.user, confirm=True)
         return redirect("settings", project_id)
     context = {
         "member": member,
         "label": label,
-        "others": others,
+        "others": MergeForm.heirs_of(label),
         "uses": uses_of_label(member, label=label.pk),
     }
     return render(request, "projects/remove_label.html", context)
+
+
+@require_POST
+def merge_label(request: SignedIn, project_id: int, label_id: int) -> HttpResponse:
+    """Merge a label into another."""
+    _member, label = label_for(request.user, project_id, label_id)
+    delete_label(label, actor=request.user, **MergeForm.of(request, label=label).valid_data())
+    return redirect("settings", project_id)
 
 
 def members(request: SignedIn, project_id: int) -> HttpResponse:
@@ -101,11 +107,8 @@ def members(request: SignedIn, project_id: int) -> HttpResponse:
     member = member_for(request.user, project_id, "admin")
     form, invited = MemberForm.of(request), None
     if form.is_valid():
-        name, role = form.cleaned_data["username"], form.cleaned_data["role"]
         with form.showing_refusals():
-            if request.user.is_superuser and not User.objects.filter(username=name).exists():
-                invited = account_changes.invite(username=name, admin=False, actor=request.user)
-            set_role(member, user_named(name), role)
+            invited = add_member(member, form.cleaned_data["username"], form.cleaned_data["role"])
             if not invited:
                 return redirect("members", project_id)
             form = MemberForm()

@@ -3,6 +3,8 @@
 A function under `@prepared` builds an ordinary queryset. Its positional arguments choose the SQL, and must
 have few values. Its keyword arguments are numbers, strings or times: the function sees placeholders, so it can hand them to
 filters but cannot look at them. None matches nothing there, as in SQL. Anything else in it is fixed for good.
+
+`update` and `store` do the same for the loop's writes. docs/benchmarks.md has what that saves.
 """
 
 from collections.abc import Callable, Mapping, Sequence

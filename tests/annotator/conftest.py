@@ -1,3 +1,5 @@
+import os
+import random
 import re
 import sys
 from types import SimpleNamespace
@@ -58,6 +60,12 @@ def _only_owners_write(execute, sql, *details):
                     f"{writer}: {sql}"
                 )
     return execute(sql, *details)
+
+
+@pytest.fixture(autouse=True)
+def same_draws_each_run():
+    """Second opinions and spot checks are drawn at random. TEST_SEED tries other draws."""
+    random.seed(int(os.environ.get("TEST_SEED", 0)))
 
 
 @pytest.fixture(autouse=True)

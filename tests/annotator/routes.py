@@ -69,7 +69,8 @@ _BY_NEEDS = {
         /…/documents/{document_id}/ /…/documents/{document_id}/restore/ /…/export/ /…/guideline/edit/
         /…/hard-cases/add/{document_id}/ /…/hard-cases/{case_id}/remove/ /…/import/ /…/import/jobs/{job_id}/
         /…/imports/{import_id}/spot-check/ /…/imports/{import_id}/undo/ /…/labels/ /…/labels/{label_id}/
-        /…/labels/{label_id}/aim/ /…/labels/{label_id}/remove/ /…/models/ /…/models/asking/
+        /…/labels/{label_id}/aim/ /…/labels/{label_id}/merge/ /…/labels/{label_id}/remove/
+        /…/models/ /…/models/asking/
         /…/models/outlook/ /…/models/serving/ /…/models/start/feedback/ /…/models/start/questions/
         /…/models/start/backfill/ /…/models/start/llm/ /…/models/start/curve/
         /…/models/{number}/ /…/pilot/waive/ /…/quality/ /…/quality/agreement/

@@ -60,6 +60,7 @@ def test_changing_a_password_needs_the_old_one_and_ends_other_sessions(li):
 
 
 def test_deactivation_keeps_work_frees_tasks_and_shuts_every_door(team):
+    team.admin.call("patch", "", {"settings": {"second_opinion_share": 0}})  # or the lead is kept blind
     team.lead.upload(records(2))
     team.lead.post("batches/", {"size": 2})
     team.a.work(limit=1)

@@ -68,3 +68,16 @@ def test_a_removed_member_leaves_their_work_and_frees_their_task(team):
     team.a.submit(held, status=404)
     assert team.b.next()["id"] == held["id"]
     assert bare(team.lead.export("all")[0]["annotations"][0]["entities"]) == RIGHT
+
+
+def test_the_merge_form_merges_and_never_deletes(solo):
+    solo.upload(records(1, entities=RIGHT), use="annotations")
+    ids = dict(solo.project.labels.values_list("name", "pk"))
+    url = f"/projects/{solo.project.pk}/labels/{ids['LOC']}/merge/"
+    for heir in ("", ids["LOC"]):
+        assert (
+            "“Merge into” is missing or not valid"
+            in solo.client.post(url, {"merge_into": heir}, follow=True).text
+        )
+    solo.client.post(url, {"merge_into": ids["ORG"]})
+    assert [entity["label"] for entity in solo.export()[0]["entities"]] == ["ORG", "ORG"]
