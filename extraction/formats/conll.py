@@ -68,7 +68,7 @@ def _sentences(source: Source, layout: Layout) -> Iterator[_Sentence]:
             sentence.text = line.removeprefix("# text = ") if line.startswith("# text = ") else sentence.text
             continue
         changed = {n: row[n] for n, name in names.items() if row and row[n].strip() and row[n] != name}
-        if sentence.line and (changed or not row):
+        if sentence.line and (changed or not (row or (layout.named_sentences and number))):
             yield sentence
             sentence = _Sentence()
         if row:

@@ -61,6 +61,7 @@ class Layout:
     spare: Sequence[int] = ()  # columns that are empty at the start, and may hold tags further on
     unread: Sequence[int] = ()  # columns with tags among other things
     sentence: Sequence[int] = ()  # columns whose value changes with each sentence
+    named_sentences: bool = False  # then a blank line ends none
     header: Sequence[str] = ()
     numbered: bool = False  # the first column counts the tokens
     positions: bool = False  # Weibo appends to each character its position in the word
@@ -130,6 +131,7 @@ def _is_table_of_texts(layout: Layout, columns: Sequence[Sequence[str]]) -> bool
 def _find_tokens(layout: Layout, columns: Sequence[Sequence[str]]) -> None:
     others = [n for n in range(layout.width) if n not in layout.tags]
     layout.sentence = _named(layout.header, _SENTENCE_NAME) + _named(layout.header, _DOCUMENT_NAME)
+    layout.named_sentences = bool(_named(layout.header, _SENTENCE_NAME))
     first = columns[0]
     if others[0] == 0 and others[1:2] == [1] and all(map(_NUMBER.fullmatch, first)):
         layout.numbered = sum(a == b for a, b in pairwise(first)) * 2 < len(first) - 1 or len(first) == 1

@@ -44,9 +44,9 @@ def fields_of(value: Any, *, tuples: bool = False, prefix: str = "", depth: int 
 
 
 def number_in(value: Any) -> int | None:
-    """Read a whole number, which may be written as a string."""
-    if type(value) is str and re.fullmatch(r"\s*\d{1,9}\s*", value):
-        return int(value)
+    """Read a whole number, which may be written as a string, and by pandas with a point."""
+    if type(value) is str and re.fullmatch(r"\s*\d{1,9}(\.0)?\s*", value):
+        return int(float(value))
     return value if type(value) is int else None
 
 

@@ -67,7 +67,7 @@ class Lists:
         layers = []
         for key, spelling in self.tags.items():
             value = expect(row, dict, "record").pop(key, None)
-            tags = items_of(value) if type(value) is str else expect(value, list, key)
+            tags = items_of(value.strip()) if type(value) is str else expect(value, list, key)
             named = [names[tag] if type(tag) is int and 0 <= tag < len(names) else str(tag) for tag in tags]
             layers.append(standard_tags(named, spelling))
         listed = _tokens_of(row.pop(self.tokens, None), len(layers[0]))
@@ -137,7 +137,11 @@ def _records(source: Source) -> Iterator[tuple[int, Record]]:
         else:
             yield (
                 line,
-                {(names[n : n + 1] or [""])[0] or f"column {n + 1}": cell for n, cell in enumerate(row)},
+                {
+                    (names[n : n + 1] or [""])[0] or f"column {n + 1}": cell
+                    for n, cell in enumerate(row)
+                    if cell
+                },
             )
 
 

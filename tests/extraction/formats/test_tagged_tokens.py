@@ -45,6 +45,8 @@ def test_a_token_a_line(source, spelling, header, row):
 def test_a_column_may_name_the_sentence(source):
     rows = lines(",{word},X,{tag}")
     assert marked(source(f"Sentence #,Word,POS,Tag\nS 1{rows}S 2{rows}", "a.csv")) == [EN, EN]
+    spaced = rows.replace("\n", "\n\n")
+    assert marked(source(f"Sentence #,Word,POS,Tag\nS 1{spaced}", "a.csv")) == [EN]
     assert marked(source(lines("7 {word} {tag}") + lines("8 {word} {tag}"))) == [EN, EN]
 
 
