@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from extraction.errors import Refused, gettext_noop
 from extraction.formats.cells import Cells
@@ -28,6 +29,7 @@ class Header:
     id: int | None = None
 
 
+@lru_cache(256)  # a reader asks again for each row
 def heading(cell: str) -> str:
     """Normalise a column's name."""
     return fold(cell).strip()

@@ -28,7 +28,6 @@ from extraction.records import parse_record
 from extraction.spans import Example
 
 _ = gettext_noop
-_OF_LABEL_STUDIO = frozenset({"annotation_id", "annotator"})  # its CSV repeats a task for each annotator
 _SPAN_NAMES = ("entities", "label", "labels", "spans")
 
 
@@ -47,6 +46,11 @@ def _entities(text: str, cell: str) -> list[Record] | None:
         else:
             return None
     return entities
+
+
+def _is_label_studios(header: Header) -> bool:
+    """Its CSV repeats a task for each annotator."""
+    return "annotation_id" in header.names and "annotator" in header.names
 
 
 def _parse(source: Source, header: Header, row: list[str]) -> Example:
@@ -71,7 +75,7 @@ def _parse(source: Source, header: Header, row: list[str]) -> Example:
             record["meta"][key] = cell.strip()
     exclude_ends(record.get("entities"), source)
     author = None
-    if _OF_LABEL_STUDIO.issubset(header.names):
+    if _is_label_studios(header):
         if "annotation_id" in record["meta"]:
             record.setdefault("entities", [])
         author = record["meta"].pop("annotator", None)
@@ -86,7 +90,7 @@ def _read_rows(source: Source, rows: Iterator[Cells]) -> Iterator[Row]:
         return
     header = header_of(source, top)
     found = _parsed(source, header, chain(top, rows))
-    yield from by_author(found, source.notes) if _OF_LABEL_STUDIO.issubset(header.names) else found
+    yield from by_author(found, source.notes) if _is_label_studios(header) else found
 
 
 def _parsed(source: Source, header: Header, rows: Iterator[Cells]) -> Iterator[Row]:

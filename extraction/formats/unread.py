@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from extraction.errors import Refused, gettext_noop
@@ -57,7 +58,7 @@ def _is_mark(item: Any, text: str) -> bool:
 
 def _holds_marks(value: Any, text: str, depth: int = _DEPTH) -> bool:
     if type(value) is str:
-        return bool(_WRITTEN_OUT.match(value) or _TAGS.search(value))
+        return bool(_WRITTEN_OUT.match(value) or ("B" in value and _TAGS.search(value)))
     if not depth or type(value) not in (list, dict):
         return False
     if type(value) is dict:
@@ -65,10 +66,15 @@ def _holds_marks(value: Any, text: str, depth: int = _DEPTH) -> bool:
     return any(_is_mark(item, text) or _holds_marks(item, text, depth - 1) for item in value[:_ITEMS])
 
 
+@lru_cache(1024)
+def _names_marks(name: str) -> bool:
+    return bool(_NAME.search(name)) and not name.lower().endswith("id")
+
+
 def _is_annotation(name: str, value: Any, text: str) -> bool:
-    if type(value) in (str, list, dict) and value and _NAME.search(name) and not name.lower().endswith("id"):
+    if _names_marks(name) and type(value) in (str, list, dict) and value:
         return True
-    return name.lower().endswith(("offset", "_position")) or _holds_marks(value, text)
+    return name.endswith(("offset", "_position")) or _holds_marks(value, text)
 
 
 def name_fields(example: Example, notes: Counter[str], declared: Any = None) -> None:
