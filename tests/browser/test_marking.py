@@ -272,6 +272,7 @@ def test_each_line_of_a_long_text_takes_only_the_room_of_its_own_marks(solo, edi
     expect(page.locator("[data-relation='10'].active")).to_be_attached()
     expect(tint).to_be_in_viewport()
     page.get_by_role("searchbox").fill("合肥 LOC")
+    expect(page.locator(".outline .row")).to_have_count(30)
     page.locator(".outline .row").nth(15).click()
     expect(page.locator("[data-entity='31'].active .tint")).to_be_in_viewport()
     page.get_by_role("button", name="By label").click()

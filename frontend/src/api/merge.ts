@@ -6,23 +6,29 @@ const entityKey = ({ start, end, label }: Entity) => `${start} ${end} ${label}`;
 type Link = Omit<Relation, "head" | "tail"> & { head: Entity; tail: Entity };
 
 /** Each entity and relation under a key that does not depend on their order. */
-function marksOf({ entities, relations }: Answer) {
+function marksOf({ entities, relations }: Answer, leftOut?: Set<Entity>) {
   const links = relations.map((relation): [string, Link] => {
     const [head, tail] = [entities[relation.head], entities[relation.tail]] as [Entity, Entity];
     return [JSON.stringify([entityKey(head), entityKey(tail), relation.label]), { ...relation, head, tail }];
   });
-  return { entities: new Map(entities.map((entity) => [entityKey(entity), entity])), links: new Map(links) };
+  return {
+    entities: new Map(
+      entities.filter((entity) => !leftOut?.has(entity)).map((entity) => [entityKey(entity), entity]),
+    ),
+    links: new Map(links),
+  };
 }
 
-const details = ({ attributes = {}, source }: Entity) =>
-  JSON.stringify([Object.entries(attributes).sort(), source]);
+const attributesOf = ({ attributes = {} }: Entity) => JSON.stringify(Object.entries(attributes).sort());
+const withSource = (entity: Entity) => attributesOf(entity) + entity.source;
 
 /** The keys of the marks in which two answers differ. Confirming a suggestion changes it. */
-export function changedMarks(before: Answer, after: Answer): string[] {
-  const [old, now] = [marksOf(before), marksOf(after)];
+export function changedMarks(before: Answer, after: Answer, details = withSource): string[] {
+  // An edit leaves most entities the very same objects, which need no closer look.
+  const [old, now] = [marksOf(before, new Set(after.entities)), marksOf(after, new Set(before.entities))];
   const entities = [...new Set([...old.entities.keys(), ...now.entities.keys()])].filter((key) => {
     const [one, other] = [old.entities.get(key), now.entities.get(key)];
-    return one !== other && (!one || !other || details(one) !== details(other));
+    return !one || !other || details(one) !== details(other);
   });
   const links = [...old.links.keys(), ...now.links.keys()];
   return [...entities, ...links.filter((key) => old.links.has(key) !== now.links.has(key))];
@@ -30,11 +36,7 @@ export function changedMarks(before: Answer, after: Answer): string[] {
 
 /** Whether two answers hold the same entities and relations, whoever made them. */
 export function sameMarks(one: Answer, other: Answer): boolean {
-  const plain = (answer: Answer) => ({
-    ...answer,
-    entities: answer.entities.map((entity) => ({ ...entity, source: undefined })),
-  });
-  return !changedMarks(plain(one), plain(other)).length;
+  return !changedMarks(one, other, attributesOf).length;
 }
 
 function joined<T>(

@@ -8,7 +8,7 @@ import type { Marked } from "../state/difference";
 import type { EditorState } from "../state/editorState";
 import type { TaskState } from "../state/taskState";
 import { caption, captionsOf } from "./captions";
-import { type Arc, type Layout, layOut, type Piece } from "./layout";
+import { type Arc, fingerprint, type Layout, layOut, type Piece } from "./layout";
 import { Rows } from "./rows";
 
 interface Props {
@@ -144,15 +144,17 @@ export function Block(props: Props) {
   const plain = useMemo(() => new Rows(density, editor.labels.relations.length > 0), [density, width]);
   const [drawn, setDrawn] = useState<{ plain: Rows; rows: Rows; layout: Layout | null } | null>(null);
   const [rows, layout] = [drawn?.plain === plain ? drawn.rows : plain, drawn?.layout];
-  const inHand = shown.relations.length ? state.active : null;
+  const captions = captionsOf(editor, state, shown);
+  const marks = useMemo(
+    () => near && fingerprint(block, shown, captions),
+    [near, shown, state.hidden, state.active],
+  );
 
   useLayoutEffect(() => {
     const found =
-      near && words.current
-        ? layOut(words.current, state.text, block, shown, captionsOf(editor, state, shown), rows)
-        : null;
-    setDrawn({ plain, rows: found ? rows.grownTo(found.needs) : rows, layout: found });
-  }, [near, plain, shown, state.hidden, inHand]);
+      near && words.current ? layOut(words.current, state.text, block, shown, captions, rows) : null;
+    if (found || layout) setDrawn({ plain, rows: found ? rows.grownTo(found.needs) : rows, layout: found });
+  }, [plain, marks]);
 
   const { above, leading } = rows;
   const shift = above + density.text / 2 - leading / 2;

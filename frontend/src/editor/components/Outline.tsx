@@ -1,7 +1,6 @@
 /** The ways around a long document: the list of its marks, and the strip of its suggestions. */
-import { Fragment } from "preact";
-import { useMemo, useState } from "preact/hooks";
-import type { Entity } from "../../api/types";
+import { type ComponentChildren, Fragment } from "preact";
+import { useEffect, useMemo, useState } from "preact/hooks";
 import { t } from "../../i18n";
 import { jumpTo } from "../input/commands";
 import { outline, type Row, suggestionsByPercent } from "../state/outline";
@@ -10,6 +9,18 @@ import type { Props } from "./Editor";
 
 /** The rows that are drawn at a time, so that an edit costs the same in any text. */
 const PAGE = 100;
+
+const LAG_MS = 60;
+
+/** Draws anew only when `inputs` change, and only after the text has been painted, which it would hold up. */
+function useLagging(draw: () => ComponentChildren, inputs: unknown[]): ComponentChildren {
+  const [turn, setTurn] = useState(0);
+  useEffect(() => {
+    const timer = setTimeout(() => setTurn((last) => last + 1), LAG_MS);
+    return () => clearTimeout(timer);
+  }, inputs);
+  return useMemo(() => turn > 0 && draw(), [turn]);
+}
 
 function LabelHeading({ editor, state, label }: Props & { label: string }) {
   const hidden = state.hidden.includes(label);
@@ -49,10 +60,29 @@ export function Outline(props: Props) {
   const [query, setQuery] = useState("");
   const [byLabel, setByLabel] = useState(false);
   const [limit, setLimit] = useState(PAGE);
-  const rows = useMemo(() => outline(state, query, byLabel), [state.work, query, byLabel]);
-  // A hidden label keeps only its heading, at which it is shown again.
-  const starts = (row: Row, at: number, all: Row[]) => byLabel && row.label !== all[at - 1]?.label;
-  const listed = rows.filter((row, at) => !state.hidden.includes(row.label) || starts(row, at, rows));
+  function draw() {
+    // A hidden label keeps only its heading, at which it is shown again.
+    const starts = (row: Row, at: number, all: Row[]) => byLabel && row.label !== all[at - 1]?.label;
+    const listed = outline(state, query, byLabel).filter(
+      (row, at, all) => !state.hidden.includes(row.label) || starts(row, at, all),
+    );
+    return (
+      <>
+        {listed.slice(0, limit).map((row, at) => (
+          <Fragment key={row.kind + row.index}>
+            {starts(row, at, listed) && <LabelHeading {...props} label={row.label} />}
+            {!state.hidden.includes(row.label) && <Mark {...props} row={row} />}
+          </Fragment>
+        ))}
+        {listed.length > limit && (
+          <Action editor={editor} does={() => setLimit(limit + PAGE)} class="quiet">
+            {t("{count} more", { count: listed.length - limit })}
+          </Action>
+        )}
+      </>
+    );
+  }
+  const rows = useLagging(draw, [state.work, state.active, state.hidden, query, byLabel, limit]);
   const counts = { entities: state.work.entities.length, relations: state.work.relations.length };
   return (
     <section class="outline" aria-label={t("Marks")}>
@@ -76,39 +106,29 @@ export function Outline(props: Props) {
       {state.hidden.length > 0 && (
         <p class="hint">{t("Hidden, but still submitted: {labels}", { labels: state.hidden.join(", ") })}</p>
       )}
-      <div class="rows">
-        {listed.slice(0, limit).map((row, at) => (
-          <Fragment key={row.kind + row.index}>
-            {starts(row, at, listed) && <LabelHeading {...props} label={row.label} />}
-            {!state.hidden.includes(row.label) && <Mark {...props} row={row} />}
-          </Fragment>
-        ))}
-        {listed.length > limit && (
-          <Action editor={editor} does={() => setLimit(limit + PAGE)} class="quiet">
-            {t("{count} more", { count: listed.length - limit })}
-          </Action>
-        )}
-      </div>
+      <div class="rows">{rows}</div>
     </section>
   );
 }
 
 /** For the mouse only: Tab visits the same suggestions. */
 export function Strip({ editor, state }: Props) {
-  const ticks = useMemo(() => [...suggestionsByPercent(state)], [state.work]);
+  const draw = () =>
+    [...suggestionsByPercent(state)].map(([percent, { index, doubtful }]) => (
+      <Action
+        key={percent}
+        editor={editor}
+        does={() => jumpTo(editor, state, { kind: "entity", index })}
+        tabIndex={-1}
+        class={doubtful ? "doubtful" : undefined}
+        title={t("suggestion")}
+        style={{ top: `${percent}%` }}
+      />
+    ));
+  const ticks = useLagging(draw, [state.work]);
   return (
     <div class="strip" aria-hidden="true">
-      {ticks.map(([percent, index]) => (
-        <Action
-          key={percent}
-          editor={editor}
-          does={() => jumpTo(editor, state, { kind: "entity", index })}
-          tabIndex={-1}
-          class={state.doubtful(state.work.entities[index] as Entity) ? "doubtful" : undefined}
-          title={t("suggestion")}
-          style={{ top: `${percent}%` }}
-        />
-      ))}
+      {ticks}
     </div>
   );
 }

@@ -110,6 +110,29 @@ function placeArcs(shown: Marked, pieces: Piece[], width: number, lanes: Lanes, 
     });
 }
 
+/** All that a block's layout depends on in the work, so that an edit elsewhere costs it nothing. */
+export function fingerprint(block: Stretch, shown: Marked, captions: Captions): string {
+  const own = new Map<number, unknown>();
+  shown.entities.forEach((entity, index) => {
+    if (overlaps(entity, block)) own.set(index, [entity.start, entity.end, captions.entity(entity)]);
+  });
+  const arcs = shown.relations.flatMap(({ head, tail }, index) =>
+    own.has(head) || own.has(tail)
+      ? [
+          index,
+          head,
+          tail,
+          shown.entities[head]?.start,
+          shown.entities[tail]?.start,
+          captions.relation(index),
+          captions.relation(index, "head"),
+          captions.relation(index, "tail"),
+        ]
+      : [],
+  );
+  return JSON.stringify([[...own], arcs]);
+}
+
 function emptyLines(whole: Range, lineOf: (box: DOMRect) => number): number[] {
   const filled = new Set([...whole.getClientRects()].filter(({ width }) => width > 0).map(lineOf));
   return [...Array(Math.max(0, ...filled)).keys()].filter((line) => !filled.has(line));

@@ -43,11 +43,14 @@ export function outline(state: TaskState, typed: string, byLabel: boolean): Row[
 }
 
 /** For each hundredth of the text that has an unconfirmed suggestion: the place of one, a doubtful one if any. */
-export function suggestionsByPercent(state: TaskState): Map<number, number> {
-  const found = new Map<number, number>();
+export function suggestionsByPercent(state: TaskState): Map<number, { index: number; doubtful: boolean }> {
+  const found = new Map();
   state.work.entities.forEach((entity, index) => {
-    const percent = Math.floor((entity.start * 100) / state.text.length);
-    if (state.suggested(entity) && (!found.has(percent) || state.doubtful(entity))) found.set(percent, index);
+    const [percent, doubtful] = [
+      Math.floor((entity.start * 100) / state.text.length),
+      state.doubtful(entity),
+    ];
+    if (state.suggested(entity) && (!found.has(percent) || doubtful)) found.set(percent, { index, doubtful });
   });
   return found;
 }

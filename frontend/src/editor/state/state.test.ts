@@ -206,7 +206,7 @@ describe("the list of marks", () => {
 
   test("the strip shows a suggestion until it is confirmed", () => {
     const state = open(task);
-    expect([...suggestionsByPercent(state)]).toEqual([[57, 1]]);
+    expect([...suggestionsByPercent(state)]).toEqual([[57, { index: 1, doubtful: false }]]);
     state.change(1, {});
     expect(suggestionsByPercent(state).size).toBe(0);
   });
