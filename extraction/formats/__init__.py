@@ -25,6 +25,7 @@ from extraction.formats import (
     spacy,
     spert,
     spo,
+    standoff,
     table,
     text,
     token_lists,
@@ -120,7 +121,10 @@ _ZIP = Format("zip", "ZIP", archive.recognise, partial(archive.read, reader_for)
 _BY_BYTES = [table.XLSX, office.DOCX, office.PDF, _ZIP]
 _JSON = [spacy, spo, uie, label_studio, prodigy, huggingface, spert, cmeee, doccano, cluener]
 _BY_TEXT = [
-    *(module.FORMAT for module in [*_JSON, mapped, jsonl, token_lists, inline, brat, conll, entity_table]),
+    *(
+        module.FORMAT
+        for module in [*_JSON, mapped, jsonl, standoff, token_lists, inline, brat, conll, entity_table]
+    ),
     table.CSV,
     text.FORMAT,
 ]

@@ -14,7 +14,7 @@ from typing import IO
 from zipfile import ZipInfo
 
 from extraction.errors import Refused, gettext_noop
-from extraction.formats import brat, doccano, inline, token_lists
+from extraction.formats import brat, doccano, inline, standoff, token_lists
 from extraction.formats.base import Format, Row, merged, pooled, signed
 from extraction.formats.losses import detailed
 from extraction.formats.source import Source
@@ -68,7 +68,10 @@ def _data_files(source: Source, members: Openers) -> Iterator[str]:
         path = PurePosixPath(name.lower())
         if any(part in _JUNK or (part.startswith((".", "~$")) and part != "..") for part in path.parts):
             continue
-        paired = path.suffix == ".txt" and (f"{name[:-4]}.ann" in members or f"{name}.ann" in members)
+        paired = path.suffix == ".txt" and any(
+            marks in members for marks in (f"{name[:-4]}.ann", f"{name}.ann", f"{name[:-4]}.a1")
+        )
+        paired = paired or (path.suffix == ".a2" and f"{name[:-3]}.a1" in members)
         if path.suffix == ".ann" or not (
             path.suffix == ".conf" or {path.name, path.stem} & _BESIDE or paired
         ):
@@ -87,7 +90,19 @@ class _Archive:
         if found := next((name for name in members if PurePosixPath(name).name == brat.NAMES_FILE), None):
             self.brat_names = brat.read_names(self._unpack(found))
         self.sentences = dict(self._tag_files()) if len(self.names) <= _FEW else {}
-        self.names = [name for name in self.names if name not in self.sentences.values()]
+        self.texts = dict(self._side_files())
+        paired = {*self.sentences.values(), *self.texts.values()}
+        self.names = [name for name in self.names if name not in paired]
+
+    def _side_files(self) -> Iterator[tuple[str, str]]:
+        """Each file of offsets, with its text: a.txt with a.tsv, or CCKS's a.txtoriginal.txt with a.txt."""
+        for name in self.names:
+            stem, _dot, suffix = name.rpartition(".")
+            for text in (f"{name}original.txt", f"{stem}.txt") if suffix not in ("ann", "a1") else ():
+                with suppress(Refused):  # whatever is no text
+                    if text != name and text in self.members and standoff.is_side_file(self._unpack(name)):
+                        yield name, text
+                        break
 
     def _tag_files(self) -> Iterator[tuple[str, str]]:
         """Each file of tags alone, with the file of its sentences."""
@@ -115,6 +130,15 @@ class _Archive:
         member = self._unpack(name)
         if name in self.sentences:
             yield from token_lists.read_pair(self._unpack(self.sentences[name], "text"), member)
+            return
+        if name in self.texts:
+            yield from standoff.read_pair(self._unpack(self.texts[name], "text"), member)
+            return
+        if member.suffix == ".a1" and f"{name[:-3]}.txt" in self.members:  # BioNLP keeps the rest in .a2
+            more = [self._unpack(other, "more") for other in [f"{name[:-3]}.a2"] if other in self.members]
+            yield from brat.read_pair(
+                self._unpack(f"{name[:-3]}.txt", "text"), member, self.brat_names, *more
+            )
             return
         texts = [text for text in (f"{name[:-4]}.txt", name[:-4]) if text in self.members]
         if member.suffix == ".ann" and texts and not inline.recognise(member):  # YEDDA uses that suffix too

@@ -21,6 +21,7 @@ __all__ = ["FORMAT", "NAMES_FILE", "read_names", "read_pair"]
 _ = gettext_noop
 _ENTITY = re.compile(r"(T\w+)\t(\S+) (\d{1,9} \d{1,9}(?:;\d{1,9} \d{1,9})*)(?:\t(.*))?")
 _RELATION = re.compile(r"R\w+\t(\S+) ([^\s:]+):(\w+) ([^\s:]+):(\w+)\s*")
+_EVENT = re.compile(r"(E\w+)\t[^\s:]+:(\w+)((?: +[^\s:]+:\w+)*)\s*")
 _ATTRIBUTE = re.compile(r"[AM]\w+\t(\S+) (\w+)(?: (\S+))?\s*")
 _ON_OTHERS = _("Attributes and relations of events or of entities with gaps, left out")
 _UNHELD = {
@@ -48,6 +49,7 @@ class _Document:
         self.entities: list[Record] = []
         self.relations: list[Record] = []
         self.places: dict[str, int] = {}
+        self.triggers: dict[str, str] = {}  # by event
         self.unheld: set[str] = set()  # the ids of what was left out
 
     def _entity(self, key: str, label: str, where: str, mention: str | None) -> None:
@@ -62,9 +64,24 @@ class _Document:
         self.places[key] = len(self.entities)
         self.entities.append({"start": start, "end": end, "label": self.name(label), "attributes": {}})
 
+    def _event(self, key: str, trigger: str, arguments: str) -> None:
+        """An event is its trigger, with a relation for each role. Where it is an argument, its trigger stands for it."""
+        self.unheld.add(key)
+        for role, _colon, argument in (each.partition(":") for each in arguments.split()):
+            ends = [trigger, self.triggers.get(argument, argument)]
+            if all(end in self.places for end in ends):
+                head, tail = (self.places[end] for end in ends)
+                self.relations.append(
+                    {"head": head, "tail": tail, "label": self.name(role.rstrip("0123456789") or role)}
+                )
+            else:
+                self.notes[EVENTS] += 1
+
     def take(self, line: str) -> None:
         if found := _ENTITY.fullmatch(line):
             self._entity(*found.groups())
+        elif found := _EVENT.fullmatch(line):
+            self._event(*found.groups())
         elif line[0] in _UNHELD:
             self.notes[_UNHELD[line[0]]] += 1
             self.unheld.add(line.partition("\t")[0])
@@ -89,7 +106,10 @@ def _marked(
     text: str, lines: list[tuple[int, str]], names: Mapping[str, str]
 ) -> tuple[_Document, list[Refused]]:
     document, errors = _Document(text, names), []
-    for number, line in sorted(lines, key=lambda item: item[1][0] in "RAM"):  # these may precede their ends
+    document.triggers = {found[1]: found[2] for _number, line in lines if (found := _EVENT.fullmatch(line))}
+    for number, line in sorted(
+        lines, key=lambda item: (item[1][0] in "RAM", item[1][0] == "E")
+    ):  # these may precede their ends
         try:
             document.take(line)
         except Refused as error:
@@ -98,9 +118,10 @@ def _marked(
     return document, errors
 
 
-def read_pair(text: Source, marks: Source, names: Mapping[str, str]) -> Iterator[Row]:
-    """Read one text with its annotation file."""
-    whole, lines = whole_text(text), [(number, line) for number, line in marks.lines() if line.strip()]
+def read_pair(text: Source, marks: Source, names: Mapping[str, str], *more: Source) -> Iterator[Row]:
+    """Read one text with its annotation files."""
+    whole = whole_text(text)
+    lines = [(number, line) for file in (marks, *more) for number, line in file.lines() if line.strip()]
     document, errors = _marked(whole, lines, names)
     if errors and "\r\n" in whole:  # git and editors on Windows lengthen line breaks, but move no offsets
         shorter, still_wrong = _marked(whole.replace("\r\n", "\n"), lines, names)

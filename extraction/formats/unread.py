@@ -17,12 +17,13 @@ MARKUP = _("Texts that seem to hold tags, markup or offsets, taken as they stand
 TAG_COLUMNS = _("Columns that hold tags, and were not read")
 REPEATED = _("Entities that several tag columns repeat; if those are people or predictions, name one column")
 REPLACED = _("Answers replaced by the same person's later row")
-EVENTS = _("Events left out; their triggers are kept as entities")
+EVENTS = _("Roles of events that could not be read, left out")
 RESULTS = _("Results that are neither entities, relations nor attributes, left out")
 BETWEEN_WORDS = _("Relations between words that are not entities, left out")
+CONCEPTS = _("Relations between concepts, left out")
 SLOTS = _("Triples with further slots, which are kept as metadata only")
 SLOTS_KEY = "spo_slots"
-_UNREAD = {SLOTS, FIELDS, MARKUP, TAG_COLUMNS, REPEATED, REPLACED, EVENTS, RESULTS, BETWEEN_WORDS}
+_UNREAD = {CONCEPTS, SLOTS, FIELDS, MARKUP, TAG_COLUMNS, REPEATED, REPLACED, EVENTS, RESULTS, BETWEEN_WORDS}
 
 _MAX_NOTES = 50
 _DEPTH = 5
