@@ -154,8 +154,8 @@ export const zh = {
   "Ask a lead about the selection": "就选中的内容向负责人提问",
   "Open the guideline": "打开标注规范",
   "Put down the label, the selection or the entity": "取消选定的标签、文字或实体",
-  "With the mouse: keys act on the tag under it, a right click deletes, a dot drags an edge, and a tag drags out a relation.":
-    "使用鼠标时：快捷键作用于指针下的标签，右键删除，拖动圆点调整边界，从标签拖出可建立关系。",
+  "With the mouse: keys act on the tag under it if nothing is picked, a right click deletes, a dot drags an edge, and a tag drags out a relation.":
+    "使用鼠标时：未选中实体时快捷键作用于指针下的标签，右键删除，拖动圆点调整边界，从标签拖出可建立关系。",
   "Nothing can be changed just now.": "现在暂时不能修改。",
   "Your marks from two tabs are joined here. Look them over, then submit.":
     "两个标签页的标注已合并，请检查后提交。",
@@ -193,8 +193,7 @@ export const zh = {
   Hide: "隐藏",
   Marks: "标注列表",
   "Filter the marks": "筛选标注",
-  "Filter {entities} entities, {relations} relations": "筛选 {entities} 个实体、{relations} 个关系",
-  "Filter {entities} entities": "筛选 {entities} 个实体",
+  "Filter {count} marks": "筛选 {count} 个标注",
   "By label": "按标签",
   "Hidden, but still submitted: {labels}": "已隐藏，但仍会提交：{labels}",
   "{count} more": "还有 {count} 个",

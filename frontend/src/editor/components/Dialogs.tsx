@@ -169,7 +169,7 @@ function Help({ editor }: { editor: EditorState }) {
       </table>
       <p class="hint">
         {t(
-          "With the mouse: keys act on the tag under it, a right click deletes, a dot drags an edge, and a tag drags out a relation.",
+          "With the mouse: keys act on the tag under it if nothing is picked, a right click deletes, a dot drags an edge, and a tag drags out a relation.",
         )}
       </p>
     </>

@@ -83,19 +83,14 @@ export function Outline(props: Props) {
     );
   }
   const rows = useLagging(draw, [state.work, state.active, state.hidden, query, byLabel, limit]);
-  const counts = { entities: state.work.entities.length, relations: state.work.relations.length };
+  const count = state.work.entities.length + state.work.relations.length;
   return (
     <section class="outline" aria-label={t("Marks")}>
       <div class="filters">
         <input
           type="search"
           aria-label={t("Filter the marks")}
-          placeholder={t(
-            counts.relations
-              ? "Filter {entities} entities, {relations} relations"
-              : "Filter {entities} entities",
-            counts,
-          )}
+          placeholder={t("Filter {count} marks", { count })}
           value={query}
           onInput={(event) => setQuery(event.currentTarget.value)}
         />
