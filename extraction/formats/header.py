@@ -94,7 +94,10 @@ def named_header(source: Source, top: Sequence[Cells]) -> Header | None:
 
 def _guessed_header(source: Source, top: Sequence[Cells]) -> Header:
     """The text is in the column with the most of it, and the first full row is a header if it is short there."""
-    usual = Counter(_filled(row) for _line, row in top).most_common(1)[0][0]
+    widths = Counter[int]()  # by cells and not by rows, so that many short remarks do not outweigh the table
+    for _line, row in top:
+        widths[_filled(row)] += _filled(row)
+    usual = widths.most_common(1)[0][0]
     full = [(line, row) for line, row in top if _filled(row) >= max(min(usual, 2), usual * 0.6)]
     plain = (
         c for c in full if usual == 1 or not all(_REMARK.fullmatch(cell) for cell in c[1] if cell.strip())
@@ -108,6 +111,13 @@ def _guessed_header(source: Source, top: Sequence[Cells]) -> Header:
         source.notes[detailed(_("Rows taken as the header, though no column is named “text”"), cell)] += 1
         return Header([cell.strip() for cell in first], column, line)
     return Header([], column, 0)
+
+
+def rank_of(source: Source, top: Sequence[Cells]) -> int:
+    """Say how surely a sheet holds the texts: 2 if it names their column, 1 if it is a table or has sentences, else 0."""
+    if named_header(source, top):
+        return 2
+    return int(any(_filled(row) > 2 or any(map(_is_prose, row)) for _line, row in top))
 
 
 def _chosen_header(source: Source, top: Sequence[Cells]) -> Header:

@@ -15,7 +15,7 @@ from extraction.formats.header import (
     Header,
     header_of,
     heading,
-    named_header,
+    rank_of,
     text_names,
 )
 from extraction.formats.label_studio import BOOKKEEPING, entities_of
@@ -137,11 +137,11 @@ def read_workbook(source: Source) -> Iterator[Row]:
     """Read an Excel workbook's texts, with their metadata."""
     if not is_workbook(source):
         raise Refused("not_a_workbook", _("%(name)s is not an XLSX workbook."), name=source.name)
-    named = {name: bool(named_header(source, list(islice(rows, LOOKED_AT)))) for name, rows in sheets(source)}
+    ranks = {name: rank_of(source, list(islice(rows, LOOKED_AT))) for name, rows in sheets(source)}
     for name, rows in sheets(source):
-        if named[name] or not any(named.values()):
+        if ranks[name] == max(ranks.values()):
             for row in _read_rows(source, rows):
-                row.file = name if len(named) > 1 else ""
+                row.file = name if len(ranks) > 1 else ""
                 yield row
         elif next(rows, None):
             source.notes[detailed(_("Sheets without a text column, passed over"), name)] += 1

@@ -46,7 +46,10 @@ def _rows(source: Source) -> Iterator[Cells]:
     ):
         cut = sum(bool(re.search(pattern, line)) for line in bare)
         first = bare[0].split(delimiter) if bare else []
-        headed = len(first) > 1 and any(_HEADING.fullmatch(heading(cell)) for cell in first)
+        headed = len(first) > 1 and (
+            any(_HEADING.fullmatch(heading(cell)) for cell in first)
+            or bool(_OTHER_HEADING.fullmatch(heading(first[0])))
+        )
         is_csv = source.suffix == ".csv" and delimiter in ",;"
         if headed or cut * (4 if is_csv else 2) > len(bare):
             return text_rows(source, delimiter)
@@ -119,8 +122,10 @@ def _header(top: Sequence[Cells]) -> tuple[int, int]:
     counted = [any(map(_NUMBER.fullmatch, row)) for row in rows]
     first = counted.index(True) if True in counted[:6] else 0
     # Words, where every later row has a number.
-    if not (first and all(counted[first:]) and sum(map(bool, rows[first - 1])) > 1):
-        first = int(_names_other_columns(top))
+    if (named_others := _names_other_columns(top)) or not (
+        first and all(counted[first:]) and sum(map(bool, rows[first - 1])) > 1
+    ):
+        first = int(named_others)
     return (
         (top[first - 1][0], _terms_column(rows[first:], rows[first - 1]))
         if first

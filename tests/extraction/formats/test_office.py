@@ -124,3 +124,16 @@ def test_a_pdfs_lines_are_joined_without_its_margins():
     assert flowing_text(pages, Counter()) == f"一、概况\n{''.join(wrapped)}\n二、展望"
     english = ["Mira Holt joined the board of Alder", "Labs in May."]
     assert flowing_text(["\n".join(english)], Counter()) == " ".join(english)
+
+
+def test_a_cover_sheet_and_many_remarks_are_no_documents(source):
+    workbook = Workbook()
+    workbook.active.append(["由热线系统导出"])
+    sheet = workbook.create_sheet("工单")
+    for row in [
+        *(["经办", "王芳"],) * 5,
+        ["序号", "部门", "反映内容", "渠道"],
+        *([1, "城管", text, "电话"] for text in TEXTS),
+    ]:
+        sheet.append(row)
+    assert [example.text for example in load(source(saved(workbook), "a.xlsx"))] == TEXTS
