@@ -52,7 +52,7 @@ class Person:
     def post(self, path, data=None, **options):
         return self.call("post", path, data, **options)
 
-    def upload(self, content, name="data.jsonl", *, use=None, **fields):
+    def upload(self, content, name="data.jsonl", *, use=None, may_stop=False, **fields):
         """Imports records or text, and gives the job once it has ended."""
         if not isinstance(content, str | bytes):
             content = "".join(json.dumps(record) + "\n" for record in content)
@@ -61,7 +61,10 @@ class Person:
             "imports/", {"file": file} | fields | ({"as": use} if use else {}), format="multipart", status=202
         )
         run_queued_jobs()
-        return self.get(f"/jobs/{job['id']}/")
+        ended = self.get(f"/jobs/{job['id']}/")
+        # A test whose set-up stopped to ask would go on without its documents.
+        assert may_stop or (ended["error"] or {}).get("code") != "needs_confirmation", ended["error"]
+        return ended
 
     def export(self, scope="accepted"):
         return [json.loads(line) for line in self.get(f"export/?format=jsonl&scope={scope}").split("\n")[:-1]]

@@ -1,6 +1,7 @@
 from typing import Any
+from urllib.parse import urlencode
 
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
@@ -31,14 +32,13 @@ def documents(request: SignedIn, project_id: int) -> HttpResponse:
     require_screened(project)
     ids = first_ids(project, selection, after=after, count=PAGE + 1)
     shown = records_for(member, ids[:PAGE])
+    filters = {
+        name: value for name, value in vars(selection).items() if value and name not in ("ids", "withheld")
+    }
     context: dict[str, Any] = {
         "member": member,
         "query": selection,
-        "filters": {
-            name: value
-            for name, value in vars(selection).items()
-            if value and name not in ("ids", "withheld")
-        },
+        "filters": QueryDict(urlencode(filters)),
         "statuses": STATUSES,
         "labels": dict.fromkeys(name for _kind, name in label_set(project).ids),
         "people": project.members.values_list("user__username", flat=True),

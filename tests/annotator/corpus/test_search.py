@@ -1,5 +1,7 @@
+import html
 import json
 import random
+import re
 from urllib.parse import quote
 
 import pytest
@@ -120,3 +122,11 @@ def test_history_shows_a_second_opinion_whole_and_an_adjudication_against_the_fi
         (True, ["青禾 ORG"], []),
         (False, [], ["青禾 ORG"]),
     ]
+
+
+def test_the_export_menu_of_a_filtered_page_gives_what_the_page_found(solo):
+    solo.upload(records(12, entities=RIGHT), use="annotations")
+    found = solo.client.get(f"/projects/{solo.project.pk}/documents/?q=第1").text
+    for title in ("Accepted work", "Everything, with"):
+        link = html.unescape(re.search(f'href="([^"]+)">{title}', found)[1])
+        assert b"".join(solo.client.get(link).streaming_content).count(b"\n") == 3

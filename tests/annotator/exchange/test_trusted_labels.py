@@ -65,7 +65,7 @@ def test_the_preview_offers_a_label_only_those_of_its_kind(solo):
 
 
 def test_a_trusted_import_with_no_entity_asks_first(solo):
-    error = solo.upload(records(3, entities=[]), use="annotations")["error"]
+    error = solo.upload(records(3, entities=[]), use="annotations", may_stop=True)["error"]
     assert (error["code"], [cause["code"] for cause in error["causes"]]) == (
         "needs_confirmation",
         ["no_entities"],

@@ -40,7 +40,9 @@ def test_the_table_compares_only_scores_on_one_dev_set(lab):
 
 def test_a_dev_set_with_no_entity_gives_no_score_and_a_warning(lab):
     lab.set(dev_size=0, quick_learner=False)
-    lab.fill(30, 0).person.upload([{"text": lab.TEXT, "entities": []}], use="annotations", split="dev")
+    lab.fill(30, 0).person.upload(
+        [{"text": lab.TEXT, "entities": []}], use="annotations", split="dev", trust_anyway=True
+    )
     result = lab.run("retrain/", {"recipe": "features"})
     assert (result["f1"], result["promoted"]) == (None, True)
     assert "promoted untested" in page(lab.person, "models/")
