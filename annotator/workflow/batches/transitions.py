@@ -21,6 +21,7 @@ from annotator.workflow.batches.gates import agreement_counts, agreement_too_low
 from annotator.workflow.batches.rounds import Rounds
 from annotator.workflow.models import Batch, Task, Verdict
 from annotator.workflow.tasks.states import cancel_tasks
+from extraction.chunks import chunks
 
 State = Batch.State
 
@@ -123,10 +124,11 @@ def replace_impossible_seconds(project: Project) -> bool:
 
 def withdraw(tasks: QuerySet[Task]) -> None:
     """Cancel those that are unfinished, and let their batches move on without them."""
-    waiting = tasks.filter(state__in=Task.UNFINISHED)
-    batches = set(waiting.exclude(batch=None).values_list("batch", flat=True))
-    cancel_tasks(waiting)
-    for batch_id in sorted(batches):
+    batch_of = dict(tasks.filter(state__in=Task.UNFINISHED).values_list("pk", "batch"))
+    # By id: an update that joins can get a very slow plan from stale statistics.
+    for part in chunks(sorted(batch_of), 500):
+        cancel_tasks(Task.objects.filter(pk__in=part))
+    for batch_id in sorted(set(filter(None, batch_of.values()))):
         advance(batch_id)
 
 

@@ -15,6 +15,7 @@ def stale_statistics(db):
     """PostgreSQL takes every table for empty, as it does soon after an install. A bad plan then takes minutes."""
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
+            cursor.execute("TRUNCATE projects_project CASCADE")  # of the dead rows that other tests left
             cursor.execute(
                 "UPDATE pg_class SET reltuples = 0, relpages = 1 "
                 "WHERE relkind = 'r' AND relnamespace = 'public'::regnamespace"
