@@ -1,7 +1,7 @@
 """The record: an Example as JSON. Everything that comes from outside is checked here, once."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any, cast
 
@@ -9,7 +9,7 @@ import orjson
 
 from extraction import exact_json
 from extraction.errors import Refused, gettext_noop
-from extraction.spans import Answer, Example, Relation, Span
+from extraction.spans import Answer, Category, Example, Relation, Span
 
 MAX_TEXT = 1_000_000
 MAX_ID = 200
@@ -28,6 +28,7 @@ _FIELDS = {
     "meta",
     "entities",
     "relations",
+    "category_confidence",
     "annotations",
     "unknown_labels",
     "near_dev",
@@ -36,7 +37,7 @@ _FIELDS = {
 _STATE_FIELDS = {
     "status": ("unlabelled", "submitted", "accepted"),
     "split": ("pool", "dev", "gold", "near_gold"),
-    "review": ("none", "batch", "override", "imported"),
+    "review": ("none", "batch", "override", "imported", "machine"),
 }
 
 
@@ -103,11 +104,17 @@ def check_span(text: str, span: Span) -> Span:
     return span
 
 
-def _confidence(row: dict[str, Any]) -> float | None:
-    value = row.get("confidence")
+def _confidence(value: Any) -> float | None:
     if value is None or (type(value) in (int, float) and 0 <= value <= 1):
         return value
     raise Refused("bad_confidence", _("“confidence” must be a number from 0 to 1.")).at(field="confidence")
+
+
+def _confidences(row: dict[str, Any], field: str, names: Iterable[str]) -> dict[str, float]:
+    """The confidences that an object gives by name, for those names that have one."""
+    if not (given := _object(row.get(field), field)):
+        return {}
+    return {name: value for name in names if (value := _confidence(given.get(name))) is not None}
 
 
 def _span(text: str, row: Any) -> Span:
@@ -118,7 +125,9 @@ def _span(text: str, row: Any) -> Span:
         check_name(choice, "attributes")
     source = check_name(row["source"], "source") if row.get("source") else ""
     start, end = expect(row.get("start"), int, "start"), expect(row.get("end"), int, "end")
-    return check_span(text, Span(start, end, row.get("label"), _confidence(row), source, attributes))
+    sure = _confidences(row, "attribute_confidence", attributes)
+    confidence = _confidence(row.get("confidence"))
+    return check_span(text, Span(start, end, row.get("label"), confidence, source, attributes, sure))
 
 
 def _relation(row: Any, places: Sequence[int]) -> Relation:
@@ -130,7 +139,9 @@ def _relation(row: Any, places: Sequence[int]) -> Relation:
             raise Refused("relation_without_entity", message, position=end, count=len(places)).at(
                 field="relations"
             )
-    return Relation(places[head], places[tail], check_name(row.get("label")), _confidence(row))
+    return Relation(
+        places[head], places[tail], check_name(row.get("label")), _confidence(row.get("confidence"))
+    )
 
 
 def _marks(text: str, row: dict[str, Any], field: str) -> list[Any]:
@@ -141,14 +152,20 @@ def _marks(text: str, row: dict[str, Any], field: str) -> list[Any]:
     return marks
 
 
+def _categories(text: str, row: dict[str, Any]) -> list[Category]:
+    names = dict.fromkeys(check_name(name, "categories") for name in _marks(text, row, "categories"))
+    sure = _confidences(row, "category_confidence", names)
+    return [Category(name, sure.get(name)) for name in names]
+
+
 def parse_answer(text: str, row: Any) -> Answer:
-    """Read the `entities` and `relations` of a record. One that is listed twice counts once."""
+    """Read the `entities`, `relations` and `categories` of a record. One that is listed twice counts once."""
     expect(row, dict, "record")
     spans: dict[Span, int] = {}
     places = [spans.setdefault(_span(text, entity), len(spans)) for entity in _marks(text, row, "entities")]
     relations = [_relation(relation, places) for relation in _marks(text, row, "relations")]
     author = check_name(row["author"], "author") if row.get("author") else ""
-    return Answer(list(spans), list(dict.fromkeys(relations)), author)
+    return Answer(list(spans), list(dict.fromkeys(relations)), author, _categories(text, row))
 
 
 def check_id(value: Any) -> str | int | None:
@@ -195,12 +212,16 @@ def parse_record(row: Any) -> Example:
     if "text" not in expect(row, dict, "record"):
         raise Refused("no_text", _("The record has no “text”.")).at(field="text")
     text = check_text(row["text"])
-    answer = parse_answer(text, {"entities": row.get("entities"), "relations": row.get("relations")})
+    # Other people's files use this name for metadata too, such as "categories": "cs.CL cs.AI".
+    names = row.get("categories")
+    has_categories = type(names) is list and all(type(name) is str for name in names)
+    fields = _FIELDS | {"categories"} if has_categories else _FIELDS
+    answer = parse_answer(text, {name: value for name, value in row.items() if name in fields})
     state = {name: row[name] for name, known in _STATE_FIELDS.items() if row.get(name) in known}
-    extra = {name: value for name, value in row.items() if name not in _FIELDS and name not in state}
+    extra = {name: value for name, value in row.items() if name not in fields and name not in state}
     unknown = expect(row.get("unknown_labels") or [], list, "unknown_labels")
     authors = [parse_answer(text, a) for a in expect(row.get("annotations") or [], list, "annotations")]
-    has_final = row.get("entities") is not None
+    has_final = row.get("entities") is not None or has_categories
     if authors and not has_final:
         answer = authors[0]
     return Example(
@@ -212,6 +233,7 @@ def parse_record(row: Any) -> Example:
         labelled=(has_final or bool(authors)) and state.get("status") != "unlabelled",
         unknown_labels=frozenset(check_name(name) for name in unknown),
         annotations=tuple(authors),
+        categories=answer.categories,
         near_dev=row.get("near_dev") is True,
         **state,
     )
@@ -222,6 +244,8 @@ def dump_span(span: Span) -> dict[str, Any]:
     row: dict[str, Any] = {"start": span.start, "end": span.end, "label": span.label}
     if span.attributes:
         row["attributes"] = span.attributes
+    if span.attribute_confidence:
+        row["attribute_confidence"] = span.attribute_confidence
     if span.confidence is not None:
         row["confidence"] = span.confidence
     if span.source:
@@ -237,10 +261,14 @@ def _dump_relation(relation: Relation) -> dict[str, Any]:
 
 
 def dump_answer(answer: Answer) -> dict[str, Any]:
-    """Write entities and relations as JSON."""
+    """Write entities and relations as JSON, and categories if there are any."""
     row: dict[str, Any] = {"author": answer.author} if answer.author else {}
     row["entities"] = [dump_span(span) for span in answer.entities]
     row["relations"] = [_dump_relation(relation) for relation in answer.relations]
+    if answer.categories:
+        row["categories"] = [category.label for category in answer.categories]
+        if sure := {each.label: each.confidence for each in answer.categories if each.confidence is not None}:
+            row["category_confidence"] = sure
     return row
 
 
@@ -254,7 +282,7 @@ def dump_record(example: Example) -> dict[str, Any]:
             row[name] = value
     if example.near_dev:
         row["near_dev"] = True
-    if example.labelled or example.status or example.entities:
+    if example.labelled or example.status or example.entities or example.categories:
         row |= dump_answer(example.answer)
     if example.unknown_labels:
         row["unknown_labels"] = sorted(example.unknown_labels)

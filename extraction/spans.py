@@ -1,4 +1,4 @@
-"""Span, Relation and Example: the words that everything shares. Offsets are code points, end excluded."""
+"""Span, Relation, Category and Example: the shared words. Offsets are code points, end excluded."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,6 +15,8 @@ class Span:
     confidence: float | None = field(default=None, compare=False)
     source: str = field(default="", compare=False)
     attributes: Mapping[str, str] = field(default_factory=dict, compare=False)
+    # For each attribute whose value a machine chose, how sure it is.
+    attribute_confidence: Mapping[str, float] = field(default_factory=dict, compare=False)
 
     def __len__(self) -> int:
         return self.end - self.start
@@ -32,6 +34,14 @@ class Relation:
     confidence: float | None = field(default=None, compare=False)
 
 
+@dataclass(frozen=True, order=True, slots=True)
+class Category:
+    """A label of the whole document."""
+
+    label: str
+    confidence: float | None = field(default=None, compare=False)
+
+
 @dataclass(slots=True)
 class Answer:
     """What one person or machine marked in a text."""
@@ -39,6 +49,7 @@ class Answer:
     entities: Sequence[Span] = ()
     relations: Sequence[Relation] = ()
     author: str = ""
+    categories: Sequence[Category] = ()
 
     def triples(self) -> set[tuple[Span, str, Span]]:
         """Give the relations by their ends, so that they compare whatever the order of the entities."""
@@ -53,7 +64,7 @@ class Answer:
             for link, head, tail in ends
             if head in place and tail in place
         ]
-        return Answer(entities, relations, self.author)
+        return Answer(entities, relations, self.author, self.categories)
 
     def in_order(self) -> "Answer":
         """Sort the entities by their place, with the relations following."""
@@ -72,6 +83,7 @@ class Example:
     labelled: bool = True  # False: nobody has looked, so no entities does not mean that there are none
     unknown_labels: frozenset[str] = frozenset()  # labels that nobody looked for in this text
     annotations: Sequence[Answer] = ()  # each author's own answer
+    categories: Sequence[Category] = ()
     status: str = ""
     split: str = ""
     review: str = ""
@@ -85,7 +97,13 @@ class Example:
 
     @property
     def answer(self) -> Answer:
-        return Answer(self.entities, self.relations)
+        return Answer(self.entities, self.relations, categories=self.categories)
+
+    def with_answer(self, answer: Answer) -> "Example":
+        """Give the same document with other entities, relations and categories."""
+        return replace(
+            self, entities=answer.entities, relations=answer.relations, categories=answer.categories
+        )
 
     def knowable(self, predicted: Iterable[Span]) -> set[Span]:
         """Keep the predictions that can be judged here: those whose label somebody looked for."""
