@@ -33,7 +33,7 @@ from extraction.chunks import chunks
 from extraction.formats import WRITERS, writer_for
 from extraction.formats.base import json_lines
 from extraction.formats.losses import describe
-from extraction.formats.passages import unite
+from extraction.formats.preparing.passages import unite
 from extraction.records import dump_record
 
 SCOPES = ("accepted", "all", "gold")

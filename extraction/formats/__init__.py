@@ -6,33 +6,15 @@ from pathlib import Path
 from typing import TypeVar, cast
 
 from extraction.errors import Refused, gettext_noop
-from extraction.formats import (
-    archive,
-    brat,
-    cluener,
-    cmeee,
-    conll,
-    doccano,
-    entity_table,
-    gzipped,
-    huggingface,
-    inline,
-    jsonl,
-    label_studio,
-    mapped,
-    office,
-    prodigy,
-    spacy,
-    spert,
-    spo,
-    standoff,
-    table,
-    text,
-    token_lists,
-    uie,
-)
+from extraction.formats import archive, entity_table, gzipped, jsonl, text
 from extraction.formats.base import Format, Row, Writer
+from extraction.formats.entity_lists import cluener, cmeee, mapped, spert, spo, uie
+from extraction.formats.office import documents
+from extraction.formats.peers import doccano, label_studio, prodigy, spacy
 from extraction.formats.source import Hints, Source
+from extraction.formats.standoff import brat, offsets
+from extraction.formats.tables import table
+from extraction.formats.tagged import conll, huggingface, inline, token_lists
 from extraction.formats.unread import watched
 from extraction.formats.zips import is_zip
 from extraction.spans import Example
@@ -118,12 +100,12 @@ def reader_for(source: Source, name: str = "") -> Format:
 
 _ZIP = Format("zip", "ZIP", archive.recognise, partial(archive.read, reader_for))
 # In the order in which they are tried: the particular before the general.
-_BY_BYTES = [table.XLSX, office.DOCX, office.PDF, _ZIP]
+_BY_BYTES = [table.XLSX, documents.DOCX, documents.PDF, _ZIP]
 _JSON = [spacy, spo, uie, label_studio, prodigy, huggingface, spert, cmeee, doccano, cluener]
 _BY_TEXT = [
     *(
         module.FORMAT
-        for module in [*_JSON, mapped, jsonl, standoff, token_lists, inline, brat, conll, entity_table]
+        for module in [*_JSON, mapped, jsonl, offsets, token_lists, inline, brat, conll, entity_table]
     ),
     table.CSV,
     text.FORMAT,

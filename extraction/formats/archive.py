@@ -14,10 +14,12 @@ from typing import IO
 from zipfile import ZipInfo
 
 from extraction.errors import Refused, gettext_noop
-from extraction.formats import brat, doccano, inline, standoff, token_lists
 from extraction.formats.base import Format, Row, merged, pooled, signed
 from extraction.formats.losses import detailed
+from extraction.formats.peers import doccano
 from extraction.formats.source import Source
+from extraction.formats.standoff import brat, offsets
+from extraction.formats.tagged import inline, token_lists
 from extraction.formats.zips import is_zip, open_zip
 from extraction.spans import Example
 
@@ -100,7 +102,7 @@ class _Archive:
             stem, _dot, suffix = name.rpartition(".")
             for text in (f"{name}original.txt", f"{stem}.txt") if suffix not in ("ann", "a1") else ():
                 with suppress(Refused):  # whatever is no text
-                    if text != name and text in self.members and standoff.is_side_file(self._unpack(name)):
+                    if text != name and text in self.members and offsets.is_side_file(self._unpack(name)):
                         yield name, text
                         break
 
@@ -132,7 +134,7 @@ class _Archive:
             yield from token_lists.read_pair(self._unpack(self.sentences[name], "text"), member)
             return
         if name in self.texts:
-            yield from standoff.read_pair(self._unpack(self.texts[name], "text"), member)
+            yield from offsets.read_pair(self._unpack(self.texts[name], "text"), member)
             return
         if member.suffix == ".a1" and f"{name[:-3]}.txt" in self.members:  # BioNLP keeps the rest in .a2
             more = [self._unpack(other, "more") for other in [f"{name[:-3]}.a2"] if other in self.members]

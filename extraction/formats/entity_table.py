@@ -11,10 +11,10 @@ import orjson
 
 from extraction.errors import Refused, gettext_noop
 from extraction.formats.base import Format, Record, Row, attempt, check_mention
-from extraction.formats.header import heading
 from extraction.formats.losses import holding
 from extraction.formats.source import Source
-from extraction.formats.table import csv_rows
+from extraction.formats.tables.header import heading
+from extraction.formats.tables.table import csv_rows
 from extraction.records import parse_record
 from extraction.spans import Example
 

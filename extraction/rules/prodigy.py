@@ -6,7 +6,7 @@ from typing import Any
 from extraction.errors import Refused, gettext_noop
 from extraction.formats import Source, good_rows
 from extraction.formats.base import objects
-from extraction.formats.tokens import join_tokens
+from extraction.formats.tagged.tokens import join_tokens
 from extraction.records import check_name, expect
 from extraction.rules.terms import read_terms
 

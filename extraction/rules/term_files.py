@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice, pairwise
 
 from extraction.formats import Source
-from extraction.formats.cells import Cells, text_rows
-from extraction.formats.header import column_of, heading
-from extraction.formats.workbook import is_workbook, sheets
+from extraction.formats.tables.cells import Cells, text_rows
+from extraction.formats.tables.header import column_of, heading
+from extraction.formats.tables.workbook import is_workbook, sheets
 from extraction.rules.terms import read_terms
 from extraction.text import UNSPACED
 

@@ -12,7 +12,7 @@ from annotator.exchange.imports.preview import Preview
 from annotator.projects.models import Member
 from annotator.web.forms import Form
 from extraction.formats import FORMATS
-from extraction.formats.header import NO_ID
+from extraction.formats.tables.header import NO_ID
 from extraction.formats.zips import zipped
 from extraction.records import MAX_TEXT
 

@@ -12,9 +12,9 @@ from annotator.web.files import local_path
 from extraction.errors import Refused
 from extraction.formats import Hints, Row, Source, read
 from extraction.formats.base import located
-from extraction.formats.cleanup import clean
-from extraction.formats.masking import Masker
-from extraction.formats.relabelling import Spelling, relabel
+from extraction.formats.preparing.cleanup import clean
+from extraction.formats.preparing.masking import Masker
+from extraction.formats.preparing.relabelling import Spelling, relabel
 from extraction.records import check_name, expect
 
 USES = ("suggestions", "annotations", "text")

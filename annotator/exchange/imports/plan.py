@@ -16,7 +16,7 @@ from annotator.projects.comparison import same_answer
 from annotator.projects.labels import Rows, check_room, label_set
 from annotator.projects.models import Project
 from extraction import exact_json
-from extraction.formats.passages import divide, passage_starts
+from extraction.formats.preparing.passages import divide, passage_starts
 from extraction.records import MAX_ID, dump_answer
 from extraction.spans import Answer, Example
 from extraction.text import fingerprint

@@ -14,9 +14,9 @@ from annotator.projects.models import Project
 from extraction.errors import Refused
 from extraction.formats import BadLines, Row, Source
 from extraction.formats.losses import describe
-from extraction.formats.masking import holds_private_number
-from extraction.formats.passages import divide, passage_starts
-from extraction.formats.relabelling import relabel
+from extraction.formats.preparing.masking import holds_private_number
+from extraction.formats.preparing.passages import divide, passage_starts
+from extraction.formats.preparing.relabelling import relabel
 from extraction.formats.unread import Doubts
 from extraction.rules.prodigy import is_pattern_file, read_patterns
 from extraction.spans import Example

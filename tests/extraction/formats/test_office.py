@@ -7,9 +7,9 @@ from datetime import datetime
 import pytest
 from openpyxl import Workbook
 
-from extraction.formats.cell_formats import shown
-from extraction.formats.page_layout import flowing_text
-from extraction.formats.workbook import sheets
+from extraction.formats.office.page_layout import flowing_text
+from extraction.formats.tables.cell_formats import shown
+from extraction.formats.tables.workbook import sheets
 from tests.extraction.formats.samples import load, refusal, zipped
 
 TEXTS = ["黄山路的路灯坏了，已经一周。", "青禾公司拖欠工资三个月。", "湖滨南路夜间施工扰民。"]

@@ -15,10 +15,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from extraction.formats import Hints, Source, good_rows, read, writer_for
-from extraction.formats.cleanup import clean
 from extraction.formats.losses import OVERLAPS
-from extraction.formats.masking import Masker
-from extraction.formats.passages import divide, passage_starts, unite
+from extraction.formats.preparing.cleanup import clean
+from extraction.formats.preparing.masking import Masker
+from extraction.formats.preparing.passages import divide, passage_starts, unite
 from extraction.quality.agreement import agree
 from extraction.spans import Example, Relation, Span, flatten
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from extraction.errors import Refused, gettext_noop
 from extraction.formats.base import Format, Row, exclude_ends, json_lines, read_json
-from extraction.formats.doccano import span_of
 from extraction.formats.losses import OVERLAPS, holding
+from extraction.formats.peers.doccano import span_of
 from extraction.formats.source import Source
 from extraction.records import expect, parse_record
 from extraction.spans import Example, Span, flatten

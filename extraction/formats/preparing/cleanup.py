@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from extraction.errors import gettext_noop
-from extraction.formats.relabelling import with_changes
+from extraction.formats.preparing.relabelling import with_changes
 from extraction.records import check_text
 from extraction.spans import Example, Span
 from extraction.text import UNSPACED

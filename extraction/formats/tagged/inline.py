@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from extraction.errors import Refused, gettext_noop
-from extraction.formats import word_tags
 from extraction.formats.base import Format, Row, attempt
 from extraction.formats.source import Source
+from extraction.formats.tagged import word_tags
 from extraction.records import check_span, check_text
 from extraction.spans import Example, Span
 

@@ -19,7 +19,7 @@ from extraction.formats.base import (
     read_json,
     signed,
 )
-from extraction.formats.label_studio_export import ATTRIBUTE_SUFFIX, ID_KEY, write, write_tasks
+from extraction.formats.peers.label_studio_export import ATTRIBUTE_SUFFIX, ID_KEY, write, write_tasks
 from extraction.formats.source import Source
 from extraction.formats.units import Units
 from extraction.formats.unread import RESULTS, incomplete

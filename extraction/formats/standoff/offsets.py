@@ -7,9 +7,9 @@ from functools import partial
 from itertools import groupby
 
 from extraction.errors import Refused, gettext_noop
-from extraction.formats import mapping
 from extraction.formats.base import Format, Record, Row, attempt, check_mention
-from extraction.formats.mapping_search import mapping_of, settings_in
+from extraction.formats.entity_lists import mapping
+from extraction.formats.entity_lists.mapping_search import mapping_of, settings_in
 from extraction.formats.source import Source
 from extraction.formats.text import whole_text
 from extraction.formats.unread import CONCEPTS

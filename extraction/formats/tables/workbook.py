@@ -12,10 +12,10 @@ from functools import partial
 from typing import Any
 
 from extraction.errors import gettext_noop
-from extraction.formats.cell_formats import CHINESE_DATES, shown
-from extraction.formats.cells import Cells
 from extraction.formats.losses import detailed
 from extraction.formats.source import Source
+from extraction.formats.tables.cell_formats import CHINESE_DATES, shown
+from extraction.formats.tables.cells import Cells
 from extraction.formats.zips import damaged, has_member
 
 _ = gettext_noop

@@ -8,12 +8,13 @@ from itertools import islice
 from typing import Any
 
 from extraction.errors import Refused, gettext_noop
-from extraction.formats import entity_table, table
+from extraction.formats import entity_table
 from extraction.formats.base import Format, Row, attempt, merged
-from extraction.formats.cells import written_value
-from extraction.formats.mapping import Mapping, fields_of, parse
-from extraction.formats.mapping_search import mapping_of, settings_in
+from extraction.formats.entity_lists.mapping import Mapping, fields_of, parse
+from extraction.formats.entity_lists.mapping_search import mapping_of, settings_in
 from extraction.formats.source import Source
+from extraction.formats.tables import table
+from extraction.formats.tables.cells import written_value
 from extraction.formats.unread import FIELDS, name_fields
 from extraction.spans import Example, Relation, Span
 

@@ -7,7 +7,7 @@ from xml.sax.saxutils import quoteattr
 from extraction import exact_json
 from extraction.formats.base import Record
 from extraction.formats.losses import holding
-from extraction.formats.relabelling import printable
+from extraction.formats.preparing.relabelling import printable
 from extraction.formats.zips import zipped
 from extraction.spans import Example
 

@@ -9,12 +9,18 @@ from itertools import chain, dropwhile
 
 from extraction.errors import Refused, gettext_noop
 from extraction.formats.base import Format, Row, attempt
-from extraction.formats.conll_layout import COMMENT, WITH_POSITION, Layout, layout_of
 from extraction.formats.losses import detailed, holding
-from extraction.formats.relabelling import printable
+from extraction.formats.preparing.relabelling import printable
 from extraction.formats.source import Source
-from extraction.formats.tag_spelling import BARE, PREFIX, standard_tag, standard_tags
-from extraction.formats.tokens import join_tokens, layered_spans, locate_tokens, tagged_spans, tokens_and_tags
+from extraction.formats.tagged.conll_layout import COMMENT, WITH_POSITION, Layout, layout_of
+from extraction.formats.tagged.tag_spelling import BARE, PREFIX, standard_tag, standard_tags
+from extraction.formats.tagged.tokens import (
+    join_tokens,
+    layered_spans,
+    locate_tokens,
+    tagged_spans,
+    tokens_and_tags,
+)
 from extraction.formats.unread import TAG_COLUMNS
 from extraction.records import MAX_TEXT, check_text
 from extraction.spans import Answer, Example

@@ -9,8 +9,8 @@ from pathlib import PurePosixPath
 
 from extraction.errors import Refused, gettext_noop
 from extraction.formats.base import Format, Record, Row, attempt, check_mention, position
-from extraction.formats.brat_export import NAMES_FILE, write
 from extraction.formats.source import Source
+from extraction.formats.standoff.brat_export import NAMES_FILE, write
 from extraction.formats.text import whole_text
 from extraction.formats.unread import EVENTS, incomplete
 from extraction.records import MAX_ID, parse_record

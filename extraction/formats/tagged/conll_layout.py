@@ -10,7 +10,7 @@ from itertools import islice, pairwise
 
 from extraction.errors import Refused, gettext_noop
 from extraction.formats.source import Source
-from extraction.formats.tag_spelling import (
+from extraction.formats.tagged.tag_spelling import (
     BARE,
     NOTHING,
     PREFIX,

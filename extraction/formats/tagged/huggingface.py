@@ -8,11 +8,11 @@ from functools import partial
 from extraction.errors import Refused, gettext_noop
 from extraction.formats.base import Format, Row, json_lines, read_json
 from extraction.formats.losses import holding
-from extraction.formats.relabelling import printable
+from extraction.formats.preparing.relabelling import printable
 from extraction.formats.source import Source
-from extraction.formats.tag_spelling import BARE, PREFIX, spelling_of
-from extraction.formats.token_lists import Lists, lists_in
-from extraction.formats.tokens import tokens_and_tags
+from extraction.formats.tagged.tag_spelling import BARE, PREFIX, spelling_of
+from extraction.formats.tagged.token_lists import Lists, lists_in
+from extraction.formats.tagged.tokens import tokens_and_tags
 from extraction.spans import Example
 
 _ = gettext_noop

@@ -7,8 +7,8 @@ from typing import Any
 
 from extraction.errors import Refused, gettext_noop
 from extraction.formats.base import Format, Row
-from extraction.formats.list_numbers import ListNumbers
-from extraction.formats.page_layout import flowing_text
+from extraction.formats.office.list_numbers import ListNumbers
+from extraction.formats.office.page_layout import flowing_text
 from extraction.formats.source import Source
 from extraction.formats.text import as_one_document, within_limit
 from extraction.formats.zips import damaged, has_member, open_zip

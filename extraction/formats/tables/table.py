@@ -7,9 +7,12 @@ from itertools import chain, islice
 
 from extraction.errors import Refused, gettext_noop
 from extraction.formats.base import Format, Record, Row, attempt, by_author, exclude_ends, signed
-from extraction.formats.cells import DELIMITERS, Cells, delimiter_of, text_rows, written_value
-from extraction.formats.doccano import is_span, span_of
-from extraction.formats.header import (
+from extraction.formats.losses import detailed
+from extraction.formats.peers.doccano import is_span, span_of
+from extraction.formats.peers.label_studio import BOOKKEEPING, entities_of
+from extraction.formats.source import Source
+from extraction.formats.tables.cells import DELIMITERS, Cells, delimiter_of, text_rows, written_value
+from extraction.formats.tables.header import (
     LOOKED_AT,
     TEXT_NAMES,
     Header,
@@ -18,12 +21,9 @@ from extraction.formats.header import (
     rank_of,
     text_names,
 )
-from extraction.formats.label_studio import BOOKKEEPING, entities_of
-from extraction.formats.losses import detailed
-from extraction.formats.source import Source
+from extraction.formats.tables.workbook import Merged, is_workbook, sheets
 from extraction.formats.units import Units
 from extraction.formats.unread import name_fields
-from extraction.formats.workbook import Merged, is_workbook, sheets
 from extraction.records import parse_record
 from extraction.spans import Example
 

@@ -6,7 +6,7 @@ from typing import Any
 from extraction.errors import Refused, gettext_noop
 from extraction.formats.base import Format, Row, objects, offsets, read_json
 from extraction.formats.source import Source
-from extraction.formats.tokens import join_tokens, locate_tokens
+from extraction.formats.tagged.tokens import join_tokens, locate_tokens
 from extraction.records import expect, parse_record
 from extraction.spans import Example
 

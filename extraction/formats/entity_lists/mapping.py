@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from extraction.errors import Refused, gettext_noop
 from extraction.formats.base import Record, check_mention
-from extraction.formats.spo import nearest_pair
-from extraction.formats.tokens import Places, join_tokens, locate_tokens
+from extraction.formats.entity_lists.spo import nearest_pair
+from extraction.formats.tagged.tokens import Places, join_tokens, locate_tokens
 from extraction.formats.units import Units
 from extraction.formats.unread import incomplete
 from extraction.records import MAX_MARKS, check_meta, check_text, parse_record

@@ -10,9 +10,9 @@ from typing import Any
 
 from extraction.errors import Refused, gettext_noop
 from extraction.formats.base import Format, Record, Row, attempt
-from extraction.formats.cells import Cells, delimiter_of, text_rows, written_value
 from extraction.formats.source import Source
-from extraction.formats.tag_spelling import (
+from extraction.formats.tables.cells import Cells, delimiter_of, text_rows, written_value
+from extraction.formats.tagged.tag_spelling import (
     BARE,
     PREFIX,
     are_chunks,
@@ -20,7 +20,7 @@ from extraction.formats.tag_spelling import (
     spelling_of,
     standard_tags,
 )
-from extraction.formats.tokens import join_tokens, layered_spans, locate_tokens
+from extraction.formats.tagged.tokens import join_tokens, layered_spans, locate_tokens
 from extraction.formats.unread import name_fields
 from extraction.records import expect, parse_record
 from extraction.spans import Example

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from extraction.errors import Refused, gettext_noop
-from extraction.formats.cells import Cells
 from extraction.formats.losses import detailed
 from extraction.formats.source import Source
+from extraction.formats.tables.cells import Cells
 from extraction.text import fold
 
 _ = gettext_noop

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from extraction.errors import Refused, gettext_noop
 from extraction.formats.base import Record
-from extraction.formats.mapping import (
+from extraction.formats.entity_lists.mapping import (
     ENDS,
     UNITS,
     Counting,

@@ -7,8 +7,8 @@ from functools import partial
 
 from extraction.errors import Refused, gettext_noop
 from extraction.formats.losses import detailed
-from extraction.formats.tag_spelling import BARE, spelling_of, standard_tags
-from extraction.formats.tokens import join_tokens, locate_tokens, tagged_spans
+from extraction.formats.tagged.tag_spelling import BARE, spelling_of, standard_tags
+from extraction.formats.tagged.tokens import join_tokens, locate_tokens, tagged_spans
 from extraction.records import check_span, check_text
 from extraction.spans import Example, Span
 

@@ -1,0 +1,1 @@
+"""Records with a list of entities, relations or events."""

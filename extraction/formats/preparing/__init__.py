@@ -1,0 +1,1 @@
+"""What an import may do to a document before it is stored."""

@@ -1,0 +1,1 @@
+"""Offsets that stand apart from their text."""

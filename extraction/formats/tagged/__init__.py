@@ -1,0 +1,1 @@
+"""Tokens with tags, and markup inside the text."""
