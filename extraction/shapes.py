@@ -10,8 +10,10 @@ class EntityJson(TypedDict):
     end: int
     label: str
     attributes: NotRequired[dict[str, str]]
+    attribute_confidence: NotRequired[dict[str, float]]  # of the values that a machine chose
     confidence: NotRequired[float]
     source: NotRequired[str]
+    text: NotRequired[str]  # in an export that asks for it
 
 
 class RelationJson(TypedDict):
@@ -24,6 +26,8 @@ class RelationJson(TypedDict):
 class AnswerJson(TypedDict):
     entities: list[EntityJson]
     relations: list[RelationJson]
+    categories: NotRequired[list[str]]
+    category_confidence: NotRequired[dict[str, float]]
 
 
 class OpinionJson(AnswerJson):
@@ -39,6 +43,8 @@ class RecordJson(TypedDict):
     review: NotRequired[str]
     entities: NotRequired[list[EntityJson]]
     relations: NotRequired[list[RelationJson]]
+    categories: NotRequired[list[str]]
+    category_confidence: NotRequired[dict[str, float]]
     unknown_labels: NotRequired[list[str]]
     annotations: NotRequired[list[OpinionJson]]
     near_dev: NotRequired[bool]

@@ -14,13 +14,18 @@ class Rule(models.Model):
         DICTIONARY = "dictionary", _("Dictionary")
         PATTERN = "pattern", _("Pattern")
         STOP = "stop", _("Stop list")
+        ATTRIBUTE = "attribute", _("Attribute rule")  # its terms are cues, such as 否认
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="rules")
     kind = models.CharField(max_length=10, choices=Kind)
     name = models.CharField(max_length=100)
-    label = models.ForeignKey(Label, models.CASCADE, null=True, related_name="+")  # none for a stop list
+    # None for a stop list, and for an attribute rule that serves every label with its attribute.
+    label = models.ForeignKey(Label, models.CASCADE, null=True, related_name="+")
     body = models.TextField()  # the pattern, or a term a line
     size = models.PositiveIntegerField(default=0)  # of a list, in terms
+    codes = models.JSONField(default=dict)  # a dictionary's, by term
+    sets = models.JSONField(default=dict)  # an attribute rule's values, by attribute
+    follows = models.BooleanField(default=False)  # its cue stands after the entities, not before
     fold = models.BooleanField(default=False)
     context = models.JSONField(default=dict)  # the fields of extraction.rules.matcher.Context
     enabled = models.BooleanField(default=True)
@@ -45,6 +50,7 @@ class Suggestion(models.Model):
     version = models.BigIntegerField(default=0)  # the id of the model version that made it
     entities = models.JSONField(default=list)
     relations = models.JSONField(default=list)
+    categories = models.JSONField(default=list)
 
     class Meta:
         constraints = (

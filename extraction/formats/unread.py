@@ -8,6 +8,7 @@ from typing import Any
 
 from extraction.errors import Refused, gettext_noop
 from extraction.formats.losses import detailed
+from extraction.formats.preparing import layout
 from extraction.spans import Example
 from extraction.text import inside_word
 
@@ -81,7 +82,7 @@ def _is_annotation(name: str, value: Any, text: str) -> bool:
 def name_fields(example: Example, notes: Counter[str], declared: Any = None) -> None:
     """Count the metadata that looks like annotation, except what the record's own `meta` has `declared`."""
     for name, value in example.meta.items():
-        known = name == SLOTS_KEY or (type(declared) is dict and name in declared)
+        known = name in (SLOTS_KEY, layout.KEY) or (type(declared) is dict and name in declared)
         if not known and _is_annotation(name, value, example.text):
             key = detailed(FIELDS, name)
             notes[key if key in notes or len(notes) < _MAX_NOTES else FIELDS] += 1

@@ -68,6 +68,10 @@ class Addition(NamedTuple):
     split_open: bool  # its file names no split, so trusted labels may take it to dev
 
 
+def _meta(example: Example) -> str:
+    return exact_json.dumps(example.meta).decode() if example.meta else "{}"
+
+
 class ImportPlanner:
     def __init__(self, project: Project, options: ImportOptions, notes: Counter[str]) -> None:
         self.project, self.options, self.notes = project, options, notes
@@ -115,14 +119,17 @@ class ImportPlanner:
         mark = fingerprint(example.text)
         trusted = self.options.use == "annotations" and example.labelled
         split = self._splits.decide(example, mark, trusted=trusted, passages=len(starts))
-        meta = exact_json.dumps(example.meta).decode() if example.meta else "{}"
-        whole = (entry.key, type(example.id) is int, entry.gold, example.text, mark, meta, split)
+        whole = (entry.key, type(example.id) is int, entry.gold, example.text, mark, _meta(example), split)
         if len(starts) == 1:
             return PlannedDocument(*whole, self._labelling(example))
         stem = entry.key if len(entry.key) < MAX_ID - 10 else f"{entry.key[:160]}~{fingerprint(entry.key):x}"
         passages = [
             PlannedDocument(*whole, self._labelling(part), start)._replace(
-                key=f"{stem}#{number}", numeric=False, text=part.text, fingerprint=fingerprint(part.text)
+                key=f"{stem}#{number}",
+                numeric=False,
+                text=part.text,
+                fingerprint=fingerprint(part.text),
+                meta=_meta(part),
             )
             for number, (start, part) in enumerate(zip(starts, divide(example, starts) or (), strict=True), 1)
         ]

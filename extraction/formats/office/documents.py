@@ -1,14 +1,16 @@
 """DOCX and PDF: a file is one document."""
 
 import logging
+import re
 import unicodedata
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 from extraction.errors import Refused, gettext_noop
 from extraction.formats.base import Format, Row
-from extraction.formats.office.list_numbers import ListNumbers
+from extraction.formats.office.list_numbers import STYLES_DEEP, ListNumbers
 from extraction.formats.office.page_layout import flowing_text
+from extraction.formats.preparing.layout import MAX_PARTS, Part, with_parts
 from extraction.formats.source import Source
 from extraction.formats.text import as_one_document, within_limit
 from extraction.formats.zips import damaged, has_member, open_zip
@@ -20,6 +22,9 @@ _HIDDEN = "w:rPr/w:vanish[not(@w:val='0' or @w:val='false')]"
 # A paragraph's own `text` would leave out tracked insertions and fields. `rt` is a pinyin guide.
 _RUNS = f".//w:r[not({_HIDDEN} or ancestor::w:del or ancestor::w:moveFrom or ancestor::w:rt or ancestor::w:txbxContent)]"
 _ASIDE = ".//w:footnoteReference | .//w:endnoteReference | .//w:txbxContent[not(ancestor::*[local-name()='Fallback'])]"
+_OUTLINE = "w:pPr/w:outlineLvl/@w:val"
+_HEADING = re.compile(r"(?:heading|标题) ?([1-9])|title|标题", re.IGNORECASE)
+_IN_ONE_CELL = str.maketrans("\t\r\n", "   ")
 # A font draws ⼈ and 人 with one glyph, and many PDFs name the radical.
 _RADICALS: dict[int, str | int] = {
     code: unicodedata.normalize("NFKC", chr(code)) for code in range(0x2F00, 0x2FD6)
@@ -46,24 +51,61 @@ def _collected(source: Source, parts: Iterable[str]) -> list[str]:
     return kept
 
 
-def _blocks(container: Any, numbers: ListNumbers) -> Iterator[str]:
-    """Paragraphs, and a table's rows with tabs between the cells."""
+class _Block(NamedTuple):
+    """A paragraph, or a table's row."""
+
+    text: str
+    number: int = 0  # the length of the list number that it starts with
+    level: int = 0  # of a heading
+    is_row: bool = False
+
+
+def _heading_levels(document: Any) -> dict[str, int]:
+    """By a style's id, its level as a heading. A style inherits that from the one that it is based on."""
+
+    def level(style: Any) -> int:
+        for _step in range(STYLES_DEEP):
+            if style is None:
+                break
+            if found := style.element.xpath(_OUTLINE):
+                return _level(found[0])
+            if named := _HEADING.fullmatch(style.name or ""):
+                return int(named[1] or 1)
+            style = getattr(style, "base_style", None)
+        return 0
+
+    return {style.style_id: level(style) for style in document.styles}
+
+
+def _level(outline: str) -> int:
+    """Word counts from 0, and 9 is body text."""
+    return (int(outline) + 1) % 10
+
+
+def _blocks(container: Any, numbers: ListNumbers, levels: Mapping[str, int]) -> Iterator[_Block]:
+    """Paragraphs, and a table's rows: each is one line, with tabs between the cells and nowhere else."""
+
+    def cell_text(cell: Any) -> str:
+        return " ".join(block.text for block in _blocks(cell, numbers, levels)).translate(_IN_ONE_CELL)
+
     for block in container.iter_inner_content():
         if hasattr(block, "rows"):
             seen = set()  # a merged cell is listed in each of its rows and columns
             for row in block.rows:
                 cells = {cell._tc: cell for cell in row.cells}
-                yield "\t".join(
-                    "" if key in seen else " ".join(_blocks(cell, numbers)) for key, cell in cells.items()
-                )
+                texts = ("" if key in seen else cell_text(cell) for key, cell in cells.items())
+                yield _Block("\t".join(texts), is_row=True)
                 seen = set(cells)
         else:
             number = numbers.next(block)
             if (text := "".join(run.text for run in block._p.xpath(_RUNS))).strip():
-                yield number + text
+                own = block._p.xpath(_OUTLINE)
+                level = _level(own[0]) if own else levels.get(block._p.style, 0)
+                yield _Block(number + text, len(number.rstrip()), level)
 
 
-def _paragraphs(source: Source) -> Iterator[str]:
+def _paragraphs(source: Source, parts: list[Part]) -> Iterator[str]:
+    """Yield the lines of the text, and add to `parts` how they are laid out."""
     from docx import Document
 
     with open_zip(source, MAX_DOCX), source.path.open("rb") as file:
@@ -74,12 +116,26 @@ def _paragraphs(source: Source) -> Iterator[str]:
             content.getparent().addprevious(child)
     source.notes[_("Footnotes and text boxes, left out")] += len(body.xpath(_ASIDE))
     source.notes[_("Pieces of hidden text, left out")] += len(body.xpath(f".//w:r[{_HIDDEN}]"))
-    yield from _blocks(document, ListNumbers(document))
+    start = 0
+    for block in _blocks(document, ListNumbers(document), _heading_levels(document)):
+        end = start + len(block.text)
+        if block.level:
+            parts.append({"kind": "heading", "start": start, "end": end, "level": block.level})
+        if block.number:
+            parts.append({"kind": "item", "start": start, "end": start + block.number})
+        if block.is_row:
+            parts.append({"kind": "row", "start": start, "end": end})
+        start = end + 1
+        yield block.text
 
 
 def read_docx(source: Source) -> Iterator[Row]:
-    """Read a Word file's text."""
-    yield as_one_document(source, "\n".join(_collected(source, _paragraphs(source))))
+    """Read a Word file's text, with its layout."""
+    parts: list[Part] = []
+    example = as_one_document(source, "\n".join(_collected(source, _paragraphs(source, parts))))
+    source.notes[_("Headings, list numbers and table rows that show as plain text")] += len(parts[MAX_PARTS:])
+    example.meta = with_parts(example.meta, parts[:MAX_PARTS])
+    yield example
 
 
 def _pages(source: Source) -> Iterator[str]:

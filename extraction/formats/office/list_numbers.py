@@ -14,7 +14,7 @@ _SERIES = {
     "decimalenclosedcirclechinese": "①②③④⑤⑥⑦⑧⑨⑩",
     "ideographtraditional": "甲乙丙丁戊己庚辛壬癸",
 }
-_STYLES_DEEP = 20
+STYLES_DEEP = 20
 
 
 def _chinese(number: int) -> str:
@@ -45,7 +45,7 @@ def _numbering_of(paragraph: Any) -> Any:
     if found := paragraph._p.xpath("w:pPr/w:numPr[w:numId]"):
         return found[0]
     style = paragraph.style if paragraph._p.style else None
-    for _step in range(_STYLES_DEEP):
+    for _step in range(STYLES_DEEP):
         if style is None:
             break
         if found := style.element.xpath("w:pPr/w:numPr[w:numId]"):

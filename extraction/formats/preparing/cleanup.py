@@ -3,10 +3,11 @@
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from extraction.errors import gettext_noop
+from extraction.formats.preparing import layout
 from extraction.formats.preparing.relabelling import with_changes
 from extraction.records import check_text
 from extraction.spans import Example, Span
@@ -19,20 +20,24 @@ _BLANKS = re.compile("(?:[^\\S\r\n]|[\u200b\u2060\ufeff])+")
 _UNSPACED = re.compile(f"[{UNSPACED}]{{2}}")
 
 
-def _edits(text: str) -> Iterator[tuple[int, int, str]]:
-    """Each run of blanks, and what stays of it: one blank between words, and none elsewhere."""
+def _edits(text: str, rows: Sequence[tuple[int, int]]) -> Iterator[tuple[int, int, str]]:
+    """Each run of blanks, and what stays of it: the tabs in a table's row, one blank between words, or nothing."""
     for found in _BLANKS.finditer(text):
         start, end = found.span()
         around = text[max(start - 1, 0) : start] + text[end : end + 1]
         needed = len(around.strip()) == 2 and not _UNSPACED.match(around) and any(map(str.isspace, found[0]))
-        yield start, end, " " * needed
+        row = bisect_right(rows, start, key=lambda row: row[0]) - 1
+        tabs = found[0].count("\t") if row >= 0 and start < rows[row][1] else 0
+        yield start, end, "\t" * tabs or " " * needed
 
 
 def clean(example: Example, notes: Counter[str]) -> Example:
+    """Clean a text, and move its entities and its layout to match."""
+    rows = sorted((p["start"], p["end"]) for p in layout.parts_of(example.meta) if p["kind"] == "row")
     text, pieces, at = example.text.translate(_NARROW), [], 0
     starts, moves = [0], [(0, 0, 0)]  # from each start: the run's end, and its place and length afterwards
     length = 0
-    for start, end, kept in _edits(text):
+    for start, end, kept in _edits(text, rows):
         pieces += [text[at:start], kept]
         length += start - at
         starts.append(start)
@@ -52,7 +57,13 @@ def clean(example: Example, notes: Counter[str]) -> Example:
         start, end = moved(span.start, True), moved(span.end, False)
         return replace(span, start=start, end=end) if start < end else None
 
-    result = with_changes(replace(example, text=cleaned), carried, lambda label: label)
+    def exactly(offset: int) -> int:
+        """An edge of the layout stays on its side of a run, so that a row keeps the tabs at its ends."""
+        end, place, kept = moves[bisect_right(starts, offset) - 1]
+        return place if offset < end else place + kept + offset - end
+
+    meta = layout.moved(example.meta, exactly)
+    result = with_changes(replace(example, text=cleaned, meta=meta), carried, lambda label: label)
     removed = len(example.entities) - len(result.entities)
     notes[_("Entities of blanks alone, removed by cleaning with their relations")] += removed
     return result

@@ -9,6 +9,7 @@ from typing import Any
 import ahocorasick
 
 from extraction.errors import gettext_noop
+from extraction.formats.preparing import layout
 from extraction.spans import Example
 from extraction.text import fold, inside_word
 
@@ -63,9 +64,13 @@ class Masker:
 
     def mask(self, example: Example, notes: Counter[str]) -> Example:
         """Mask the private parts of an example."""
-        masked = replace(
-            example, text=self._masked(example.text, notes), meta=self._masked(example.meta, notes)
-        )
+        meta = {
+            name: value
+            if name == layout.KEY and layout.parts_of(example.meta)
+            else self._masked(value, notes)
+            for name, value in example.meta.items()
+        }
+        masked = replace(example, text=self._masked(example.text, notes), meta=meta)
         if any(self._found(str(example.id or ""))):  # masked, it would equal other ids
             notes[_("Ids left out, as they hold a number or a name to mask")] += 1
             masked.id = None

@@ -8,6 +8,9 @@ import pytest
 from openpyxl import Workbook
 
 from extraction.formats.office.page_layout import flowing_text
+from extraction.formats.preparing.cleanup import clean
+from extraction.formats.preparing.masking import Masker
+from extraction.formats.preparing.passages import divide, passage_starts, unite
 from extraction.formats.tables.cell_formats import shown
 from extraction.formats.tables.workbook import sheets
 from tests.extraction.formats.samples import load, refusal, zipped
@@ -137,3 +140,24 @@ def test_a_cover_sheet_and_many_remarks_are_no_documents(source):
     ]:
         sheet.append(row)
     assert [example.text for example in load(source(saved(workbook), "a.xlsx"))] == TEXTS
+
+
+def test_words_layout_follows_its_text_through_cleaning_masking_and_passages(source):
+    from docx import Document
+
+    def drawn(example):
+        return [(p["kind"], example.text[p["start"] : p["end"]]) for p in example.meta.get("layout", ())]
+
+    document = Document()
+    document.add_heading("安全  检查😀", 2)
+    document.add_paragraph("先查消防。再查用电。", "List Number")
+    cells = document.add_table(2, 2)
+    cells.cell(0, 0).text, cells.cell(0, 1).text = "应急局。\n消防队", "张伟"
+    cells.cell(1, 1).text = "李娜"
+    (read,) = load(source(saved(document), "a.docx"))
+    assert read.meta["layout"][0] == {"kind": "heading", "start": 0, "end": 7, "level": 2}
+    example = Masker(["张伟", "row"]).mask(clean(read, Counter()), Counter())
+    parts = [("heading", "安全检查😀"), ("item", "1."), ("row", "应急局。消防队\t**"), ("row", "\t李娜")]
+    assert drawn(example) == parts
+    assert [part for each in divide(example, passage_starts(example, 11)) for part in drawn(each)] == parts
+    assert unite(divide(example, passage_starts(example, 3))).meta == example.meta
