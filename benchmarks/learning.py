@@ -13,7 +13,7 @@ from benchmarks import DATA
 from extraction.drift import Profile, Traffic, findings
 from extraction.formats import load
 from extraction.models.encoding import encoder
-from extraction.models.inference.prediction import f1_of, scores_of
+from extraction.models.inference.scoring import f1_of, scores_of
 from extraction.models.inference.thresholds import calibration_error, outcomes
 from extraction.models.presets import RECIPES
 from extraction.models.quick import fit_quickly, frozen_encoder

@@ -26,11 +26,11 @@ from benchmarks import DATA
 from extraction.formats import jsonl, load
 from extraction.models import methods
 from extraction.models.card import ModelCard
-from extraction.models.encoding import encoder
-from extraction.models.encoding.encoder import Encoder
+from extraction.models.encoding import devices
 from extraction.models.encoding.hub import fetch
-from extraction.models.inference.prediction import f1_of
+from extraction.models.inference.scoring import f1_of
 from extraction.models.presets import RECIPES
+from extraction.models.tagger import Tagger
 from extraction.models.training.auto_config import CHINESE_ENCODER
 from extraction.models.training.data import TrainingData
 from extraction.process import keep_freed_memory
@@ -177,9 +177,8 @@ def accuracy(sentences: Sequence[Example], args: argparse.Namespace) -> dict[str
     """F1 on dev.json as it is served, and in fp32."""
     test, served = load(DATA / "cluener/dev.json"), methods.load(args.model)
     figures = {"served": f1_of(test, served.predict(test))}
-    served.encoder = Encoder(args.model)
-    with patch.object(encoder, "has_bf16", bool):  # which says False
-        figures["fp32"] = f1_of(test, served.predict(test))
+    with patch.object(devices, "has_bf16", bool):  # which says False
+        figures["fp32"] = f1_of(test, Tagger.open(args.model).predict(test))
     return {name: round(100 * f1, 2) for name, f1 in figures.items()}
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from benchmarks import DATA
 from extraction.formats import load
-from extraction.models.inference.prediction import scores_of
+from extraction.models.inference.scoring import scores_of
 from extraction.models.presets import RECIPES, parse_recipe
 from extraction.models.training.data import TrainingData
 from extraction.models.training.pipeline import train

@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from extraction.commands import compare, convert, predict, score, simulate, train
+from extraction.commands import compare, convert, export, predict, score, simulate, train
 from extraction.errors import Refused
 from extraction.process import keep_freed_memory, set_torch_defaults
 
@@ -14,7 +14,7 @@ def main(argv: list[str] | None = None) -> None:
         prog="python -m extraction", description="Entities in text, file to file."
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (convert, train, predict, score, simulate, compare):
+    for module in (convert, train, predict, export, score, simulate, compare):
         command = commands.add_parser(module.__name__.rpartition(".")[2], help=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(run=module.run, trains=module in (train, simulate, compare))

@@ -5,7 +5,7 @@ from rest_framework import serializers
 
 from annotator.learning import llm
 from annotator.learning.models import LabelAim
-from annotator.learning.versions.evaluation import ERROR_KINDS
+from annotator.learning.versions.dev_errors import ERROR_KINDS
 from annotator.web.rest import Input
 from extraction.models.presets import DEFAULT_COMPARISON, METHOD_RECIPES
 
@@ -70,10 +70,21 @@ class RecipeInput(Input):
     name = serializers.CharField()
     options = serializers.DictField()
     chosen = serializers.BooleanField(default=False)
+    replace = serializers.BooleanField(
+        default=False, help_text="Whether it may replace a recipe of that name."
+    )
 
 
 class UploadInput(Input):
     file = serializers.FileField(label=_("File"), help_text="A ZIP of a model folder.")
+
+
+class DownloadInput(Input):
+    format = serializers.ChoiceField(
+        ["weights", "onnx"],
+        default="weights",
+        help_text="weights can be uploaded again; onnx is a folder that runs without torch or Quandian.",
+    )
 
 
 class ErrorsInput(Input):
@@ -83,7 +94,9 @@ class ErrorsInput(Input):
 class PredictInput(Input):
     texts = serializers.JSONField(help_text="One text, or a list of texts or of {text, meta}.")
     store = serializers.BooleanField(
-        default=True, help_text="Whether doubtful and random texts may go into the pool."
+        default=None,
+        allow_null=True,
+        help_text="Whether doubtful and random texts may go into the pool. They may, unless the token is read-only.",
     )
     llm = serializers.BooleanField(
         default=False, help_text="Whether the language model decides where the model is unsure."

@@ -6,6 +6,7 @@ from annotator.corpus.models import Document, Snapshot
 from annotator.jobs.models import Job
 from annotator.projects.models import Label, Project
 from annotator.workflow.models import Task
+from extraction.quality.scores import main_tally
 
 
 class ModelVersion(models.Model):
@@ -19,6 +20,8 @@ class ModelVersion(models.Model):
     card = models.JSONField()  # the folder's quandian.json: recipe, seed, scores
     label_ids = models.JSONField()  # for the entity names in the folder, so that a rename needs no retrain
     relation_ids = models.JSONField(default=dict)
+    category_ids = models.JSONField(default=dict)
+    recipe_name = models.CharField(max_length=100, blank=True)  # a preset's or a saved recipe's
     dev_digest = models.CharField(max_length=64, blank=True)  # of the dev set that its card's scores are on
     serving = models.BooleanField(default=False)
     served = models.DateTimeField(null=True)  # when it was last promoted; none once it has been rolled back
@@ -29,6 +32,12 @@ class ModelVersion(models.Model):
             models.UniqueConstraint(fields=["project", "number"], name="one_version_a_number"),
             models.UniqueConstraint(fields=["project"], condition=Q(serving=True), name="one_serving_model"),
         )
+
+    @property
+    def f1(self) -> float | None:
+        """On its dev set, over entities and categories. None if that had neither."""
+        tally = main_tally(self.card["scores"])
+        return tally.f1 if tally.expected else None
 
 
 class Evaluation(models.Model):
@@ -91,7 +100,7 @@ class Scored(models.Model):
     scorer = models.BigIntegerField()  # the id of a model version, or of a fit of the quick learner
     quick = models.BooleanField(default=False)  # which of the two
     doubt = models.FloatField()  # 0 outside the band
-    guesses = models.JSONField()  # [wording, label, chance] of entities and relations
+    guesses = models.JSONField()  # [wording, label, chance] of entities, attributes, relations and categories
     in_band = models.JSONField()  # entities, for one-span questions
 
     class Meta:
@@ -103,7 +112,7 @@ class LiveSample(models.Model):
 
     task = models.OneToOneField(Task, models.CASCADE, primary_key=True, related_name="+")
     version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="+")
-    entities = models.JSONField()
+    entities = models.JSONField()  # and categories, whose rows have no offsets
 
 
 class LiveText(models.Model):

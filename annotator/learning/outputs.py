@@ -6,6 +6,7 @@ from typing import Any, Literal, NotRequired
 from typing_extensions import TypedDict
 
 from annotator.web.rest import Error
+from extraction.models.card import CategoryGroup
 from extraction.quality.scores import Scores, TallyFigures
 from extraction.shapes import AnswerJson, RecordJson
 
@@ -28,6 +29,14 @@ class VersionJson(TypedDict):
     decision: dict[str, Any]
     scores: dict[str, TallyFigures | dict[str, TallyFigures]]
     counts: dict[str, int]
+    recipe_name: str  # a preset's or a saved recipe's; empty if it had none
+    # A version from 0.1.0 has none of these.
+    attributes: NotRequired[dict[str, dict[str, list[str]]]]
+    categories: NotRequired[list[CategoryGroup]]
+    attribute_temperature: NotRequired[float]
+    category_temperature: NotRequired[float]
+    relation_calibration: NotRequired[list[float]]
+    device: NotRequired[str]  # that it was trained on
 
 
 class MetaScore(TallyFigures):
@@ -187,6 +196,8 @@ class LearningCurve(TypedDict):
     next: int
     dev: int
     gain: float | None
+    range: NotRequired[list[float] | None]  # that holds the gain in 9 of 10 resamples of dev
+    dev_too_small: NotRequired[bool]  # for a range
 
 
 class MethodScores(TypedDict):

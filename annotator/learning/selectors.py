@@ -8,7 +8,7 @@ from annotator.corpus.models import Document
 from annotator.corpus.splits.training_data import learnable
 from annotator.learning.models import ModelVersion, QuickFit
 from annotator.projects.access import member_for
-from annotator.projects.models import Member, Permission, Project
+from annotator.projects.models import Label, Member, Permission, Project
 from annotator.workflow.models import Batch, Task
 
 Status = Document.Status
@@ -48,6 +48,11 @@ def newly_accepted(project: Project) -> int:
     return max(
         accepted(learnable(project)).count() - int(counts.get("pool", 0) + counts.get("near_dev", 0)), 0
     )
+
+
+def ids_of(labels: Iterable[Label]) -> dict[str, int]:
+    """Give labels' ids by the names under which a model learns them now."""
+    return {label.name: label.pk for label in labels}
 
 
 def up_to(rows: Iterable[tuple[int, int]], characters: int) -> list[int]:

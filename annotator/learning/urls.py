@@ -15,6 +15,7 @@ page_routes = [
     path(f"{P}/models/upload/", versions.upload, name="upload-model"),
     path(f"{P}/models/<int:number>/", versions.version, name="version"),
     path(f"{P}/models/<int:number>/promote/", versions.promote, name="promote"),
+    path(f"{P}/models/<int:number>/delete/", versions.delete, name="delete-version"),
     path(f"{P}/models/asking/", active.active_learning_page, name="asking"),
     path(f"{P}/models/roll-back/", versions.roll_back, name="roll-back"),
     path(f"{P}/models/start/feedback/", active.start_feedback, name="start-feedback"),

@@ -1,15 +1,14 @@
 """Label a file with a model: one record a line, on standard output."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from tqdm import tqdm
 
-from extraction.chunks import chunks
-from extraction.commands.convert import print_examples
+import extraction
+from extraction import exact_json
 from extraction.formats import load
-from extraction.models import methods
-from extraction.spans import Example
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -20,12 +19,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     """Print each text with its predictions."""
-    examples = load(args.file)
-
-    tagger = methods.load(args.model)
-    for chunk in chunks(tqdm(examples, disable=None), 40_000, lambda example: len(example.text)):
-        found = tagger.predict(chunk)
-        print_examples(
-            Example(e.text, p.entities, p.relations, id=e.id, meta=e.meta)
-            for e, p in zip(chunk, found, strict=True)
-        )
+    examples, model = load(args.file), extraction.load(args.model)
+    texts = ({"id": each.id, "text": each.text, "meta": each.meta} for each in tqdm(examples, disable=None))
+    sys.stdout.buffer.writelines(exact_json.dumps(record) + b"\n" for record in model.stream(texts))

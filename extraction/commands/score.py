@@ -25,7 +25,7 @@ def _row(name: str, tally: TallyFigures) -> str:
 
 
 def run(args: Namespace) -> None:
-    """Print the scores, in all, by label and by length."""
+    """Print the scores, in all, by label, length, category and attribute."""
     gold, predicted = load(args.gold), load(args.predicted)
     if len(gold) != len(predicted):
         message = "The files have %(gold)s and %(predicted)s records. They must hold the same texts."
@@ -40,7 +40,18 @@ def run(args: Namespace) -> None:
     print("".join(f"{title:>10}" for title in ("precision", "recall", "F1", "found", "expected")))
     for kind in ("strict", "lenient", "token", "relations"):
         print(_row(kind, scores[kind]))
-    for prefix, group in (("label", scores["labels"]), ("length", scores["lengths"])):
-        print()
-        for name, tally in group.items():
-            print(_row(f"{prefix} {name}", tally))
+    if "categories" in scores:
+        print(_row("categories", scores["categories"]))
+    groups = {
+        "label": scores["labels"],
+        "length": scores["lengths"],
+        "category": scores.get("category_labels"),
+    }
+    for prefix, group in groups.items():
+        if group:
+            print("", *(_row(f"{prefix} {name}", tally) for name, tally in group.items()), sep="\n")
+    for name, about in scores.get("attributes", {}).items():
+        print(
+            f"\nattribute {name}: right on {about['accuracy']:.4f} of {about['entities']} rightly found entities"
+        )
+        print(*(_row(f"{name} = {value}", tally) for value, tally in about["values"].items()), sep="\n")

@@ -9,7 +9,7 @@ from statistics import fmean
 
 from extraction.errors import Refused
 from extraction.formats import load
-from extraction.models.inference.prediction import f1_of
+from extraction.models.inference.scoring import f1_of
 from extraction.models.presets import read_recipe
 from extraction.selection.plot import svg
 from extraction.selection.simulation import STRATEGIES, simulate

@@ -15,11 +15,13 @@ from typing_extensions import TypedDict
 from extraction.commands.events import errors_as_events, print_event
 from extraction.errors import Refused
 from extraction.formats import load
+from extraction.models.card import CategoryGroup
 from extraction.models.presets import DEFAULT_RECIPE, RECIPES, read_recipe
 from extraction.models.registry import METHODS
 from extraction.models.training.auto_config import REASONS
 from extraction.models.training.data import TrainingData
 from extraction.models.training.events import TrainingEvent
+from extraction.models.training.schema import ChoiceAttribute
 from extraction.spans import Example
 
 
@@ -27,6 +29,8 @@ class Knowledge(TypedDict, total=False):
     rules: list[dict[str, Any]]
     allowed: dict[str, list[tuple[str, str]]]
     definitions: dict[str, str]
+    categories: list[CategoryGroup]
+    attributes: dict[str, dict[str, ChoiceAttribute]]
 
 
 def add_data_arguments(parser: ArgumentParser) -> None:
@@ -37,7 +41,7 @@ def add_data_arguments(parser: ArgumentParser) -> None:
         "--joint", type=Path, help="a related labelled file, learned beside TRAIN on one encoder"
     )
     parser.add_argument(
-        "--knowledge", type=Path, help="JSON with rules, allowed and definitions; see docs/recipes.md"
+        "--knowledge", type=Path, help="JSON with the project's rules and schema; see docs/recipes.md"
     )
     parser.add_argument("--encoder", default="", help="a hub name or a folder; by default chosen by language")
     parser.add_argument("--events", action="store_true", help="report progress and errors as JSON lines")
@@ -97,10 +101,15 @@ def read_training_data(args: Namespace) -> TrainingData:
     return TrainingData(_learnable(train), dev, pool, answers, joint, **knowledge)
 
 
+def make_empty_folder(out: Path) -> None:
+    """Make the folder that a command fills, refusing one that holds anything."""
+    out.mkdir(parents=True, exist_ok=True)
+    if any(out.iterdir()):
+        raise Refused("folder_not_empty", "%(out)s is not empty. Name a new folder.", out=str(out))
+
+
 def _train(args: Namespace) -> None:
-    args.out.mkdir(parents=True, exist_ok=True)
-    if any(args.out.iterdir()):
-        raise Refused("folder_not_empty", "%(out)s is not empty. Name a new folder.", out=str(args.out))
+    make_empty_folder(args.out)
     recipe = read_recipe(args.recipe)
     recipe = recipe.changed(
         {"encoder": args.encoder or recipe.encoder, "seed": recipe.seed if args.seed is None else args.seed}
@@ -110,7 +119,7 @@ def _train(args: Namespace) -> None:
         args.checkpoints.mkdir(parents=True, exist_ok=True)
 
     from extraction.models import methods
-    from extraction.models.inference.onnx_export import add_graph
+    from extraction.models.inference.onnx_export import add_graphs
 
     with tqdm(
         total=100, disable=args.events or None, bar_format="{l_bar}{bar}| {elapsed}<{remaining}"
@@ -119,7 +128,7 @@ def _train(args: Namespace) -> None:
         model = methods.fit(data, recipe, report, checkpoints=args.checkpoints)
         report({"stage": "exporting", "progress": 0})
         model.save(args.out)
-        add_graph(args.out, model, data.dev or data.examples)
+        add_graphs(args.out, model, data.dev or data.examples)
     for reason in model.card.reasons:
         print(f"Chosen: {REASONS[reason]}", file=sys.stderr)
     if left_out := model.card.counts.get("entities_left_out"):

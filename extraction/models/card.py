@@ -6,13 +6,25 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from typing_extensions import TypedDict
+
 from extraction.errors import Refused, gettext_noop
 from extraction.models.inference.decision import Decision
+from extraction.models.inference.prediction import Names
 from extraction.models.recipe import Recipe, known_options
 
 _ = gettext_noop
 FILE = "quandian.json"
-FORMAT = 1
+FORMAT = 2
+
+# By entity label, then by attribute: its values. "" is among them if it may be left unsaid.
+AttributeChoices = dict[str, dict[str, list[str]]]
+
+
+class CategoryGroup(TypedDict):
+    names: list[str]
+    single: bool  # a document has one of them at most
+    required: bool  # and one at least
 
 
 @dataclass
@@ -22,22 +34,38 @@ class ModelCard:
     reasons: list[str] = field(default_factory=list)  # for what the data decided; see auto_config.REASONS
     relations: dict[str, list[tuple[str, str]]] = field(default_factory=dict)  # with the labels they link
     pairing: dict[str, Any] = field(default_factory=dict)  # what rule pairing has learned
+    attributes: AttributeChoices = field(default_factory=dict)
+    categories: list[CategoryGroup] = field(default_factory=list)
     definitions: dict[str, str] = field(default_factory=dict)  # of labels, for a method's prompts
     rules: list[dict[str, Any]] = field(default_factory=list)  # those that it reads as features or checks
     temperature: float = 1.0
+    attribute_temperature: float = 1.0
+    category_temperature: float = 1.0
+    relation_calibration: list[float] = field(
+        default_factory=list
+    )  # the scale and the shift of their log-odds
     calibrated: bool = False
     decision: Decision = field(default_factory=Decision)
     scores: Mapping[str, Any] | None = None  # `Scores` on dev. Not checked: an older card has fewer of them
     counts: dict[str, int] = field(default_factory=dict)
+    device: str = ""  # that it was trained on
+    always_blank: bool = (
+        False  # it was trained with a blank before every word and mark, as all of format 1 were
+    )
+    served_names: Names = field(default_factory=dict)  # in a server's export: the labels' names of that day
 
     def summary(self) -> dict[str, Any]:
         """Give everything but the rules, which may be large."""
         return {name: value for name, value in asdict(replace(self, rules=[])).items() if name != "rules"}
 
+    def to_json(self) -> str:
+        """Write the card's file."""
+        stored = {"format": FORMAT} | self.summary() | {"rules": self.rules}
+        return json.dumps(stored, ensure_ascii=False, indent=1)
+
     def save(self, folder: Path) -> None:
         """Write the card into a model folder."""
-        stored = {"format": FORMAT} | self.summary() | {"rules": self.rules}
-        (folder / FILE).write_text(json.dumps(stored, ensure_ascii=False, indent=1), encoding="utf-8")
+        (folder / FILE).write_text(self.to_json(), encoding="utf-8")
 
     @classmethod
     def load(cls, folder: Path) -> "ModelCard":
@@ -46,6 +74,7 @@ class ModelCard:
 
         try:
             stored = json.loads((folder / FILE).read_bytes())
+            stored.setdefault("always_blank", stored["format"] == 1)
             if stored.pop("format") > FORMAT:
                 raise Refused(
                     "model_too_new", _("This model was made by a newer Quandian. Upgrade to open it.")

@@ -24,7 +24,6 @@ RECIPES = {
         epochs=8,
         min_steps=100,
         head_rate=3e-3,
-        relations="none",
     ),
     "standard": Recipe(),
     "best": replace(_AUTO, pseudo="student", pool_size=10_000, fgm=0.5, fgm_from=0.5, post_process=True),

@@ -6,6 +6,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from extraction.models import feature_crf
+from extraction.models.decoding.extractor import Extractor
+from extraction.models.encoding.devices import device
 from extraction.models.encoding.encoder import Encoder
 from extraction.models.encoding.hub import fetch
 from extraction.models.presets import METHOD_RECIPES, RECIPES
@@ -21,7 +23,7 @@ from extraction.models.training.pipeline import train
 def _frozen(folder: Path, layers: tuple[float, ...]) -> Encoder:
     encoder = Encoder(folder, layers)
     encoder.freeze("all")
-    return encoder
+    return encoder.to(device())
 
 
 def frozen_encoder(recipe: Recipe, progress: Callable[[float], None] = lambda share: None) -> Encoder:
@@ -29,7 +31,7 @@ def frozen_encoder(recipe: Recipe, progress: Callable[[float], None] = lambda sh
     return _frozen(fetch(recipe.encoder, progress), recipe.layers)
 
 
-def fit_without_encoder(data: TrainingData, report: Report) -> Tagger:
+def fit_without_encoder(data: TrainingData, report: Report) -> Extractor:
     """Fit the stand-in, on a machine that has no encoder."""
     return feature_crf.fit(data.cleaned(), METHOD_RECIPES["features"], report)
 

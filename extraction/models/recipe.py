@@ -75,7 +75,7 @@ class Recipe:
 
     @property
     def serves(self) -> bool:
-        return bool(METHODS[self.method].loader)
+        return METHODS[self.method].serves
 
     @property
     def reads_rules(self) -> bool:

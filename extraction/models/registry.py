@@ -14,23 +14,25 @@ MethodName = Literal[
 @dataclass(frozen=True)
 class Method:
     module: str  # under extraction.models
-    loader: str = ""  # the module whose `load` opens its folder; none: it can be compared, but cannot serve
+    serves: bool = True  # or else it can only be compared
+    tagger: str = "tagger.Tagger"  # the class that opens its folder in torch
     trainer: str = "fit"  # the function in `module`
     resumes: bool = False  # from checkpoints
     pretrained: bool = True  # it builds on a pretrained model
+    learns_choices: bool = False  # categories and attributes
     reads_rules: bool = False
     reads_pool: bool = False
     reads_definitions: bool = False  # of labels, so it can be asked about one that it never trained on
 
 
 METHODS: dict[MethodName, Method] = {
-    "tagger": Method("training.pipeline", "tagger", "train", resumes=True),
-    "features": Method("feature_crf", "feature_crf", pretrained=False, reads_rules=True),
-    "prompt": Method("few_shot.prompt", "few_shot.prompt", reads_definitions=True),
-    "entlm": Method("few_shot.entlm", "few_shot.entlm", reads_rules=True, reads_pool=True),
-    "bilstm": Method("few_shot.bilstm", "tagger", pretrained=False),
-    "tradaboost": Method("few_shot.tradaboost", "tagger"),
-    "generate": Method("few_shot.generate"),
-    "lightner": Method("few_shot.lightner"),
-    "template": Method("few_shot.template"),
+    "tagger": Method("training.pipeline", trainer="train", resumes=True, learns_choices=True),
+    "features": Method("feature_crf", pretrained=False, reads_rules=True),
+    "prompt": Method("few_shot.prompt", tagger="few_shot.prompt.PromptTagger", reads_definitions=True),
+    "entlm": Method("few_shot.entlm", tagger="few_shot.entlm.EntLmTagger", reads_rules=True, reads_pool=True),
+    "bilstm": Method("few_shot.bilstm", pretrained=False, learns_choices=True),
+    "tradaboost": Method("few_shot.tradaboost"),
+    "generate": Method("few_shot.generate", serves=False),
+    "lightner": Method("few_shot.lightner", serves=False),
+    "template": Method("few_shot.template", serves=False),
 }

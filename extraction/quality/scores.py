@@ -1,9 +1,9 @@
 """Compare sets, add counts, divide last. The same counts serve model scores and agreement."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -21,6 +21,14 @@ class TallyFigures(TypedDict):
     expected: int
 
 
+class AttributeFigures(TypedDict):
+    """Over the entities that were found rightly."""
+
+    entities: int
+    accuracy: float
+    values: dict[str, TallyFigures]
+
+
 class Scores(TypedDict):
     strict: TallyFigures
     lenient: TallyFigures
@@ -30,6 +38,10 @@ class Scores(TypedDict):
     documents: int
     labels: dict[str, TallyFigures]
     lengths: dict[str, TallyFigures]
+    # These only where there are any.
+    categories: NotRequired[TallyFigures]
+    category_labels: NotRequired[dict[str, TallyFigures]]
+    attributes: NotRequired[dict[str, AttributeFigures]]
 
 
 @dataclass(frozen=True)
@@ -110,8 +122,49 @@ def scored_entities(truth: Example, guess: Example) -> tuple[set[Span], set[Span
     return truth.knowable(guess.entities), truth.knowable(truth.entities)
 
 
+def _category_tallies(gold: Sequence[Example], predicted: Sequence[Example]) -> dict[str, Tally]:
+    tallies: defaultdict[str, Tally] = defaultdict(Tally)
+    for truth, guess in zip(gold, predicted, strict=True):
+        found, expected = ({each.label for each in side.categories} for side in (guess, truth))
+        for name in (found | expected) - truth.unknown_labels:
+            tallies[name] += Tally(name in found and name in expected, name in found, name in expected)
+    return dict(sorted(tallies.items()))
+
+
+def _rightly_found(gold: Sequence[Example], predicted: Sequence[Example]) -> Iterator[tuple[Span, Span]]:
+    for truth, guess in zip(gold, predicted, strict=True):
+        found = {span: span for span in guess.entities}
+        yield from ((span, found[span]) for span in truth.knowable(truth.entities) if span in found)
+
+
+def _attribute_figures(gold: Sequence[Example], predicted: Sequence[Example]) -> dict[str, AttributeFigures]:
+    """An attribute counts on every entity of a label that has it anywhere; both sides may leave it unsaid."""
+    pairs, figures = list(_rightly_found(gold, predicted)), {}
+    has = {(span.label, name) for pair in pairs for span in pair for name in span.attributes}
+    for name in sorted({name for _label, name in has}):
+        answers = [
+            (t.attributes.get(name), g.attributes.get(name)) for t, g in pairs if (t.label, name) in has
+        ]
+        values: defaultdict[str, Tally] = defaultdict(Tally)
+        for expected, found in answers:
+            for value in filter(None, {expected, found}):
+                values[value] += Tally(expected == found, value == found, value == expected)
+        figures[name] = AttributeFigures(
+            entities=len(answers),
+            accuracy=sum(expected == found for expected, found in answers) / len(answers),
+            values={value: tally.to_json() for value, tally in sorted(values.items())},
+        )
+    return figures
+
+
+def main_tally(scores: Mapping[str, Any], *more: str) -> Tally:
+    """Add up entities and categories, for the one figure that stands for a model. `more` names other parts."""
+    parts = (scores[name] for name in ("strict", "categories", *more) if name in scores)
+    return sum((Tally(part["matched"], part["found"], part["expected"]) for part in parts), Tally())
+
+
 def score(gold: Sequence[Example], predicted: Sequence[Example]) -> Scores:
-    """Compute strict, lenient and token (character) scores."""
+    """Compute strict, lenient and token (character) scores, and those of relations, categories and attributes."""
     totals: defaultdict[str, Tally] = defaultdict(Tally)
     labels: defaultdict[str, Tally] = defaultdict(Tally)
     lengths = dict.fromkeys(LENGTHS, Tally())
@@ -127,7 +180,7 @@ def score(gold: Sequence[Example], predicted: Sequence[Example]) -> Scores:
             one = Tally(span in found and span in expected, span in found, span in expected)
             labels[span.label] += one
             lengths[length_class(span)] += one
-    return {
+    scores: Scores = {
         "strict": totals["strict"].to_json(),
         "lenient": totals["lenient"].to_json(),
         "token": totals["token"].to_json(),
@@ -137,3 +190,9 @@ def score(gold: Sequence[Example], predicted: Sequence[Example]) -> Scores:
         "labels": {label: tally.to_json() for label, tally in sorted(labels.items())},
         "lengths": {length: tally.to_json() for length, tally in lengths.items()},
     }
+    if categories := _category_tallies(gold, predicted):
+        scores["categories"] = sum(categories.values(), Tally()).to_json()
+        scores["category_labels"] = {name: tally.to_json() for name, tally in categories.items()}
+    if attributes := _attribute_figures(gold, predicted):
+        scores["attributes"] = attributes
+    return scores

@@ -1,12 +1,16 @@
 import json
+import subprocess
+import sys
 from collections import Counter
 
 import pytest
 
+import extraction
 from extraction.__main__ import main
 from extraction.demo import demo_examples
 from extraction.formats import jsonl
 from extraction.models.tagger import Tagger
+from extraction.records import dump_record, parse_record
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +45,42 @@ def test_train_predict_and_score(folder, capsys):
     assert card["calibrated"]
 
 
+# Runs an exported predict.py with nothing to import but what its requirements.txt names.
+BARE = """
+import runpy, sys
+absent = "torch transformers extraction pydantic orjson scipy safetensors annotated_types re2 ahocorasick_rs"
+sys.modules.update(dict.fromkeys(set(absent.split()) - set(sys.argv.pop().split())))
+sys.argv.pop(0)
+runpy.run_path(sys.argv[0], run_name="__main__")
+"""
+
+
+@pytest.mark.parametrize("rules", [False, True])
+def test_an_exported_folder_prints_what_predict_prints(folder, tmp_path, capsys, rules):
+    model, texts, out = folder / "model", tmp_path / "texts.jsonl", tmp_path / "out"
+    if rules:
+        (tmp_path / "rules").write_text(json.dumps({"rules": [{"label": "地点", "terms": ["合肥"]}]}))
+        main(
+            f"train {folder}/dev --recipe features --knowledge {tmp_path}/rules --out {(model := tmp_path / 'm')}".split()
+        )
+    long = {"text": "".join(example.text for example in demo_examples()[:30]), "来源": "报纸"}
+    texts.write_bytes((folder / "dev").read_bytes() + json.dumps(long).encode())
+    main(["export", str(model), f"--out={out}"])
+    main(["predict", str(model), str(texts)])
+    expected = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+    more = "pydantic annotated_types orjson re2 ahocorasick_rs" * rules
+    printed = subprocess.check_output([sys.executable, "-c", BARE, out / "predict.py", texts, more])
+    assert list(map(json.loads, printed.splitlines())) == expected
+    assert [dump_record(parse_record(record)) for record in expected] == expected
+    assert len(expected[-1]["entities"]) > 30
+    assert len((out / "requirements.txt").read_text().split()) == (7 if rules else 3)
+    assert ("| 地点 |" in (out / "README.md").read_text(encoding="utf-8")) != rules
+    (alone,) = extraction.load(str(model)).predict([expected[0]["text"]])
+    assert [e["confidence"] for e in alone["entities"]] == pytest.approx(
+        [e["confidence"] for e in expected[0]["entities"]]
+    )
+
+
 def test_prediction_covers_long_and_empty_texts(folder):
     text = "青禾科技宣布将在合肥建设新的研发中心。" * 60
     long, empty = Tagger.load(folder / "model").predict([text, " "])
@@ -54,6 +94,7 @@ def test_prediction_covers_long_and_empty_texts(folder):
     [
         ("train {0}/train --out {0}/model", "not empty"),
         ("train {0}/train --out {0}/new --encoder {0}", "does not hold an encoder"),
+        ("export {0}/model --out {0}", "not empty"),
         ("predict {0} {0}/dev", "not a model folder"),
         ("score {0}/train {0}/dev", "same texts"),
         ("convert {0}/missing", "No such file"),

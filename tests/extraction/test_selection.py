@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from extraction.drift import Profile, Traffic, findings
 from extraction.models.inference.thresholds import calibration_error, sweep
+from extraction.quality.scores import Tally
 from extraction.selection.doubt import Guess, pick_spans, pick_texts
-from extraction.selection.expected_gain import expected_gain
+from extraction.selection.expected_gain import expected_gain, gain_range
 from extraction.selection.suggestions import merged
 from extraction.spans import Answer, Relation, Span
 
@@ -118,3 +119,14 @@ def test_merged_suggestions_keep_the_models_nesting_and_relations():
     assert sorted(found.entities) == [inner, outer, rules[1], place, Span(10, 12, "A")]
     assert found.triples() == {(outer, "r", place)}
     assert inner not in merged(Answer(), model, [], nests=False).entities
+
+
+def test_the_range_of_the_gain_narrows_as_dev_grows():
+    def curve(dev):
+        rng = random.Random(0)
+        chances = {100: 0.6, 200: 0.68, 400: 0.74}
+        return [(size, [Tally(rng.random() < p, 1, 1) for _ in range(dev)]) for size, p in chances.items()]
+
+    (low, high), (lower, higher) = gain_range(curve(1000), 0, 500), gain_range(curve(30), 0, 500)
+    assert 0 < low < expected_gain([(100, 0.6), (200, 0.68), (400, 0.74)], 500) < high
+    assert higher - lower > 2 * (high - low)

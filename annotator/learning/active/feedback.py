@@ -32,6 +32,7 @@ from annotator.workflow.batches.draw import lock_unlabelled
 from annotator.workflow.models import Batch
 from extraction.errors import Refused
 from extraction.quality.scores import Tally
+from extraction.spans import Category, Span
 
 QUICK_SLICE = 1000  # the quick learner keeps every output of the encoder in memory
 
@@ -87,7 +88,8 @@ def _said_of(run: JobRun, predictor: Predictor, sample: list[int]) -> dict[int, 
         [*training_examples(run.project, which), *scoring_examples(run.project, which, with_kept=True)]
     )
     found = predict_all(run, predictor, list(examples.values()), "scoring")
-    return {pk: labels.pack(each.answer)[0] for pk, each in zip(examples, found, strict=True)}
+    said = (labels.pack(each.answer) for each in found)
+    return {pk: marks.entities + marks.categories for pk, marks in zip(examples, said, strict=True)}
 
 
 def _make_batch(
@@ -145,10 +147,15 @@ def live_scores(project: Project) -> list[LiveScore]:
     """Compute each version's F1 on random documents that it was asked about before anyone had labelled them."""
     labels = label_set(project)
     tallies: defaultdict[int, list[Tally]] = defaultdict(list)
-    for number, said, right in _labelled_samples(project).values_list(
-        "version__number", "entities", "task__document__final__entities"
+
+    def marks(rows: Rows) -> set[Span | Category]:
+        answer = labels.unpack([r for r in rows if "start" in r], [], [r for r in rows if "start" not in r])
+        return {*answer.entities, *answer.categories}
+
+    for number, said, entities, categories in _labelled_samples(project).values_list(
+        "version__number", "entities", "task__document__final__entities", "task__document__final__categories"
     ):
-        tallies[number].append(Tally.of(*(set(labels.unpack(rows, []).entities) for rows in (said, right))))
+        tallies[number].append(Tally.of(marks(said), marks(entities + categories)))
     return [
         {"model": number, "documents": len(each), **sum(each, Tally()).to_json()}
         for number, each in sorted(tallies.items())

@@ -13,19 +13,23 @@ from annotator.jobs.models import Job
 from annotator.jobs.runner import JobRun
 from annotator.learning.active.quick_learner import DEV_CHARACTERS, fit_head, newest_work
 from annotator.learning.selectors import submitted
+from annotator.learning.versions.predictor import one_at_a_time
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member, Project
 from extraction.chunks import chunks
 from extraction.errors import Refused
+from extraction.models.inference.scoring import scores_of
 from extraction.models.training.data import TrainingData
 from extraction.quality.corrections import corrections
-from extraction.selection.expected_gain import expected_gain
+from extraction.quality.scores import Tally, main_tally
+from extraction.selection.expected_gain import gain_between, gain_range
 
 NEXT = 500
 CURVE_CHARACTERS = 80_000
 SMALLEST = 40  # documents; an eighth of that is the curve's first point
 LATEST_ANNOTATIONS = 5000
 POINTS = 20
+ENOUGH_MARKS = 150  # entities and categories in dev; on fewer, F1 is easily 0.07 off
 
 
 def start_curve(member: Member) -> Job:
@@ -40,28 +44,28 @@ def draw_curve(run: JobRun) -> None:
     """
     project = run.project
     examples, dev = newest_work(project, CURVE_CHARACTERS, 2 * DEV_CHARACTERS)
-    if len(examples) < SMALLEST or not any(example.entities for example in dev):
+    if len(examples) < SMALLEST or not any(example.entities or example.categories for example in dev):
         raise Refused(
             "too_little_work",
             _("A curve needs %(count)s labelled documents, and some in the dev set."),
             count=SMALLEST,
         )
     random.Random(0).shuffle(examples)
-    points = []
+    tallies: list[tuple[int, list[Tally]]] = []  # at each size, one for each dev document
     for part in (examples[: len(examples) // share] for share in (8, 4, 2, 1)):
-        if any(example.entities for example in part):
-            scores = fit_head(run, TrainingData(part, dev))[0].card.scores
-            assert scores is not None  # there is a dev set
-            points.append((len(part), scores["strict"]["f1"] or 0))
+        if any(example.entities or example.categories for example in part):
+            model = fit_head(run, TrainingData(part, dev))[0]
+            with one_at_a_time:
+                found = zip(dev, model.predict(dev), strict=True)
+            tallies.append((len(part), [main_tally(scores_of([truth], [each])) for truth, each in found]))
+    points = [(documents, sum(own, Tally()).f1 or 0) for documents, own in tallies]
     beyond = submitted(learnable(project)).count() - len(examples)  # work that the curve had no room for
-    gains = [expected_gain(points, more) for more in (beyond, beyond + NEXT)]
+    too_small = sum(len(example.entities) + len(example.categories) for example in dev) < ENOUGH_MARKS
+    likely = None if too_small or not tallies else gain_range(tallies, beyond, NEXT)
     with run.finish() as result:
         result["points"] = [{"documents": documents, "f1": f1} for documents, f1 in points]
-        result |= {
-            "next": NEXT,
-            "dev": len(dev),
-            "gain": None if gains[1] is None else gains[1] - (gains[0] or 0),
-        }
+        result |= {"next": NEXT, "dev": len(dev), "gain": gain_between(points, beyond, NEXT)}
+        result |= {"range": likely and list(likely), "dev_too_small": too_small}
 
 
 def effort(project: Project) -> list[dict[str, Any]]:

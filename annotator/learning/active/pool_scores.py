@@ -21,7 +21,7 @@ from annotator.learning.selectors import submitted
 from annotator.learning.versions.evaluation import CHUNK_CHARACTERS
 from annotator.learning.versions.predictor import Predictor, Scorer, predictor_of
 from annotator.prelabels.models import Suggestion
-from annotator.projects.labels import label_set
+from annotator.projects.labels import Marks, label_set
 from annotator.projects.models import Project
 from annotator.workflow.batches.draw import Pick
 from extraction.chunks import chunks
@@ -32,6 +32,8 @@ from extraction.spans import Answer, Example
 SMALLEST_SHARD = 500  # fewer are not worth loading a model for
 RANKED = 20  # times the budget: the most doubtful, among which picks are spread
 COUNTED = 5000
+EVEN, FLOOR = 0.5, 0.05  # confidences
+OPENING = 20  # characters
 
 
 def band_of(project: Project) -> Band:
@@ -40,12 +42,24 @@ def band_of(project: Project) -> Band:
 
 
 def guesses_of(text: str, found: Prediction) -> list[Guess]:
-    """List a prediction's entities and relations, by wording and confidence."""
+    """List what a prediction half believes, by wording and confidence."""
     wordings = [text[span.start : span.end] for span in found.entities]
     links = [
         Guess(f"{wordings[r.head]}→{wordings[r.tail]}", r.label, r.confidence or 0) for r in found.relations
     ]
-    return [guess_of(text, span) for span in found.candidates] + links
+    # The likeliest of many choices can lie under the band, and is then as doubtful as anything in it.
+    values = [
+        Guess(f"{wording} {name}", span.label, max(confidence, EVEN))
+        for wording, span in zip(wordings, found.entities, strict=True)
+        for name, confidence in span.attribute_confidence.items()
+    ]
+    # A category's wording is its text's start, so that picks spread over kinds of text.
+    categories = [
+        Guess(text[:OPENING], each.label, max(each.confidence or 0, EVEN * (each in found.categories)))
+        for each in found.category_candidates
+    ]
+    likely = [guess for guess in categories if guess.confidence >= FLOOR]
+    return [guess_of(text, span) for span in found.candidates] + links + values + likely
 
 
 def _keep(rows: list[Scored]) -> None:
@@ -71,14 +85,12 @@ def score_documents(run: JobRun, predictor: Predictor, ids: Sequence[int]) -> No
         run.progress("scoring", done / len(ids))
         suggestions, scored = [], []
         for (pk, example), found in zip(chunk, predictor([example for _pk, example in chunk]), strict=True):
-            entities, relations = labels.pack(found.answer)
             suggestions.append(
                 Suggestion(
                     document_id=pk,
                     source=Suggestion.Source.MODEL,
                     version=0 if predictor.scorer.quick else predictor.scorer.id,
-                    entities=entities,
-                    relations=relations,
+                    **labels.pack(found.answer)._asdict(),
                 )
             )
             guesses = guesses_of(example.text, found)
@@ -95,7 +107,7 @@ def score_documents(run: JobRun, predictor: Predictor, ids: Sequence[int]) -> No
                 suggestions,
                 update_conflicts=True,
                 unique_fields=["document", "source"],
-                update_fields=["version", "entities", "relations"],
+                update_fields=["version", *Marks._fields],
             )
             _keep(scored)
         done += len(chunk)
@@ -159,13 +171,14 @@ def in_doubt(project: Project, scorer: Scorer) -> QuerySet[Scored]:
 
 
 def label_counts(project: Project) -> Counter[str]:
-    """Count entities of each label in the latest work."""
+    """Count the entities and categories of each label in the latest work."""
     labels = label_set(project)
-    counts = Counter(dict.fromkeys((label.name for label in labels.entities), 0))
-    for entities in (
-        submitted(learnable(project)).order_by("-final").values_list("final__entities", flat=True)[:COUNTED]
-    ):
-        counts.update(labels.names[row["label"]] for row in entities if row["label"] in labels.names)
+    counts = Counter(dict.fromkeys((label.name for label in labels.entities + labels.categories), 0))
+    latest = submitted(learnable(project)).order_by("-final")[:COUNTED]
+    for entities, categories in latest.values_list("final__entities", "final__categories"):
+        counts.update(
+            labels.names[row["label"]] for row in entities + categories if row["label"] in labels.names
+        )
     return counts
 
 

@@ -16,22 +16,23 @@ from annotator.corpus.splits.model_input import dev_examples, hand_to_models
 from annotator.corpus.splits.training_data import dev_set, learnable
 from annotator.jobs.runner import JobRun
 from annotator.learning.models import ModelVersion, QuickFit
-from annotator.learning.selectors import latest_fit, serving_model, submitted, up_to
+from annotator.learning.selectors import ids_of, latest_fit, serving_model, submitted, up_to
 from annotator.learning.training.span_answers import span_answers
-from annotator.learning.training.trainer_files import knowledge
+from annotator.learning.training.trainer_files import knowledge, schema
 from annotator.learning.versions.evaluation import predict_all
 from annotator.learning.versions.predictor import Predictor, Scorer, one_at_a_time, predictor_of
 from annotator.projects.labels import label_set
 from annotator.projects.models import Project
 from extraction.errors import Refused
-from extraction.models.inference.prediction import f1_of
+from extraction.models.inference.scoring import f1_of
 from extraction.models.presets import METHOD_RECIPES, RECIPES
 from extraction.models.training.data import TrainingData
 from extraction.models.training.events import TrainingEvent
+from extraction.quality.scores import main_tally
 from extraction.spans import Example
 
 if TYPE_CHECKING:
-    from extraction.models.tagger import Tagger
+    from extraction.models.decoding.extractor import Extractor
 
 FIRST_FIT = 20  # submitted documents
 REFIT = 5  # new annotations, or a twentieth of what it has read if that is more
@@ -63,14 +64,14 @@ def newest_work(
     )
 
 
-def fit_head(run: JobRun, data: TrainingData) -> tuple["Tagger", Refused | None]:
+def fit_head(run: JobRun, data: TrainingData) -> tuple["Extractor", Refused | None]:
     """Fit the quick learner. If the encoder cannot be had, a feature CRF stands in, and the reason comes with it."""
     from extraction.models.quick import fit_quickly, fit_without_encoder
 
     def report(event: TrainingEvent) -> None:
         run.progress(event["stage"], event["progress"])
 
-    last = latest_fit(run.project)
+    last, data = latest_fit(run.project), replace(data, **schema(run.project))
     # Asking a hub that cannot be reached is slow, so not for every fit.
     reason = (
         Refused.from_json(last.no_encoder)
@@ -85,6 +86,8 @@ def fit_head(run: JobRun, data: TrainingData) -> tuple["Tagger", Refused | None]
             if error.code not in ("encoder_unavailable", "bad_encoder"):
                 raise
             reason, _encoder["ask_again"] = error, time.monotonic() + AFTER_FAILURE.total_seconds()
+        if not data.labels():
+            raise reason  # the stand-in learns only entities
         rules = knowledge(run.project, METHOD_RECIPES["features"])["rules"]
         return fit_without_encoder(replace(data, rules=rules), report), reason
 
@@ -123,17 +126,16 @@ def _fit(run: JobRun, version: ModelVersion | None) -> QuickFit:
         fit.error = error.to_json()
     else:
         fit.no_encoder = reason and reason.to_json()
-        fit.f1, fit.calibrated = (
-            tagger.card.scores["strict"]["f1"] if tagger.card.scores else None,
-            tagger.card.calibrated,
-        )
+        fit.f1 = main_tally(tagger.card.scores).f1 if tagger.card.scores else None
+        fit.calibrated = tagger.card.calibrated
         if version and dev:
             fit.rival_f1 = f1_of(dev, predict_all(run, predictor_of(version, as_trained=True), dev))
     fit.save()
     project.quick_fits.exclude(pk=fit.pk).delete()
     if not fit.error:
-        label_ids = {label.name: label.pk for label in label_set(project).entities}
-        _fitted[fit.pk] = Predictor(project, Scorer(fit.pk, quick=True), lambda: tagger, label_ids)
+        labels = label_set(project)
+        ids = ids_of(labels.entities), ids_of(labels.relations), ids_of(labels.categories)
+        _fitted[fit.pk] = Predictor(project, Scorer(fit.pk, quick=True), lambda: tagger, *ids)
     return fit
 
 

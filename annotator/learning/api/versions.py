@@ -11,10 +11,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotator.accounts.authentication import caller
+from annotator.accounts.models import Token
 from annotator.jobs.outputs import JobJson
 from annotator.jobs.selectors import show_job
 from annotator.learning.inputs import (
     CompareInput,
+    DownloadInput,
     ErrorsInput,
     PredictInput,
     RecipeInput,
@@ -38,7 +40,8 @@ from annotator.learning.training.recipes import recipe_choices, save_recipe
 from annotator.learning.training.retrain import start_retrain
 from annotator.learning.versions import archives, promotion
 from annotator.learning.versions.archives import zip_response
-from annotator.learning.versions.evaluation import dev_errors
+from annotator.learning.versions.deletion import delete_version
+from annotator.learning.versions.dev_errors import dev_errors
 from annotator.projects.access import member_for, require
 from annotator.web.errors import error_body
 from annotator.web.rest import ListOf, Operation, listed, paged
@@ -53,8 +56,11 @@ def show_version(version: ModelVersion) -> dict[str, Any]:
         "serving": version.serving,
         "snapshot": version.snapshot_id,
         "created": version.created,
+        "recipe_name": version.recipe_name,
     }
-    return about | dict(version.card)
+    return about | {
+        name: value for name, value in version.card.items() if name in VersionJson.__annotations__
+    }
 
 
 def _check_borrowing(request: Request, data: dict[str, Any]) -> None:
@@ -125,9 +131,13 @@ def models(request: Request, project_id: int) -> Response:
 
 
 @Operation("GET", VersionInFull)
-@api_view(["GET"])
+@Operation("DELETE")
+@api_view(["GET", "DELETE"])
 def version(request: Request, project_id: int, number: int) -> Response:
-    """Gives a version with its report on dev."""
+    """Gives a version with its report on dev. A DELETE removes one that does not serve, for good."""
+    if request.method == "DELETE":
+        delete_version(version_for(caller(request), project_id, number, "admin")[1], caller(request))
+        return Response(status=204)
     found = version_for(caller(request), project_id, number, "lead")[1]
     return Response(show_version(found) | {"report": found.evaluation.report})
 
@@ -165,12 +175,12 @@ def roll_back(request: Request, project_id: int) -> Response:
     )
 
 
-@Operation("GET", bytes)
+@Operation("GET", bytes, takes=DownloadInput)
 @api_view(["GET"])
 def download(request: Request, project_id: int, number: int) -> HttpResponseBase:
     """Gives a version's folder as a ZIP."""
     member, found = version_for(caller(request), project_id, number, "admin")
-    return zip_response(found, member.user)
+    return zip_response(found, member.user, onnx=DownloadInput.read(request.query_params)["format"] == "onnx")
 
 
 def _example(item: Any) -> Example:
@@ -187,10 +197,19 @@ def predict(request: Request, project_id: int) -> Response:
     project = member_for(caller(request), project_id, "lead").project
     data = PredictInput.read(request.data)
     texts = [data["texts"]] if isinstance(data["texts"], str) else expect(data["texts"], list, "texts")
-    served = prediction.predict(project, list(map(_example, texts)), store=data["store"], use_llm=data["llm"])
+    only_reads = isinstance(request.auth, Token) and request.auth.read_only
+    if only_reads and (data["store"] or data["llm"]):
+        raise PermissionDenied(
+            _("This token may only read, so it can neither store texts nor ask the language model.")
+        )
+    store = not only_reads if data["store"] is None else data["store"]
+    served = prediction.predict(project, list(map(_example, texts)), store=store, use_llm=data["llm"])
     shown: dict[str, Any] = {
         "results": [dump_answer(answer) for answer in served.answers],
         "model": served.version and served.version.number,
     }
     shown["calibrated"] = bool(served.version and served.version.card["calibrated"])
     return Response(shown | ({"llm_error": error_body(served.llm_error)} if served.llm_error else {}))
+
+
+predict.cls.checks_read_only = True  # type: ignore[attr-defined]  # it is a POST only because texts are long

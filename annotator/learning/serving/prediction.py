@@ -15,6 +15,8 @@ from annotator.learning.models import LiveText, ModelVersion, TrafficCount
 from annotator.learning.selectors import serving_model
 from annotator.learning.versions.evaluation import traffic_of
 from annotator.learning.versions.predictor import predictor_of
+from annotator.prelabels.attributes import with_attributes
+from annotator.prelabels.codes import fill_codes
 from annotator.prelabels.matcher import matcher_for
 from annotator.projects.models import Project
 from extraction.errors import Refused
@@ -42,7 +44,7 @@ def run_model(version: ModelVersion, texts: Sequence[str | Example]) -> list[Pre
     with _cache_lock:
         found = {key: _cache[key][0] for key in keys if key in _cache}
     if new := {key: example for key, example in zip(keys, examples, strict=True) if key not in found}:
-        found.update(zip(new, predictor_of(version)(list(new.values())), strict=True))
+        found.update(zip(new, predictor_of(version, gpu=False)(list(new.values())), strict=True))
         with _cache_lock:
             _cache.update((key, (found[key], min(len(new[key].text) + 20, MAX_TEXT))) for key in new)
     return [found[key] for key in keys]
@@ -108,11 +110,15 @@ def predict(
         doubtful = [False] * len(texts)
     if store and project.options.live_feedback:
         _flow_back(project, texts, doubtful)
-    answers = [each.answer for each in found]
+    answers, llm_error = [each.answer for each in found], None
     if client:
         try:
             for index in [n for n, unsure in enumerate(doubtful) if unsure or not version][:LLM_TEXTS]:
                 answers[index] = _with_llm(client, texts[index], found[index])
         except Refused as error:
-            return Predictions(answers, version, error)
-    return Predictions(answers, version)
+            llm_error = error
+    answers = [
+        replace(answer, entities=with_attributes(project, text, answer.entities))
+        for text, answer in zip(texts, fill_codes(project, texts, answers), strict=True)
+    ]
+    return Predictions(answers, version, llm_error)

@@ -15,6 +15,7 @@ from annotator.jobs.models import Job
 from annotator.learning.models import SavedRecipe
 from annotator.learning.selectors import accepted
 from annotator.projects.models import Project
+from annotator.web.errors import Conflict
 from extraction.errors import Refused
 from extraction.models.presets import DEFAULT_RECIPE, RECIPES, parse_recipe
 from extraction.models.recipe import Recipe, known_options
@@ -25,12 +26,29 @@ _ = gettext_noop
 WORK_A_SECOND = 850  # on two CPU cores; a project's own last retrain replaces it
 START_SECONDS = 30
 TITLES = {
-    "auto": _("Suited to the data"),
-    "quick": _("Quick"),
-    "standard": _("Standard"),
-    "best": _("Best"),
+    "auto": _("Recommended"),
+    "quick": _("Fast"),
+    "best": _("Thorough"),
+    "standard": _("Plain BERT-CRF"),
     "small": _("Small and fast to serve"),
 }
+OFFERED = {  # on the Models page; the others are reached through a saved recipe or the API
+    "quick": _("a rough model, to try things out"),
+    "auto": _("suited to your data"),
+    "best": _("trains longer, and reads more unlabelled text"),
+}
+
+
+def name_of(project: Project, recipe: Any) -> str:
+    """Name what `options_of` takes. An object of options has no name."""
+    if recipe is None:
+        return project.recipes.filter(chosen=True).values_list("name", flat=True).first() or DEFAULT_RECIPE
+    return recipe if isinstance(recipe, str) else ""
+
+
+def title_of(name: str) -> str:
+    """Give a preset's title, or a saved recipe's own name."""
+    return gettext(TITLES[name]) if name in TITLES else name
 
 
 def options_of(project: Project, recipe: Any) -> Any:
@@ -54,12 +72,20 @@ def check_recipe(options: Any, author: User) -> Recipe:
 
 @transaction.atomic
 def save_recipe(
-    *, project: Project, author: User, name: str, options: Any, chosen: bool = False
+    *, project: Project, author: User, name: str, options: Any, chosen: bool = False, replace: bool = False
 ) -> SavedRecipe:
-    """Save a recipe under a name, perhaps as the project's default."""
+    """Save a recipe under a name, perhaps as the project's default. Only `replace` changes one that has the name."""
     if check_name(name, "name") in RECIPES:
         raise Refused("name_taken", _("That is the name of a preset.")).at(field="name")
     check_recipe(options, author)
+    project.lock()
+    if not replace and any(
+        known_options(old.options) != options for old in project.recipes.filter(name=name)
+    ):
+        message = _(
+            "There is already a recipe “%(name)s”, with other options. Choose another name, or replace that one."
+        )
+        raise Conflict("recipe_exists", message, name=name).at(field="name")
     if chosen:
         project.recipes.update(chosen=False)
     return project.recipes.update_or_create(name=name, defaults={"options": options, "chosen": chosen})[0]
@@ -105,7 +131,7 @@ def recipe_choices(project: Project) -> list[dict[str, Any]]:
         (each.name, each.name, known_options(each.options), each.chosen)
         for each in project.recipes.order_by("name")
     ]
-    presets = [(name, gettext(TITLES.get(name, name)), name, False) for name in RECIPES]
+    presets = [(name, title_of(name), name, False) for name in RECIPES]
     return [
         {"name": name, "title": title, "options": options, "chosen": chosen, "saved": name not in RECIPES}
         | {"minutes": max(round((START_SECONDS + size.work(parse_recipe(options)) / speed) / 60), 1)}

@@ -6,7 +6,7 @@ import time
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, TypedDict, cast
+from typing import Any, NotRequired, TypedDict, cast
 
 from django.conf import settings
 from django.utils.translation import gettext_noop as _
@@ -17,8 +17,8 @@ from annotator.corpus.splits.training_data import learnable
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
 from annotator.jobs.runner import JobRun
-from annotator.learning.selectors import accepted
-from annotator.learning.training.recipes import TrainingSize, check_recipe, options_of
+from annotator.learning.selectors import accepted, ids_of
+from annotator.learning.training.recipes import TrainingSize, check_recipe, name_of, options_of
 from annotator.learning.training.trainer import events_of
 from annotator.learning.training.trainer_files import write_training_files
 from annotator.learning.versions.promotion import add_version
@@ -60,6 +60,7 @@ def start_retrain(
     if not accepted(learnable(project)).exists():
         raise Conflict("nothing_accepted", _("There is no accepted work to learn from yet."))
     params: dict[str, Any] = {"recipe": asdict(chosen), "start_from": start_from, "joint": joint}
+    params["recipe_name"] = name_of(project, recipe)
     return jobs.start(project=project, kind="retrain", creator=creator, alone=True, **params)
 
 
@@ -74,6 +75,7 @@ class _Plan(TypedDict):
     snapshot: int
     arguments: list[str]
     relation_ids: dict[str, int]
+    category_ids: NotRequired[dict[str, int]]
     work: float
 
 
@@ -93,11 +95,12 @@ def _prepare(run: JobRun, room: Path) -> _Plan:
         arguments += write_training_files(
             room, project, recipe, start_from=run.params["start_from"], joint=run.params["joint"]
         )
-        relation_ids = {label.name: label.pk for label in label_set(project).relations}
+        labels = label_set(project)
         stored: _Plan = {
             "snapshot": snapshot.pk,
             "arguments": arguments,
-            "relation_ids": relation_ids,
+            "relation_ids": ids_of(labels.relations),
+            "category_ids": ids_of(labels.categories),
             "work": TrainingSize.of(project).work(recipe),
         }
         plan.with_suffix(".part").write_text(json.dumps(stored))
@@ -124,7 +127,9 @@ def retrain(run: JobRun) -> None:
     snapshot = run.project.snapshots.get(pk=plan["snapshot"])
     work = plan["work"] if run.job.attempt == 1 else 0  # the time of a resumed run says nothing about speed
     timing = {"seconds": round(time.monotonic() - started), "work": work}
-    add_version(run, out, snapshot, snapshot.label_ids, plan["relation_ids"], **timing)
+    add_version(
+        run, out, snapshot, snapshot.label_ids, plan["relation_ids"], plan.get("category_ids", {}), **timing
+    )
     shutil.rmtree(room, ignore_errors=True)
 
 

@@ -18,14 +18,16 @@ from annotator.corpus.splits.near_duplicates import may_be_gold, near_dev
 from annotator.corpus.splits.training_data import ACCEPTED, learnable
 from annotator.learning.selectors import serving_model
 from annotator.learning.training.span_answers import span_answers
-from annotator.prelabels.matcher import compiled
+from annotator.prelabels.matcher import compiled, finding_rules
 from annotator.projects.labels import allowed_pairs, label_set
 from annotator.projects.models import Project
 from annotator.web.files import local_path
 from extraction.chunks import chunks
 from extraction.errors import Refused
 from extraction.formats import jsonl
+from extraction.models.card import CategoryGroup
 from extraction.models.recipe import Recipe
+from extraction.models.training.schema import StatedAttributes
 from extraction.spans import Example
 
 Split = Document.Split
@@ -45,15 +47,49 @@ def _pool(project: Project, size: int) -> Iterable[Example]:
         yield from (example for _pk, example in hand_to_models(project, Q(pk__in=part)))
 
 
+def category_groups(project: Project) -> list[CategoryGroup]:
+    """List the project's groups of categories, as a model takes them."""
+    return [
+        {"names": group.names, "single": not group.multiple, "required": group.required}
+        for group in label_set(project).groups.values()
+    ]
+
+
+def choice_attributes(project: Project) -> StatedAttributes:
+    """List each label's attributes that a model can learn."""
+    return {
+        label.name: {
+            each["name"]: {
+                "choices": each["choices"],
+                "default": each["default"],
+                "required": each["required"],
+            }
+            for each in label.attributes
+            if each["kind"] == "choice"
+        }
+        for label in label_set(project).entities
+        if label.attributes
+    }
+
+
+def schema(project: Project) -> dict[str, Any]:
+    """Gather what `TrainingData` takes of a project's labels."""
+    return {
+        "allowed": allowed_pairs(project),
+        "categories": category_groups(project),
+        "attributes": choice_attributes(project),
+    }
+
+
 def knowledge(project: Project, recipe: Recipe) -> dict[str, Any]:
-    """Gather the rules, definitions and allowed relation ends that a recipe reads."""
+    """Gather the rules, definitions and schema that a recipe reads."""
     names, rules = label_set(project).names, []
     if recipe.reads_rules:
-        for rule in project.rules.filter(enabled=True).order_by("id"):
+        for rule in finding_rules(project):
             if rule.label_id is None or rule.label_id in names:
                 rules.append(asdict(compiled(rule, names.get(rule.label_id or 0, ""))))
     definitions = {label.name: label.description for label in label_set(project).entities}
-    return {"rules": rules, "definitions": definitions, "allowed": allowed_pairs(project)}
+    return {"rules": rules, "definitions": definitions} | schema(project)
 
 
 def _sealed_here(project: Project) -> Exists:

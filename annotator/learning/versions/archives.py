@@ -4,6 +4,7 @@ import json
 import shutil
 import tempfile
 import zipfile
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -19,7 +20,9 @@ from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
 from annotator.jobs.runner import JobRun
 from annotator.learning.models import ModelVersion
-from annotator.learning.versions.predictor import one_at_a_time
+from annotator.learning.selectors import ids_of
+from annotator.learning.versions.graphs import graph_folder
+from annotator.learning.versions.predictor import one_at_a_time, predictor_of
 from annotator.learning.versions.promotion import add_version
 from annotator.projects import audit
 from annotator.projects.labels import label_set
@@ -28,22 +31,37 @@ from annotator.web.files import local_path, store
 from extraction.errors import Refused
 from extraction.models import methods
 from extraction.models.card import ModelCard
+from extraction.models.serving import files
+from extraction.models.serving.export import exported_files
+from extraction.quality.scores import Scores
 from extraction.spans import Example
 
 MAX_UNPACKED = 4 * 2**30
 MAX_FILES = 50
-GRAPH = "graph.onnx"  # never taken in: it is made again from the weights
+GRAPHS = (files.ENCODER, files.HEADS, files.SETTINGS)  # never taken in: they are made again from the weights
 SAFE = (".json", ".safetensors")  # neither can hold code
 
 
-def zipped(version: ModelVersion, actor: User) -> IO[bytes]:
-    """Pack a version's folder as a ZIP."""
+def _portable(version: ModelVersion) -> dict[str, Path | bytes]:
+    """The folder that runs without Quandian, with the label names and thresholds that the server uses today."""
+    graphs, predictor = graph_folder(version.folder), predictor_of(version)
+    card = ModelCard.load(graphs)
+    card.decision = replace(card.decision, by_label=predictor.thresholds_by_name())
+    card.served_names, card.scores = predictor.names(), version.evaluation.report
+    card.scores = {name: part for name, part in card.scores.items() if name in Scores.__annotations__}
+    return exported_files(graphs, card)
+
+
+def zipped(version: ModelVersion, actor: User, *, onnx: bool = False) -> IO[bytes]:
+    """Pack a version as a ZIP: its weights, which can be uploaded again, or its exported folder."""
+    stored = sorted(local_path(version.folder).iterdir())
+    weights = {path.name: path for path in stored if path.name.endswith(SAFE) and path.name not in GRAPHS}
+    members = _portable(version) if onnx else weights
     audit.record(version.project, actor, "model.downloaded", number=version.number)
     file = tempfile.TemporaryFile(dir=settings.HOME)  # noqa: SIM115  # the response closes it
     with zipfile.ZipFile(file, "w") as archive:
-        for path in sorted(local_path(version.folder).iterdir()):
-            if path.name.endswith(SAFE):
-                archive.write(path, path.name)
+        for name, content in members.items():
+            archive.writestr(name, content) if isinstance(content, bytes) else archive.write(content, name)
     file.seek(0)
     return file
 
@@ -63,7 +81,9 @@ def _unpack(path: Path, out: Path) -> None:
                 if not member.is_dir()
             }
             members = {
-                name: member for name, member in named.items() if not name.startswith(".") and name != GRAPH
+                name: member
+                for name, member in named.items()
+                if not name.startswith(".") and name not in GRAPHS
             }
             if (
                 len(members) > MAX_FILES
@@ -86,7 +106,7 @@ def _unpack(path: Path, out: Path) -> None:
 
 
 def _check_loads(folder: Path, dev: list[Example]) -> None:
-    from extraction.models.inference.onnx_export import add_graph
+    from extraction.models.inference.onnx_export import add_graphs
 
     try:
         # Whatever in a configuration names code, or another file, is taken out.
@@ -103,7 +123,7 @@ def _check_loads(folder: Path, dev: list[Example]) -> None:
         with one_at_a_time:
             model = methods.load(folder)
             model.predict(["a 字"])
-            add_graph(folder, model, dev)
+            add_graphs(folder, model, dev)
     except Exception as error:  # damaged files fail in many ways, in several libraries
         raise Refused(
             "bad_model", _("The model cannot be loaded (%(cause)s)."), cause=type(error).__name__
@@ -116,23 +136,21 @@ def take_upload(run: JobRun) -> None:
         folder, labels = Path(scratch), label_set(run.project)
         _unpack(local_path(run.params["file"]), folder)
         card = ModelCard.load(folder)
-        label_ids = {label.name: label.pk for label in labels.entities if label.name in card.labels}
-        if not label_ids:
+        categories = [name for group in card.categories for name in group["names"]]
+        label_ids = ids_of(label for label in labels.entities if label.name in card.labels)
+        category_ids = ids_of(label for label in labels.categories if label.name in categories)
+        if not (label_ids or category_ids):
             message = _("The model knows none of this project's labels. Its own are: %(known)s.")
-            raise Refused("other_labels", message, known=", ".join(card.labels[:30]))
+            raise Refused("other_labels", message, known=", ".join([*card.labels, *categories][:30]))
         _check_loads(folder, list(dev_examples(run.project).values()))
-        relation_ids = {label.name: label.pk for label in labels.relations}
+        unknown = sorted((set(card.labels) - label_ids.keys()) | (set(categories) - category_ids.keys()))
         add_version(
-            run,
-            folder,
-            None,
-            label_ids,
-            relation_ids,
-            unknown_labels=sorted(set(card.labels) - label_ids.keys()),
+            run, folder, None, label_ids, ids_of(labels.relations), category_ids, unknown_labels=unknown
         )
     default_storage.delete(run.params["file"])
 
 
-def zip_response(version: ModelVersion, user: User) -> HttpResponseBase:
+def zip_response(version: ModelVersion, user: User, *, onnx: bool = False) -> HttpResponseBase:
     """Answer with a version's ZIP."""
-    return FileResponse(zipped(version, user), as_attachment=True, filename=f"model-{version.number}.zip")
+    name = f"model-{version.number}{'-onnx' * onnx}.zip"
+    return FileResponse(zipped(version, user, onnx=onnx), as_attachment=True, filename=name)

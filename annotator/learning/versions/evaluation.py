@@ -1,17 +1,17 @@
 """Scoring a version on today's dev set."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
-from django.utils.translation import gettext_lazy as _
-
-from annotator.corpus.splits.training_data import dev_set, learnable
+from annotator.corpus.splits.model_input import dev_examples
+from annotator.corpus.splits.training_data import learnable
 from annotator.jobs.runner import JobRun
 from annotator.learning.models import Evaluation, ModelVersion
 from annotator.learning.outputs import MetaScore
 from annotator.learning.selectors import accepted
+from annotator.learning.training.trainer_files import choice_attributes
+from annotator.learning.versions.dev_errors import errors_of
 from annotator.learning.versions.predictor import Predictor
 from annotator.prelabels.matcher import matcher_for
 from annotator.projects.labels import label_set
@@ -19,16 +19,22 @@ from annotator.projects.models import Project
 from extraction.chunks import chunks
 from extraction.drift import Traffic
 from extraction.models.inference.decision import Decision
-from extraction.models.inference.prediction import Prediction, scores_of
+from extraction.models.inference.prediction import Prediction
+from extraction.models.inference.scoring import scores_of
 from extraction.models.inference.thresholds import calibration_error, outcomes, reliability
-from extraction.quality.scores import pair_overlapping
-from extraction.spans import Example, Span
+from extraction.models.training.schema import StatedAttributes, with_choices
+from extraction.quality.scores import Scores
+from extraction.spans import Example
 
 MAX_VALUES = 20  # a metadata field with more is an id, not a group
-MAX_ERRORS = 2000
 PROFILE_DOCUMENTS = 5000
 CHUNK_CHARACTERS = 10_000  # a few seconds' work, between looks at the job row
-AROUND = 40
+
+
+def comparable_dev(project: Project) -> dict[int, Example]:
+    """Give dev documents by id, with only the attributes that a model learns, and those with their defaults."""
+    stated = choice_attributes(project)
+    return {pk: with_choices(example, stated) for pk, example in dev_examples(project).items()}
 
 
 def predict_all(
@@ -60,16 +66,14 @@ def _by_meta(dev: Sequence[Example], found: Sequence[Prediction]) -> list[MetaSc
     ]
 
 
-def _errors(example: Example, found: Prediction) -> Iterator[tuple[str, Span | None, Span | None]]:
-    """Each with its kind, the right span and the predicted one."""
-    predicted = example.knowable(found.entities)
-    missed, spurious = set(example.entities) - predicted, predicted - set(example.entities)
-    for right, wrong in pair_overlapping(missed, spurious):
-        missed.remove(right)
-        spurious.remove(wrong)
-        yield "label" if (right.start, right.end) == (wrong.start, wrong.end) else "boundary", right, wrong
-    yield from (("missed", span, None) for span in sorted(missed))
-    yield from (("spurious", None, span) for span in sorted(spurious))
+def _with_defaults(stated: StatedAttributes, found: Prediction) -> Prediction:
+    return replace(found, entities=list(with_choices(Example("", found.entities), stated).entities))
+
+
+def scores_today(project: Project, dev: Sequence[Example], found: Sequence[Prediction]) -> Scores:
+    """Score predictions on `comparable_dev`. An attribute that a model leaves unsaid counts as its default."""
+    stated = choice_attributes(project)
+    return scores_of(dev, [_with_defaults(stated, each) for each in found])
 
 
 def evaluate(
@@ -79,23 +83,22 @@ def evaluate(
     project, dev = version.project, list(dev_by_id.values())
     labels, matcher = label_set(project), matcher_for(project)
     candidates = [each.candidates for each in found]
-    every = outcomes(candidates, dev)
+    stated = choice_attributes(project)
+    every = outcomes(candidates, dev) + [
+        (category.confidence or 0, category in example.categories)
+        for example, each in zip(dev, found, strict=True)
+        for category in each.category_candidates
+        if category.label not in example.unknown_labels
+    ]
     by_rules = scores_of(dev, [Prediction(matcher.find(example.text), []) for example in dev])
-    report = scores_of(dev, found) | {
+    report = scores_today(project, dev, found) | {
         "rules": {"strict": by_rules["strict"], "labels": by_rules["labels"]},
         "meta": _by_meta(dev, found),
         "reliability": reliability(every),
         "calibration_error": calibration_error(every),
     }
 
-    def stored(span: Span | None) -> list[Any] | None:
-        return [span.start, span.end, labels.id_of(span.label)] if span else None
-
-    errors = [
-        {"document": pk, "kind": kind, "right": stored(right), "predicted": stored(wrong)}
-        for (pk, example), each in zip(dev_by_id.items(), found, strict=True)
-        for kind, right, wrong in _errors(example, each)
-    ]
+    errors = errors_of(labels, dev_by_id, [_with_defaults(stated, each) for each in found])
     by_label = {
         label.pk: {
             "found": outcomes(candidates, dev, label.name),
@@ -110,9 +113,7 @@ def evaluate(
         "training": Traffic.of(learned, []).to_json(),
         "dev": traffic_of(project, [example.text for example in dev], found).to_json(),
     }
-    return Evaluation(
-        version=version, report=report, errors=errors[:MAX_ERRORS], outcomes=by_label, profile=profile
-    )
+    return Evaluation(version=version, report=report, errors=errors, outcomes=by_label, profile=profile)
 
 
 def traffic_of(project: Project, texts: Sequence[str], found: Sequence[Prediction]) -> Traffic:
@@ -125,35 +126,3 @@ def traffic_of(project: Project, texts: Sequence[str], found: Sequence[Predictio
     return Traffic.of(
         texts, ([replace(s, label=str(labels.id_of(s.label))) for s in spans] for spans in likely)
     )
-
-
-def dev_errors(version: ModelVersion, kind: str = "", limit: int = 200) -> list[dict[str, Any]]:
-    """List a version's errors. With a little text around each, for the documents that are still in dev."""
-    project, names = version.project, label_set(version.project).names
-    errors = [error for error in version.evaluation.errors if kind in ("", error["kind"])][:limit]
-    texts = dict(
-        dev_set(project).filter(pk__in=[error["document"] for error in errors]).values_list("pk", "text")
-    )
-    shown = []
-    for error in (error for error in errors if error["document"] in texts):
-        spans = [span for span in (error["right"], error["predicted"]) if span]
-        start, end = max(min(span[0] for span in spans) - AROUND, 0), max(span[1] for span in spans) + AROUND
-        sides = {
-            side: Example(
-                texts[error["document"]][start:end],
-                [Span(span[0] - start, span[1] - start, names.get(span[2], "?"))]
-                if (span := error[side])
-                else [],
-            )
-            for side in ("right", "predicted")
-        }
-        shown.append({"kind": error["kind"], "document": error["document"]} | sides)
-    return shown
-
-
-ERROR_KINDS = {
-    "boundary": _("Wrong edge"),
-    "label": _("Wrong label"),
-    "missed": _("Missed"),
-    "spurious": _("Spurious"),
-}

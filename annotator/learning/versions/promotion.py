@@ -6,19 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Max
 from django.utils import timezone
 from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import User
 from annotator.corpus.models import Snapshot
-from annotator.corpus.splits.model_input import dev_examples
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
 from annotator.jobs.runner import JobRun
 from annotator.learning.models import ModelVersion
 from annotator.learning.selectors import serving_model
-from annotator.learning.versions.evaluation import evaluate, predict_all
+from annotator.learning.versions.deletion import next_number
+from annotator.learning.versions.evaluation import comparable_dev, evaluate, predict_all, scores_today
 from annotator.learning.versions.predictor import predictor_of
 from annotator.projects import audit
 from annotator.projects.models import Project
@@ -28,8 +27,7 @@ from annotator.workflow.batches import transitions
 from annotator.workflow.models import Batch
 from extraction.formats import jsonl
 from extraction.models.card import ModelCard
-from extraction.models.inference.prediction import scores_of
-from extraction.quality.scores import Scores, Tally
+from extraction.quality.scores import Scores, main_tally
 
 
 @transaction.atomic
@@ -82,7 +80,7 @@ def with_comparable_f1(project: Project) -> list[tuple[ModelVersion, float | Non
         return []
     newest, result = versions[0], (versions[0].job and versions[0].job.result) or {}
     scores = {result.get("rival"): result.get("rival_f1")} | {
-        each.number: each.card["scores"]["strict"]["f1"]
+        each.number: each.f1
         for each in versions
         if each == newest or (each.dev_digest and each.dev_digest == newest.dev_digest)
     }
@@ -90,12 +88,11 @@ def with_comparable_f1(project: Project) -> list[tuple[ModelVersion, float | Non
 
 
 def _overall(scores: Scores) -> float:
-    """F1 over entities and relations together."""
-    parts = (
-        Tally(part["matched"], part["found"], part["expected"])
-        for part in (scores["strict"], scores["relations"])
-    )
-    return sum(parts, Tally()).f1 or 0
+    """F1 over entities, relations and categories, less the entities' share that a wrong attribute spoils."""
+    tally = main_tally(scores, "relations")
+    attributes = scores.get("attributes", {}).values()
+    spoilt = sum(each["entities"] * (1 - each["accuracy"]) for each in attributes) / max(len(attributes), 1)
+    return 2 * (tally.matched - spoilt) / max(tally.found + tally.expected, 1)
 
 
 def add_version(
@@ -104,12 +101,13 @@ def add_version(
     snapshot: Snapshot | None,
     label_ids: dict[str, int],
     relation_ids: dict[str, int],
+    category_ids: dict[str, int],
     **details: Any,
 ) -> None:
-    """Score a model folder, add it as a version, and end the job. A retrained one serves if it is no worse than the
-    serving one on today's dev set. An uploaded one may have learned from dev, so an admin decides.
+    """Score a model folder, add it as a version, and end the job.
 
-    An uploaded one may have learned from dev, so an admin decides.
+    A retrained one serves if it is no worse than the serving one on today's dev set. An uploaded one may have
+    learned from dev, so an admin decides.
     """
     project, card = run.project, ModelCard.load(local)
     card.counts["near_dev"] = snapshot.counts.get("near_dev", 0) if snapshot else 0
@@ -122,25 +120,27 @@ def add_version(
         card=card.summary(),
         label_ids=label_ids,
         relation_ids=relation_ids,
+        category_ids=category_ids,
+        recipe_name=run.params.get("recipe_name", ""),
     )
     project.refresh_from_db()  # labels may have changed while it trained
-    dev_by_id = dev_examples(project)
+    dev_by_id = comparable_dev(project)
     dev = list(dev_by_id.values())
     version.dev_digest = hashlib.sha256(b"".join(jsonl.write(dev, Counter()))).hexdigest()
     evaluation = evaluate(version, dev_by_id, predict_all(run, predictor_of(version, as_trained=True), dev))
-    version.card["scores"] = {
-        name: evaluation.report[name]
-        for name in ("strict", "lenient", "token", "relations", "labels", "lengths")
-    }
+    kept = ("strict", "lenient", "token", "relations", "labels", "lengths", "categories", "category_labels")
+    version.card["scores"] = {name: evaluation.report[name] for name in kept if name in evaluation.report}
     if not any(example.entities for example in dev):  # any guess would score 0, which says nothing
         evaluation.report["strict"]["f1"] = None
     rival = serving_model(project)
     its_scores = (
-        scores_of(dev, predict_all(run, predictor_of(rival, as_trained=True), dev)) if rival else None
+        scores_today(project, dev, predict_all(run, predictor_of(rival, as_trained=True), dev))
+        if rival
+        else None
     )
     with run.finish() as result:
         project.lock()
-        version.number = (project.model_versions.aggregate(last=Max("number"))["last"] or 0) + 1
+        version.number = next_number(project)
         version.save()
         evaluation.version = version
         evaluation.save()
@@ -151,11 +151,11 @@ def add_version(
         result |= card.counts | details
         result |= {
             "model": version.number,
-            "f1": evaluation.report["strict"]["f1"],
+            "f1": version.f1,
             "calibrated": card.calibrated,
         }
         result |= {
             "promoted": promoted,
             "rival": rival and rival.number,
-            "rival_f1": its_scores and its_scores["strict"]["f1"],
+            "rival_f1": its_scores and main_tally(its_scores).f1,
         }

@@ -126,11 +126,12 @@ def serving_page(request: SignedIn, project_id: int) -> HttpResponse:
         answer = prediction.predict(project, [Example(text)], store=False, count=False).answers[0]
         wordings = [text[span.start : span.end] for span in answer.entities]
         tried = {
-            "example": Example(text, answer.entities),
+            "example": Example(text).with_answer(answer),
             "rows": [
                 (w, span.label, span.confidence) for w, span in zip(wordings, answer.entities, strict=True)
             ]
-            + [(f"{wordings[r.head]} → {wordings[r.tail]}", r.label, r.confidence) for r in answer.relations],
+            + [(f"{wordings[r.head]} → {wordings[r.tail]}", r.label, r.confidence) for r in answer.relations]
+            + [(_("The whole text"), each.label, each.confidence) for each in answer.categories],
         }
     version, aims = serving_model(project), LabelAim.objects.filter(label__project=project).in_bulk()
     thresholds = swept(version) if version else {}

@@ -12,13 +12,15 @@ from annotator.learning.forms import HEADS, CompareForm, RecipeForm, RetrainForm
 from annotator.learning.inputs import RollBackInput, UploadInput
 from annotator.learning.selectors import latest_fit, newly_accepted, version_for
 from annotator.learning.training import method_comparison
-from annotator.learning.training.recipes import options_of, recipe_choices, save_recipe
+from annotator.learning.training.recipes import options_of, recipe_choices, save_recipe, title_of
 from annotator.learning.training.retrain import start_retrain
 from annotator.learning.versions import archives, promotion
-from annotator.learning.versions.evaluation import ERROR_KINDS, dev_errors
+from annotator.learning.versions.deletion import delete_version
+from annotator.learning.versions.dev_errors import ERROR_KINDS, dev_errors
 from annotator.projects.access import member_for, require
 from annotator.web.errors import error_body
 from extraction.errors import Refused
+from extraction.models.presets import parse_recipe
 from extraction.models.training.auto_config import REASONS
 
 
@@ -33,13 +35,15 @@ def models(request: SignedIn, project_id: int) -> HttpResponse:
             start_retrain(project=project, creator=request.user, **form.cleaned_data)
             return redirect("models", project_id)
     latest, fit = recent_jobs(member).filter(kind__in=["retrain", "upload"]).first(), latest_fit(project)
+    versions = promotion.with_comparable_f1(project)
     problem, best = fit and (fit.error or fit.no_encoder), best_scorer(project)
     context = {
         "member": member,
         "form": form,
         "retrain": latest,
         "feedback": latest and recent_jobs(member).filter(kind="feedback", id__gt=latest.pk).first(),
-        "versions": promotion.with_comparable_f1(project),
+        "versions": [(each, f1, title_of(each.recipe_name)) for each, f1 in versions],
+        "serving": next((each for each, _f1 in versions if each.serving), None),
         "previous": promotion.previous_version(project),
         "new": newly_accepted(project),
         "quick": {
@@ -59,14 +63,13 @@ def recipes(request: SignedIn, project_id: int) -> HttpResponse:
     project, name = member.project, request.GET.get("name", "auto")
     saved = project.recipes.filter(name=name).first()
 
+    stored = options_of(project, name)
     initial = {"name": saved.name, "chosen": saved.chosen} if saved else {}
-    form = RecipeForm.of(
-        request, stored=options_of(project, name), site_admin=request.user.is_superuser, initial=initial
-    )
+    form = RecipeForm.of(request, initial=initial | {"options": stored if saved else {"base": stored}})
     if form.is_valid():
         with form.showing_refusals():
-            about = {field: form.cleaned_data[field] for field in ("name", "chosen")}
-            save_recipe(project=project, author=request.user, options=form.options(), **about)
+            edited = saved is not None and saved.name == form.cleaned_data["name"]
+            save_recipe(project=project, author=request.user, replace=edited, **form.cleaned_data)
             return redirect("models", project_id)
     context = {
         "member": member,
@@ -74,6 +77,7 @@ def recipes(request: SignedIn, project_id: int) -> HttpResponse:
         "offers": recipe_choices(project),
         "name": name,
         "saved": saved,
+        "values": vars(parse_recipe(stored)),
     }
     return render(request, "learning/recipes.html", context)
 
@@ -122,12 +126,21 @@ def version(request: SignedIn, project_id: int, number: int) -> HttpResponse:
         "member": member,
         "version": found,
         "report": report,
+        "recipe": title_of(found.recipe_name),
         "head": method_comparison.TITLES.get(recipe["method"]) or HEADS[recipe["head"] or "crf"],
         "reasons": [gettext(REASONS[reason]) for reason in found.card["reasons"] if reason in REASONS],
         "labels": [
             (name, tally, report["rules"]["labels"].get(name)) for name, tally in report["labels"].items()
         ],
-        "error_kinds": [(name, title, kinds.count(name)) for name, title in ERROR_KINDS.items()],
+        # As lists, since a template would take a label named "items" for the method.
+        "categories": list(report.get("category_labels", {}).items()),
+        "attributes": [
+            (name, about | {"tallies": list(about["values"].items())})
+            for name, about in report.get("attributes", {}).items()
+        ],
+        "error_kinds": [
+            (name, title, kinds.count(name)) for name, title in ERROR_KINDS.items() if name in kinds
+        ],
         "kind": kind,
         "errors": [error | {"title": ERROR_KINDS[error["kind"]]} for error in dev_errors(found, kind, 100)],
     }
@@ -138,6 +151,13 @@ def version(request: SignedIn, project_id: int, number: int) -> HttpResponse:
 def promote(request: SignedIn, project_id: int, number: int) -> HttpResponse:
     """Make a version serve."""
     promotion.promote(version_for(request.user, project_id, number, "admin")[1], request.user)
+    return redirect("models", project_id)
+
+
+@require_POST
+def delete(request: SignedIn, project_id: int, number: int) -> HttpResponse:
+    """Delete a version."""
+    delete_version(version_for(request.user, project_id, number, "admin")[1], request.user)
     return redirect("models", project_id)
 
 

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
@@ -37,6 +37,19 @@ class Tokens:
         return Span(self.starts[span.start], self.ends[span.end - 1], span.label, span.confidence)
 
 
+@dataclass(frozen=True)
+class InputWindow:
+    """What the model reads: one window."""
+
+    ids: list[int]
+    context: Sequence[int] = ()
+    features: Any = None  # an array of (tokens, dictionary features), if the recipe reads them
+
+    def framed(self, first: int, last: int) -> list[int]:
+        """Give the encoder's input: the context and then the text, among the special tokens."""
+        return [first, *([*self.context, last] if self.context else []), *self.ids, last]
+
+
 class Aligner:
     """Cuts the text itself and asks the tokenizer only about the pieces.
 
@@ -44,23 +57,27 @@ class Aligner:
     belongs to exactly one token, whichever tokenizer is used.
     """
 
-    def __init__(self, tokenizer: Any, *, by_character: bool) -> None:
-        self._tokenizer = tokenizer
+    def __init__(
+        self, tokenizer: Any, unknown: int = 0, *, by_character: bool, always_blank: bool = False
+    ) -> None:
+        """`tokenizer` is one of the tokenizers library, and `unknown` the id of its unknown token."""
+        self._tokenizer, self._unknown, self._always_blank = tokenizer, unknown, always_blank
         self._pieces = _CHARACTERS if by_character else _WORDS
         self._subwords = lru_cache(maxsize=100_000)(self._look_up)
 
-    def _look_up(self, piece: str) -> list[tuple[int, int, int]]:
+    def _look_up(self, piece: str, blank: str) -> list[tuple[int, int, int]]:
         if self._tokenizer is None:  # for methods with no vocabulary: a piece is a token
             return [(0, 0, len(piece))]
-        unknown = self._tokenizer.unk_token_id
+        unknown = self._unknown
         for spelling in (piece, fold(piece).translate(_PLAIN_MARKS)):
-            # The blank tells byte-level tokenizers that a word starts.
-            found = self._tokenizer.backend_tokenizer.encode(" " + spelling, add_special_tokens=False)
+            found = self._tokenizer.encode(blank + spelling, add_special_tokens=False)
             if unknown not in found.ids:
                 break
         # Of tokens that end at the same character (a lone ▁, the bytes of a rare one), keep the last.
         by_end = {
-            end - 1: token for token, (_start, end) in zip(found.ids, found.offsets, strict=True) if end > 1
+            end - len(blank): token
+            for token, (_start, end) in zip(found.ids, found.offsets, strict=True)
+            if end > len(blank)
         }
         by_end.setdefault(len(piece), unknown)
         return [(by_end[end], start, end) for start, end in pairwise([0, *by_end])]
@@ -72,7 +89,9 @@ class Aligner:
         for left, right in pairwise(cuts):
             for piece in self._pieces.finditer(text, left, right):
                 at = piece.start()
-                for token, start, end in self._subwords(piece[0]):
+                # A blank tells byte-level tokenizers that a word starts, which a comma after one does not.
+                opens = self._always_blank or not at or text[at - 1].isspace()
+                for token, start, end in self._subwords(piece[0], " " * opens):
                     tokens.ids.append(token)
                     tokens.starts.append(at + start)
                     tokens.ends.append(at + end)

@@ -46,7 +46,9 @@ def fetch(name: str, progress: Callable[[float], None] = lambda share: None) -> 
                 break
     except Exception as error:  # the hub's client raises its own, its HTTP library's and the system's
         message = _(
-            "The encoder %(name)s could not be fetched (%(cause)s). Check the name and the network, or name a folder."
+            "The encoder %(name)s could not be fetched (%(cause)s). Check the name and the network. "
+            "For a mirror of the hub, set HF_ENDPOINT and HF_HUB_DISABLE_XET=1. "
+            "Or download it elsewhere, from ModelScope for example, and name its folder."
         )
         raise Refused("encoder_unavailable", message, name=name, cause=type(error).__name__) from error
     return folder

@@ -1,20 +1,11 @@
 """Examples as heads learn from them: a window of tokens, with what is known about it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from torch import Tensor
 
+from extraction.models.encoding.alignment import InputWindow
 from extraction.spans import Example, Relation, Span
-
-
-@dataclass(frozen=True)
-class InputWindow:
-    """What the model reads: one window."""
-
-    ids: list[int]
-    context: Sequence[int] = ()
-    features: Tensor | None = None  # (tokens, dictionary features)
 
 
 @dataclass
@@ -24,6 +15,8 @@ class Target:
     unknown: Tensor  # (tokens,): where anything may be true
     unknown_labels: frozenset[str] = frozenset()
     relations: list[Relation] = field(default_factory=list)
+    categories: frozenset[str] = frozenset()  # of the whole document
+    whole: bool = True  # False for a one-span answer, which says nothing of attributes or categories
     pseudo: bool = False  # labelled by a model
     weight: float = 1.0
     prepared: Tensor | None = None  # the head's own form of it, made once

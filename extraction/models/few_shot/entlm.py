@@ -2,8 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import groupby
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -11,8 +9,9 @@ import transformers
 from torch import Tensor, nn
 
 from extraction.models.card import ModelCard
-from extraction.models.encoding.targets import InputWindow, Target
-from extraction.models.heads.base import Candidates, Head, real_tokens
+from extraction.models.encoding.pretrained import load_model
+from extraction.models.encoding.targets import Target
+from extraction.models.heads.base import Head, real_tokens
 from extraction.models.heads.task_heads import TaskHeads
 from extraction.models.recipe import Recipe
 from extraction.models.tagger import Tagger
@@ -20,7 +19,7 @@ from extraction.models.training.data import TrainingData
 from extraction.models.training.events import Report
 from extraction.models.training.pipeline import train
 from extraction.rules.matcher import Matcher, Rule
-from extraction.spans import Example, Span
+from extraction.spans import Example
 
 WORDS = 6  # averaged into each label's word
 TOP_PREDICTIONS = 10
@@ -49,33 +48,18 @@ class WordHead(Head):
         right = scores.log_softmax(-1).masked_fill(~allowed.to(scores.device), float("-inf")).logsumexp(-1)
         return -(right * real_tokens(lengths, scores.shape[1])).sum(1)
 
-    def find(self, scores: Tensor, lengths: Tensor, temperature: float) -> list[Candidates]:
-        """Decode runs of one label.
-
-        Neighbours with one label make one entity, so two of a kind that touch are not told apart.
-        """
-        probabilities, best = (scores[..., :-1] / temperature).softmax(-1).max(-1)
-        found: list[Candidates] = []
-        for row, tags, length in zip(probabilities.tolist(), best.tolist(), lengths.tolist(), strict=True):
-            runs = [(tag, list(run)) for tag, run in groupby(range(length), tags.__getitem__) if tag]
-            found.append(
-                (
-                    [
-                        Span(run[0], run[-1] + 1, self.labels[tag - 1], min(row[run[0] : run[-1] + 1]))
-                        for tag, run in runs
-                    ],
-                    set(),
-                )
-            )
-        return found
-
 
 def _split(masked_lm: Any) -> tuple[nn.Module, nn.Linear]:
     """The layers between the encoder and the vocabulary, and the projection onto the vocabulary."""
     vocabulary = masked_lm.get_output_embeddings()
-    (head,) = (part for part in masked_lm.children() if part is not masked_lm.base_model)
-    owner = next(module for module in head.modules() if vocabulary in module.children())
-    setattr(owner, next(name for name, child in owner.named_children() if child is vocabulary), nn.Identity())
+    parts = {name: part for name, part in masked_lm.named_children() if part is not masked_lm.base_model}
+    if "vocab_transform" in parts:  # DistilBERT lists its activation first
+        head = nn.Sequential(*(parts[name] for name in ("vocab_transform", "activation", "vocab_layer_norm")))
+    else:  # ELECTRA's projection stands beside the layers, and the others' inside them
+        (head,) = (part for part in parts.values() if part is not vocabulary)
+    for owner in list(head.modules()):
+        for name in [name for name, child in owner.named_children() if child is vocabulary]:
+            setattr(owner, name, nn.Identity())
     plain = nn.Linear(vocabulary.in_features, vocabulary.out_features)
     plain.load_state_dict(vocabulary.state_dict())  # a copy: the original is tied to the input's table
     return head.requires_grad_(False), plain.requires_grad_(False)
@@ -87,19 +71,19 @@ class EntLmTagger(Tagger):
         heads = TaskHeads(self.encoder.width, self.card, WordHead)
         # When loading, this finds no such weights in the folder, and the saved top then fills them in.
         heads.transform, heads.vocabulary = _split(
-            transformers.AutoModelForMaskedLM.from_pretrained(self.encoder.folder, attn_implementation="sdpa")
+            load_model(transformers.AutoModelForMaskedLM, self.encoder.folder)
         )
+        # Label words are rows of the projection, which ELECTRA and ALBERT make narrower than the encoder.
+        heads.entities = WordHead(heads.vocabulary.in_features, self.card)
         return heads
 
-    def _words(self, rows: Sequence[InputWindow]) -> tuple[Tensor, Tensor]:
-        hidden = self.heads.get_submodule("transform")(self.encoder(rows).float())
+    def _words(self, hidden: Tensor) -> tuple[Tensor, Tensor]:
+        hidden = self.heads.get_submodule("transform")(hidden.float())
         return hidden, self.heads.get_submodule("vocabulary")(hidden)  # (batch, tokens, width or vocabulary)
 
-    def forward(self, rows: Sequence[InputWindow]) -> Tensor:
-        hidden, words = self._words(rows)
-        own = nn.utils.rnn.pad_sequence([torch.tensor(row.ids) for row in rows], batch_first=True)[
-            ..., None
-        ].to(words.device)
+    def above(self, hidden: Tensor, ids: Tensor, features: Tensor | None, lengths: Tensor | None) -> Tensor:
+        """Score each token itself, each label's word, and all other words."""
+        (hidden, words), own = self._words(hidden), ids[..., None]
         others = words.scatter(-1, own, float("-inf")).logsumexp(-1, keepdim=True)
         return torch.cat([words.gather(-1, own), self.heads.entities(hidden), others], -1)
 
@@ -114,7 +98,7 @@ class EntLmTagger(Tagger):
         guessed: defaultdict[str, Counter[int]] = defaultdict(Counter)
         self.eval()
         for target in (t for e in [*data.examples, *pool][:POOL_TEXTS] for t in self.targets(e, Counter())):
-            likely = self._words([target.row])[1][0].topk(TOP_PREDICTIONS).indices
+            likely = self._words(self.encoder([target.row]))[1][0].topk(TOP_PREDICTIONS).indices
             for span in target.entities:
                 seen[span.label].update(target.row.ids[span.start : span.end])
                 guessed[span.label].update(likely[span.start : span.end].flatten().tolist())
@@ -136,8 +120,3 @@ class EntLmTagger(Tagger):
 def fit(data: TrainingData, recipe: Recipe, report: Report) -> Tagger:
     """Train an EntLM tagger."""
     return train(data, recipe, report, kind=EntLmTagger)
-
-
-def load(folder: Path) -> Tagger:
-    """Open its folder."""
-    return EntLmTagger.load(folder)

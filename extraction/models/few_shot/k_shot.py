@@ -12,7 +12,7 @@ from typing import Any
 
 from extraction.errors import Refused, gettext_noop
 from extraction.models import methods
-from extraction.models.inference.prediction import f1_of
+from extraction.models.inference.scoring import f1_of
 from extraction.models.presets import BORROWING, recipe_named
 from extraction.models.training.data import TrainingData
 from extraction.models.training.events import Report, TrainingEvent, ignore

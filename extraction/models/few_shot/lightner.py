@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 
 from extraction.models.card import ModelCard
-from extraction.models.encoding.encoder import device, half_precision
+from extraction.models.encoding.devices import device, half_precision
 from extraction.models.few_shot.seq2seq import IGNORED, Seq2Seq, Seq2SeqExample
 from extraction.spans import Example, Span, without_overlaps
 

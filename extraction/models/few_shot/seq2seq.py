@@ -13,8 +13,8 @@ from torch import Tensor, nn
 
 from extraction.chunks import chunks
 from extraction.models.card import ModelCard
+from extraction.models.encoding.devices import device, half_precision
 from extraction.models.encoding.dropout import use_cheap_dropout
-from extraction.models.encoding.encoder import device, half_precision
 from extraction.models.encoding.hub import fetch
 from extraction.models.inference.prediction import Prediction
 from extraction.models.recipe import Recipe
@@ -44,7 +44,7 @@ class Seq2Seq(nn.Module):
         self.card = card
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
         self.model = transformers.AutoModelForSeq2SeqLM.from_pretrained(
-            folder, trust_remote_code=False, dtype=torch.float32
+            folder, trust_remote_code=False, use_kernels=False, dtype=torch.float32
         )
         use_cheap_dropout(self.model)
         self.own = nn.ParameterDict()  # what a method adds to the pretrained model

@@ -5,20 +5,13 @@ from torch import Tensor, nn
 
 from extraction.models.card import ModelCard
 from extraction.models.encoding.targets import Target
-from extraction.spans import Span
-
-FLOOR = 0.05  # less likely spans are not reported
-
-Candidates = tuple[list[Span], set[Span]]  # candidates with their confidences, and those on the best path
 
 
 class Head(nn.Module):
-    """Turns each token's vector into `size` scores, and a text's scores into a loss or into spans.
+    """Turns each token's vector into `size` scores, and a text's scores into a loss. `decoding/entities.py` reads them.
 
     Scores are by token, so those of a long text's windows can be sewn together before decoding.
     """
-
-    nests = False
 
     def __init__(self, width: int, card: ModelCard, size: int) -> None:
         super().__init__()
@@ -34,10 +27,6 @@ class Head(nn.Module):
 
     def loss(self, scores: Tensor, lengths: Tensor, targets: Sequence[Target]) -> Tensor:
         """Compute each text's loss."""
-        raise NotImplementedError
-
-    def find(self, scores: Tensor, lengths: Tensor, temperature: float) -> list[Candidates]:
-        """Decode each text's likely spans, and those on its best path."""
         raise NotImplementedError
 
 

@@ -9,29 +9,24 @@ import torch
 from torch import Tensor, nn
 
 from extraction.models.card import ModelCard
+from extraction.models.decoding.entities import LONGEST_SPAN, rotation
+from extraction.models.decoding.entities import POINTER_DEPTH as DEPTH
 from extraction.models.encoding.targets import Target
-from extraction.models.heads.base import FLOOR, Candidates, Head
-from extraction.spans import Span
+from extraction.models.heads.base import Head
 
-DEPTH = 64
 OFF = -1e4
 
 
 def _rotated(vectors: Tensor) -> Tensor:
-    """Rotary positions: a product of two then depends on their distance."""
-    places = torch.arange(vectors.shape[1], device=vectors.device, dtype=torch.double)
-    angles = places[:, None] * 10_000 ** -torch.linspace(0, 1, DEPTH // 2, device=vectors.device)
-    cos, sin = angles.cos().float(), angles.sin().float()  # (tokens, depth / 2)
+    cos, sin = map(vectors.new_tensor, rotation(vectors.shape[1]))  # (tokens, depth / 2)
     left, right = vectors.chunk(2, -1)
     return torch.cat([left * cos - right * sin, left * sin + right * cos], -1)
 
 
 class PointerHead(Head):
-    nests = True
-
     def __init__(self, width: int, card: ModelCard) -> None:
         super().__init__(width, card, 2 * DEPTH + 2 * len(card.labels))
-        self.longest = card.recipe.longest_span or 30
+        self.longest = card.recipe.longest_span or LONGEST_SPAN
         nn.init.constant_(self.emit.bias[2 * DEPTH :], -3.0)  # nearly every span is none
 
     def _spans(self, scores: Tensor, lengths: Tensor) -> Tensor:
@@ -65,16 +60,3 @@ class PointerHead(Head):
         right, ignored = right.to(spans.device), ignored.to(spans.device)
         each = nn.functional.binary_cross_entropy_with_logits(spans, right.float(), reduction="none")
         return (each * torch.where(right, self.recipe.positive_weight, (~ignored).float())).sum((1, 2, 3))
-
-    def find(self, scores: Tensor, lengths: Tensor, temperature: float) -> list[Candidates]:
-        """Decode every span above the confidence floor."""
-        # Taking the positives' weight out again leaves the odds as they are in the data.
-        odds = self._spans(scores, lengths) - torch.tensor(self.recipe.positive_weight).log()
-        probabilities = (odds / temperature).sigmoid()
-        found: list[Candidates] = [([], set()) for _ in lengths]
-        likely = probabilities >= FLOOR
-        for (row, start, label, extra), probability in zip(
-            likely.nonzero().tolist(), probabilities[likely].tolist(), strict=True
-        ):
-            found[row][0].append(Span(start, start + extra + 1, self.labels[label], probability))
-        return found

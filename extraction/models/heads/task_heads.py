@@ -1,16 +1,18 @@
-"""Everything above the encoder: optional layers, the entity head and the relation head."""
+"""Everything above the encoder: optional layers, and the heads for entities, relations, attributes and categories."""
 
 from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from extraction.models.card import ModelCard
-from extraction.models.encoding.encoder import half_precision
+from extraction.models.encoding.devices import half_precision
 from extraction.models.encoding.lexicon import FEATURES
-from extraction.models.encoding.targets import InputWindow, Target
+from extraction.models.encoding.targets import Target
+from extraction.models.heads.attributes import AttributeHead
 from extraction.models.heads.base import Head
+from extraction.models.heads.categories import CategoryHead
 from extraction.models.heads.global_pointer import PointerHead
 from extraction.models.heads.relations import RelationHead
 from extraction.models.heads.token_tags import CrfHead, SoftmaxHead
@@ -38,35 +40,38 @@ class TaskHeads(nn.Module):
         self.relations = (
             RelationHead(width, card) if recipe.relations == "pointer" and card.relations else None
         )
-        self.size = self.entities.size + (self.relations.size if self.relations else 0)
+        self.attributes = AttributeHead(width, card) if card.attributes else None
+        self.categories = CategoryHead(width, card) if card.categories else None
 
-    def forward(self, hidden: Tensor, rows: Sequence[InputWindow]) -> Tensor:
-        """Compute each token's logits. (batch, tokens, size): the entity head's scores, then the relation head's."""
+    def forward(self, hidden: Tensor, features: Tensor | None, lengths: Tensor | None) -> Tensor:
+        """Compute each token's logits, as (batch, tokens, each head's scores in turn)."""
         if self.hidden:
             # Whole features are dropped for a text, not each token's own: drawing that many costs more than the layer.
-            hidden = hidden * self.dropout(hidden.new_ones(len(hidden), 1, hidden.shape[-1]))
+            hidden = hidden * self.dropout(torch.ones_like(hidden[:, :1]))
             with half_precision():
                 hidden = nn.functional.gelu(self.hidden(hidden.to(self.hidden.weight.dtype)))
         hidden = self.dropout(hidden.float())
         if self.features:
-            marks = pad_sequence([row.features for row in rows if row.features is not None], batch_first=True)
-            hidden = torch.cat([hidden, self.features(marks.to(hidden.device))], -1)
-        if self.lstm:
-            lengths = torch.tensor([len(row.ids) for row in rows])
+            hidden = torch.cat([hidden, self.features(features)], -1)
+        if self.lstm and lengths is not None:
             packed = pack_padded_sequence(hidden, lengths, batch_first=True, enforce_sorted=False)
             hidden = self.dropout(pad_packed_sequence(self.lstm(packed)[0], batch_first=True)[0])
-        scores: Tensor = self.entities(hidden)
-        return torch.cat([scores, self.relations.emit(hidden)], -1) if self.relations else scores
+        elif self.lstm:
+            hidden = self.lstm(hidden)[0]
+        others = (self.relations, self.attributes, self.categories)
+        return torch.cat([self.entities(hidden), *(head.emit(hidden) for head in others if head)], -1)
 
     def loss(self, scores: Tensor, targets: Sequence[Target]) -> Tensor:
-        """Compute each text's loss, of entities and relations together."""
-        size = self.entities.size
+        """Compute each text's loss, of all heads together."""
+        sizes = [head.size if head else 0 for head in (self.relations, self.attributes, self.categories)]
+        entities, relations, attributes, categories = scores.split(
+            [scores.shape[-1] - sum(sizes), *sizes], -1
+        )
         lengths = torch.tensor([len(target) for target in targets], device=scores.device)
-        loss = self.entities.loss(scores[..., :size], lengths, targets)
-        if self.relations:
-            links = [
-                self.relations.loss(row[:, size:], target)
-                for row, target in zip(scores, targets, strict=True)
-            ]
-            loss = loss + torch.stack(links)
-        return loss
+        loss = (
+            self.entities.loss(entities, lengths, targets) if self.entities.labels else scores.new_zeros(())
+        )
+        for head, own in ((self.relations, relations), (self.attributes, attributes)):
+            if head:
+                loss = loss + torch.stack([head.loss(*pair) for pair in zip(own, targets, strict=True)])
+        return loss + self.categories.loss(categories, lengths, targets) if self.categories else loss

@@ -8,7 +8,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from extraction.models.card import ModelCard
 from extraction.models.encoding.targets import Target
-from extraction.models.heads.base import FLOOR, Candidates, Head, real_tokens
+from extraction.models.heads.base import Head, real_tokens
 from extraction.models.heads.crf import NEVER, Crf
 from extraction.tags import spans_to_tags, tag_names
 
@@ -20,12 +20,10 @@ class SoftmaxHead(Head):
     """Its cost in training grows with the number of tags, not with the square."""
 
     tag_weights: Tensor
-    learns_transitions = False
 
     def __init__(self, width: int, card: ModelCard) -> None:
         self.tags = tag_names(card.labels, card.recipe.scheme or "BIOES")
         super().__init__(width, card, len(self.tags))
-        self.crf = Crf(card.labels, card.recipe.scheme or "BIOES", learned=self.learns_transitions)
         self._numbers = {tag: number for number, tag in enumerate(self.tags)}
         self.register_buffer("tag_weights", torch.ones(self.size), persistent=False)
 
@@ -63,14 +61,11 @@ class SoftmaxHead(Head):
         """Compute each text's loss over single tokens."""
         return self._token_loss(scores, lengths, self._padded(targets))
 
-    def find(self, scores: Tensor, lengths: Tensor, temperature: float) -> list[Candidates]:
-        """Decode the likely spans. Illegal runs of tags are repaired by weighing only the legal ones."""
-        likely = self.crf.span_marginals(scores, lengths, floor=FLOOR, temperature=temperature)
-        return [(spans, set()) for spans in likely]
-
 
 class CrfHead(SoftmaxHead):
-    learns_transitions = True
+    def __init__(self, width: int, card: ModelCard) -> None:
+        super().__init__(width, card)
+        self.crf = Crf(card.labels, card.recipe.scheme or "BIOES")
 
     def loss(self, scores: Tensor, lengths: Tensor, targets: Sequence[Target]) -> Tensor:
         """Compute each text's negative log-likelihood."""
@@ -80,8 +75,3 @@ class CrfHead(SoftmaxHead):
         if weight := recipe.token_loss or (TOKEN_LOSS if needs_one else 0):
             loss = loss + weight * self._token_loss(scores, lengths, allowed)
         return loss
-
-    def find(self, scores: Tensor, lengths: Tensor, temperature: float) -> list[Candidates]:
-        """Decode the likely spans, and those on the best path."""
-        likely = self.crf.span_marginals(scores, lengths, floor=FLOOR, temperature=temperature)
-        return list(zip(likely, map(set, self.crf.best_spans(scores, lengths)), strict=True))

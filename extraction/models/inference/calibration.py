@@ -1,21 +1,28 @@
-"""What is fitted on dev after training: one temperature, and the post-processing that helps."""
+"""What is fitted on dev after training: a temperature for each head, and the post-processing that helps."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 
-from extraction.models.inference.decision import Decision
-from extraction.models.inference.prediction import f1_of, scores_of
-from extraction.models.inference.thresholds import STEPS, outcomes
-from extraction.models.tagger import Tagger, TokenLogits
+import numpy as np
+
+from extraction.models.decoding.extractor import Extractor, TokenLogits
+from extraction.models.decoding.relations import calibrated
+from extraction.models.inference.decision import Decision, confidence_of
+from extraction.models.inference.prediction import Prediction
+from extraction.models.inference.scoring import scores_of
+from extraction.models.inference.thresholds import STEPS, SpanOutcome, outcomes
 from extraction.quality.scores import Tally
 from extraction.spans import Example
 
 MIN_ENTITIES = 50  # with fewer in dev, a fit would be noise
+MIN_CHOICES = 30  # documents with categories, attribute values, or predicted relations
+TEMPERATURES = (1.0, 0.7, 1.3, 1.6, 2.0, 2.5, 3.2, 4.0, 5.0, 6.5)
 LOWEST_THRESHOLD = 0.25  # a weak model does best under the usual one: at half its F1
 MIN_GAIN = 0.005  # in dev F1; less is as likely luck
 
 
-def _temperature(tagger: Tagger, logits: Sequence[TokenLogits], dev: Sequence[Example]) -> float:
+def _temperature(tagger: Extractor, logits: Sequence[TokenLogits], dev: Sequence[Example]) -> float:
     entities = sum(len(example.entities) for example in dev)
 
     def brier(temperature: float) -> float:
@@ -26,7 +33,7 @@ def _temperature(tagger: Tagger, logits: Sequence[TokenLogits], dev: Sequence[Ex
     return min((round(coarse + step / 10, 1) for step in (-3, -2, -1, 0, 1, 2, 3)), key=brier)
 
 
-def _decision(tagger: Tagger, logits: Sequence[TokenLogits], dev: Sequence[Example]) -> Decision:
+def _decision(tagger: Extractor, logits: Sequence[TokenLogits], dev: Sequence[Example]) -> Decision:
     found = tagger.candidates(logits, tagger.card.temperature)
     hits = [tagger.lexicon.hits(example.text) for example in dev]
 
@@ -44,16 +51,80 @@ def _decision(tagger: Tagger, logits: Sequence[TokenLogits], dev: Sequence[Examp
     return kept
 
 
-def tune_on_dev(tagger: Tagger, dev: Sequence[Example]) -> None:
-    """Fit a tagger's temperature and thresholds, and put its scores on its card."""
+def _best_temperature(outcomes_at: Callable[[float], list[SpanOutcome]]) -> float:
+    """By the Brier score, with two more answers that were as likely wrong as right.
+
+    Without those, a dev set with no error would make every confidence 1.
+    """
+
+    def brier(temperature: float) -> float:
+        found = outcomes_at(temperature)
+        return sum((p - right) ** 2 for p, right in found) + 2 * max((p - 0.5) ** 2 for p, _right in found)
+
+    return min(TEMPERATURES, key=brier)
+
+
+def _tune_categories(tagger: Extractor, logits: Sequence[TokenLogits], dev: Sequence[Example]) -> bool:
+    def outcomes_at(temperature: float) -> list[SpanOutcome]:
+        return [
+            (category.confidence or 0, category in example.categories)
+            for each, example in zip(logits, dev, strict=True)
+            for category in tagger.category_candidates(each, temperature)
+            if category.label not in example.unknown_labels
+        ]
+
+    names = {name for group in tagger.card.categories for name in group["names"]}
+    if enough := sum(bool(names - example.unknown_labels) for example in dev) >= MIN_CHOICES:
+        tagger.card.category_temperature = _best_temperature(outcomes_at)
+    return enough
+
+
+def _tune_attributes(tagger: Extractor, logits: Sequence[TokenLogits], dev: Sequence[Example]) -> None:
+    def outcomes_at(temperature: float) -> Iterator[SpanOutcome]:
+        for each, example in zip(logits, dev, strict=True):
+            truth = {span: span.attributes for span in example.entities}
+            for span in tagger.with_attributes(each, example.entities, temperature):
+                for name, value in span.attributes.items():
+                    yield span.attribute_confidence[name], truth[span].get(name) == value
+
+    if tagger.card.attributes and len(list(outcomes_at(1))) >= MIN_CHOICES:
+        tagger.card.attribute_temperature = _best_temperature(lambda each: list(outcomes_at(each)))
+
+
+def _relation_calibration(found: Sequence[Prediction], dev: Sequence[Example]) -> list[float]:
+    """Platt scaling, of the relations that are shown. One is right only if both its entities are."""
+    rows = []
+    for each, example in zip(found, dev, strict=True):
+        right = example.answer.triples()
+        for link in each.relations:
+            head, tail = each.entities[link.head], each.entities[link.tail]
+            if example.unknown_labels.isdisjoint((link.label, head.label, tail.label)):
+                ends = confidence_of(head) * confidence_of(tail)
+                rows.append((link.confidence, ends, (head, link.label, tail) in right))
+    if len(rows) < MIN_CHOICES:
+        return []
+    probabilities, both_ends, were_right = np.array(rows, dtype=float).T
+    grid = product((1.0, 0.7, 0.5, 0.35, 0.2), np.arange(-3, 3.1, 0.25).tolist())
+    return list(
+        min(grid, key=lambda fit: ((calibrated(probabilities, both_ends, *fit) - were_right) ** 2).sum())
+    )
+
+
+def tune_on_dev(tagger: Extractor, dev: Sequence[Example]) -> None:
+    """Fit a model's temperatures and thresholds, and put its scores on its card."""
     card, logits = tagger.card, tagger.read(dev)
-    if sum(len(example.entities) for example in dev) >= MIN_ENTITIES:
+    _tune_attributes(tagger, logits, dev)
+    card.calibrated = _tune_categories(tagger, logits, dev) and not card.labels
+    if card.labels and sum(len(example.entities) for example in dev) >= MIN_ENTITIES:
         card.temperature, card.calibrated = _temperature(tagger, logits, dev), True
-        reached = f1_of(dev, tagger.decode(logits))
+        reached = scores_of(dev, tagger.decode(logits))["strict"]["f1"] or 0
         card.decision = replace(
             card.decision,
             threshold=round(min(max(reached / 2, LOWEST_THRESHOLD), card.decision.threshold), 2),
         )
         if card.recipe.post_process:
             card.decision = _decision(tagger, logits, dev)
-    card.scores = scores_of(dev, tagger.decode(logits)) if dev else None
+    card.relation_calibration = []
+    found = tagger.decode(logits)
+    card.relation_calibration = _relation_calibration(found, dev)
+    card.scores = scores_of(dev, found) if dev else None

@@ -1,42 +1,141 @@
-"""Giving a model folder its fast graph, but only if that says what the trained model says."""
+"""Giving a model the graphs that run it without torch, but only if they say what the trained model says."""
 
+import json
 import logging
-from collections.abc import Sequence
+import shutil
+import tempfile
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from extraction.models.encoding.encoder import Encoder
+import numpy as np
+import torch
+
+from extraction.errors import Refused, gettext_noop
+from extraction.models.card import ModelCard
+from extraction.models.decoding.extractor import Extractor
+from extraction.models.encoding.alignment import InputWindow
+from extraction.models.encoding.lexicon import FEATURES
 from extraction.models.inference import onnx_graph
-from extraction.models.inference.prediction import f1_of
-from extraction.models.methods import Model, load
+from extraction.models.inference.scoring import f1_of
+from extraction.models.inference.smooth_quant import smooth
+from extraction.models.methods import Model, tagger_class
+from extraction.models.serving import files
+from extraction.models.serving.graphs import GraphExtractor
+from extraction.models.tagger import Tagger
 from extraction.spans import Example
 
+_ = gettext_noop
 MIN_AGREEMENT = 0.93  # F1 against the trained model; spans at the threshold flip either way
 MAX_LOSS = 0.003  # of F1 on dev
 SMALLEST = 5 * 2**20  # bytes of an encoder; a smaller one is quick as it is
 CHECKED_CHARACTERS = 10_000
 SMOOTHED_ON = 24  # texts
+EXACT, ROUNDED = 0.03, 0.5  # how far a graph's scores may lie from the model's, as a share of their size
 
 log = logging.getLogger(__name__)
 
 
-def add_graph(folder: Path, trained: Model, examples: Sequence[Example]) -> bool:
-    """Add the graph to a model folder.
+def _write_all_but_encoder(tagger: Tagger, out: Path) -> None:
+    encoder, tokenizer = tagger.encoder, tagger.encoder.tokenizer
+    inputs = {
+        "hidden": torch.zeros(1, 8, encoder.width),
+        "ids": torch.full((1, 8), 5),
+        "features": torch.zeros(1, 8, FEATURES),
+    }
+    onnx_graph.trace(tagger, lambda *given: tagger.above(*given, None), inputs, out / files.HEADS)  # type: ignore[call-arg]
+    tokenizer.backend_tokenizer.save(str(out / files.TOKENIZER))
+    settings = {
+        "first": tokenizer.cls_token_id,
+        "last": tokenizer.sep_token_id,
+        "unknown": tokenizer.unk_token_id,
+        "window": encoder.window,
+        "weights": {name: weight.tolist() for name, weight in tagger.weights().items()},
+    }
+    (out / files.SETTINGS).write_text(json.dumps(settings))
 
-    `examples` are labelled ones, from dev if there is any. False if the folder goes without.
-    """
-    path, weights = folder / onnx_graph.FILE, folder / "model.safetensors"
-    if not trained.card.recipe.serves or not weights.exists() or weights.stat().st_size < SMALLEST:
-        return False
+
+def _scores_alike(tagger: Tagger, graphs: Extractor, tolerance: float) -> bool:
+    """On windows of other lengths than the traced one, since tracing can freeze a length without a word."""
+    rng, encoder = np.random.default_rng(0), tagger.encoder
+    words = sorted(set(range(encoder.tokenizer.vocab_size)) - set(encoder.tokenizer.all_special_ids))
+    rows = [
+        InputWindow(rng.choice(words, size).tolist(), features=np.zeros((size, FEATURES), np.float32))
+        for size in (3, min(encoder.window // 2, 150))
+    ]
+    expected, found = dict(tagger.score(rows)), dict(graphs.score(rows))
+    return all(
+        np.linalg.norm(scores - expected[n][: len(scores)]) <= tolerance * np.linalg.norm(scores)
+        for n, scores in found.items()
+    )
+
+
+def _answers_alike(trained: Model | Extractor, graphs: Extractor, sample: Sequence[Example]) -> bool:
+    expected, found = trained.predict(sample), graphs.predict(sample)
+    said = [
+        Example(example.text).with_answer(each.answer) for example, each in zip(sample, expected, strict=True)
+    ]
+    return f1_of(said, found) >= MIN_AGREEMENT and f1_of(sample, found) >= f1_of(sample, expected) - MAX_LOSS
+
+
+def _write(folder: Path, out: Path, examples: Sequence[Example], trained: Model | Extractor | None) -> bool:
+    """Try the encoder's graphs from the fastest on, and stop at the first that is faithful."""
+    tagger = tagger_class(ModelCard.load(folder).recipe).open(folder)
+    encoder, path, traced = tagger.encoder, out / files.ENCODER, out / "traced.onnx"
+    _write_all_but_encoder(tagger, out)
+
+    def passes(write: Callable[[], object], check: Callable[[Extractor], bool]) -> bool:
+        try:
+            write()
+            return check(GraphExtractor(out, tagger.card))  # always the file itself, on the CPU
+        except Exception as error:  # the converters and the runtime raise their own
+            log.warning("A graph of the encoder could not be used (%s)", type(error).__name__)
+            return False
+
+    stored = folder / files.ENCODER  # 0.1.0 wrote this one alone
+    if stored.exists() and passes(
+        lambda: shutil.copy(stored, path), lambda g: _scores_alike(tagger, g, ROUNDED)
+    ):
+        return True
     sample = examples[:: max(sum(len(example.text) for example in examples) // CHECKED_CHARACTERS, 1)]
-    try:
-        Encoder(folder, trained.card.recipe.layers).export(
-            path, [example.text for example in sample[:SMOOTHED_ON]]
-        )
-        expected, found = trained.predict(sample), load(folder).predict(sample)
-        said = [Example(example.text, each.entities) for example, each in zip(sample, expected, strict=True)]
-        if f1_of(said, found) >= MIN_AGREEMENT and f1_of(sample, found) >= f1_of(sample, expected) - MAX_LOSS:
-            return True
-    except Exception as error:  # an unusual encoder can fail to trace in many ways, and serves well without
-        log.warning("The encoder could not be exported (%s)", type(error).__name__)
-    path.unlink(missing_ok=True)
-    return False
+    rounds = bool(sample) and sum(weight.nbytes for weight in encoder.parameters()) >= SMALLEST
+    encoder.model.set_attn_implementation("eager")
+    if rounds:
+        smooth(encoder.model, lambda: tagger.read([Example(e.text[:500]) for e in sample[:SMOOTHED_ON]]))
+    inputs = {"ids": torch.full((2, 8), 5), "mask": torch.tensor([[1] * 8, [1] * 5 + [0] * 3])}
+    onnx_graph.trace(encoder, encoder.hidden, inputs, traced)
+    if rounds and passes(
+        lambda: onnx_graph.quantize(traced, path), lambda g: _answers_alike(trained or tagger, g, sample)
+    ):
+        return True
+    return passes(lambda: traced.replace(path), lambda graphs: _scores_alike(tagger, graphs, EXACT))
+
+
+def write_graphs(
+    folder: Path, out: Path, examples: Sequence[Example] = (), trained: Model | Extractor | None = None
+) -> None:
+    """Write the graphs of the model in `folder` to `out`, which may be the same, or refuse.
+
+    The encoder is rounded to int8 if it then does as well on `examples`: labelled ones, from dev if there is any.
+    `trained` is the same model, if it is at hand on a faster device.
+    """
+    message = _("This model's encoder cannot be exported to ONNX (%(cause)s). It runs only with torch.")
+    with tempfile.TemporaryDirectory(dir=out) as scratch:
+        try:
+            faithful = _write(folder, Path(scratch), examples, trained)
+        except (Refused, OSError):
+            raise
+        except Exception as error:  # an unusual encoder can fail to trace in many ways
+            raise Refused("not_exportable", message, cause=type(error).__name__) from error
+        if not faithful:
+            raise Refused("not_exportable", message, cause="mismatch")
+        for name in files.GRAPH_FILES:
+            Path(scratch, name).replace(out / name)
+
+
+def add_graphs(folder: Path, trained: Model | Extractor, examples: Sequence[Example]) -> None:
+    """Add its graphs to a model folder that needs them. One that cannot have them still serves, with torch."""
+    if trained.card.recipe.serves and not files.runs_without_torch(folder):
+        try:
+            write_graphs(folder, folder, examples, trained)
+        except Refused as error:
+            log.warning("%s", error)

@@ -79,7 +79,9 @@ def choose(recipe: Recipe, examples: Sequence[Example], pool: int) -> tuple[Reci
         "pseudo": ("student", "student") if _wants_student(recipe, len(examples), pool) else ("none", ""),
     }
     reasons: list[str] = []
-    plain = head[0] == "crf" and proposals["relations"][0] == "none"
+    if not spans:  # only categories, for which no student has been measured
+        proposals["head"], proposals["pseudo"] = ("crf", ""), ("none", "")
+    plain = spans and head[0] == "crf" and proposals["relations"][0] == "none"
     if plain and (few_shot := _as_few_shot(recipe, len(examples), pool)):
         recipe, reasons = few_shot, ["few_shot"]
     open_ = {name: proposal for name, proposal in proposals.items() if getattr(recipe, name) is None}

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from extraction.errors import Refused, gettext_noop
-from extraction.models.inference.prediction import f1_of
+from extraction.models.inference.scoring import f1_of
 from extraction.models.tagger import Tagger
 from extraction.models.training.events import CurvePoint
 from extraction.spans import Example, Span, flatten

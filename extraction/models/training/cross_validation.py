@@ -1,14 +1,16 @@
 """Out-of-fold predictions: each text as a model that never saw it would label it."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import torch
 
+from extraction.models.decoding.extractor import TokenLogits
 from extraction.models.heads.token_tags import CrfHead
 from extraction.models.presets import RECIPES
 from extraction.models.quick import fit_quickly
 from extraction.models.recipe import Recipe
-from extraction.models.tagger import Tagger, TokenLogits
+from extraction.models.tagger import Tagger
 from extraction.models.training.data import TrainingData
 from extraction.models.training.events import Report, TrainingEvent, ignore
 from extraction.spans import Example
@@ -33,7 +35,8 @@ def read_out_of_fold(
         def overall(event: TrainingEvent, fold: int = fold) -> None:
             report(event | {"progress": (fold + event["progress"]) / folds})
 
-        tagger = fit_quickly(TrainingData(rest, dev), recipe, overall)
+        entities_only = TrainingData(rest, dev, categories=(), attributes={})
+        tagger = fit_quickly(entities_only, replace(recipe, relations="none"), overall)
         yield tagger, held_out, tagger.read([examples[index] for index in held_out])
 
 
@@ -41,7 +44,9 @@ def token_probabilities(tagger: Tagger, text_logits: TokenLogits) -> tuple[list[
     """Give the tags, and (tokens, tags) marginals; `reading.tokens` has the offsets. For tools that score by token."""
     head = tagger.heads.entities
     assert isinstance(head, CrfHead)
-    scores = (text_logits.scores[None, :, : head.size] / tagger.card.temperature).requires_grad_()
+    scores = head.crf.transitions.new_tensor(
+        text_logits.entities[None] / tagger.card.temperature
+    ).requires_grad_()
     lengths = torch.tensor([len(text_logits.tokens)], device=scores.device)
     total = head.crf.log_partition(scores, lengths, tagger.card.temperature).sum()
     return head.tags, torch.autograd.grad(total, scores)[0][0]  # the gradient of log Z is the marginals

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from extraction.errors import Refused, gettext_noop
+from extraction.models.card import CategoryGroup
+from extraction.models.training.schema import StatedAttributes, with_choices
 from extraction.spans import Example
 from extraction.text import fingerprint
 
@@ -23,11 +25,14 @@ class TrainingData:
     rules: Sequence[dict[str, Any]] = ()
     allowed: dict[str, list[tuple[str, str]]] = field(default_factory=dict)  # labels that a relation may link
     definitions: dict[str, str] = field(default_factory=dict)  # of labels
+    # The project's groups of categories, and its choice attributes. None: as the examples suggest.
+    categories: Sequence[CategoryGroup] | None = None
+    attributes: StatedAttributes | None = None
     weights: dict[str, float] = field(default_factory=dict)  # of examples, by text; 1 by default
     start_from: Path | None = None  # a model folder
 
     def cleaned(self) -> "TrainingData":
-        """Drop unlabelled examples, and anything that dev also has."""
+        """Drop unlabelled examples, and anything that dev also has. Unsaid attributes get their defaults."""
         dev = [example for example in self.dev if example.labelled]
         held_out = {fingerprint(example.text) for example in dev}
 
@@ -35,11 +40,13 @@ class TrainingData:
             return [example for example in examples if fingerprint(example.text) not in held_out]
 
         examples = [example for example in free(self.examples) if example.labelled]
-        if not any(example.entities for example in examples):
+        if not any(example.entities or example.categories for example in examples):
             raise Refused(
                 "nothing_to_learn",
-                _("There is no entity to learn from outside the dev set. Label some first."),
+                _("There is no entity or category to learn from outside the dev set. Label some first."),
             )
+        if (stated := self.attributes) is not None:
+            examples, dev = ([with_choices(example, stated) for example in part] for part in (examples, dev))
         answers = [replace(answer, labelled=False) for answer in free(self.answers) if answer.settled]
         joint = [example for example in free(self.joint) if example.labelled]
         return replace(self, examples=examples, dev=dev, pool=free(self.pool), answers=answers, joint=joint)

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from extraction.models.inference.decision import Decision, confidence_of
-from extraction.models.inference.prediction import Prediction, f1_of
+from extraction.models.inference.prediction import Prediction
+from extraction.models.inference.scoring import f1_of
 from extraction.models.inference.thresholds import outcomes, sweep
 from extraction.models.recipe import Recipe
 from extraction.spans import Example, Span
@@ -26,14 +27,19 @@ class TeacherOutput:
 
 
 def averaged(predictions: Sequence[Prediction], *, nests: bool = False) -> Prediction:
-    """Average predictions by span probability; a span that a model does not list counts as 0 there."""
+    """Average predictions by span probability; a span that a model does not list counts as 0 there.
+
+    The categories are the first one's.
+    """
     if len(predictions) == 1:
         return predictions[0]
     total: Counter[Span] = Counter()
     for prediction in predictions:
         total.update({span: confidence_of(span) for span in prediction.candidates})
     candidates = sorted(replace(span, confidence=sum_ / len(predictions)) for span, sum_ in total.items())
-    return Prediction(Decision(nests=nests).entities(candidates), candidates)
+    return Prediction(
+        Decision(nests=nests).entities(candidates), candidates, categories=predictions[0].categories
+    )
 
 
 def ensemble(teacher_outputs: Sequence[TeacherOutput], dev: Sequence[Example]) -> TeacherOutput:
@@ -57,7 +63,8 @@ def pseudo_labelled(
 ) -> list[Example]:
     """Label the pool as the teachers did, keeping only confident texts if the recipe filters."""
     labelled = [
-        Example(e.text, found.entities, meta=e.meta) for e, found in zip(pool, output.pool, strict=True)
+        Example(e.text, found.entities, meta=e.meta, categories=found.categories)
+        for e, found in zip(pool, output.pool, strict=True)
     ]
     if recipe.pseudo != "filtered":
         return labelled

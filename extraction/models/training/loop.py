@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,8 @@ import torch
 from torch import nn
 from transformers import get_linear_schedule_with_warmup
 
-from extraction.models.encoding.length_buckets import BATCH_TOKENS, by_budget
+from extraction.models.encoding.devices import TokenBudget
+from extraction.models.encoding.length_buckets import by_budget
 from extraction.models.recipe import Recipe
 from extraction.models.training.events import CurvePoint, Report
 
@@ -47,10 +49,10 @@ def _optimizer(phase: TrainingPhase, recipe: Recipe) -> torch.optim.Optimizer:
     return torch.optim.AdamW(groups, fused=True)
 
 
-def _backward(loss_of: Loss, batch: Sequence[Any], progress: float) -> float:
+def _backward(loss_of: Loss, batch: Sequence[Any], progress: float, tokens: int) -> float:
     """Add up one batch's gradients, in parts where its rows are long, so that memory stays bounded."""
     total = 0.0
-    for group in by_budget([len(row) for row in batch], BATCH_TOKENS):
+    for group in by_budget([len(row) for row in batch], tokens):
         loss = loss_of([batch[index] for index in group], progress).sum() / len(batch)
         loss.backward()
         total += loss.item()
@@ -63,8 +65,10 @@ def fgm_perturbation(table: torch.Tensor, epsilon: float) -> Iterator[None]:
     assert table.grad is not None
     perturbation = table.grad * (epsilon / table.grad.norm().clamp(min=1e-12))
     table.data += perturbation
-    yield
-    table.data -= perturbation
+    try:
+        yield
+    finally:
+        table.data -= perturbation
 
 
 class _Checkpoint:
@@ -76,7 +80,7 @@ class _Checkpoint:
     def restore(self) -> int:
         if not (self._path and self._path.exists()):
             return 0
-        stored = torch.load(self._path, weights_only=True)
+        stored = torch.load(self._path, map_location="cpu", weights_only=True)  # this attempt may have no GPU
         _copy(stored["weights"], self._weights)
         for name, state in stored["parts"].items():
             self._parts[name].load_state_dict(state)
@@ -111,13 +115,20 @@ def fit(phase: TrainingPhase, recipe: Recipe, report: Report) -> None:
     table = next((m.weight for m in phase.encoder.modules() if isinstance(m, nn.Embedding)), None)
     between_points, losses = math.ceil(steps / phase.points), []
     best_f1, best_weights, waited = -1.0, None, 0
-    for step in range(checkpoint.restore() + 1, steps + 1):
-        (loss_of, batch), progress = phase.batches[step - 1], step / steps
-        phase.encoder.train(), phase.heads.train()
-        losses.append(_backward(loss_of, batch, progress))
+    budget = TokenBudget()
+
+    def gradients(loss_of: Loss, batch: Sequence[Any], progress: float, tokens: int) -> float:
+        optimizer.zero_grad()  # of an attempt that ran out of memory
+        loss = _backward(loss_of, batch, progress, tokens)
         if recipe.fgm and progress > recipe.fgm_from and table is not None and table.grad is not None:
             with fgm_perturbation(table, recipe.fgm):
-                _backward(loss_of, batch, progress)
+                _backward(loss_of, batch, progress, tokens)
+        return loss
+
+    for step in range(checkpoint.restore() + 1, steps + 1):
+        progress = step / steps
+        phase.encoder.train(), phase.heads.train()
+        losses.append(budget.run(partial(gradients, *phase.batches[step - 1], progress)))
         nn.utils.clip_grad_norm_(weights, 1.0, foreach=True)
         optimizer.step()
         schedule.step()

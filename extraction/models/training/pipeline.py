@@ -13,10 +13,12 @@ from safetensors.torch import load_file
 from extraction.chunks import chunks
 from extraction.errors import Refused, gettext_noop
 from extraction.models.card import ModelCard
+from extraction.models.decoding.relation_rules import learn_pairing
+from extraction.models.encoding.devices import device, device_name
 from extraction.models.encoding.encoder import Encoder
 from extraction.models.encoding.hub import fetch
+from extraction.models.encoding.pretrained import load_tokenizer
 from extraction.models.encoding.targets import Target
-from extraction.models.heads.relation_rules import learn_pairing
 from extraction.models.inference.calibration import tune_on_dev
 from extraction.models.inference.prediction import Prediction
 from extraction.models.recipe import Recipe
@@ -31,6 +33,7 @@ from extraction.models.training.distillation import TeacherOutput, ensemble, pse
 from extraction.models.training.events import Report, ignore
 from extraction.models.training.loop import CURVE_POINTS, Loss, TrainingPhase, fit, seeded
 from extraction.models.training.pretraining import pretrain
+from extraction.models.training.schema import attribute_choices, category_groups
 from extraction.spans import Example
 
 _ = gettext_noop
@@ -78,6 +81,10 @@ class _Trainer:
         card = ModelCard(
             data.labels(), recipe, relations=data.relations() if recipe.relations != "none" else {}
         )
+        card.device = device_name()
+        if METHODS[recipe.method].learns_choices:
+            card.categories = category_groups(data.examples, data.categories)
+            card.attributes = attribute_choices(data.examples, data.attributes)
         card.rules = list(data.rules) if recipe.dictionary or recipe.post_process else []
         if recipe.relations == "rules":
             cues = {rule["label"]: list(rule.get("terms", ())) for rule in data.rules}
@@ -87,7 +94,7 @@ class _Trainer:
         )
         encoder.freeze(recipe.frozen_layers or 0)
         card.definitions = dict(data.definitions) if METHODS[recipe.method].reads_definitions else {}
-        tagger = self.kind(encoder, card)
+        tagger = self.kind(encoder, card).to(device())
         tagger.prepare(data)
         if recipe.keep_head and data.start_from:
             stored = load_file(data.start_from / HEAD_FILE)
@@ -95,7 +102,8 @@ class _Trainer:
                 {name: value.shape for name, value in state.items()}
                 for state in (stored, tagger.heads.state_dict())
             ]
-            if ModelCard.load(data.start_from).labels != card.labels or shapes[0] != shapes[1]:
+            known = [(c.labels, c.attributes, c.categories) for c in (ModelCard.load(data.start_from), card)]
+            if known[0] != known[1] or shapes[0] != shapes[1]:
                 raise Refused(
                     "other_head",
                     _("The head can be kept only if the labels and the kind of head are the same."),
@@ -140,7 +148,7 @@ class _Trainer:
             side = Tagger(
                 tagger.encoder,
                 ModelCard(TrainingData(data.joint).labels(), replace(recipe, dictionary=False)),
-            )
+            ).to(device())
             heads.append(side.heads)
             others = [
                 (partial(_loss, side), b) for b in epoch(_targets(side, data.joint, Counter()), recipe, rng)
@@ -201,6 +209,9 @@ def train(
     rng = seeded(recipe.seed)
     pool = rng.sample(data.pool, min(len(data.pool), recipe.pool_size)) if recipe.reads_pool else []
     trainer = _Trainer(data, report, checkpoints, encoder, kind, data.start_from)
+    if not encoder:  # a bad one is refused now, not after the teachers have been trained
+        for its_recipe in (recipe, *map(recipe.changed, recipe.members)):
+            load_tokenizer(trainer.encoder_folder(its_recipe))
     with tempfile.TemporaryDirectory() as scratch:
         if recipe.pretrain_epochs:
             pretrain(trainer.encoder_folder(recipe), Path(scratch), [*pool, *data.examples], recipe, report)

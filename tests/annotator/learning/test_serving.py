@@ -1,12 +1,13 @@
 import pytest
 
+from annotator.accounts.services import new_token
 from annotator.corpus.models import Document
 from annotator.learning.models import LiveText
 from annotator.learning.serving.monitors import read_monitors
 from annotator.projects.models import AuditEntry
 from annotator.site.handlers import import_live_texts
 from extraction.demo import demo_examples
-from extraction.models.tagger import Tagger
+from extraction.models.decoding.extractor import Extractor
 from tests.cast import run_queued_jobs
 
 LIVE = [example.text for example in demo_examples()[100:300]]
@@ -33,9 +34,9 @@ def test_bad_texts_are_refused(solo, texts):
 
 
 def test_results_are_cached_and_follow_a_rename(lab, person, monkeypatch):
-    read, predict = [], Tagger.predict
+    read, predict = [], Extractor.predict
     monkeypatch.setattr(
-        Tagger, "predict", lambda self, texts: read.append(len(texts)) or predict(self, texts)
+        Extractor, "predict", lambda self, texts: read.append(len(texts)) or predict(self, texts)
     )
     (first,) = entities(person, lab.TEXT)
     assert (entities(person, [lab.TEXT, "好", "好"])[0], read) == (first, [1, 1])
@@ -71,6 +72,15 @@ def test_doubtful_texts_flow_back_up_to_the_cap_unless_told_not_to(lab, person):
     arrived = Document.objects.filter(status="unlabelled").values_list("origin__name", "model_use")
     assert list(arrived) == [("predict-doubtful.jsonl", "read")] * 5
     assert set(LiveText.objects.values_list("text", flat=True)) == {""}
+
+
+def test_a_read_only_token_predicts_and_stores_nothing(lab, person):
+    lab.set(live_random_share=1, live_feedback=True)
+    person.api.credentials(HTTP_AUTHORIZATION=f"Bearer {new_token(user=person.user, read_only=True)}")
+    assert entities(person, lab.TEXT) == entities(person, lab.TEXT, store=False) != [[]]
+    for option in ("store", "llm"):
+        person.post("predict/", {"texts": lab.TEXT, option: True}, status=403)
+    assert not LiveText.objects.exists()
 
 
 def test_the_monitors_stay_quiet_and_then_raise_one_alert(lab, person):

@@ -2,6 +2,7 @@ from annotator.corpus.models import Document
 from annotator.learning.active.suggestions import order_solo_queue
 from annotator.learning.models import QuickFit, Scored
 from annotator.learning.versions.predictor import Scorer
+from tests.annotator.helpers import page
 from tests.cast import records
 
 
@@ -92,6 +93,11 @@ def test_the_curve_and_the_effort(lab):
     assert lab.finish(lab.person.post("curve/"))["error"]["code"] == "too_little_work"
     result = lab.fill(200, 10).run("curve/")
     assert (len(result["points"]), result["gain"] >= 0) == (4, True)
+    assert (
+        (result["range"] is None)
+        == result["dev_too_small"]
+        == ("too small to say" in page(lab.person, "models/outlook/"))
+    )
     assert result["points"][-1]["f1"] > result["points"][0]["f1"]
     entities = [len(lab.truth(task)) for task in lab.person.work(lab.truth)]
     (point,) = status(lab)["effort"]

@@ -7,8 +7,9 @@ from annotator.corpus.splits.assign import keep_for_dev, mark_read
 from annotator.jobs.models import Job
 from annotator.learning.schedule import Schedule
 from annotator.learning.versions.promotion import with_comparable_f1
+from annotator.web.files import local_path
 from annotator.workflow.models import Batch
-from tests.annotator.helpers import page, remove
+from tests.annotator.helpers import page, press, remove
 from tests.cast import RIGHT, records
 
 
@@ -88,20 +89,30 @@ def test_reading_the_recipes_starts_no_search(solo):
     assert solo.project.imports.get().screened_for == ""
 
 
-@pytest.mark.parametrize(("stored", "kept"), [(1000, "all"), (30, 30)])
-def test_saving_a_recipes_page_unchanged_keeps_its_frozen_layers(solo, stored, kept):
-    solo.post("recipes/", {"name": "ours", "options": {}})
-    solo.project.recipes.update(options={"frozen_layers": stored})
+def test_a_recipe_is_replaced_only_by_editing_it_or_by_asking(solo):
+    mine = {"name": "ours", "options": {"epochs": 2}}
+    solo.post("recipes/", mine), solo.post("recipes/", mine)
+    assert solo.post("recipes/", mine | {"options": {}}, status=409)["code"] == "recipe_exists"
+    solo.post("recipes/", mine | {"options": {"frozen_layers": 3}, "replace": True})
+    assert "already a recipe" in press(solo, "models/recipes/", name="ours", options='"quick"')
+    assert "cannot be used" in press(solo, "models/recipes/", name="new", options='{"epochs": 0}')
+    assert solo.project.recipes.get().options == {"frozen_layers": 3}
+    solo.project.recipes.update(options={"frozen_layers": 1000})  # as 0.1.0 stored "all"
     url = f"/projects/{solo.project.pk}/models/recipes/?name=ours"
-    form = solo.client.get(url).context["form"]
-    sent = {
-        field.name: field.value()
-        for field in form
-        if field.value() not in (None, False) or field.value() == 0
-    }
-    assert f'<option value="{kept}" selected>' in str(form["frozen_layers"])
-    assert solo.client.post(url, sent).status_code == 302
-    assert solo.project.recipes.get().options["frozen_layers"] == kept
+    press(solo, url, name="ours", options=solo.client.get(url).context["form"]["options"].value())
+    assert solo.project.recipes.get().options == {"frozen_layers": "all"}
+
+
+def test_a_version_that_does_not_serve_is_deleted_with_its_files_and_its_number(
+    lab, django_capture_on_commit_callbacks
+):
+    lab.set(quick_learner=False, feedback_doubtful=0, feedback_random=0)
+    lab.fill(10, 0).serve().upload()
+    folder = local_path(lab.project.model_versions.get(number=2).folder)
+    assert lab.person.call("delete", "models/1/", status=409)["code"] == "model_serves"
+    with django_capture_on_commit_callbacks(execute=True):
+        press(lab.person, "models/2/delete/")
+    assert (folder.exists(), lab.upload()["result"]["model"]) == (False, 3)
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from itertools import pairwise, product
 import pytest
 import torch
 
+from extraction.models.decoding.lattice import lattice_of
 from extraction.models.heads.crf import Crf
 from extraction.spans import flatten
 from extraction.tags import spans_to_tags, tags_to_spans
@@ -33,9 +34,17 @@ def taggings(crf, scheme, emissions, length):
     return found
 
 
+def arrays(crf, emissions):
+    """What decoding takes."""
+    return [
+        row[:n].numpy() for row, n in zip(emissions, LENGTHS, strict=True)
+    ], crf.transitions.detach().numpy()
+
+
 def test_viterbi_picks_the_best_legal_tagging(case):
     crf, scheme, emissions = case
-    for row, length, path in zip(emissions, LENGTHS.tolist(), crf.viterbi(emissions, LENGTHS), strict=True):
+    paths = lattice_of(("A", "B"), scheme).viterbi(*arrays(crf, emissions))
+    for row, length, path in zip(emissions, LENGTHS.tolist(), paths, strict=True):
         scores = taggings(crf, scheme, row, length)
         assert tuple(path) == max(scores, key=scores.get)
 
@@ -58,7 +67,9 @@ def test_loss_is_the_mass_of_the_allowed_taggings(case):
 @pytest.mark.parametrize(("temperature", "floor"), [(1.0, 1e-9), (1.7, 0.05)])
 def test_span_marginals_are_exact(case, temperature, floor):
     crf, scheme, emissions = case
-    found = crf.span_marginals(emissions, LENGTHS, floor=floor, temperature=temperature)
+    found = lattice_of(("A", "B"), scheme).span_marginals(
+        *arrays(crf, emissions), floor=floor, temperature=temperature
+    )
     for row, length, spans in zip(emissions, LENGTHS.tolist(), found, strict=True):
         scores, expected = taggings(crf, scheme, row, length), Counter()
         chances = (torch.tensor(list(scores.values()), dtype=torch.double) / temperature).softmax(0)

@@ -1,20 +1,21 @@
-"""Each head learns a tiny set by heart, and says the same after it is saved and loaded."""
+"""Each head learns a tiny set by heart, and says the same after it is saved and loaded, with torch and without."""
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
-import torch
 
 from extraction.demo import demo_examples
 from extraction.models.card import ModelCard
-from extraction.models.heads.token_tags import SoftmaxHead
-from extraction.models.inference.prediction import scores_of
+from extraction.models.decoding.entities import TagDecoder
+from extraction.models.inference.scoring import scores_of
 from extraction.models.presets import RECIPES
 from extraction.models.recipe import Recipe
-from extraction.models.tagger import Tagger
 from extraction.models.training.data import TrainingData
 from extraction.models.training.pipeline import train
 from extraction.spans import Example, Relation, Span
+from extraction.tags import tag_names
+from tests.extraction.models.alike import assert_graphs_agree
 
 FLAT = demo_examples()[:12]
 NESTED = [
@@ -62,7 +63,7 @@ def recipe(tiny_encoder):
 )
 def test_it_overfits_and_survives_save_and_load(recipe, tmp_path, examples, changes):
     train(TrainingData(examples), recipe.changed(changes)).save(tmp_path)
-    found = Tagger.load(tmp_path).predict(examples)
+    found = assert_graphs_agree(tmp_path, examples)
     scores = scores_of(examples, found)
     assert scores["strict"]["f1"] == 1
     assert all(0 < span.confidence <= 1 for each in found for span in each.candidates)
@@ -86,9 +87,9 @@ def test_the_default_recipe_reads_the_data_and_says_why(recipe, examples, reason
 
 
 def test_softmax_reads_the_likeliest_legal_tags():
-    head = SoftmaxHead(1, ModelCard(["A", "B"], Recipe()))
-    scores = torch.zeros(1, 3, head.size)
+    tags = tag_names(["A", "B"], "BIOES")
+    scores = np.zeros((3, len(tags)))
     for at, tag, score in [(0, "B-A", 9), (1, "I-B", 6), (1, "I-A", 5), (2, "E-A", 9)]:
-        scores[0, at, head.tags.index(tag)] = score
-    ((likely, _best),) = head.find(scores, torch.tensor([3]), 1.0)
+        scores[at, tags.index(tag)] = score
+    ((likely, _best),) = TagDecoder(ModelCard(["A", "B"], Recipe())).find_all([scores], {}, 1.0)
     assert likely == [Span(0, 3, "A")]

@@ -15,12 +15,12 @@ from extraction.formats import jsonl
 from extraction.models import methods
 from extraction.models.few_shot.k_shot import k_shot
 from extraction.models.few_shot.tradaboost import reweighted
-from extraction.models.inference import onnx_export, onnx_graph
-from extraction.models.inference.prediction import f1_of
+from extraction.models.inference.scoring import f1_of
 from extraction.models.inference.smooth_quant import smooth
 from extraction.models.presets import METHOD_RECIPES
 from extraction.models.training.data import TrainingData
 from extraction.spans import Example, Span
+from tests.extraction.models.alike import assert_graphs_agree
 
 CHINESE = [
     Example(f"{who}在{where}。", [Span(0, 2, "人物"), Span(3, 5, "地点")])
@@ -62,7 +62,10 @@ def test_a_servable_method_learns_and_loads(tiny_encoder, tmp_path, name):
         | ({"min_steps": 400, "encoder_rate": 3e-3} if name == "prompt" else {})
     )
     methods.fit(material, METHOD_RECIPES[name].changed(changes)).save(tmp_path)
-    assert f1_of(CHINESE, methods.load(tmp_path).predict(CHINESE)) == 1
+    assert f1_of(CHINESE, assert_graphs_agree(tmp_path, CHINESE)) == 1
+    model = methods.load(tmp_path)
+    model.ask_about({"地点 ": ""})  # a label that was never trained, and reads like one that was
+    assert (Span(3, 5, "地点 ") in model.predict(CHINESE)[0].candidates) == (name == "prompt")
 
 
 @pytest.mark.parametrize("name", ["generate", "lightner", "template"])
@@ -73,13 +76,6 @@ def test_an_encoder_decoder_method_learns(tiny_t5, tmp_path, name):
     model.save(tmp_path)
     with pytest.raises(Exception, match="cannot serve"):
         methods.load(tmp_path)
-
-
-def test_prompts_can_ask_about_a_label_that_was_never_trained(tiny_encoder):
-    changes = TINY | {"encoder": str(tiny_encoder), "min_steps": 400, "encoder_rate": 3e-3}
-    model = methods.fit(TrainingData(CHINESE), METHOD_RECIPES["prompt"].changed(changes))
-    model.ask_about({"地点 ": ""})  # another name, which reads the same
-    assert Span(3, 5, "地点 ") in model.predict(CHINESE)[0].candidates
 
 
 def test_tradaboost_weighs_down_borrowed_sentences_that_contradict_ours(tiny_encoder):
@@ -110,22 +106,6 @@ def test_the_compare_command(tmp_path, capsys):
         "±",
         True,
     )
-
-
-@pytest.mark.parametrize("faithful", [True, False])
-def test_a_graph_serves_only_if_it_says_what_the_model_says(tiny_encoder, tmp_path, monkeypatch, faithful):
-    monkeypatch.setattr(onnx_export, "SMALLEST", 0)
-    if not faithful:
-        monkeypatch.setattr(onnx_graph, "load", lambda path: lambda ids, mask: torch.zeros(*ids.shape, 64))
-    model = methods.fit(
-        TrainingData(CHINESE), METHOD_RECIPES["standard"].changed(TINY | {"encoder": str(tiny_encoder)})
-    )
-    model.save(tmp_path)
-    assert (
-        onnx_export.add_graph(tmp_path, model, CHINESE) == (tmp_path / onnx_graph.FILE).exists() == faithful
-    )
-    texts = [*CHINESE, Example(CHINESE[0].text[:2], CHINESE[0].entities[:1])]  # two lengths, so padding
-    assert f1_of(texts, methods.load(tmp_path).predict(texts)) == 1
 
 
 def test_smoothing_shrinks_a_loud_feature_and_changes_no_output():

@@ -16,7 +16,8 @@ from extraction.models.encoding.encoder import Encoder
 from extraction.models.encoding.lexicon import Lexicon
 from extraction.models.inference import calibration
 from extraction.models.inference.decision import Decision
-from extraction.models.inference.prediction import Prediction, f1_of
+from extraction.models.inference.prediction import Prediction
+from extraction.models.inference.scoring import f1_of
 from extraction.models.presets import parse_recipe
 from extraction.models.recipe import Recipe
 from extraction.models.tagger import Tagger
@@ -205,7 +206,7 @@ def test_dictionary_features_mark_terms_and_rule_hits():
     features = Lexicon(
         [{"label": "A", "terms": ["合肥", "合肥市"]}, {"label": "B", "pattern": r"\d+"}]
     ).features("在合肥市7")
-    assert [row.nonzero().flatten().tolist() for row in features] == [
+    assert [row.nonzero()[0].tolist() for row in features] == [
         [],
         [0, 1, 8, 10],
         [4, 10],

@@ -1,0 +1,93 @@
+"""Relations from the pointer network's scores: given a subject, it points at the objects of each relation.
+
+Each pointer is a yes or no of its own, so two subjects can share an object, and one subject can have several.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from extraction.models.decoding.arrays import Floats, Ints, Weights, gelu, sigmoid
+from extraction.spans import Relation, Span
+
+if TYPE_CHECKING:
+    from extraction.models.card import ModelCard
+
+DEPTH = 192
+REACH = 250  # tokens between a subject and its objects
+THRESHOLD = 0.4
+DISTANCES = [-64, -32, -16, -8, -4, -2, 0, 2, 4, 8, 16, 32, 64]
+ROLES, POINT, POINT_BIAS = "relations.roles.weight", "relations.point.2.weight", "relations.point.2.bias"
+PAIRS_AT_ONCE = 20_000
+
+
+class RelationDecoder:
+    size = 5 * DEPTH  # a token as either edge of a subject or of an object, and as lying between the two
+
+    def __init__(self, card: "ModelCard") -> None:
+        self.names = list(card.relations)
+        self._labels = {label: number for number, label in enumerate(card.labels)}
+        self._allowed = np.zeros((len(card.labels), len(card.labels), len(self.names)), dtype=bool)
+        for number, pairs in enumerate(card.relations.values()):
+            for head, tail in pairs:
+                self._allowed[self._labels[head], self._labels[tail], number] = True
+
+    def pairs(self, entities: Sequence[Span]) -> tuple[Ints, Ints, Any]:
+        """List the pairs within reach that some relation may link.
+
+        As their positions (pairs, 2); each end's first token, last token and label (pairs, 2, 3); and which
+        relations their labels allow (pairs, relations).
+        """
+        order = sorted(range(len(entities)), key=entities.__getitem__)
+        starts = [entities[index].start for index in order]
+        near = [
+            (head, tail)
+            for head, span in enumerate(entities)
+            for tail in order[
+                bisect_left(starts, span.start - REACH) : bisect_right(starts, span.start + REACH)
+            ]
+            if head != tail
+        ]
+        table = np.array([(s.start, s.end - 1, self._labels[s.label]) for s in entities], dtype=np.int64)
+        places = np.array(near, dtype=np.int64).reshape(-1, 2)
+        ends = table.reshape(-1, 3)[places]
+        allowed = self._allowed[ends[:, 0, 2], ends[:, 1, 2]]
+        kept = allowed.any(1)
+        return places[kept], ends[kept], allowed[kept]
+
+    def vectors(self, scores: Any, ends: Ints, roles: Any, floats: Callable[[Any], Any] = np.float32) -> Any:
+        """Compute each pair's vector. Training passes tensors, and `floats` to make one of an array."""
+        subject, target, count = ends[:, 0], ends[:, 1], len(self._labels)
+        edges = (subject[:, 0], subject[:, 1], target[:, 0], target[:, 1])
+        parts = scores.reshape(len(scores), 5, DEPTH)
+        vector = sum(parts[at, part] for part, at in enumerate(edges))
+        left, right = np.minimum(subject[:, 1], target[:, 1]), np.maximum(subject[:, 0], target[:, 0])
+        sums = parts[:, 4].cumsum(0)
+        between = (sums[right] - sums[left]) / floats(np.abs(right - left).clip(min=1)[:, None])
+        distance = np.searchsorted(DISTANCES, target[:, 0] - subject[:, 0])
+        return (
+            vector
+            + between
+            + roles[np.stack([subject[:, 2], target[:, 2] + count, distance + 2 * count])].sum(0)
+        )
+
+    def find(self, scores: Floats, entities: Sequence[Span], weights: Weights) -> list[Relation]:
+        """Find the relations between these entities, each with the pointer's own probability."""
+        (places, ends, allowed), found = self.pairs(entities), []
+        for first in range(0, len(places), PAIRS_AT_ONCE):
+            part = slice(first, first + PAIRS_AT_ONCE)
+            logits = gelu(self.vectors(scores, ends[part], weights[ROLES])) @ weights[POINT].T
+            probabilities = sigmoid(logits + weights[POINT_BIAS]) * allowed[part]
+            for pair, name in np.argwhere(probabilities >= THRESHOLD).tolist():
+                head, tail = places[first + pair].tolist()
+                found.append(Relation(head, tail, self.names[name], float(probabilities[pair, name])))
+        return found
+
+
+def calibrated(probability: Any, ends: Any, scale: float, shift: float) -> Floats:
+    """Give the chance that a relation is right as a whole. `ends` is the chance that both its entities are."""
+    clipped = np.clip(probability, 1e-6, 1 - 1e-6)
+    confidence: Floats = sigmoid(scale * np.log(clipped / (1 - clipped)) + shift) * ends
+    return confidence
