@@ -18,7 +18,7 @@ def _work(member: Any, purpose: str, answer: Callable[[], Entities]) -> None:
     from annotator.workflow.tasks.submission import submit
 
     while (handed := next_task(member)) and handed[0].task.purpose == purpose:
-        submit(member, handed[1], read_answer(handed[1], {"entities": answer()}))
+        submit(member, handed[1], read_answer(handed[1], {"entities": answer()}, None)[0])
 
 
 def simulate(*, batches: int, size: int, sample: int, density: int, error_rate: float) -> tuple[float, float]:

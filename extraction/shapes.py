@@ -11,6 +11,7 @@ class EntityJson(TypedDict):
     label: str
     attributes: NotRequired[dict[str, str]]
     attribute_confidence: NotRequired[dict[str, float]]  # of the values that a machine chose
+    attribute_confidence: NotRequired[dict[str, float]]  # of the values that a machine chose
     confidence: NotRequired[float]
     source: NotRequired[str]
     text: NotRequired[str]  # in an export that asks for it
@@ -28,6 +29,8 @@ class AnswerJson(TypedDict):
     relations: list[RelationJson]
     categories: NotRequired[list[str]]
     category_confidence: NotRequired[dict[str, float]]
+    categories: NotRequired[list[str]]
+    category_confidence: NotRequired[dict[str, float]]
 
 
 class OpinionJson(AnswerJson):
@@ -43,6 +46,8 @@ class RecordJson(TypedDict):
     review: NotRequired[str]
     entities: NotRequired[list[EntityJson]]
     relations: NotRequired[list[RelationJson]]
+    categories: NotRequired[list[str]]
+    category_confidence: NotRequired[dict[str, float]]
     categories: NotRequired[list[str]]
     category_confidence: NotRequired[dict[str, float]]
     unknown_labels: NotRequired[list[str]]

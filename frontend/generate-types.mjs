@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { compile } from "json-schema-to-typescript";
 
-const USED = ["Reply", "LabelJson", "Progress", "GuidelineJson", "Precedents", "OwnWork"];
+const USED = ["Reply", "LabelJson", "QueueProgress", "CodeOffers", "GuidelineJson", "Precedents", "OwnWork"];
 const file = new URL("src/api/schema.d.ts", import.meta.url);
 // Without a title, a property does not become a type of its own.
 const { components } = JSON.parse(readFileSync(0, "utf8"), (key, value) =>

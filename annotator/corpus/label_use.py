@@ -11,13 +11,18 @@ from annotator.projects.labels import label_set, retire_label
 from annotator.projects.models import Label
 from annotator.web.errors import Conflict
 
+# For each kind of label: the column that holds its marks, and what tells two of them apart.
+_COLUMNS = {
+    "entity": ("entities", ("start", "end")),
+    "relation": ("relations", ("head", "tail")),
+    "category": ("categories", ()),
+}
+
 
 def label_use(label: Label) -> int:
-    """Count entities or relations with this label in anyone's work. The same one in several revisions counts once."""
+    """Count the marks with this label in anyone's work. The same one in several revisions counts once."""
     ids = {pk for pk, name in label_set(label.project).names.items() if name == label.name}
-    column, ends = (
-        ("entities", ("start", "end")) if label.kind == Label.Kind.ENTITY else ("relations", ("head", "tail"))
-    )
+    column, ends = _COLUMNS[label.kind]
     uses = 0
     for page in pages(published(label.project).filter(final__isnull=False).values_list("id"), 2000):
         revisions = Annotation.objects.filter(document__in=[pk for (pk,) in page]).values_list(

@@ -3,7 +3,7 @@ from django.utils.translation import gettext_lazy as _
 
 from annotator.accounts.models import User
 from annotator.jobs.models import Job
-from annotator.projects.labels import LabelSet
+from annotator.projects.labels import LabelSet, Marks
 from annotator.projects.models import Project
 from extraction.records import MAX_ID
 from extraction.spans import Answer
@@ -59,6 +59,7 @@ class Document(models.Model):
         BATCH = "batch", _("In an accepted batch")
         OVERRIDE = "override", _("By a lead's override")
         IMPORTED = "imported", _("Imported as trusted")
+        MACHINE = "machine", _("By a machine, under a check")
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="documents", db_index=False)
     origin = models.ForeignKey(Import, models.CASCADE, related_name="documents")
@@ -125,6 +126,7 @@ class Annotation(models.Model):
     purpose = models.CharField(max_length=12)  # its task's, or "import"
     entities = models.JSONField(default=list)
     relations = models.JSONField(default=list)
+    categories = models.JSONField(default=list)
     # Ids of the labels looked for; others are unknown here, not absent.
     covered = models.JSONField(default=list)
     suggested = models.JSONField(default=list)  # the entities that the editor started from
@@ -132,9 +134,13 @@ class Annotation(models.Model):
     seconds = models.FloatField(null=True)
     created = models.DateTimeField(auto_now_add=True)
 
+    @property
+    def marks(self) -> Marks:
+        return Marks(self.entities, self.relations, self.categories)
+
     def answer(self, labels: LabelSet, author: str = "") -> Answer:
         """Read the revision with today's label names."""
-        return labels.unpack(self.entities, self.relations, author)
+        return labels.unpack(*self.marks, author)
 
 
 class SpanAnswer(models.Model):

@@ -14,15 +14,15 @@ from django.db.models.functions import Cast
 
 from annotator.corpus.models import Annotation, Document
 from annotator.corpus.selectors import pages
-from annotator.projects.labels import LabelSet, Rows, label_set
+from annotator.projects.labels import LabelSet, Marks, Rows, label_set
 from annotator.projects.models import Project
 from extraction import exact_json
 from extraction.records import dump_answer
-from extraction.spans import Answer, Example, Relation, Span
+from extraction.spans import Answer, Category, Example, Relation, Span
 
 Record = dict[str, Any]
 _COLUMNS = ("id", "parent_id", "key", "numeric_key", "text", "status", "split", "review")
-_JSON = ("meta", "final__entities", "final__relations", "final__covered")
+_JSON = ("meta", "final__entities", "final__relations", "final__categories", "final__covered")
 _PAGE_CHARACTERS = 500_000
 
 
@@ -30,10 +30,10 @@ class _Namer:
     def __init__(self, labels: LabelSet) -> None:
         self.labels, self.active = labels, {pk: name for (_kind, name), pk in labels.ids.items()}
 
-    def answer(self, entities: Rows, relations: Rows) -> Record:
+    def answer(self, entities: Rows, relations: Rows, categories: Rows) -> Record:
         active = self.active
         try:
-            return {
+            record: Record = {
                 "entities": [
                     {"start": 0, "end": 0, **row, "label": active[row["label"]]} for row in entities
                 ],
@@ -41,8 +41,11 @@ class _Namer:
                     {"head": 0, "tail": 0, **row, "label": active[row["label"]]} for row in relations
                 ],
             }
+            if categories:
+                record["categories"] = [active[row["label"]] for row in categories]
         except KeyError:  # a label was merged or deleted, which may take entities out
-            return dump_answer(self.labels.unpack(entities, relations))
+            return dump_answer(self.labels.unpack(entities, relations, categories))
+        return record
 
 
 def _own_answers(namer: _Namer, document_ids: Sequence[int]) -> dict[int, dict[str, Record]]:
@@ -51,9 +54,9 @@ def _own_answers(namer: _Namer, document_ids: Sequence[int]) -> dict[int, dict[s
     signed = Annotation.objects.filter(
         Q(author__isnull=False) | ~Q(author_name=""), document__in=document_ids
     )
-    columns = ("document", "author__username", "author_name", "entities", "relations")
-    for document, user, name, entities, relations in signed.order_by("id").values_list(*columns):
-        answers[document][user or name] = {"author": user or name} | namer.answer(entities, relations)
+    columns = ("document", "author__username", "author_name", *Marks._fields)
+    for document, user, name, *marks in signed.order_by("id").values_list(*columns):
+        answers[document][user or name] = {"author": user or name} | namer.answer(*marks)
     return answers
 
 
@@ -85,7 +88,7 @@ def records(
     unknown = lru_cache(256)(lambda covered: sorted(namer.labels.unknown(loads(covered))))
     for page in _pages(documents):
         own = _own_answers(namer, [row[0] for row in page]) if with_authors else {}
-        for pk, parent, key, numeric, text, status, split, review, meta, entities, relations, covered in page:
+        for pk, parent, key, numeric, text, status, split, review, meta, *marks, covered in page:
             record = {
                 "id": int(key) if numeric else key,
                 "text": text,
@@ -95,7 +98,7 @@ def records(
             }
             if review:
                 record["review"] = review
-            if entities is None:
+            if covered is None:
                 record |= {
                     "status": "excluded" if status == "excluded" else "unlabelled",
                     "entities": [],
@@ -104,7 +107,7 @@ def records(
             elif pk in withheld:
                 record |= {"entities": [], "relations": [], "unknown_labels": every_label}
             else:
-                record |= namer.answer(loads(entities), loads(relations))
+                record |= namer.answer(*map(loads, marks))
                 if missing := unknown(covered):
                     record["unknown_labels"] = missing
             if pk in withheld:
@@ -127,7 +130,8 @@ def _as_answer(record: Record) -> Answer:
         for e in record["entities"]
     ]
     relations = [Relation(r["head"], r["tail"], r["label"], r.get("confidence")) for r in record["relations"]]
-    return Answer(entities, relations, record.get("author", ""))
+    categories = [Category(name) for name in record.get("categories", ())]
+    return Answer(entities, relations, record.get("author", ""), categories)
 
 
 def as_example(record: Record) -> Example:
@@ -143,6 +147,7 @@ def as_example(record: Record) -> Example:
         near_dev="near_dev" in record,
         unknown_labels=frozenset(record.get("unknown_labels", ())),
         annotations=tuple(map(_as_answer, record.get("annotations", ()))),
+        categories=final.categories,
         status=record["status"],
         split=record["split"],
         review=record.get("review", ""),

@@ -8,8 +8,12 @@ from rest_framework.utils.urls import replace_query_param
 
 from annotator.accounts.authentication import caller
 from annotator.editor import context, own_work, parked_tasks, shared_mentions
+from annotator.editor.code_search import offer_codes
 from annotator.editor.inputs import (
+    CodeQuery,
     DraftInput,
+    HeardInput,
+    KindQuery,
     PrecedentQuery,
     QuestionInput,
     SettleInput,
@@ -17,25 +21,28 @@ from annotator.editor.inputs import (
     WorkQuery,
 )
 from annotator.editor.outputs import (
+    CodeOffers,
     DraftSaved,
     DraftSent,
+    Entities,
     OwnWork,
     ParkedTask,
     Precedents,
-    Progress,
+    QueueProgress,
     Reply,
     TaskJson,
     WorkSent,
 )
+from annotator.prelabels.attributes import with_attributes
 from annotator.projects.access import member_for
 from annotator.projects.models import Member
 from annotator.web.rest import ListOf, Operation, listed, paged
 from annotator.workflow.models import Task
 from annotator.workflow.purposes import purpose_of
-from annotator.workflow.tasks import drafts, submission
+from annotator.workflow.tasks import drafts, opening, submission
 from annotator.workflow.tasks.answers import read_answer, read_draft
 from annotator.workflow.tasks.queue import has_work, next_task, why_queue_is_empty
-from extraction.records import check_meta, expect
+from extraction.records import check_meta, dump_span, expect, parse_answer
 
 _EXTRAS = ("wordings", "notes", "hard_case", "confirmed_relations")
 
@@ -46,16 +53,23 @@ def _extras(request: Request) -> dict[str, Any]:
     return check_meta({name: value for name, value in body.items() if name in _EXTRAS}, "notes")
 
 
-def _next(member: Member, after: Task | None = None) -> dict[str, Any] | None:
-    handed = next_task(member, after)
+def _kind(request: Request) -> str:
+    return KindQuery.read(request.query_params)["kind"] if "kind" in request.query_params else ""
+
+
+def _next(member: Member, kind: str, after: Task | None = None) -> dict[str, Any] | None:
+    handed = next_task(member, after, kind) if after is None or purpose_of(after).leads_on() else None
     return context.show_task(*handed) if handed else None
 
 
 @Operation("POST", TaskJson, or_nothing=True)
 @api_view(["POST"])
 def next_(request: Request, project_id: int) -> Response:
-    """Gives the task that you hold, or else a new one; 204 when there is none."""
-    shown = _next(member_for(caller(request), project_id, "label"))
+    """Gives the task that you hold, or else a new one; 204 when there is none.
+
+    With `?kind=`, here and on a submit, a skip or a question, tasks of that purpose come first.
+    """
+    shown = _next(member_for(caller(request), project_id, "label"), _kind(request))
     return Response(shown) if shown else Response(status=204)
 
 
@@ -64,12 +78,13 @@ def next_(request: Request, project_id: int) -> Response:
 def submit(request: Request, task_id: int) -> Response:
     """Takes `entities` and `relations`. With the task's `version`, it is refused if another tab has saved since."""
     member, assignment = submission.assignment_for(caller(request), task_id)
-    answer, sent = read_answer(assignment, request.data), SubmitInput.read(request.data)
+    sent, kind = SubmitInput.read(expect(request.data, dict, "body")), _kind(request)
+    answer, covered = read_answer(assignment, request.data, sent.get("covered"))
     writer = drafts.DraftWriter(sent["version"], sent["writer"]) if "version" in sent else None
-    submission.submit(member, assignment, answer, _extras(request) | {"covered": sent.get("covered")}, writer)
+    submission.submit(member, assignment, answer, _extras(request) | {"covered": covered}, writer)
     shared_mentions.share_wordings(assignment.task, answer, sent["wordings"])
     reply = purpose_of(assignment.task).reply(member, assignment.task, answer)
-    return Response(reply | {"next": _next(member, assignment.task)})
+    return Response(reply | {"next": _next(member, kind, assignment.task)})
 
 
 @Operation("GET", TaskJson)
@@ -103,7 +118,7 @@ def skip(request: Request, task_id: int) -> Response:
     """Leaves the task to others."""
     member, assignment = submission.assignment_for(caller(request), task_id)
     parked_tasks.skip(assignment)
-    return Response({"next": _next(member, assignment.task)})
+    return Response({"next": _next(member, _kind(request), assignment.task)})
 
 
 @Operation("POST", Reply, takes=QuestionInput)
@@ -112,7 +127,7 @@ def question(request: Request, task_id: int) -> Response:
     """Parks the task until a lead answers."""
     member, assignment = submission.assignment_for(caller(request), task_id)
     parked_tasks.ask(assignment, **QuestionInput.read(request.data))
-    return Response({"next": _next(member, assignment.task)})
+    return Response({"next": _next(member, _kind(request), assignment.task)})
 
 
 @Operation("GET", Precedents, takes=PrecedentQuery)
@@ -123,7 +138,51 @@ def wording(request: Request, task_id: int) -> Response:
     return Response(context.precedents(assignment.task, PrecedentQuery.read(request.query_params)["q"]))
 
 
-@Operation("GET", Progress)
+@Operation("POST", Entities, takes=Entities)
+@api_view(["POST"])
+def values(request: Request, task_id: int) -> Response:
+    """Gives these entities back with the attribute values that the rules suggest. A blind task gets none."""
+    member, assignment = submission.assignment_for(caller(request), task_id)
+    text = assignment.task.document.text
+    spans = parse_answer(text, request.data).entities
+    if not purpose_of(assignment.task).stands_alone(assignment.task):
+        spans = with_attributes(member.project, text, spans)
+    return Response({"entities": [dump_span(span) for span in spans]})
+
+
+@Operation("GET", CodeOffers, takes=CodeQuery)
+@api_view(["GET"])
+def codes(request: Request, task_id: int) -> Response:
+    """Offers codes for an entity: those that match `q`, or without it those that suit the mention."""
+    _member, assignment = submission.assignment_for(caller(request), task_id)
+    return Response(offer_codes(assignment.task, **CodeQuery.read(request.query_params)))
+
+
+@Operation("POST", TaskJson)
+@api_view(["POST"])
+def open_document(request: Request, project_id: int, document_id: int) -> Response:
+    """Gives you a task on this document: to label it, to correct it if it is accepted, or else `locked`, to see it."""
+    member = member_for(caller(request), project_id, "lead")
+    return Response(context.show_task(*opening.open_document(member, document_id)))
+
+
+@Operation("POST")
+@api_view(["POST"])
+def undo_correction(request: Request, project_id: int, document_id: int) -> Response:
+    """Undoes a lead's correction, if that is the document's latest change."""
+    opening.undo_correction(member_for(caller(request), project_id, "lead"), document_id)
+    return Response(status=204)
+
+
+@Operation("POST", takes=HeardInput)
+@api_view(["POST"])
+def replies_seen(request: Request, project_id: int) -> Response:
+    """Notes that you have read the `replies` of your progress, up to the one with the id `last`."""
+    parked_tasks.mark_heard(member_for(caller(request), project_id, "label"), **HeardInput.read(request.data))
+    return Response(status=204)
+
+
+@Operation("GET", QueueProgress)
 @api_view(["GET"])
 def queue(request: Request, project_id: int) -> Response:
     """Your progress, and why there is no task for you if there is none."""

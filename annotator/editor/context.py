@@ -10,12 +10,16 @@ from annotator.corpus.models import Document
 from annotator.corpus.selectors import visible
 from annotator.editor.shared_mentions import may_share
 from annotator.projects.labels import label_set
+from annotator.projects.models import Project
 from annotator.workflow.models import Assignment, Task
 from annotator.workflow.purposes import purpose_of
 from annotator.workflow.purposes.base import StartingPoint
 from annotator.workflow.tasks.answers import plain_source
 from annotator.workflow.tasks.drafts import show_draft
+from annotator.workflow.tasks.requirements import required_groups
+from extraction.formats.preparing.layout import parts_of
 from extraction.records import dump_answer
+from extraction.spans import Answer
 
 NEIGHBOUR = 150  # characters
 PRECEDENTS = 300  # documents
@@ -29,6 +33,11 @@ def _neighbours(document: Document) -> dict[str, str | None]:
     return {"before": before.last(), "after": after.first()}
 
 
+def show_answer(project: Project, answer: Answer) -> dict[str, Any]:
+    """Write a task's answer. Where the project has categories it always lists them, so a program can send it back."""
+    return ({"categories": []} if label_set(project).categories else {}) | dump_answer(answer)
+
+
 def show_task(start: StartingPoint, assignment: Assignment) -> dict[str, Any]:
     """Write a task as the API gives it. It makes a query only for a passage, or a task that is kept for someone."""
     task, document, purpose = start.task, start.task.document, purpose_of(start.task)
@@ -39,21 +48,29 @@ def show_task(start: StartingPoint, assignment: Assignment) -> dict[str, Any]:
         "reason": task.reason,
     }
     shown |= {"document": {"id": document.pk, "text": document.text}, "without_suggestions": None}
-    shown |= dump_answer(start.answer) | dict(start.extras)
+    shown |= show_answer(task.project, start.answer) | dict(start.extras)
+    if required := required_groups(task):
+        shown["required_groups"] = required
     for entity in shown["entities"]:
         if "source" in entity:
             entity["source"] = plain_source(entity["source"])
     names = (name.strip() for name in re.split("[,，、]", task.project.options.shown_meta))
     shown["document"]["meta"] = {name: document.meta[name] for name in names if name in document.meta}
+    if layout := parts_of(document.meta):
+        shown["document"]["layout"] = layout
+    if task.state == Task.State.AT_HAND:
+        shown["at_hand"] = True
     if document.parent_id:
         shown["document"] |= _neighbours(document)
     if task.assignee_id and (asked := task.questions.order_by("id").values("start", "end", "text", "answer")):
         shown["questions"] = list(asked)
+    if (draft := show_draft(assignment)) and "categories" in shown:
+        draft.setdefault("categories", [])
     shown["stamp"] = str(task.project.stamp)  # an open page reads the labels again when it changes
     return shown | {
         "blind": purpose.stands_alone(task),
         "shares_wordings": may_share(task),
-        "draft": show_draft(assignment),
+        "draft": draft,
         "version": assignment.draft_version,
     }
 

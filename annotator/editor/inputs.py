@@ -4,11 +4,12 @@ from rest_framework import serializers
 
 from annotator.editor import parked_tasks, shared_mentions
 from annotator.web.rest import Input
+from annotator.workflow.purposes import PURPOSES
 
 
 class WordingInput(Input):
     text = serializers.CharField(trim_whitespace=False)
-    label = serializers.CharField(trim_whitespace=False)  # type: ignore[assignment]  # DRF's too
+    label = serializers.CharField(trim_whitespace=False, allow_blank=True)  # type: ignore[assignment]  # DRF's too
 
 
 class SaveInput(Input):
@@ -50,3 +51,23 @@ class WorkQuery(Input):
 
 class PrecedentQuery(Input):
     q = serializers.CharField(max_length=shared_mentions.MAX_WORDING)
+
+
+class KindQuery(Input):
+    kind = serializers.ChoiceField(
+        sorted({purpose.shown_as for purpose in PURPOSES.values()}),
+        default="",
+        allow_blank=True,
+        help_text="Tasks with this purpose come first, while there are any.",
+    )
+
+
+class CodeQuery(Input):
+    label = serializers.CharField()  # type: ignore[assignment]  # DRF's too
+    attribute = serializers.CharField()
+    mention = serializers.CharField(default="", allow_blank=True, max_length=500, trim_whitespace=False)
+    q = serializers.CharField(default="", allow_blank=True, max_length=100)
+
+
+class HeardInput(Input):
+    last = serializers.IntegerField(min_value=0, max_value=2**62)

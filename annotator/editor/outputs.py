@@ -1,5 +1,6 @@
 """Tasks and a person's own work, as the API gives them. The editor's types are generated from these."""
 
+from datetime import datetime
 from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
@@ -14,9 +15,12 @@ class Stretch(TypedDict):
     end: int
 
 
-class CheckNote(Stretch, total=False):
-    """A checker's words on one correction. On a relation, `start` and `end` are its head's."""
+class CheckNote(TypedDict, total=False):
+    """A checker's words on one correction: of a stretch, or of a `category`. A relation's stretch is its head."""
 
+    start: int
+    end: int
+    category: str
     relation: bool
     tail: Stretch
     reason: str
@@ -57,12 +61,18 @@ class DraftSent(Work):
     writer: NotRequired[str]
 
 
+class LayoutPart(Stretch):
+    kind: Literal["heading", "item", "row"]
+    level: NotRequired[int]
+
+
 class TaskDocument(TypedDict):
     id: int
     text: str
     meta: dict[str, Any]
     before: NotRequired[str | None]  # of a passage: its neighbours' ends
     after: NotRequired[str | None]
+    layout: NotRequired[list[LayoutPart]]
 
 
 class AnsweredQuestion(Stretch):
@@ -89,6 +99,11 @@ class RelationDispute(Votes):
     label: str
 
 
+class CategoryDispute(TypedDict):
+    label: str
+    votes: int
+
+
 class Reason(TypedDict):
     code: str
     title: str
@@ -99,16 +114,23 @@ class PurposeExtras(TypedDict, total=False):
     opinions: list[AnswerJson]
     disputes: list[EntityDispute]
     relation_disputes: list[RelationDispute]
+    category_disputes: list[CategoryDispute]
     may_be_hard_case: bool
     doubts: list[EntityJson]
     qualification: TaskCounts
     second_opinion: AnswerJson  # in rework: a blind opinion that differed
     editable_labels: list[str]  # in a backfill: the only labels that it may change
+    # In a document that a lead has opened:
+    status: str
+    withheld: bool  # its answer is not shown, as they may yet give a blind opinion on it
+    may_undo: bool  # its final revision is a correction
 
 
 class TaskJson(AnswerJson, PurposeExtras):
     id: int
-    purpose: Literal["label", "rework", "check", "adjudicate", "verify", "backfill", "review", "qualify"]
+    purpose: Literal[
+        "label", "rework", "check", "adjudicate", "verify", "backfill", "review", "qualify", "correct"
+    ]
     batch: int | None
     reason: str
     document: TaskDocument
@@ -118,6 +140,8 @@ class TaskJson(AnswerJson, PurposeExtras):
     draft: Work | None
     version: int
     stamp: str
+    required_groups: NotRequired[list[str]]  # of categories: a submit must choose one in each
+    at_hand: NotRequired[bool]  # it was opened from a list, so there is nothing to skip or to ask about
     questions: NotRequired[list[AnsweredQuestion]]
     done: NotRequired[bool]
     locked: NotRequired[bool]
@@ -157,10 +181,36 @@ class EmptyQueue(TypedDict):
     message: str
 
 
-class Progress(TypedDict):
+class LeadsReply(TypedDict):
+    """To a question whose task does not come back."""
+
+    id: int
+    text: str
+    answer: str
+    outcome: Literal["labelled", "excluded"]
+
+
+class Entities(TypedDict):
+    entities: list[EntityJson]
+
+
+class CodeOffer(TypedDict):
+    code: str
+    name: str
+    source: Literal["accepted", "dictionary", "similar", "typed"]
+
+
+class CodeOffers(TypedDict):
+    results: list[CodeOffer]
+    listed: bool  # whether the attribute has a list; without one, any code will do
+
+
+class QueueProgress(TypedDict):
     empty: EmptyQueue | None
     done: int
     left: int
+    kinds: dict[str, int]  # what is left, by purpose
+    replies: list[LeadsReply]
     corrected: int
     unsent: int  # submitted tasks with a later change that is only a draft
     parked: int
@@ -170,6 +220,8 @@ class OwnWork(TypedDict):
     id: int
     purpose: str
     text: str
+    time: datetime
+    labels: list[LabelCount]
     corrected: bool
     unsent: bool
 

@@ -2,6 +2,7 @@
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 from django.utils.translation import gettext_noop as _
 
 from annotator.corpus import lifecycle
@@ -79,10 +80,33 @@ def shows_text(task: Task) -> bool:
     return task.document.split in OPEN_SPLITS
 
 
-def _unpark(task: Task, member: Member, answer: str, **values: object) -> None:
+def _unpark(task: Task, member: Member, answer: str, outcome: str = "", **values: object) -> None:
     if not Task.objects.filter(pk=task.pk, state=State.PARKED).update(**values):
         raise Conflict("not_parked", _("Someone has already dealt with this task."))
-    task.questions.filter(answerer=None).update(answer=answer, answerer=member.user)
+    task.questions.filter(answerer=None).update(answer=answer, answerer=member.user, outcome=outcome)
+
+
+def unheard(member: Member) -> QuerySet[Question]:
+    """Select a member's questions whose task a lead has taken or excluded, and of which they have not read."""
+    asked = Question.objects.filter(task__project=member.project_id, asker=member.user_id)
+    return asked.exclude(outcome="").exclude(answerer=member.user_id).order_by("id")
+
+
+def mark_heard(member: Member, *, last: int) -> None:
+    """Note that a member has read the replies up to this one."""
+    Question.objects.filter(pk__in=unheard(member).filter(pk__lte=last)).update(outcome="")
+
+
+def _inherit_marks(task: Task, member: Member) -> None:
+    """Start the lead from the asker's draft, unless the asker may still give the opinion that it is compared with."""
+    asked = task.assignments.filter(user=task.holder_id).exclude(draft=None).first()
+    others = Task.objects.filter(document=task.document_id, state__in=Task.UNFINISHED).exclude(pk=task.pk)
+    if asked is None or (task.blind and others.filter(purpose__in=Task.OPINIONS).exists()):
+        return
+    copied = {
+        name: getattr(asked, name) for name in ("draft", "offered", "offered_relations", "offered_categories")
+    }
+    task.assignments.get_or_create(user=member.user, defaults=copied | {"started": timezone.now()})
 
 
 @transaction.atomic
@@ -100,8 +124,8 @@ def send_back(task: Task, member: Member, *, answer: str = "") -> None:
 
 
 @transaction.atomic
-def take_over(task: Task, member: Member) -> None:
-    """Give a parked task to the lead. The one that they held goes back to the queue, with its draft kept."""
+def take_over(task: Task, member: Member, *, answer: str = "") -> None:
+    """Give a parked task to the lead, with the asker's marks. The one that they held goes back to the queue."""
     if _is_for_experts(task) and task.assignee_id != member.user_id:
         raise Conflict(
             "experts_only",
@@ -111,14 +135,16 @@ def take_over(task: Task, member: Member) -> None:
         raise Conflict("own_work", _("You have worked on this document, so someone else must do this task."))
     end_leases(member.project.tasks.filter(holder=member.user_id))
     user, ends = member.user_id, lease_end(member.project)
-    _unpark(task, member, "", state=State.OPEN, holder=user, assignee=user, lease_ends=ends)
+    outcome = Question.Outcome.LABELLED
+    _unpark(task, member, answer, outcome, state=State.OPEN, holder=user, assignee=user, lease_ends=ends)
+    _inherit_marks(task, member)
     task.assignments.filter(user=user).update(skipped=False)
 
 
-def exclude(task: Task, member: Member) -> None:
+def exclude(task: Task, member: Member, *, answer: str = "") -> None:
     """Give up a parked task whose document is not fit to label."""
     with transaction.atomic():
-        _unpark(task, member, "", state=State.CANCELLED, holder=None)
+        _unpark(task, member, answer, Question.Outcome.EXCLUDED, state=State.CANCELLED, holder=None)
         earlier = task.follows
         while earlier:  # nor may the answers that it was to check or replace be used
             Task.objects.filter(pk=earlier.pk).update(state=State.CANCELLED)
@@ -136,6 +162,6 @@ def settle(task: Task, member: Member, *, action: str, answer: str = "") -> None
     if action == "answer":
         send_back(task, member, answer=answer)
     elif action == "label":
-        take_over(task, member)
+        take_over(task, member, answer=answer)
     else:
-        exclude(task, member)
+        exclude(task, member, answer=answer)

@@ -16,10 +16,15 @@ def may_share(task: Task) -> bool:
 
 
 def share_wordings(task: Task, answer: Answer, wordings: Sequence[dict[str, str]]) -> None:
-    """Add an annotator's wordings to the project's rules, if the answer itself marks them."""
+    """Add an annotator's wordings to the project's rules, if the answer itself marks them.
+
+    One with no label is rejected, if the text has it and the answer marks it nowhere.
+    """
     if not wordings or not may_share(task):
         return
     marked = {(task.document.text[span.start : span.end], span.label) for span in answer.entities}
-    for text, label in marked & {(wording["text"], wording["label"]) for wording in wordings}:
-        if len(text) <= MAX_WORDING and text.isprintable() and text.strip():
+    mentions = {text for text, _label in marked}
+    for text, label in {(wording["text"], wording["label"]) for wording in wordings}:
+        shown = (text, label) in marked if label else text in task.document.text and text not in mentions
+        if shown and len(text) <= MAX_WORDING and text.isprintable() and text.strip():
             share_wording(task.project, text, label)

@@ -12,9 +12,9 @@ from annotator.accounts.models import SignedIn
 from annotator.editor import parked_tasks
 from annotator.editor.inputs import SettleInput
 from annotator.projects.access import member_for
+from annotator.projects.label_outputs import show_label
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member
-from annotator.projects.outputs import show_label
 from annotator.workflow.models import Task
 
 SHOWN = 100  # parked tasks on a page
@@ -48,8 +48,9 @@ def annotate(request: SignedIn, project_id: int) -> HttpResponse:
         "csrfCookie": settings.CSRF_COOKIE_NAME,
         "login": reverse("login"),
         "questions": reverse("questions", args=[project_id]),
+        "documents": reverse("documents", args=[project_id]),
         "waysOn": _ways_on(member),
-        "labels": [show_label(label, known) for label in known.entities + known.relations],
+        "labels": [show_label(label, known) for label in known.active],
         "stamp": str(member.project.stamp),
         "allowOverlaps": options.allow_overlaps,
         "band": [options.band_low, options.band_high],

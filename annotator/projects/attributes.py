@@ -1,8 +1,9 @@
-"""A label's attributes: each has a name, fixed choices, and perhaps a default and a key."""
+"""A label's attributes. Each is a choice, a free text or a code from a list, and may have a default and a key."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Literal
 
+from django.utils.translation import gettext_lazy
 from django.utils.translation import gettext_noop as _
 from typing_extensions import TypedDict
 
@@ -11,23 +12,34 @@ from extraction.errors import Refused
 from extraction.records import check_name
 
 MAX_CHOICES = 20_000
+KINDS = {"choice": gettext_lazy("Choice"), "text": gettext_lazy("Free text"), "code": gettext_lazy("Code")}
 
 
 class Attribute(TypedDict):
     name: str
-    choices: list[str]
+    kind: Literal["choice", "text", "code"]
+    choices: list[str]  # only a choice has any
     default: str  # empty: an entity has no value until it is given one
+    required: bool
     key: str
 
 
 def _checked(row: Mapping[str, Any]) -> Attribute:
-    name = check_name(row.get("name"), "attributes")
-    choices = list(dict.fromkeys(check_name(choice, "attributes") for choice in row.get("choices", ())))
-    default = row.get("default") or ""
-    if not choices or default not in ("", *choices):
+    name, kind = check_name(row.get("name"), "attributes"), row.get("kind") or "choice"
+    given = row.get("choices", ()) if kind == "choice" else ()
+    choices = list(dict.fromkeys(check_name(choice, "attributes") for choice in given))
+    default = check_name(row["default"], "attributes") if row.get("default") else ""
+    if kind == "choice" and (not choices or default not in ("", *choices)):
         message = _("The attribute %(name)s needs choices, and its default must be one of them.")
         raise Refused("bad_attribute", message, name=name).at(field="attributes")
-    return {"name": name, "choices": choices, "default": default, "key": (row.get("key") or "").lower()}
+    return {
+        "name": name,
+        "kind": kind,
+        "choices": choices,
+        "default": default,
+        "required": bool(row.get("required")),
+        "key": (row.get("key") or "").lower(),
+    }
 
 
 def checked_attributes(rows: Iterable[Mapping[str, Any]]) -> list[Attribute]:
@@ -43,15 +55,19 @@ def checked_attributes(rows: Iterable[Mapping[str, Any]]) -> list[Attribute]:
     return attributes
 
 
+def _allows(attribute: Attribute, value: str | None) -> bool:
+    return value in attribute["choices"] if attribute["kind"] == "choice" else bool(value)
+
+
 def check_values(label: Label, given: Mapping[str, str]) -> None:
-    """Refuse an entity's attribute, or a value of one, that its label does not have."""
-    choices = {attribute["name"]: attribute["choices"] for attribute in label.attributes}
+    """Refuse an entity's attribute, or a choice of one, that its label does not have."""
+    attributes = {attribute["name"]: attribute for attribute in label.attributes}
     for name, value in given.items():
-        if value not in choices.get(name, ()):
-            known = "; ".join(f"{each}: {'/'.join(values)}" for each, values in choices.items()) or "—"
+        if name not in attributes or not _allows(attributes[name], value):
+            known = "; ".join(f"{each}: {'/'.join(a['choices']) or '…'}" for each, a in attributes.items())
             message = _("The label %(label)s does not allow %(name)s = %(value)s. It allows: %(known)s.")
-            error = Refused("bad_attribute", message, label=label.name, name=name, value=value, known=known)
-            raise error.at(field="attributes")
+            values = {"label": label.name, "name": name, "value": value, "known": known or "—"}
+            raise Refused("bad_attribute", message, **values).at(field="attributes")
 
 
 def with_defaults(label: Label, given: Mapping[str, str]) -> dict[str, str]:
@@ -59,6 +75,11 @@ def with_defaults(label: Label, given: Mapping[str, str]) -> dict[str, str]:
     values = {}
     for attribute in label.attributes:
         name = attribute["name"]
-        if value := given[name] if given.get(name) in attribute["choices"] else attribute["default"]:
+        if value := given[name] if _allows(attribute, given.get(name)) else attribute["default"]:
             values[name] = value
     return values
+
+
+def code_attributes(label: Label) -> list[str]:
+    """Name a label's attributes that hold a code."""
+    return [attribute["name"] for attribute in label.attributes if attribute["kind"] == "code"]

@@ -27,11 +27,15 @@ def comparable(labels: LabelSet, answer: Answer, unknown: Set[str] = frozenset()
     if not unknown:
         return answer
     answer = answer.with_entities([span for span in answer.entities if span.label not in unknown])
-    return replace(answer, relations=[link for link in answer.relations if link.label not in unknown])
+    return replace(
+        answer,
+        relations=[link for link in answer.relations if link.label not in unknown],
+        categories=[category for category in answer.categories if category.label not in unknown],
+    )
 
 
 def same_answer(labels: LabelSet, first: Answer, *others: Answer) -> bool:
-    """Say whether all have the same entities, attributes and relations."""
+    """Say whether all have the same entities, attributes, relations and categories."""
     first = comparable(labels, first)
     return all(agree(first, comparable(labels, other)) for other in others)
 
@@ -40,7 +44,9 @@ def differences(
     labels: LabelSet, before: Answer, after: Answer, unknown: Set[str] = frozenset()
 ) -> Corrections:
     """List what was changed from one answer to another, as a spot check counts it."""
-    return corrections(comparable(labels, before, unknown), comparable(labels, after, unknown))
+    return corrections(
+        comparable(labels, before, unknown), comparable(labels, after, unknown), labels.rivals()
+    )
 
 
 def comparable_opinions(labels: LabelSet, opinions: Sequence[tuple[Answer, Sequence[int]]]) -> list[Answer]:

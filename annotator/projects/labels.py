@@ -1,27 +1,24 @@
 """A project's labels: changing them, and going between their names and the ids that rows hold."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db import transaction
 from django.utils.translation import gettext_noop as _
 
-from annotator.projects.attributes import checked_attributes
+from annotator.projects.label_checks import check_description, check_labels, check_room, taken_keys
 from annotator.projects.models import Label, Project
 from extraction.errors import Refused
-from extraction.records import check_name, dump_answer
-from extraction.spans import Answer, Relation, Span
+from extraction.records import dump_answer
+from extraction.spans import Answer, Category, Relation, Span
 
-Rows = list[dict[str, Any]]  # entities or relations as stored: as in a record, but with label ids
+Rows = list[dict[str, Any]]  # entities, relations or categories as stored: each with its label's id
 
-MAX_LABELS = 2000
-MAX_DESCRIPTION = 10_000  # characters of a definition, a list of examples, or a project's description
 DEFAULT_KEYS = "123456789"
-COMMAND_KEYS = "abghnqrsy?/[]"  # the editor's own; frontend/src/editor/input/keys.ts has the same list
 # Far apart in hue, and dark enough to carry white text.
 COLORS = [
     "#1f6fb2",
@@ -37,10 +34,37 @@ COLORS = [
 ]
 
 
+class Marks(NamedTuple):
+    """An answer as it is stored, under the names of its columns."""
+
+    entities: Rows
+    relations: Rows
+    categories: Rows
+
+    @property
+    def label_ids(self) -> set[int]:
+        return {row["label"] for rows in self for row in rows}
+
+
+@dataclass(frozen=True)
+class Group:
+    """Categories that answer one question about a document. Those with no group are in one with no name."""
+
+    names: list[str]
+    multiple: bool
+    required: bool
+
+
 class LabelSet:
     def __init__(self, labels: Sequence[Label]) -> None:
         self.entities = [label for label in labels if label.active and label.kind == Label.Kind.ENTITY]
         self.relations = [label for label in labels if label.active and label.kind == Label.Kind.RELATION]
+        self.categories = [label for label in labels if label.active and label.kind == Label.Kind.CATEGORY]
+        self.active = self.entities + self.relations + self.categories
+        self.groups: dict[str, Group] = {}
+        for label in self.categories:
+            group = self.groups.setdefault(label.group, Group([], label.multiple, label.required))
+            group.names.append(label.name)
         self.ids = {(label.kind, label.name): label.pk for label in labels if label.active}
         self.by_id = by_id = {label.pk: label for label in labels}
         self.names: dict[int, str] = {}  # a merged label has its heir's name, a deleted one none
@@ -50,6 +74,20 @@ class LabelSet:
                 heir = by_id[heir.merged_into_id]
             if heir.active:
                 self.names[label.pk] = heir.name
+        self._heirs = {
+            (label.kind, former): self.names[label.pk]
+            for label in labels
+            if label.pk in self.names
+            for former in (*label.former_names, label.name)
+        }
+
+    def current_name(self, kind: str, name: str) -> str:
+        """Give today's name of a label that has been renamed or merged. Any other name stays."""
+        return name if (kind, name) in self.ids else self._heirs.get((kind, name), name)
+
+    def rivals(self) -> dict[str, str]:
+        """Give, for each category whose group allows only one, that group's name."""
+        return {label.name: label.group for label in self.categories if not label.multiple}
 
     def id_of(self, name: str, kind: str = Label.Kind.ENTITY) -> int:
         """Find an active label's id by its name, or refuse."""
@@ -67,18 +105,22 @@ class LabelSet:
         """Give today's names for these ids, without deleted ones."""
         return list(dict.fromkeys(self.names[pk] for pk in ids if pk in self.names))
 
-    def pack(self, answer: Answer) -> tuple[Rows, Rows]:
+    def pack(self, answer: Answer) -> Marks:
         """Write an answer as rows with label ids."""
         record = dump_answer(answer)
-        for kind, rows in (
-            (Label.Kind.ENTITY, record["entities"]),
-            (Label.Kind.RELATION, record["relations"]),
-        ):
+        categories: Rows = [
+            {"label": each.label} | ({} if each.confidence is None else {"confidence": each.confidence})
+            for each in answer.categories
+        ]
+        marks = Marks(record["entities"], record["relations"], categories)
+        for kind, rows in zip(("entity", "relation", "category"), marks, strict=True):
             for row in rows:
                 row["label"] = self.id_of(row["label"], kind)
-        return record["entities"], record["relations"]
+        return marks
 
-    def unpack(self, entities: Rows, relations: Rows, author: str = "") -> Answer:
+    def unpack(
+        self, entities: Rows, relations: Rows, categories: Rows | None = None, author: str = ""
+    ) -> Answer:
         """Read stored rows as an answer, leaving out what has a deleted label, and relations to it."""
         spans: dict[Span, int] = {}
         places = {}
@@ -91,6 +133,7 @@ class LabelSet:
                     row.get("confidence"),
                     row.get("source", ""),
                     row.get("attributes", {}),
+                    row.get("attribute_confidence", {}),
                 )
                 places[index] = spans.setdefault(span, len(spans))
         links = [
@@ -100,7 +143,12 @@ class LabelSet:
             for row in relations
             if row["label"] in self.names and row["head"] in places and row["tail"] in places
         ]
-        return Answer(list(spans), list(dict.fromkeys(links)), author)
+        kinds = dict.fromkeys(
+            Category(self.names[row["label"]], row.get("confidence"))
+            for row in categories or ()
+            if row["label"] in self.names
+        )
+        return Answer(list(spans), list(dict.fromkeys(links)), author, list(kinds) or ())
 
     def covered(self, unknown: Iterable[str] = ()) -> list[int]:
         """List the labels that an annotation made now has looked for."""
@@ -144,79 +192,78 @@ def allowed_pairs(project: Project) -> dict[str, list[tuple[str, str]]]:
     }
 
 
-def check_description(text: str, field: str) -> str:
-    """Refuse a description past the limit: every annotation page carries those of all labels."""
-    if len(text) > MAX_DESCRIPTION:
-        raise Refused("too_long", _("Keep it under %(limit)s characters."), limit=MAX_DESCRIPTION).at(
-            field=field
-        )
-    return text
+def _enlist(label: Label, others: Sequence[Label], keys: set[str]) -> None:
+    """Give a label that becomes active the next colour, and the next key."""
+    label.active, label.color = True, COLORS[len(others) % len(COLORS)]
+    if label.kind != Label.Kind.RELATION:
+        label.key = next((key for key in DEFAULT_KEYS if key not in keys), "")
+        keys.add(label.key)
 
 
-def _check(label: Label) -> None:
-    others = Label.objects.filter(project=label.project, active=True).exclude(pk=label.pk)
-    check_name(label.name, "name")
-    if others.filter(kind=label.kind, name=label.name).exists():
-        raise Refused("name_taken", _("There is already a label named %(name)s."), name=label.name).at(
-            field="name"
-        )
-    if not re.fullmatch("#[0-9a-fA-F]{6}", label.color):
-        raise Refused("bad_color", _("Write a colour like #1f6fb2.")).at(field="color")
-    if label.group:
-        check_name(label.group, "group")
-    label.attributes = checked_attributes(label.attributes)
-    own = [attribute["key"] for attribute in label.attributes if attribute["key"]]
-    if not (label.key or own):
-        return
-    rows = list(others.values_list("name", "key", "attributes"))
-    holders = {key: name for name, key, _attributes in rows}
-    # Labels may share an attribute's key, since it acts on one entity at a time.
-    for key in own:
-        _check_key(key, holders | {label.key: label.name}, "attributes")
-    if label.key:
-        shared = {each["key"]: name for name, _key, attributes in rows for each in attributes}
-        _check_key(label.key, holders | shared, "key")
+def _join_group(label: Label, labels: Sequence[Label], changes: Mapping[str, Any], *, joins: bool) -> None:
+    """Keep one group's categories alike. A new group allows one of them, and those in none allow several."""
+    mates = [o for o in labels if o is not label and (o.kind, o.group) == (label.kind, label.group)]
+    for name, unset in (("multiple", not label.group), ("required", False)):
+        if name in changes:
+            for mate in mates:
+                setattr(mate, name, changes[name])
+        elif joins:
+            setattr(label, name, getattr(mates[0], name) if mates else unset)
 
 
-def _check_key(key: str, holders: dict[str, str], field: str) -> None:
-    if key in COMMAND_KEYS:
-        raise Refused("key_taken", _("The key %(key)s is a command of the editor."), key=key).at(field=field)
-    if not re.fullmatch("[0-9a-z]", key):
-        raise Refused("bad_key", _("A key is one digit or one letter from a to z.")).at(field=field)
-    if key in holders:
-        message = _("The key %(key)s belongs to the label %(name)s.")
-        raise Refused("key_taken", message, key=key, name=holders[key]).at(field=field)
-
-
-def check_room(count: int) -> None:
-    """Refuse more labels than a project may have."""
-    if count > MAX_LABELS:
-        raise Refused("too_many_labels", _("A project may have %(limit)s labels."), limit=MAX_LABELS)
-
-
-@transaction.atomic
-def save_label(label: Label, **changes: Any) -> Label:
-    """Make or change a label. One that becomes active gets the next colour and key unless given others.
-
-    `heads` and `tails` are given as names.
-    """
-    label.project.lock()
-    if label.pk is None or not label.active:
-        rows = list(label.project.labels.filter(active=True).values_list("key", "attributes"))
-        keys = {key for key, _attributes in rows} | {each["key"] for _key, some in rows for each in some}
-        check_room(len(rows) + 1)
-        label.active, label.color = True, COLORS[len(rows) % len(COLORS)]
-        if label.kind == Label.Kind.ENTITY:
-            label.key = next((key for key in DEFAULT_KEYS if key not in keys), "")
+def _apply(label: Label, changes: Mapping[str, Any]) -> None:
+    if label.pk and label.name and changes.get("name", label.name) != label.name:
+        label.former_names = [*dict.fromkeys([*label.former_names, label.name])]
     for name, value in changes.items():
         if name in ("description", "examples"):
             check_description(value, name)
-        if name in ("heads", "tails"):
-            value = [label_set(label.project).id_of(each) for each in value]
-        setattr(label, name, value.lower() if name == "key" else value)
-    _check(label)
-    label.save()
-    label.project.restamp()
+        if name not in ("heads", "tails"):
+            setattr(label, name, value.lower() if name == "key" else value)
+
+
+def _state(label: Label) -> list[Any]:
+    return [getattr(label, field.attname) for field in Label._meta.concrete_fields]
+
+
+@transaction.atomic
+def save_labels(project: Project, changed: Sequence[tuple[Label, Mapping[str, Any]]]) -> None:
+    """Make or change labels together, so that two may swap their keys or their names.
+
+    One that becomes active gets the next colour and key unless given others. `heads` and `tails` are given as names.
+    """
+    project.lock()
+    current = list(project.labels.filter(active=True).order_by("id"))
+    before, own = {label.pk: _state(label) for label in current}, {label.pk: label for label, _c in changed}
+    labels = [own.get(label.pk, label) for label in current]
+    check_room(len(labels) + sum(label.pk not in before for label, _changes in changed))
+    keys = taken_keys(labels) | {changes.get("key", "").lower() for _label, changes in changed}
+    keys |= {each.get("key", "") for _label, changes in changed for each in changes.get("attributes", ())}
+    for label, changes in changed:
+        new, group = label.pk not in before, label.group
+        if new:
+            _enlist(label, labels, keys)
+            labels.append(label)
+        _apply(label, changes)
+        if label.kind == Label.Kind.CATEGORY:
+            _join_group(label, labels, changes, joins=new or label.group != group)
+    check_labels(labels, [label for label, _changes in changed])
+    stale = [label for label in labels if _state(label) != before.get(label.pk)]
+    # Out of the way first, or a swap would break the constraint on names halfway.
+    Label.objects.filter(pk__in=[label.pk for label in stale if label.pk]).update(active=False)
+    for label in stale:
+        label.save()
+    project.restamp()
+    ends = [(label, name, c[name]) for label, c in changed for name in ("heads", "tails") if name in c]
+    for label, name, names in ends:  # last, as they may name labels that were made just now
+        setattr(label, name, [label_set(project).id_of(each) for each in names])
+        label.save(update_fields=[name])
+    if ends:
+        project.restamp()
+
+
+def save_label(label: Label, **changes: Any) -> Label:
+    """Make or change one label."""
+    save_labels(label.project, [(label, changes)])
     return label
 
 
@@ -225,11 +272,9 @@ def add_label(*, project: Project, name: str, kind: str = Label.Kind.ENTITY, **d
     return save_label(Label(project=project, kind=kind, name=name), **details)
 
 
-@transaction.atomic
-def add_labels_named(project: Project, names: Iterable[str], kind: str) -> None:
+def add_labels_named(project: Project, names: Iterable[str], kind: str, group: str = "") -> None:
     """Add several labels, or none if one is refused."""
-    for name in names:
-        add_label(project=project, name=name, kind=kind)
+    save_labels(project, [(Label(project=project, kind=kind, name=name), {"group": group}) for name in names])
 
 
 @transaction.atomic

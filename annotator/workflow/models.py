@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from annotator.accounts.models import User
 from annotator.corpus.models import Annotation, Document
+from annotator.projects.labels import Marks
 from annotator.projects.models import Project
 from annotator.projects.options import Options
 
@@ -141,6 +142,7 @@ class Task(models.Model):
         REVIEW = "review", _("Review")  # of accepted work that a model doubts
         QUALIFY = "qualify", _("Qualification")
         KNOWN = "known", _("Known answer")  # shown as a label task
+        CORRECT = "correct", _("A lead's correction")
 
     OPINIONS = (Purpose.LABEL, Purpose.REWORK)
     CHECKS = (Purpose.CHECK, Purpose.SPAN_CHECK, Purpose.FILL_CHECK)
@@ -149,6 +151,7 @@ class Task(models.Model):
     class State(models.TextChoices):
         OPEN = "open"
         PARKED = "parked"  # waits for a lead: it has a question, or was skipped twice
+        AT_HAND = "at_hand"  # a lead opened its document from a list: it is in no queue, and has no lease
         DONE = "done"
         CANCELLED = "cancelled"
 
@@ -209,7 +212,8 @@ class Assignment(models.Model):
     started = models.DateTimeField()
     offered = models.JSONField(default=list)  # the entities that the editor started from
     offered_relations = models.JSONField(default=list)
-    draft = models.JSONField(null=True)  # {entities, relations}, as an annotation holds them
+    offered_categories = models.JSONField(default=list)
+    draft = models.JSONField(null=True)  # {entities, relations, categories}, as an annotation holds them
     # So that a second tab cannot overwrite it unnoticed.
     draft_version = models.PositiveIntegerField(default=0)
     # Time at work up to the last sign of it. `started` is that sign: the hand-out, or the latest draft.
@@ -219,6 +223,10 @@ class Assignment(models.Model):
     class Meta:
         db_table = "workflow_turn"
         constraints = (models.UniqueConstraint(fields=["task", "user"], name="one_turn_a_person"),)
+
+    @property
+    def offered_marks(self) -> Marks:
+        return Marks(self.offered, self.offered_relations, self.offered_categories)
 
     def seconds_until(self, now: datetime, idle_seconds: int) -> float:
         """Count the time at work. A pause counts only up to the idle limit."""
@@ -245,6 +253,7 @@ class Correction(models.Model):
         MISSED = "missed", _("Missed")
         SPURIOUS = "spurious", _("Spurious")
         RELATION = "relation", _("Relation")
+        CATEGORY = "category", _("Category")
 
     class Reason(models.TextChoices):
         SLIP = "slip", _("A slip")
@@ -261,7 +270,7 @@ class Correction(models.Model):
     task = models.ForeignKey(Task, models.CASCADE, related_name="corrections")
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # of the error
     kind = models.CharField(max_length=10, choices=Kind)
-    before = models.JSONField(default=list)  # one entity or none; for a relation, its head
+    before = models.JSONField(default=list)  # one entity or category, or none; for a relation, its head
     after = models.JSONField(default=list)  # and its tail
     reason = models.CharField(max_length=10, choices=Reason, blank=True)
     comment = models.TextField(blank=True)

@@ -13,12 +13,18 @@ Interval = Sequence[float] | None  # low and high, at 95%
 PilotConclusion = Literal["passed", "align", "ambiguous", "too_small", "empty"]
 
 
-class Agreement(TypedDict):
+class Agreed(TypedDict):
     f1: float | None
     matched: int
     entities: list[int]  # that each of the two opinions marked
     documents: int
     interval: NotRequired[Interval]
+
+
+class Agreement(Agreed):
+    """On entities. In a project that has categories, those are counted apart."""
+
+    categories: NotRequired[Agreed]
 
 
 class CheckCounts(TypedDict):
@@ -27,6 +33,8 @@ class CheckCounts(TypedDict):
     errors: int
     relations: int
     relation_errors: int
+    categories: NotRequired[int]  # only where any was judged
+    category_errors: NotRequired[int]
     guideline_faults: int
     appeals_upheld: int
     kinds: dict[str, int]
@@ -136,3 +144,5 @@ class CorrectionJson(TypedDict):
     author: str | None
     before: EntityJson | None
     after: EntityJson | None
+    category_before: NotRequired[str | None]
+    category_after: NotRequired[str | None]

@@ -1,5 +1,6 @@
 """What a checker changed in an answer."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from extraction.quality.scores import pair_overlapping
@@ -16,10 +17,20 @@ class Change:
 
 
 @dataclass(frozen=True)
+class CategoryChange:
+    """One wrong category. Another one of a group that allows only one is one error, not two."""
+
+    before: str | None
+    after: str | None
+
+
+@dataclass(frozen=True)
 class Corrections:
     changes: list[Change]
     entities: int  # judged: those of either answer, a corrected one counted once
     relations: int
+    category_changes: Sequence[CategoryChange] = ()
+    categories: int = 0
 
     @property
     def relation_errors(self) -> int:
@@ -59,8 +70,20 @@ def following(answer: Answer, changes: list[Change]) -> set[tuple[Span, str, Spa
     }
 
 
-def corrections(answer: Answer, corrected: Answer) -> Corrections:
+def category_changes(answer: Answer, corrected: Answer, rivals: Mapping[str, str]) -> list[CategoryChange]:
+    """List the categories that were changed. `rivals` names the group of each that excludes its fellows."""
+    before, after = ({category.label for category in each.categories} for each in (answer, corrected))
+    added, changes = sorted(after - before), []
+    for name in sorted(before - after):
+        heir = next((each for each in added if name in rivals and rivals.get(each) == rivals[name]), None)
+        changes.append(CategoryChange(name, heir))
+        added = [each for each in added if each != heir]
+    return changes + [CategoryChange(None, name) for name in added]
+
+
+def corrections(answer: Answer, corrected: Answer, rivals: Mapping[str, str] = {}) -> Corrections:
     """Count what a checker changed, and how much they judged."""
+    recategorised = category_changes(answer, corrected, rivals)
     changes = entity_changes(answer, corrected)
     old = following(answer, changes)
     new = corrected.triples()
@@ -69,4 +92,6 @@ def corrections(answer: Answer, corrected: Answer) -> Corrections:
         changes=changes + [Change("relation", head, tail) for head, tail in changed_pairs.values()],
         entities=len(answer.entities) + sum(change.kind == "missed" for change in changes),
         relations=len(old & new) + len(changed_pairs),
+        category_changes=recategorised,
+        categories=len(answer.categories) + sum(change.before is None for change in recategorised),
     )

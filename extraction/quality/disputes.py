@@ -64,3 +64,9 @@ def relation_disputes(opinions: Sequence[Answer], settled: Answer) -> list[tuple
     """List each relation that the settled part lacks, with its votes."""
     votes = Counter(triple for opinion in opinions for triple in opinion.triples())
     return [(*triple, votes[triple]) for triple in sorted(votes.keys() - settled.triples())]
+
+
+def category_disputes(opinions: Sequence[Answer]) -> list[tuple[str, int]]:
+    """List each category that only some opinions have, with its votes."""
+    votes = Counter(category.label for opinion in opinions for category in opinion.categories)
+    return [(name, count) for name, count in sorted(votes.items()) if count < len(opinions)]

@@ -16,9 +16,11 @@ def browser():
     installed = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
     with sync_playwright() as playwright, pytest.MonkeyPatch.context() as patch:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")  # Playwright runs an event loop in this thread
-        yield playwright.chromium.launch(
-            executable_path=os.environ.get("CHROMIUM") or next(installed, None), args=FLAGS
-        )
+        if firefox := os.environ.get("FIREFOX"):  # an ordinary one, driven through WebDriver BiDi
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=firefox)
+        else:
+            chromium = os.environ.get("CHROMIUM") or next(installed, None)
+            yield playwright.chromium.launch(executable_path=chromium, args=FLAGS)
 
 
 @pytest.fixture
@@ -27,9 +29,8 @@ def new_page(browser):
     contexts, problems = [], []
 
     def new_page(**options):
-        contexts.append(
-            browser.new_context(viewport={"width": 1366, "height": 768}, **{"locale": "en-US"} | options)
-        )
+        usual = {"viewport": {"width": 1366, "height": 768}, "locale": "en-US"}
+        contexts.append(browser.new_context(**usual | options))
         page = contexts[-1].new_page()
         page.on("pageerror", lambda error: problems.append(str(error)))
         page.on(

@@ -11,12 +11,13 @@ from annotator.corpus.models import Document
 from annotator.projects.options import Options
 from annotator.workflow.batches.opinions import opinions
 from annotator.workflow.models import Batch, Correction, Task
-from annotator.workflow.outputs import Agreement, CheckCounts, RoundCounts, SpotCheck
-from extraction.quality.agreement import strict_tally
+from annotator.workflow.outputs import Agreed, Agreement, CheckCounts, RoundCounts, SpotCheck
+from extraction.quality.agreement import category_tally, strict_tally
 from extraction.quality.sampling import f1_interval, rate_interval
 from extraction.quality.scores import Tally
 
 Kind = Correction.Kind
+_COUNTED_APART: dict[str, str] = {Kind.RELATION: "relation_errors", Kind.CATEGORY: "category_errors"}
 
 
 def share_of(share: float, size: int) -> int:
@@ -29,7 +30,7 @@ def sample_size(options: Options, size: int) -> int:
     return max(share_of(options.spot_check_share, size), options.spot_check_min)
 
 
-def show_tally(tallies: Sequence[Tally]) -> Agreement:
+def show_tally(tallies: Sequence[Tally]) -> Agreed:
     """Add up the tallies of the documents that two people labelled."""
     total = sum(tallies, Tally())
     return {
@@ -42,15 +43,26 @@ def show_tally(tallies: Sequence[Tally]) -> Agreement:
 
 def agreement_counts(batch: Batch) -> Agreement:
     """Measure the current round's agreement."""
-    tallies = [strict_tally(answers) for answers in opinions(batch.project, batch.round_tasks()).values()]
-    return {**show_tally(tallies), "interval": f1_interval(tallies)}
+    shared = opinions(batch.project, batch.round_tasks()).values()
+    tallies = [strict_tally(answers) for answers in shared]
+    counts: Agreement = {**show_tally(tallies), "interval": f1_interval(tallies)}
+    if any(answer.categories for answers in shared for answer in answers):
+        tallies = [category_tally(answers) for answers in shared]
+        counts["categories"] = {**show_tally(tallies), "interval": f1_interval(tallies)}
+    return counts
+
+
+def measured(agreement: Agreement) -> list[tuple[float, Agreed]]:
+    """List the agreements that have an F1, on entities and on categories, the lower first."""
+    parts = [agreement, *filter(None, [agreement.get("categories")])]
+    return sorted(((part["f1"], part) for part in parts if part["f1"] is not None), key=lambda each: each[0])
 
 
 def _check_counts(documents: list[Counter[str]]) -> CheckCounts:
     total: Counter[str] = Counter()
     for each in documents:
         total.update(each)
-    return {
+    counts: CheckCounts = {
         "entities": total["entities"],
         "errors": total["errors"],
         "relations": total["relations"],
@@ -62,6 +74,9 @@ def _check_counts(documents: list[Counter[str]]) -> CheckCounts:
         "rate": total["errors"] / total["entities"] if total["entities"] else None,
         "interval": rate_interval([(each["errors"], each["entities"]) for each in documents]),
     }
+    if total["categories"]:
+        counts["categories"], counts["category_errors"] = total["categories"], total["category_errors"]
+    return counts
 
 
 def spot_check_counts(tasks: QuerySet[Task]) -> SpotCheck:
@@ -83,9 +98,7 @@ def spot_check_counts(tasks: QuerySet[Task]) -> SpotCheck:
     ):
         counts = found.get(correction.task_id, Counter())
         if correction.counts_as_error:
-            counts.update(
-                [correction.kind, "relation_errors" if correction.kind == Kind.RELATION else "errors"]
-            )
+            counts.update([correction.kind, _COUNTED_APART.get(correction.kind, "errors")])
         else:
             counts["guideline_faults" if correction.guideline_fault else "appeals_upheld"] += 1
     return {
@@ -108,7 +121,7 @@ def round_counts(batch: Batch) -> RoundCounts:
 
 def agreement_too_low(batch: Batch, agreement: Agreement) -> bool:
     """Say whether a measured agreement is under the batch's bar."""
-    return agreement["f1"] is not None and agreement["f1"] < batch.min_agreement
+    return any(f1 < batch.min_agreement for f1, _part in measured(agreement))
 
 
 def over_the_bar(batch: Batch, check: CheckCounts) -> list[str]:
@@ -116,6 +129,7 @@ def over_the_bar(batch: Batch, check: CheckCounts) -> list[str]:
     rates = {
         "entities": check["errors"] / max(check["entities"], 1),
         "relations": check["relation_errors"] / max(check["relations"], 1),
+        "categories": check.get("category_errors", 0) / check.get("categories", 1),
     }
     return [gate for gate, rate in rates.items() if rate > batch.max_error_rate]
 

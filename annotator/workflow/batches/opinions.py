@@ -7,7 +7,7 @@ from django.db.models.functions import Coalesce
 
 from annotator.corpus.models import Annotation, Document
 from annotator.projects.comparison import comparable_opinions, same_answer
-from annotator.projects.labels import LabelSet, label_set
+from annotator.projects.labels import LabelSet, Marks, label_set
 from annotator.projects.models import Project
 from annotator.workflow.models import Task
 from extraction.chunks import chunks
@@ -29,13 +29,12 @@ def opinions(project: Project, tasks: QuerySet[Task]) -> dict[Key, list[Answer]]
         "round",
         "document",
         author,
-        "annotation__entities",
-        "annotation__relations",
+        *(f"annotation__{column}" for column in Marks._fields),
         "annotation__covered",
     )
     found: dict[Key, list[tuple[Answer, list[int]]]] = defaultdict(list)
-    for batch, number, document, name, entities, relations, covered in rows:
-        found[batch, number, document].append((labels.unpack(entities, relations, name), covered))
+    for batch, number, document, name, entities, relations, categories, covered in rows:
+        found[batch, number, document].append((labels.unpack(entities, relations, categories, name), covered))
     return {key: comparable_opinions(labels, given) for key, given in found.items() if len(given) > 1}
 
 

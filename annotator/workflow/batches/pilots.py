@@ -7,6 +7,7 @@ from annotator.projects import audit
 from annotator.projects.access import require
 from annotator.projects.models import Member, Project
 from annotator.web.errors import Conflict
+from annotator.workflow.batches.gates import measured
 from annotator.workflow.models import Batch, Verdict, Waiver
 from annotator.workflow.outputs import Agreement, PilotConclusion, PilotRound, PilotStatus
 
@@ -15,13 +16,15 @@ FEWEST_ENTITIES, FEWEST_DOCUMENTS, ENOUGH_ENTITIES = 10, 5, 50
 
 
 def _conclusion(verdict: Verdict) -> PilotConclusion:
-    agreement, options = verdict.counts["agreement"], verdict.batch.options
-    if (f1 := agreement["f1"]) is None:
+    """Judge by the lower of the agreements on entities and on categories."""
+    parts, options = measured(verdict.counts["agreement"]), verdict.batch.options
+    if not parts:
         return "empty"
-    if f1 < options.pilot_agreement:
+    if (f1 := parts[0][0]) < options.pilot_agreement:
         return "align" if f1 >= options.pilot_ambiguous else "ambiguous"
-    fewest = FEWEST_ENTITIES if agreement["documents"] >= FEWEST_DOCUMENTS else ENOUGH_ENTITIES
-    return "passed" if min(agreement["entities"]) >= fewest else "too_small"
+    part = next((part for _f1, part in parts if "categories" in part), parts[0][1])  # entities, if it has any
+    fewest = FEWEST_ENTITIES if part["documents"] >= FEWEST_DOCUMENTS else ENOUGH_ENTITIES
+    return "passed" if min(part["entities"]) >= fewest else "too_small"
 
 
 def pilot_rounds(project: Project) -> list[PilotRound]:
@@ -33,8 +36,12 @@ def pilot_rounds(project: Project) -> list[PilotRound]:
     rounds: list[PilotRound] = []
     for verdict in verdicts.select_related("batch").order_by("id"):
         agreement: Agreement = verdict.counts["agreement"]
-        conclusion, interval = _conclusion(verdict), agreement["interval"]
-        sure = interval[0] >= verdict.batch.options.pilot_agreement if interval else False
+        conclusion, parts, bar = (
+            _conclusion(verdict),
+            measured(agreement),
+            verdict.batch.options.pilot_agreement,
+        )
+        sure = all((part.get("interval") or [-1])[0] >= bar for _f1, part in parts)
         repeated = bool(rounds) and rounds[-1]["conclusion"] == "passed"
         stable = conclusion == "passed" and (sure or repeated)
         rounds.append(
@@ -43,6 +50,7 @@ def pilot_rounds(project: Project) -> list[PilotRound]:
                 "number": verdict.batch.number,
                 "conclusion": conclusion,
                 **agreement,
+                "f1": parts[0][0] if parts else None,  # the one that it was judged by
                 "stable": stable,
             }
         )

@@ -13,7 +13,7 @@ from annotator.projects.access import require
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member, Project
 from annotator.web.errors import Conflict
-from annotator.workflow.corrections.fixes import with_entity, with_relations
+from annotator.workflow.corrections.fixes import with_categories, with_entity, with_relations
 from annotator.workflow.models import Correction
 from annotator.workflow.purposes import purpose_of
 from annotator.workflow.visibility import kept_blind
@@ -37,16 +37,32 @@ def corrections_for(member: Member) -> QuerySet[Correction]:
 
 def spans_of(project: Project, correction: Correction) -> tuple[Span | None, Span | None]:
     """Read a correction's entity before and after; for a relation, its two ends."""
+    if correction.kind == Correction.Kind.CATEGORY:
+        return None, None
     labels = label_set(project)
     before, after = (labels.unpack(rows, []).entities for rows in (correction.before, correction.after))
     return next(iter(before), None), next(iter(after), None)
+
+
+def categories_of(project: Project, correction: Correction) -> tuple[str | None, str | None]:
+    """Name a correction's category before and after."""
+    if correction.kind != Correction.Kind.CATEGORY:
+        return None, None
+    names = label_set(project).names
+    before, after = (
+        names.get(rows[0]["label"]) if rows else None for rows in (correction.before, correction.after)
+    )
+    return before, after
 
 
 def show_correction(project: Project, correction: Correction) -> dict[str, Any]:
     """Write a correction as the API gives it."""
     task, (before, after) = correction.task, spans_of(project, correction)
     names = ("id", "kind", "reason", "comment", "guideline_fault", "appeal", "appeal_text", "ruling")
-    return {name: getattr(correction, name) for name in names} | {
+    shown = {name: getattr(correction, name) for name in names}
+    if correction.kind == Correction.Kind.CATEGORY:
+        shown["category_before"], shown["category_after"] = categories_of(project, correction)
+    return shown | {
         "batch": task.batch_id,
         "document": {"id": task.document_id, "text": task.document.text},
         "author": correction.author and correction.author.username,
@@ -67,6 +83,9 @@ def appeal(member: Member, correction: Correction, *, reason: str) -> None:
 def _taken_back(project: Project, correction: Correction, answer: Answer) -> Answer:
     """Put back what the author had, in place of the correction and of whatever has replaced that since."""
     task, labels, (before, after) = correction.task, label_set(project), spans_of(project, correction)
+    if correction.kind == Correction.Kind.CATEGORY:
+        old, new = categories_of(project, correction)
+        return with_categories(labels, answer, filter(None, [old]), filter(None, [new]))
     assert task.based_on is not None
     assert task.annotation is not None
     authors, checked = task.based_on.answer(labels), task.annotation.answer(labels)

@@ -10,12 +10,14 @@ from annotator.guidelines.selectors import version_in_force
 from annotator.projects.comparison import comparable, same_answer
 from annotator.projects.labels import LabelSet, label_set
 from annotator.projects.models import Member
-from extraction.spans import Answer, Relation, Span
+from extraction.spans import Answer, Category, Relation, Span
 
 T = TypeVar("T")
 
 
-def answer_of(entities: Iterable[Span], triples: Iterable[tuple[Span, str, Span]]) -> Answer:
+def answer_of(
+    entities: Iterable[Span], triples: Iterable[tuple[Span, str, Span]], categories: Iterable[Category]
+) -> Answer:
     """Build an answer in text order, leaving out the relations that have lost an end."""
     places = {span: at for at, span in enumerate(sorted(set(entities)))}
     relations = {
@@ -23,19 +25,22 @@ def answer_of(entities: Iterable[Span], triples: Iterable[tuple[Span, str, Span]
         for head, label, tail in triples
         if head in places and tail in places
     }
-    return Answer(list(places), sorted(relations))
+    return Answer(list(places), sorted(relations), categories=sorted(set(categories)))
+
+
+def with_entities(answer: Answer, changes: Sequence[tuple[Span | None, Sequence[Span]]]) -> Answer:
+    """Replace each group of entities by one, to which their relations pass; or by none, and their relations go."""
+    heirs = {old: new for new, group in changes for old in group}
+    added = {new for new, _group in changes if new}
+    kept = [span for span in answer.entities if span not in heirs and span not in added]
+    moved = ((heirs.get(head, head), label, heirs.get(tail, tail)) for head, label, tail in answer.triples())
+    triples = [(head, label, tail) for head, label, tail in moved if head and tail and head != tail]
+    return answer_of([*kept, *added], triples, answer.categories)
 
 
 def with_entity(answer: Answer, new: Span | None, instead_of: Sequence[Span]) -> Answer:
-    """Replace entities by one, to which their relations pass; or with none, remove them and their relations."""
-    kept = [span for span in answer.entities if span not in [*instead_of, new]]
-    if new is None:
-        return answer_of(kept, answer.triples())
-    heirs = dict.fromkeys(instead_of, new)
-    triples = [
-        (heirs.get(head, head), label, heirs.get(tail, tail)) for head, label, tail in answer.triples()
-    ]
-    return answer_of([*kept, new], (triple for triple in triples if triple[0] != triple[2]))
+    """Make one such change."""
+    return with_entities(answer, [(new, instead_of)])
 
 
 def with_relations(
@@ -43,7 +48,17 @@ def with_relations(
 ) -> Answer:
     """Put the source's relations between these two entities in place of the answer's own."""
     triples = [each for each in answer.triples() if {each[0], each[2]} != ends]
-    return answer_of(answer.entities, triples + [each for each in source if {each[0], each[2]} == ends])
+    triples += [each for each in source if {each[0], each[2]} == ends]
+    return answer_of(answer.entities, triples, answer.categories)
+
+
+def with_categories(labels: LabelSet, answer: Answer, added: Iterable[str], removed: Iterable[str]) -> Answer:
+    """Add and remove categories. One that is added takes the place of any that its group does not allow beside it."""
+    rivals, new = labels.rivals(), set(added)
+    taken = {rivals[name] for name in new if name in rivals}
+    old = {category.label for category in answer.categories}.difference(removed)
+    names = new | {name for name in old if rivals.get(name) not in taken}
+    return replace(answer, categories=[Category(name) for name in sorted(names)])
 
 
 def _merged(own: set[T], base: set[T], theirs: set[T]) -> set[T]:
@@ -65,10 +80,13 @@ def three_way_merge(labels: LabelSet, own: Answer, base: Answer, theirs: Answer)
 
     marked = {(span.start, span.end) for span in mine.keys() - old.keys()}
     spans = _merged(set(own.entities), set(base.entities), set(theirs.entities))
-    return answer_of(
+    merged = answer_of(
         (replace(s, attributes=attributes(s)) for s in spans if s in mine or (s.start, s.end) not in marked),
         _merged(own.triples(), base.triples(), theirs.triples()),
+        theirs.categories,
     )
+    chosen, offered = ({category.label for category in each.categories} for each in (own, base))
+    return with_categories(labels, merged, chosen - offered, offered - chosen)
 
 
 def locked_final(document_id: int) -> Annotation:
@@ -84,13 +102,11 @@ def add_fix(lead: Member, old: Annotation, change: Callable[[Answer], Answer]) -
     answer = change(old.answer(labels))
     if same_answer(labels, answer, old.answer(labels)):
         return None
-    entities, relations = labels.pack(answer)
     return Annotation.objects.create(
         document_id=old.document_id,
         author=lead.user,
         purpose="fix",
-        entities=entities,
-        relations=relations,
+        **labels.pack(answer)._asdict(),
         covered=old.covered,
         guideline_version=version_in_force(lead.project_id),
     )

@@ -1,5 +1,6 @@
 """Recording what a spot check corrected, with the checker's notes."""
 
+from functools import partial
 from typing import Any
 
 from django.utils.translation import gettext_noop as _
@@ -9,11 +10,12 @@ from annotator.workflow.models import Correction, Task
 from extraction.errors import Refused
 from extraction.quality.corrections import Change, Corrections
 from extraction.records import check_storable, expect
-from extraction.spans import Answer, Span
+from extraction.spans import Answer, Category, Span
 
 MAX_WORDS = 2000  # characters of a reason, a comment or an appeal
 
 Edges = tuple[int, int]
+NoteKey = str | tuple[bool, frozenset[Edges]]
 
 
 def read_words(data: dict[str, Any], name: str) -> str:
@@ -29,9 +31,9 @@ def _edges(row: Any) -> Edges:
     return expect(row.get("start"), int, "start"), expect(row.get("end"), int, "end")
 
 
-def _read_notes(notes: Any) -> dict[tuple[bool, frozenset[Edges]], dict[str, Any]]:
-    """Key each note by whether it is on a relation, and by the spans that it names."""
-    found = {}
+def _read_notes(notes: Any) -> dict[NoteKey, dict[str, Any]]:
+    """Key each note by its category; or by whether it is on a relation, and by the spans that it names."""
+    found: dict[NoteKey, dict[str, Any]] = {}
     for note in expect(notes or [], list, "notes"):
         reason = read_words(expect(note, dict, "notes"), "reason")
         if reason and reason not in Correction.Reason.values:
@@ -40,7 +42,7 @@ def _read_notes(notes: Any) -> dict[tuple[bool, frozenset[Edges]], dict[str, Any
             raise Refused("unknown_reason", message, name=reason, known=known).at(field="notes")
         on_relation = note.get("relation") is True
         ends = [note, note["tail"]] if on_relation and note.get("tail") else [note]
-        found[on_relation, frozenset(map(_edges, ends))] = {
+        found[read_words(note, "category") or (on_relation, frozenset(map(_edges, ends)))] = {
             "reason": reason,
             "comment": read_words(note, "comment"),
             "guideline_fault": note.get("guideline_fault") is True,
@@ -64,15 +66,22 @@ def record_corrections(check: Task, author: int | None, found: Corrections, note
     def stored(span: Span | None) -> Rows:
         return [] if span is None else labels.pack(Answer([span]))[0]
 
-    Correction.objects.bulk_create(
-        Correction(
-            task=check,
-            author_id=author,
-            kind=change.kind,
-            before=stored(change.before),
-            after=stored(change.after),
-            **note_on(change),
+    def stored_category(name: str | None) -> Rows:
+        return [] if name is None else labels.pack(Answer(categories=[Category(name)])).categories
+
+    made = partial(Correction, task=check, author_id=author)
+    rows = [
+        made(kind=c.kind, before=stored(c.before), after=stored(c.after), **note_on(c)) for c in found.changes
+    ]
+    rows += [
+        made(
+            kind=Correction.Kind.CATEGORY,
+            before=stored_category(change.before),
+            after=stored_category(change.after),
+            **(unused.pop(change.after or "", None) or unused.pop(change.before or "", {})),
         )
-        for change in found.changes
-    )
-    return {"entities": found.entities, "relations": found.relations}
+        for change in found.category_changes
+    ]
+    Correction.objects.bulk_create(rows)
+    judged = {"entities": found.entities, "relations": found.relations}
+    return judged | ({"categories": found.categories} if found.categories else {})

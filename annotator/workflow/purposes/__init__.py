@@ -5,6 +5,7 @@ from annotator.workflow.purposes.adjudicate import Adjudicate
 from annotator.workflow.purposes.backfill import Backfill
 from annotator.workflow.purposes.base import TaskPurpose
 from annotator.workflow.purposes.check import Check
+from annotator.workflow.purposes.correct import Correct
 from annotator.workflow.purposes.fill_check import FillCheck
 from annotator.workflow.purposes.known import KnownAnswer
 from annotator.workflow.purposes.label import LabelTask
@@ -26,6 +27,7 @@ PURPOSES: dict[str, TaskPurpose] = {
     Task.Purpose.REVIEW: Review(),
     Task.Purpose.QUALIFY: Qualify(),
     Task.Purpose.KNOWN: KnownAnswer(),
+    Task.Purpose.CORRECT: Correct(),
 }
 
 

@@ -1,9 +1,10 @@
 """Settling a document on which opinions differ. The adjudicator sees them without their authors' names."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from django.db.models import Exists, OuterRef, Q
-from django.utils.translation import gettext_noop as _
+from django.utils.translation import ngettext_lazy
 
 from annotator.corpus import lifecycle
 from annotator.corpus.models import Annotation, Document
@@ -14,11 +15,12 @@ from annotator.projects.models import Permission
 from annotator.workflow import independence
 from annotator.workflow.batches.opinions import opinions_to_settle
 from annotator.workflow.corrections.notes import read_words
-from annotator.workflow.models import Task
+from annotator.workflow.models import Assignment, Task
 from annotator.workflow.purposes.base import Outcome, StartingPoint, Submission, TaskPurpose
 from extraction.quality.agreement import common_ground
-from extraction.quality.disputes import entity_disputes, relation_disputes
+from extraction.quality.disputes import category_disputes, entity_disputes, relation_disputes
 from extraction.records import dump_answer, dump_span, expect
+from extraction.spans import Category
 
 if TYPE_CHECKING:
     from annotator.workflow.tasks.eligibility import Eligibility
@@ -27,7 +29,7 @@ if TYPE_CHECKING:
 class Adjudicate(TaskPurpose):
     shown_as = "adjudicate"
     assignable_to: Permission = "check"
-    need = _("%(count)s disputes need a lead.")
+    need = ngettext_lazy("%(count)s dispute needs a lead.", "%(count)s disputes need a lead.", "count")
 
     def fair_to(self, who: "Eligibility", user: int) -> Q:
         # A lead may settle a dispute that they took part in, or two people could not run a project.
@@ -57,7 +59,18 @@ class Adjudicate(TaskPurpose):
             "relation_disputes": relations,
             "may_be_hard_case": task.document.split == Document.Split.POOL,
         }
+        if categories := category_disputes(opinions):
+            extras["category_disputes"] = [{"label": name, "votes": votes} for name, votes in categories]
         return StartingPoint(task, settled, extras)
+
+    def unasked(self, task: Task) -> frozenset[str]:
+        final = task.document.final
+        return label_set(task.project).unknown(final.covered) if final else frozenset()
+
+    def standing_categories(self, assignment: Assignment) -> Sequence[Category]:
+        """Keep the first opinion's, where the task starts only from those that all opinions share."""
+        final = assignment.task.document.final
+        return final.answer(label_set(assignment.task.project)).categories if final else ()
 
     def store(self, submission: Submission) -> Outcome:
         document = submission.task.document

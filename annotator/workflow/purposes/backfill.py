@@ -35,7 +35,9 @@ def overlay(base: Answer, addition: Answer, names: Set[str], seen: Collection[Sp
         for head, label, tail in addition.triples()
         if {head.label, label, tail.label} & names
     ]
-    return answer_of(kept | added, old + new)
+    categories = [category for category in base.categories if category.label not in names]
+    categories += [category for category in addition.categories if category.label in names]
+    return answer_of(kept | added, old + new, categories)
 
 
 def laid_on(labels: LabelSet, final: Annotation, revision: Annotation, names: Set[str]) -> Answer:
@@ -60,8 +62,13 @@ class Backfill(GatedWork):
             answer = laid_on(labels, final, task.follows.annotation, sought)
         else:
             candidates = [row for row in task.focus or () if labels.names.get(row["label"]) in sought]
-            answer = labels.unpack(final.entities + candidates, final.relations)
+            spans = [row for row in candidates if "start" in row]
+            categories = [row for row in candidates if "start" not in row]
+            answer = labels.unpack(final.entities + spans, final.relations, final.categories + categories)
         return StartingPoint(task, answer, {"editable_labels": sorted(sought)})
+
+    def unasked(self, task: Task) -> frozenset[str]:
+        return label_set(task.project).unknown(()) - self.sought(task)
 
     def completed(self, assignment: Assignment, sent: Answer) -> Answer:
         """Put back the entities that it cannot change, which a program may have left out."""
@@ -80,7 +87,7 @@ class Backfill(GatedWork):
                 raise Refused("not_editable", message, label=span.label, start=span.start, end=span.end).at(
                     field="entities"
                 )
-        return answer_of([*sent.entities, *left_out], sent.triples())
+        return answer_of([*sent.entities, *left_out], sent.triples(), sent.categories)
 
     def laid_over(self, submission: Submission, final: Annotation) -> Answer:
         """Give the final revision with the submit's marks of the sought labels, whatever else it sent."""
@@ -91,8 +98,8 @@ class Backfill(GatedWork):
 
     def store(self, submission: Submission) -> Outcome:
         task, final = submission.task, locked_final(submission.task.document_id)
-        entity_labels = {label.pk for label in submission.labels.entities}
-        covered = [*final.covered, *submission.marked, *(submission.on_screen & entity_labels)]
+        fillable = {label.pk for label in submission.labels.entities + submission.labels.categories}
+        covered = [*final.covered, *submission.marked, *(submission.on_screen & fillable)]
         revision = submission.add_revision(covered, self.laid_over(submission, final))
         if not is_gated(task):
             lifecycle.correct(task.document_id, revision.pk)
@@ -119,8 +126,8 @@ class Backfill(GatedWork):
                 purpose=revision.purpose,
                 covered=labels.covered(labels.unknown([*final.covered, *revision.covered])),
                 guideline_version=revision.guideline_version,
+                **labels.pack(answer)._asdict(),
             )
-            revision.entities, revision.relations = labels.pack(answer)
             revision.save()
         lifecycle.correct(task.document_id, revision.pk)
         if review == Document.Review.OVERRIDE:

@@ -1,19 +1,20 @@
 """The interface behind which each purpose keeps its rules."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from django.db.models import Q
-from django.utils.translation import gettext_noop as _
+from django.utils.translation import ngettext_lazy
 
 from annotator.corpus.models import Annotation, Document
 from annotator.projects.comparison import same_answer
 from annotator.projects.labels import LabelSet, label_set
 from annotator.projects.models import Member, Permission
+from annotator.web.errors import Conflict
 from annotator.web.prepared import store
 from annotator.workflow.models import Assignment, Batch, Task
-from extraction.spans import Answer
+from extraction.spans import Answer, Category
 
 if TYPE_CHECKING:
     from annotator.workflow.tasks.eligibility import Eligibility
@@ -50,8 +51,7 @@ class Submission:
     @property
     def marked(self) -> set[int]:
         """The ids of the labels that the answer uses."""
-        entities, relations = self.labels.pack(self.answer)
-        return {row["label"] for row in entities + relations}
+        return self.labels.pack(self.answer).label_ids
 
     @property
     def on_screen(self) -> set[int]:
@@ -61,18 +61,15 @@ class Submission:
 
     def covered_after(self, earlier: Annotation) -> list[int]:
         """List the labels covered after going over earlier work: its own, and any that is now first marked."""
-        had = {row["label"] for row in earlier.entities + earlier.relations}
-        return [*earlier.covered, *(self.marked - had)]
+        return [*earlier.covered, *(self.marked - earlier.marks.label_ids)]
 
     def add_revision(self, covered: Iterable[int], answer: Answer | None = None) -> Annotation:
         """Store the answer, or another in its place, as a revision that is not yet final."""
-        entities, relations = self.labels.pack(self.answer if answer is None else answer)
         annotation = Annotation(
             document_id=self.task.document_id,
             author_id=self.assignment.user_id,
             purpose=self.task.purpose,
-            entities=entities,
-            relations=relations,
+            **self.labels.pack(self.answer if answer is None else answer)._asdict(),
             covered=self.labels.covered(self.labels.unknown(covered)),
             suggested=self.assignment.offered,
             seconds=self.seconds,
@@ -101,7 +98,12 @@ class TaskPurpose:
     may_be_replaced = False  # by a known answer
     can_wait = True  # a skip or a question puts it off; or else they drop it
     checked_by = ""  # in a batch of partial answers, the purpose of its spot check
-    need = _("%(count)s tasks need one more annotator, or must be reassigned.")  # when no member can do it
+    # What is said when no member can do it.
+    need = ngettext_lazy(
+        "%(count)s task needs one more annotator, or must be reassigned.",
+        "%(count)s tasks need one more annotator, or must be reassigned.",
+        "count",
+    )
 
     def fair_to(self, who: "Eligibility", user: int) -> Q:
         """Match the tasks that a person is independent enough for. Not even a lead can waive this."""
@@ -122,9 +124,24 @@ class TaskPurpose:
     def check_can_leave(self) -> None:
         """Refuse a skip or a question, if it allows none."""
 
+    def unasked(self, task: Task) -> frozenset[str]:
+        """Name the labels that the task need not look for, so that none of them is required of it."""
+        return label_set(task.project).unknown(task.based_on.covered) if task.based_on else frozenset()
+
+    def standing_categories(self, assignment: Assignment) -> Sequence[Category]:
+        """Give the categories that a submit keeps if it says nothing of them. A machine's guess is not kept."""
+        task = assignment.task
+        answer = self.answer_given(task) if task.state == Task.State.DONE else None
+        answer = answer or label_set(task.project).unpack(*assignment.offered_marks)
+        return [category for category in answer.categories if category.confidence is None]
+
     def completed(self, assignment: Assignment, sent: Answer) -> Answer:
         """Add to a submitted answer what the task may not change, before the project's rules are checked."""
         return sent
+
+    def obstacle_at_hand(self, task: Task, status: str) -> Conflict | None:
+        """Say why a task that was opened from a list cannot count, now that its document has this status."""
+        raise NotImplementedError
 
     def store(self, submission: Submission) -> Outcome:
         """Write what a submit changes, inside its transaction."""
@@ -132,6 +149,10 @@ class TaskPurpose:
 
     def after_storing(self, member: Member) -> None:
         """Do what follows once the task is done, in the same transaction."""
+
+    def leads_on(self) -> bool:
+        """Say whether a submit is answered with the next task of the queue."""
+        return True
 
     def reply(self, member: Member, task: Task, answer: Answer) -> dict[str, Any]:
         """Give what the reply to a submit holds beside the next task."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from django.db.models import Q
-from django.utils.translation import gettext_noop as _
+from django.utils.translation import ngettext_lazy
 
 from annotator.corpus import lifecycle
 from annotator.projects.comparison import differences
@@ -28,7 +28,11 @@ def reasons() -> list[dict[str, str]]:
 
 class Check(TaskPurpose):
     shown_as = "check"
-    need = _("%(count)s spot checks need a checker who did not label those documents.")
+    need = ngettext_lazy(
+        "%(count)s spot check needs a checker who did not label that document.",
+        "%(count)s spot checks need a checker who did not label those documents.",
+        "count",
+    )
 
     def fair_to(self, who: "Eligibility", user: int) -> Q:
         # In a solo project only others' imported work is checked, even if its owner has fixed a wording in it.

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from django.db.models import Q
-from django.utils.translation import gettext_noop as _
+from django.utils.translation import ngettext_lazy
 
 from annotator.projects.comparison import differences
 from annotator.projects.labels import label_set
@@ -17,7 +17,6 @@ from annotator.workflow.models import Batch, Task
 from annotator.workflow.purposes.backfill import Backfill, laid_on, overlay
 from annotator.workflow.purposes.base import Outcome, StartingPoint, Submission, based_on
 from annotator.workflow.purposes.check import reasons
-from extraction.quality.corrections import Corrections
 from extraction.spans import Answer
 
 if TYPE_CHECKING:
@@ -28,7 +27,11 @@ class FillCheck(Backfill):
     shown_as = "check"
     permission: Permission = "check"
     checked_by = ""
-    need = _("%(count)s spot checks need a checker who did not label those documents.")
+    need = ngettext_lazy(
+        "%(count)s spot check needs a checker who did not label that document.",
+        "%(count)s spot checks need a checker who did not label those documents.",
+        "count",
+    )
 
     def fair_to(self, who: "Eligibility", user: int) -> Q:
         return independence.did_not_answer_it(user)
@@ -52,8 +55,11 @@ class FillCheck(Backfill):
         found = differences(labels, before, after)
         # What the backfill could not change is not judged, or it would thin out the errors.
         old = overlay(before, Answer(), sought, before.entities)
-        judged = Corrections(
-            found.changes, found.entities - len(old.entities), found.relations - len(old.relations)
+        judged = replace(
+            found,
+            entities=found.entities - len(old.entities),
+            relations=found.relations - len(old.relations),
+            categories=found.categories - len(old.categories),
         )
         counts = record_corrections(task, checked.author_id, judged, submission.extras.get("notes"))
         return Outcome(submission.add_revision([*final.covered, *checked.covered], after), counts)

@@ -4,10 +4,13 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from django.db.models import Q
+from django.utils.translation import gettext_noop as _
 
 from annotator.corpus import lifecycle
+from annotator.corpus.models import Document
 from annotator.prelabels.suggestions import suggest
 from annotator.projects.labels import label_set
+from annotator.web.errors import Conflict
 from annotator.workflow import independence
 from annotator.workflow.models import Batch, Task
 from annotator.workflow.purposes.base import GatedWork, Outcome, StartingPoint, Submission, is_gated
@@ -40,6 +43,11 @@ class LabelTask(GatedWork):
             return StartingPoint(task, task.based_on.answer(label_set(task.project)))
         extras = {"without_suggestions": "dev"} if task.document.is_for_scoring else {}
         return StartingPoint(task, suggest(task.project, task.document), extras)
+
+    def obstacle_at_hand(self, task: Task, status: str) -> Conflict | None:
+        if status == Document.Status.UNLABELLED:
+            return None
+        return Conflict("task_taken", _("Someone else has this task now. Your work is kept as a draft."))
 
     def covered(self, submission: Submission) -> Iterable[int]:
         """List the labels that a submit has looked for."""

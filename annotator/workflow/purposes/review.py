@@ -40,7 +40,7 @@ class Review(TaskPurpose):
         if (
             submission.task.annotation_id is None
         ):  # accepted work is not locked, so it may have been fixed meanwhile
-            offered = labels.unpack(submission.assignment.offered, submission.assignment.offered_relations)
+            offered = labels.unpack(*submission.assignment.offered_marks)
             answer = three_way_merge(labels, answer, offered, final.answer(labels))
         revision = submission.add_revision(submission.covered_after(final), answer)
         lifecycle.correct(submission.task.document_id, revision.pk)

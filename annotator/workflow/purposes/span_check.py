@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from django.db.models import Q
-from django.utils.translation import gettext_noop as _
+from django.utils.translation import ngettext_lazy
 
 from annotator.projects.comparison import differences
 from annotator.projects.models import Permission
@@ -23,7 +23,11 @@ class SpanCheck(Verify):
     permission: Permission = "check"
     checked_by = ""
     is_check = True
-    need = _("%(count)s spot checks need a checker who did not label those documents.")
+    need = ngettext_lazy(
+        "%(count)s spot check needs a checker who did not label that document.",
+        "%(count)s spot checks need a checker who did not label those documents.",
+        "count",
+    )
 
     def fair_to(self, who: "Eligibility", user: int) -> Q:
         return independence.did_not_answer_it(user)

@@ -24,6 +24,9 @@ class Verify(GatedWork):
     def start(self, task: Task) -> StartingPoint:
         return StartingPoint(task, label_set(task.project).unpack([asked(task)], []))
 
+    def unasked(self, task: Task) -> frozenset[str]:
+        return label_set(task.project).unknown(())
+
     def store(self, submission: Submission) -> Outcome:
         SpanAnswer.objects.create(
             document_id=submission.task.document_id,

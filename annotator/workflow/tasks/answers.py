@@ -1,19 +1,21 @@
 """Reading an answer that the editor or a program has sent, and checking it against the project's rules."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from django.utils.translation import gettext_noop as _
 
 from annotator.projects.attributes import check_values, with_defaults
-from annotator.projects.labels import allowed_pairs, label_set
+from annotator.projects.codes import check_codes, unlisted_codes
+from annotator.projects.labels import LabelSet, allowed_pairs, label_set
 from annotator.projects.models import Label
 from annotator.workflow.models import Assignment, Task
 from annotator.workflow.purposes import purpose_of
+from annotator.workflow.tasks.requirements import check_categories, check_required_attributes
 from extraction.errors import Refused
 from extraction.records import expect, parse_answer
-from extraction.spans import Answer, Span
+from extraction.spans import Answer, Category, Span
 
 
 def _check_overlaps(entities: list[Span], offered: dict[Span, str]) -> None:
@@ -55,8 +57,8 @@ def plain_source(source: str) -> str:
 
 def _attributes(assignment: Assignment, label: Label, given: Mapping[str, str]) -> dict[str, str]:
     """Fill in the defaults. A value that the label no longer allows may stay where the document came with it."""
-    values = with_defaults(label, given)
-    if odd := given.items() - values.items():
+    values, project = with_defaults(label, given), assignment.task.project
+    if odd := (given.items() - values.items()) | unlisted_codes(project, label, given).items():
         stored = assignment.task.document.annotations.values_list("entities", flat=True)
         came_with = {
             pair
@@ -65,6 +67,7 @@ def _attributes(assignment: Assignment, label: Label, given: Mapping[str, str]) 
             for pair in row.get("attributes", {}).items()
         }
         check_values(label, dict(odd - came_with))
+        check_codes(project, label, dict(odd - came_with))
     return values | dict(given)
 
 
@@ -76,20 +79,48 @@ def read_draft(assignment: Assignment, data: Any) -> Answer:
         replace(span, attributes=_attributes(assignment, labels.named(span.label), span.attributes))
         for span in sent.entities
     ]
-    return Answer(entities, sent.relations)
+    if data.get("categories") is None:
+        return Answer(entities, sent.relations, categories=_standing_categories(assignment))
+    for category in sent.categories:
+        labels.id_of(category.label, Label.Kind.CATEGORY)
+    return Answer(entities, sent.relations, categories=sent.categories)
 
 
-def read_answer(assignment: Assignment, data: Any) -> Answer:
-    """Read a submitted answer. The server says where each entity came from, whatever the client claims."""
+def _standing_categories(assignment: Assignment) -> Sequence[Category]:
+    task = assignment.task
+    return purpose_of(task).standing_categories(assignment) if label_set(task.project).categories else ()
+
+
+def _looked_for(labels: LabelSet, sent: Answer, data: Any, covered: list[int] | None) -> list[int]:
+    """A program that says nothing of categories has not looked for them, so they are unknown and not absent."""
+    covered = labels.covered() if covered is None else covered
+    if data.get("categories") is not None:
+        return covered
+    kept = {labels.named(category.label, Label.Kind.CATEGORY).group for category in sent.categories}
+    unsaid = {label.pk for label in labels.categories if label.group not in kept}
+    return [pk for pk in covered if pk not in unsaid]
+
+
+def read_answer(assignment: Assignment, data: Any, covered: list[int] | None) -> tuple[Answer, list[int]]:
+    """Read a submitted answer, and the ids of the labels that it has looked for.
+
+    The server says where each entity came from, whatever the client claims.
+    """
     task = assignment.task
     project, sent = task.project, purpose_of(task).completed(assignment, read_draft(assignment, data))
     labels = label_set(project)
-    start = labels.unpack(assignment.offered, assignment.offered_relations)
-    offered = {span: span.source for span in start.entities}
+    offered = {span: span.source for span in labels.unpack(assignment.offered, []).entities}
     entities = [
-        replace(s, confidence=None, source=plain_source(offered.get(s) or "person")) for s in sent.entities
+        replace(s, confidence=None, source=plain_source(offered.get(s) or "person"), attribute_confidence={})
+        for s in sent.entities
     ]
     if not project.options.allow_overlaps:
         _check_overlaps(entities, offered)
     _check_ends(task, sent)
-    return Answer(entities, [replace(relation, confidence=None) for relation in sent.relations]).in_order()
+    covered = _looked_for(labels, sent, data, covered)
+    if data.get("categories") is not None:
+        check_categories(task, sent, covered)
+    check_required_attributes(task, sent)
+    relations = [replace(relation, confidence=None) for relation in sent.relations]
+    categories = sorted(Category(category.label) for category in sent.categories)
+    return Answer(entities, relations, categories=categories).in_order(), covered

@@ -37,14 +37,13 @@ def check_current(assignment: Assignment, writer: DraftWriter) -> None:
 
 def _packed(assignment: Assignment, answer: Answer, extras: Mapping[str, Any]) -> dict[str, Any]:
     """`extras` is what else its submit will carry, such as notes."""
-    entities, relations = label_set(assignment.task.project).pack(answer)
-    return {"entities": entities, "relations": relations, "extras": extras}
+    return label_set(assignment.task.project).pack(answer)._asdict() | {"extras": extras}
 
 
 @transaction.atomic
 def save_draft(assignment: Assignment, answer: Answer, extras: Mapping[str, Any], writer: DraftWriter) -> int:
     """Save a draft, count the time at work and renew the lease. Returns the new version."""
-    project, now = assignment.task.project, timezone.now()
+    project, now, done = assignment.task.project, timezone.now(), assignment.task.state == Task.State.DONE
     draft = _packed(assignment, answer, extras) | {"writer": writer.name}
     # The task before its turn: the order in which a lease and a submit lock them.
     leased = Task.objects.filter(pk=assignment.task_id, holder=assignment.user_id, state=Task.State.OPEN)
@@ -52,7 +51,11 @@ def save_draft(assignment: Assignment, answer: Answer, extras: Mapping[str, Any]
     assignment = Assignment.objects.select_for_update().get(pk=assignment.pk)
     check_current(assignment, writer)
     assignment.draft, assignment.draft_version = draft, assignment.draft_version + 1
-    assignment.seconds, assignment.started = assignment.seconds_until(now, project.options.idle_seconds), now
+    if not done:  # after a submit its time stands, and so does its place in the person's own work
+        assignment.seconds, assignment.started = (
+            assignment.seconds_until(now, project.options.idle_seconds),
+            now,
+        )
     assignment.save(update_fields=["draft", "draft_version", "seconds", "started"])
     return assignment.draft_version
 
@@ -69,11 +72,16 @@ def close_draft(assignment: Assignment, writer: DraftWriter | None) -> None:
         update(Assignment, assignment.pk, draft=mark, draft_version=F("draft_version") + 1)
 
 
+def drafted_answer(assignment: Assignment) -> Answer | None:
+    """Read an assignment's draft, if it has one."""
+    if not (draft := assignment.draft) or "entities" not in draft:
+        return None
+    labels = label_set(assignment.task.project)
+    return labels.unpack(draft["entities"], draft["relations"], draft.get("categories"))
+
+
 def show_draft(assignment: Assignment) -> dict[str, Any] | None:
     """Write an assignment's draft as the editor takes it, if it has one."""
-    if not assignment.draft or "entities" not in assignment.draft:
+    if (answer := drafted_answer(assignment)) is None:
         return None
-    answer = label_set(assignment.task.project).unpack(
-        assignment.draft["entities"], assignment.draft["relations"]
-    )
-    return {**assignment.draft.get("extras", {}), **dump_answer(answer)}
+    return {**(assignment.draft or {}).get("extras", {}), **dump_answer(answer)}

@@ -145,7 +145,8 @@ def grade(task: Task, answer: Answer) -> Tally:
     """Compare an answer with the known one, on the labels that this covers."""
     labels, key = label_set(task.project), _key(task)
     found = comparable(labels, answer, labels.unknown(key.covered))
-    return Tally.of(marks(found), marks(comparable(labels, key.answer(labels))))
+    right = comparable(labels, key.answer(labels))
+    return Tally.of(marks(found), marks(right)) + Tally.of(set(found.categories), set(right.categories))
 
 
 def tally_of(tasks: QuerySet[Task]) -> Tally:

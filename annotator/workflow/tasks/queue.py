@@ -1,11 +1,12 @@
 """Handing out tasks: one lease a person, and one person a task."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import IntegrityError, transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -20,15 +21,17 @@ from annotator.projects.models import Member, Project
 from annotator.web.prepared import first, prepared, store
 from annotator.workflow.batches.transitions import replace_impossible_seconds
 from annotator.workflow.models import Assignment, Batch, Task
-from annotator.workflow.purposes import purpose_of
+from annotator.workflow.purposes import PURPOSES, purpose_of
 from annotator.workflow.purposes.base import StartingPoint
 from annotator.workflow.tasks import qualification
 from annotator.workflow.tasks.eligibility import Eligibility, eligible, open_to, project_needs
+from annotator.workflow.tasks.states import end_leases
 
 _FIRST_OPINIONS = Q(priority=Task.Priority.FIRST_OPINION, purpose=Task.Purpose.LABEL)
 
 
-def _not_leased(now: datetime) -> Q:
+def not_leased(now: datetime) -> Q:
+    """Match the tasks that nobody holds."""
     return Q(holder=None) | Q(lease_ends__lt=now)
 
 
@@ -42,7 +45,7 @@ def _locking(tasks: QuerySet[Task], *, skip_locked: bool) -> QuerySet[Task]:
 
 
 def _free(who: Eligibility, project: int, user: int, now: datetime) -> QuerySet[Task]:
-    tasks = open_to(who, project, user).filter(_not_leased(now))
+    tasks = open_to(who, project, user).filter(not_leased(now))
     return _locking(tasks, skip_locked=True).order_by("priority", "id")
 
 
@@ -64,7 +67,7 @@ def _head_of_queue(who: Eligibility, *, project: int, user: int, now: datetime) 
 def _first_opinion(who: Eligibility, *, project: int, user: int, now: datetime) -> QuerySet[Task]:
     """The usual case. PostgreSQL takes longer to plan every purpose's rules than the rest of the lease takes."""
     tasks = open_to(replace(who, blind_too=False), project, user, [Task.Purpose.LABEL])
-    return _locking(tasks.filter(_FIRST_OPINIONS, _not_leased(now)), skip_locked=True).order_by(
+    return _locking(tasks.filter(_FIRST_OPINIONS, not_leased(now)), skip_locked=True).order_by(
         "priority", "id"
     )[:1]
 
@@ -126,17 +129,35 @@ def _first_free(member: Member, who: Eligibility, parent: int | None) -> Task | 
     return task
 
 
-def _pick(member: Member, after: Task | None) -> Task | None:
+def _of_kind(member: Member, who: Eligibility, kind: str) -> Task | None:
+    """Their own task or the first free one of the kind that they chose. A task of another kind is let go for it."""
+    project, user = member.project_id, member.user_id
+    codes = [code for code, purpose in PURPOSES.items() if purpose.shown_as == kind]
+    leased = first(_own_lease(project=project, user=user))
+    if leased and (leased.purpose in codes or leased.purpose in Task.TESTS):
+        return None  # the usual way gives it to them
+    task = _free(who, project, user, timezone.now()).filter(purpose__in=codes).first()
+    if task is None and who.solo and Task.Purpose.LABEL in codes:
+        task = _draw_from_pool(member, None)
+    if task:
+        end_leases(_leased(project, user))
+    return task
+
+
+def _pick(member: Member, after: Task | None, kind: str) -> Task | None:
     parent, who = after.document.parent_id if after else None, Eligibility.of(member, lock=True)
     if not who.permissions:
         return None
     if who.solo and who.head_priority is None:
         return _draw_from_pool(member, parent)  # the usual case, and far cheaper than asking who may do what
-    just_left_theirs = after and after.state == Task.State.OPEN and after.holder_id == member.user_id
-    if not just_left_theirs and (leased := first(_own_lease(project=member.project_id, user=member.user_id))):
-        return leased
-    if (task := _first_free(member, who, parent)) is None:
-        return _draw_from_pool(member, parent) if who.solo else None
+    if not (task := _of_kind(member, who, kind) if kind else None):
+        just_left_theirs = after and after.state == Task.State.OPEN and after.holder_id == member.user_id
+        if not just_left_theirs and (
+            leased := first(_own_lease(project=member.project_id, user=member.user_id))
+        ):
+            return leased
+        if (task := _first_free(member, who, parent)) is None:
+            return _draw_from_pool(member, parent) if who.solo else None
     if who.solo or "check" in who.permissions:
         return task
     replaceable = purpose_of(task).may_be_replaced and not task.blind
@@ -148,37 +169,56 @@ def lease_end(project: Project) -> datetime:
     return timezone.now() + timedelta(minutes=project.options.lease_minutes)
 
 
-@transaction.atomic
-def _lease(member: Member, after: Task | None) -> tuple[StartingPoint, Assignment] | None:
-    if (task := _pick(member, after)) is None:
-        return None
-    assignment = first(_assignment(task=task.pk, user=member.user_id)) if task.pk else None
-    task.project, task.holder, task.lease_ends = member.project, member.user, lease_end(member.project)
-    store(task, "holder_id", "lease_ends")
+def hand_over(member: Member, task: Task, *, is_new: bool = False) -> tuple[StartingPoint, Assignment]:
+    """Note that a member has been given a task, and what it started from."""
+    assignment = None if is_new else first(_assignment(task=task.pk, user=member.user_id))
+    task.project = member.project
     start = purpose_of(task).start(task)
     assignment = assignment or Assignment(user=member.user)
     assignment.task, assignment.started = task, timezone.now()
     if assignment.draft is None:  # a draft still stands on what it started from
-        assignment.offered, assignment.offered_relations = label_set(member.project).pack(start.answer)
-    store(assignment, "started", "offered", "offered_relations")
+        marks = label_set(member.project).pack(start.answer)
+        assignment.offered, assignment.offered_relations, assignment.offered_categories = marks
+    store(assignment, "started", "offered", "offered_relations", "offered_categories")
     return start, assignment
 
 
-def next_task(member: Member, after: Task | None = None) -> tuple[StartingPoint, Assignment] | None:
-    """Lease the task that this member holds, or else a new one. `after` is the one that they have just left."""
+def lease(member: Member, task: Task) -> tuple[StartingPoint, Assignment]:
+    """Lease a locked or unsaved task to a member who holds no other."""
+    is_new = task.pk is None
+    task.project, task.holder, task.lease_ends = member.project, member.user, lease_end(member.project)
+    store(task, "holder_id", "lease_ends")
+    return hand_over(member, task, is_new=is_new)
+
+
+@transaction.atomic
+def _lease_next(member: Member, after: Task | None, kind: str) -> tuple[StartingPoint, Assignment] | None:
+    return lease(member, task) if (task := _pick(member, after, kind)) else None
+
+
+def next_task(
+    member: Member, after: Task | None = None, kind: str = ""
+) -> tuple[StartingPoint, Assignment] | None:
+    """Lease the task that this member holds, or else a new one. `after` is the one that they have just left.
+
+    While there is work of the `kind` that they chose, such as "verify", it comes first.
+    """
     matcher_for(member.project)  # after a change of rules this is slow, so do it before taking any lock
     try:
-        handed = _lease(member, after)
+        handed = _lease_next(member, after, kind)
     except IntegrityError:  # their other tab leased one at the same moment
-        handed = _lease(member, None)
+        handed = _lease_next(member, None, "")
     if handed is None and replace_impossible_seconds(member.project):
-        return _lease(member, None)
+        return _lease_next(member, None, kind)
     return handed
 
 
-def tasks_left(member: Member) -> int:
-    """Count the tasks that a member could still do."""
-    return eligible(member).count() + (unlabelled(member.project).count() if member.project.solo else 0)
+def tasks_left(member: Member) -> Counter[str]:
+    """Count the tasks that a member could still do, by their kind."""
+    left = Counter({"label": unlabelled(member.project).count() if member.project.solo else 0})
+    for code, count in eligible(member).values_list("purpose").annotate(count=Count("id")).order_by():
+        left[PURPOSES[code].shown_as] += count
+    return +left
 
 
 def _awaits_search(project: Project) -> bool:
@@ -192,7 +232,7 @@ def has_work(member: Member) -> bool:
     project = member.project
     solo_work = project.solo and unlabelled(project).exists() and not _awaits_search(project)
     leased = _leased(member.project_id, member.user_id)
-    return solo_work or leased.exists() or eligible(member).filter(_not_leased(timezone.now())).exists()
+    return solo_work or leased.exists() or eligible(member).filter(not_leased(timezone.now())).exists()
 
 
 @dataclass(frozen=True)

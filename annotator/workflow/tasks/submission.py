@@ -11,8 +11,9 @@ from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import User
 from annotator.corpus.models import Document
+from annotator.corpus.selectors import OPEN_SPLITS, visible
 from annotator.guidelines.selectors import version_in_force
-from annotator.projects.access import member_for
+from annotator.projects.access import member_for, require
 from annotator.projects.models import Member
 from annotator.web.errors import Conflict
 from annotator.web.prepared import first, prepared, update
@@ -42,6 +43,8 @@ def assignment_for(user: User, task_id: int) -> tuple[Member, Assignment]:
     if (assignment := first(_handed(task=task_id, user=user.pk))) is None:
         raise Http404
     member = member_for(user, assignment.task.project_id, "label")
+    if assignment.task.state == Task.State.AT_HAND and assignment.task.document.split not in OPEN_SPLITS:
+        raise Http404  # it has become gold since it was opened
     assignment.task.project = member.project
     if assignment.task.batch:
         assignment.task.batch.project = member.project
@@ -78,6 +81,11 @@ def _obstacle(member: Member, task: Task) -> Conflict | None:
     theirs = task.holder_id == member.user_id
     if task.state == Task.State.CANCELLED:
         return Conflict("task_cancelled", _("This task was withdrawn. Your work is kept as a draft."))
+    if task.state == Task.State.AT_HAND:
+        require(member, "lead")
+        documents = visible(task.project).select_for_update(no_key=True, of=["self"])
+        status = documents.filter(pk=task.document_id).values_list("status", flat=True).first()
+        return purpose_of(task).obstacle_at_hand(task, status or "")
     if task.state == Task.State.DONE and theirs:
         if may_revise(task):
             return None

@@ -24,6 +24,9 @@ export class ApiError extends Error {
 }
 
 export class Client {
+  /** The kind of work that this person has chosen to get first, if any. */
+  kind = "";
+
   constructor(readonly config: Config) {}
 
   private get csrf(): string {
@@ -49,6 +52,11 @@ export class Client {
     }
     if (!reply.ok) throw new ApiError(reply.status, data?.code, data?.message);
     return data as T;
+  }
+
+  /** The end of a path that is answered with the next task. */
+  get wish(): string {
+    return this.kind && `?kind=${this.kind}`;
   }
 
   /** A request under this project's path. */

@@ -70,7 +70,10 @@ export function keptCopies(config: Config): Found[] {
 }
 
 /** A task's work as the server has it. */
-export const savedWork = ({ draft, entities, relations }: Task): Work => draft ?? { entities, relations };
+export const savedWork = (task: Task): Work => task.draft ?? answerOf(task);
+
+export const answerOf = ({ entities, relations, categories, category_confidence }: Task): Work =>
+  categories ? { entities, relations, categories, category_confidence } : { entities, relations };
 
 /** The work with a copy's changes laid over it. One that does not name its changes removes nothing. */
 export function withCopy(work: Work, { body, touched }: Kept): Work {

@@ -20,7 +20,32 @@ function marksOf({ entities, relations }: Answer, leftOut?: Set<Entity>) {
 }
 
 const attributesOf = ({ attributes = {} }: Entity) => JSON.stringify(Object.entries(attributes).sort());
-const withSource = (entity: Entity) => attributesOf(entity) + entity.source;
+const withSource = (entity: Entity) =>
+  attributesOf(entity) + entity.source + JSON.stringify(entity.attribute_confidence);
+
+const CATEGORY = "#";
+
+/** The categories that only one answer has; with `guesses`, also those that only one has as a suggestion. */
+function changedCategories(before: Answer, after: Answer, guesses: boolean): string[] {
+  const state = (answer: Answer, name: string) =>
+    answer.categories?.includes(name) ? guesses && answer.category_confidence?.[name] : null;
+  return [...new Set([...(before.categories ?? []), ...(after.categories ?? [])])]
+    .filter((name) => state(before, name) !== state(after, name))
+    .map((name) => CATEGORY + name);
+}
+
+function mergedCategories(theirs: Work, ours: Work, touched: string[]): Partial<Work> {
+  if (!theirs.categories && !ours.categories) return {};
+  const own = new Set(touched.filter((key) => key.startsWith(CATEGORY)).map((key) => key.slice(1)));
+  const side = (name: string) => (own.has(name) ? ours : theirs);
+  const names = new Set([...(theirs.categories ?? []), ...(ours.categories ?? [])]);
+  const categories = [...names].filter((name) => side(name).categories?.includes(name));
+  const sure = categories.map((name) => [name, side(name).category_confidence?.[name]]);
+  return {
+    categories,
+    category_confidence: Object.fromEntries(sure.filter(([, each]) => each !== undefined)),
+  };
+}
 
 /** The keys of the marks in which two answers differ. Confirming a suggestion changes it. */
 export function changedMarks(before: Answer, after: Answer, details = withSource): string[] {
@@ -31,10 +56,14 @@ export function changedMarks(before: Answer, after: Answer, details = withSource
     return !one || !other || details(one) !== details(other);
   });
   const links = [...old.links.keys(), ...now.links.keys()];
-  return [...entities, ...links.filter((key) => old.links.has(key) !== now.links.has(key))];
+  return [
+    ...entities,
+    ...links.filter((key) => old.links.has(key) !== now.links.has(key)),
+    ...changedCategories(before, after, details === withSource),
+  ];
 }
 
-/** Whether two answers hold the same entities and relations, whoever made them. */
+/** Whether two answers hold the same entities, relations and categories, whoever made them. */
 export function sameMarks(one: Answer, other: Answer): boolean {
   return !changedMarks(one, other, attributesOf).length;
 }
@@ -49,7 +78,7 @@ function joined<T>(
 }
 
 /** Their work, with our side of the marks that we have touched. */
-export function merged(theirs: Work, ours: Work, touched: Iterable<string>): Work {
+export function merged(theirs: Work, ours: Work, touched: string[]): Work {
   const [all, own] = [marksOf(theirs), marksOf(ours)];
   for (const key of touched) {
     const [entity, link] = [own.entities.get(key), own.links.get(key)];
@@ -70,8 +99,9 @@ export function merged(theirs: Work, ours: Work, touched: Iterable<string>): Wor
       head: place(link.head),
       tail: place(link.tail),
     })),
+    ...mergedCategories(theirs, ours, touched),
     wordings: joined(theirs.wordings, ours.wordings, ({ text }) => text),
-    notes: joined(theirs.notes, ours.notes, ({ start, end, tail }) => [start, end, tail]),
+    notes: joined(theirs.notes, ours.notes, ({ start, end, tail, category }) => [start, end, tail, category]),
     confirmed_relations: joined(theirs.confirmed_relations, ours.confirmed_relations, String),
     hard_case: ours.hard_case ?? theirs.hard_case,
   };

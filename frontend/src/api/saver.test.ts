@@ -9,7 +9,11 @@ const work = (end: number) => ({ entities: [{ start: 0, end, label: "ORG" }], re
 function open() {
   const call = vi.fn().mockResolvedValue({ version: 1, next: null });
   const changed = vi.fn();
-  return { call, changed, saver: new Saver({ call } as unknown as Client, 7, 0, work(1), () => [], changed) };
+  return {
+    call,
+    changed,
+    saver: new Saver({ call, wish: "" } as unknown as Client, 7, 0, work(1), () => [], changed),
+  };
 }
 
 beforeEach(() => void vi.useFakeTimers());

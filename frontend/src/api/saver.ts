@@ -104,7 +104,9 @@ export class Saver {
     } else if (exit) {
       const body = exit.verb === "submit" ? this.body : exit.question;
       const reply: Reply =
-        exit.verb === "leave" ? { next: null } : await this.client.call("POST", `${path}${exit.verb}/`, body);
+        exit.verb === "leave"
+          ? { next: null }
+          : await this.client.call("POST", `${path}${exit.verb}/${this.client.wish}`, body);
       [this.dirty, this.exit] = [false, null];
       forget(this.client.config, this.task, this.writer); // before the next page looks for copies
       exit.done(reply);

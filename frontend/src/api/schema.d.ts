@@ -1,6 +1,6 @@
 /** Generated from the API's schema by `npm run types`. Do not edit. */
 
-export type ApiAnswer = Reply | LabelJson | Progress | GuidelineJson | Precedents | OwnWork;
+export type ApiAnswer = Reply | LabelJson | QueueProgress | CodeOffers | GuidelineJson | Precedents | OwnWork;
 
 export interface Reply {
   next: TaskJson | null;
@@ -9,17 +9,25 @@ export interface Reply {
 export interface TaskJson {
   entities: EntityJson[];
   relations: RelationJson[];
+  categories?: string[];
+  category_confidence?: {
+    [k: string]: number;
+  };
   reasons?: Reason[];
   opinions?: AnswerJson[];
   disputes?: EntityDispute[];
   relation_disputes?: RelationDispute[];
+  category_disputes?: CategoryDispute[];
   may_be_hard_case?: boolean;
   doubts?: EntityJson[];
   qualification?: TaskCounts;
   second_opinion?: AnswerJson;
   editable_labels?: string[];
+  status?: string;
+  withheld?: boolean;
+  may_undo?: boolean;
   id: number;
-  purpose: "label" | "rework" | "check" | "adjudicate" | "verify" | "backfill" | "review" | "qualify";
+  purpose: "label" | "rework" | "check" | "adjudicate" | "verify" | "backfill" | "review" | "qualify" | "correct";
   batch: number | null;
   reason: string;
   document: TaskDocument;
@@ -29,6 +37,8 @@ export interface TaskJson {
   draft: Work | null;
   version: number;
   stamp: string;
+  required_groups?: string[];
+  at_hand?: boolean;
   questions?: AnsweredQuestion[];
   done?: boolean;
   locked?: boolean;
@@ -41,8 +51,12 @@ export interface EntityJson {
   attributes?: {
     [k: string]: string;
   };
+  attribute_confidence?: {
+    [k: string]: number;
+  };
   confidence?: number;
   source?: string;
+  text?: string;
 }
 export interface RelationJson {
   head: number;
@@ -57,6 +71,10 @@ export interface Reason {
 export interface AnswerJson {
   entities: EntityJson[];
   relations: RelationJson[];
+  categories?: string[];
+  category_confidence?: {
+    [k: string]: number;
+  };
 }
 export interface EntityDispute {
   start: number;
@@ -75,6 +93,10 @@ export interface RelationDispute {
   tail: EntityJson;
   label: string;
 }
+export interface CategoryDispute {
+  label: string;
+  votes: number;
+}
 export interface TaskCounts {
   done: number;
   total: number;
@@ -87,6 +109,13 @@ export interface TaskDocument {
   };
   before?: string | null;
   after?: string | null;
+  layout?: LayoutPart[];
+}
+export interface LayoutPart {
+  start: number;
+  end: number;
+  kind: "heading" | "item" | "row";
+  level?: number;
 }
 /**
  * Everything that a draft holds.
@@ -94,6 +123,10 @@ export interface TaskDocument {
 export interface Work {
   entities: EntityJson[];
   relations: RelationJson[];
+  categories?: string[];
+  category_confidence?: {
+    [k: string]: number;
+  };
   wordings?: SharedWording[];
   notes?: CheckNote[];
   hard_case?: HardCaseNote;
@@ -104,11 +137,12 @@ export interface SharedWording {
   label: string;
 }
 /**
- * A checker's words on one correction. On a relation, `start` and `end` are its head's.
+ * A checker's words on one correction: of a stretch, or of a `category`. A relation's stretch is its head.
  */
 export interface CheckNote {
-  start: number;
-  end: number;
+  start?: number;
+  end?: number;
+  category?: string;
   relation?: boolean;
   tail?: Stretch;
   reason?: string;
@@ -131,6 +165,10 @@ export interface AnsweredQuestion {
 export interface MarkedAnswer {
   entities: EntityJson[];
   relations: RelationJson[];
+  categories?: string[];
+  category_confidence?: {
+    [k: string]: number;
+  };
   done: number;
   total: number;
   right: boolean;
@@ -140,29 +178,37 @@ export interface MarkedAnswer {
   passed: boolean | null;
 }
 export interface LabelJson {
-  id: number;
   name: string;
-  kind: "entity" | "relation";
+  kind: "entity" | "relation" | "category";
   key: string;
   color: string;
   description: string;
   group: string;
+  multiple: boolean;
+  required: boolean;
   examples: string;
   attributes: Attribute[];
   heads: string[];
   tails: string[];
+  id: number;
   initials: string;
 }
 export interface Attribute {
   name: string;
+  kind: "choice" | "text" | "code";
   choices: string[];
   default: string;
+  required: boolean;
   key: string;
 }
-export interface Progress {
+export interface QueueProgress {
   empty: EmptyQueue | null;
   done: number;
   left: number;
+  kinds: {
+    [k: string]: number;
+  };
+  replies: LeadsReply[];
   corrected: number;
   unsent: number;
   parked: number;
@@ -170,6 +216,24 @@ export interface Progress {
 export interface EmptyQueue {
   code: string;
   message: string;
+}
+/**
+ * To a question whose task does not come back.
+ */
+export interface LeadsReply {
+  id: number;
+  text: string;
+  answer: string;
+  outcome: "labelled" | "excluded";
+}
+export interface CodeOffers {
+  results: CodeOffer[];
+  listed: boolean;
+}
+export interface CodeOffer {
+  code: string;
+  name: string;
+  source: "accepted" | "dictionary" | "similar" | "typed";
 }
 export interface GuidelineJson {
   version: number;
@@ -181,6 +245,10 @@ export interface GuidelineJson {
 export interface HardCaseJson {
   entities: EntityJson[];
   relations: RelationJson[];
+  categories?: string[];
+  category_confidence?: {
+    [k: string]: number;
+  };
   id: number;
   document: number;
   text: string;
@@ -199,6 +267,8 @@ export interface OwnWork {
   id: number;
   purpose: string;
   text: string;
+  time: string;
+  labels: LabelCount[];
   corrected: boolean;
   unsent: boolean;
 }

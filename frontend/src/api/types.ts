@@ -5,13 +5,15 @@ export type {
   AnswerJson as Answer,
   Attribute,
   CheckNote as Note,
+  CodeOffers,
   EntityJson as Entity,
   GuidelineJson as Guideline,
   LabelJson as Label,
+  LayoutPart,
   MarkedAnswer as Feedback,
   OwnWork,
   Precedents,
-  Progress,
+  QueueProgress as Progress,
   RelationJson as Relation,
   Reply,
   TaskJson as Task,
@@ -29,6 +31,8 @@ export interface Config {
   csrfCookie: string;
   login: string;
   questions: string;
+  /** The list from which a lead opens documents. */
+  documents: string;
   /** Where a lead goes from an empty queue, by the code of its cause. */
   waysOn: Record<string, { url: string; title: string }>;
   labels: LabelJson[];

@@ -1,6 +1,43 @@
 /** Every message of the frontend. `t` takes only these keys, so none can lack a translation. */
 export const zh = {
   Labels: "标签",
+  Categories: "类别",
+  Required: "必填",
+  "Choose a category.": "请选择一个类别。",
+  "Choose a category for {group}.": "请选择“{group}”的类别。",
+  "Choose the categories, then submit.": "选好类别后提交。",
+  "Press a category's key. That submits it too.": "按类别的快捷键即可选中并提交。",
+  "suggested, {percent}%": "预标注 {percent}%",
+  "“{text}” needs a value for {name}.": "“{text}”的“{name}”还没有填。",
+  "in accepted work": "已验收的标注",
+  "from a dictionary": "来自词典",
+  "a similar name": "名称相近",
+  "No value": "清空",
+  "Type a value, and press Enter.": "输入内容后按回车。",
+  "Type a value…": "填写…",
+  "Choose…": "选择…",
+  "Name, code or pinyin": "名称、编码或拼音",
+  "Removed here: {count}. Once you submit, the rules no longer suggest it in other documents.":
+    "已在本文删除 {count} 处。提交后，规则不再在其他文本中预标注它。",
+  Correction: "修正",
+  Reading: "查看",
+  "This work is accepted. Your change counts once you submit it, and can be undone.":
+    "这条标注已验收。修改在提交后生效，之后可以撤销。",
+  "Your correction is saved, and counts at once.": "修正已保存，立即生效。",
+  "Nothing was changed.": "没有任何改动。",
+  "The correction is undone.": "修正已撤销。",
+  "Undo the last correction": "撤销上次修正",
+  "All documents": "全部文本",
+  "Its answer is hidden, as you may yet be asked for a blind opinion on it.":
+    "你可能还要为这条文本做双标，因此不显示已有的标注。",
+  "This work is not accepted yet, so it can only be read.": "这条标注尚未验收，只能查看。",
+  "This document waits in the queue for someone else.": "这条文本正在队列中等待其他人标注。",
+  "This document was excluded.": "这条文本已被排除。",
+  "You asked “{text}”. A lead has taken that document over.": "你问过“{text}”。负责人已接手那条文本。",
+  "You asked “{text}”. A lead has excluded that document.": "你问过“{text}”。负责人已排除那条文本。",
+  "Got it": "知道了",
+  "Kind of work": "任务类型",
+  "Any kind of work": "所有类型的任务",
   Submit: "提交",
   Delete: "删除",
   Relabel: "改标签",
@@ -40,8 +77,8 @@ export const zh = {
     "这个实体对吗？对按 Y，不对按 N，也可以改好后提交。",
   "A label is new. Confirm (Y) or reject (N) each suggestion, and add what is missing.":
     "新增了标签。请逐个确认（Y）或拒绝（N）预标注，并补上遗漏。",
-  "The model doubts this accepted answer. Change it only where it is wrong.":
-    "模型对这条已验收的标注存疑，确实有错才需修改。",
+  "This answer was accepted. Look it over, and change it only where it is wrong.":
+    "这条标注已验收。请再看一遍，只改确实有错的地方。",
   "Label this hard case. You will see the right answer at once.":
     "请标注这个疑难案例，提交后即可看到正确答案。",
   "Picked because it may hold a rare label": "可能含有少见的标签，因此选中",
@@ -179,7 +216,7 @@ export const zh = {
     "已标注另外 {count} 处，不会共享到其他文本。",
   "Removed from this document: {count}.": "已从本文删除 {count} 处。",
   "Reject all": "全文拒绝",
-  "Reject this suggestion everywhere in the document": "拒绝本文中所有相同的预标注",
+  "Reject this suggestion everywhere": "在所有地方拒绝这条预标注",
   "{relation} does not fit the labels of its ends. Change one of them, or delete it.":
     "{relation} 与两端的标签不符，请修改其中之一，或删除它。",
   "Large and airy": "大字宽松",

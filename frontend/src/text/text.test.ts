@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { blocks } from "./blocks";
+import type { LayoutPart } from "../api/types";
+import { blocks, inRows, type TextBlock } from "./blocks";
 import { Offsets } from "./offsets";
 import { mentions, snapped, trimmed } from "./stretch";
 
@@ -47,4 +48,26 @@ test.each(["😀", "青禾公司。", "line\r\n", "a word. "])("blocks of %j mak
   expect(pieces.join("")).toBe(text.text);
   expect(pieces.length).toBeGreaterThan(1);
   expect(pieces.every((piece) => piece.endsWith(unit))).toBe(true);
+});
+
+test("a heading, a list item and each cell of a table get a block, and no character is lost", () => {
+  const text = new Offsets("😀合同\n前言\n1. 甲方\n名称\t金额\n\t五百万元整\n完");
+  const layout: LayoutPart[] = [
+    { kind: "heading", start: 0, end: 3 },
+    { kind: "item", start: 7, end: 9 },
+    { kind: "row", start: 13, end: 18 },
+    { kind: "row", start: 19, end: 25 },
+    { kind: "row", start: 99, end: 120 },
+  ];
+  const words = ({ start, end }: TextBlock) => text.slice(start, end);
+  const lines = inRows(blocks(text, layout));
+  expect(lines.map((line) => ("cells" in line ? line.cells.map(words) : words(line)))).toEqual([
+    "😀合同\n",
+    "前言\n",
+    "1. 甲方\n",
+    ["名称\t", "金额\n"],
+    ["\t", "五百万元整\n"],
+    "完",
+  ]);
+  expect(lines[3]).toMatchObject({ columns: [4, 7] });
 });

@@ -89,6 +89,8 @@ def test_own_work_is_found_with_its_corrections_and_nobody_elses(team):
     assert shown["locked"]
     assert team.a.get("queue/") == {
         "empty": None,
+        "kinds": {"rework": 2},
+        "replies": [],
         "done": 3,
         "left": 2,
         "corrected": 1,
@@ -176,8 +178,11 @@ def test_the_label_page_sets_attributes_and_a_relations_ends(solo):
         assert solo.client.post(path, common | fields, format="multipart").status_code == 302
 
     post(solo.post("labels/", {"name": "位于", "kind": "relation"}), {"heads": ["ORG"]})
-    row = {f"attribute0-{name}": value for name, value in (NEGATED | {"choices": "否，是"}).items()}
-    post(solo.get("labels/")["results"][0], row)
+    path = f"/projects/{solo.project.pk}/attribute/"
+    solo.client.post(
+        path, NEGATED | {"kind": "choice", "choices": "否，是", "labels": "ORG"}, format="multipart"
+    )
+    post(solo.get("labels/")["results"][0], {})
     first, _second, relation = solo.get("labels/")["results"]
-    assert first["attributes"] == [NEGATED]
+    assert first["attributes"] == [NEGATED | {"kind": "choice", "required": False}]
     assert (relation["heads"], relation["tails"], relation["initials"]) == (["ORG"], [], "wy")

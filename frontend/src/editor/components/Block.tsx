@@ -2,7 +2,8 @@
 import { Fragment } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { t } from "../../i18n";
-import type { Stretch } from "../../text/stretch";
+import type { TextBlock } from "../../text/blocks";
+import { rangeIn } from "../input/selection";
 import type { Density } from "../state/density";
 import type { Marked } from "../state/difference";
 import type { EditorState } from "../state/editorState";
@@ -14,13 +15,17 @@ import { Rows } from "./rows";
 interface Props {
   editor: EditorState;
   state: TaskState;
-  block: Stretch;
+  block: TextBlock;
   shown: Marked;
   /** Only a block near the window gets marks. */
   near: boolean;
   width: number;
   density: Density;
 }
+
+/** A highlight colours a list's number without cutting the text's node. */
+const LIST_NUMBERS = "Highlight" in globalThis ? new Highlight() : null;
+if (LIST_NUMBERS) CSS.highlights.set("list-number", LIST_NUMBERS);
 
 const px = (value: number) => `${value}px`;
 const classes = (...names: (string | false | undefined)[]) => names.filter(Boolean).join(" ");
@@ -33,8 +38,8 @@ function EntityMark({ editor, state, shown, density, piece, top }: Props & { pie
   const active = state.index === index;
   const names = classes(
     "entity",
-    entity.change ??
-      (state.suggested(entity) && (state.doubtful(entity) ? "suggested doubtful" : "suggested")),
+    entity.change ?? (state.suggested(entity) && "suggested"),
+    !entity.change && state.doubtful(entity) && "doubtful",
     active && "active",
     head && (head === entity ? "linking" : !state.mayLink(head, entity) && "unfit"),
   );
@@ -156,12 +161,25 @@ export function Block(props: Props) {
     if (found || layout) setDrawn({ plain, rows: found ? rows.grownTo(found.needs) : rows, layout: found });
   }, [plain, marks]);
 
+  const { part } = block;
+  useLayoutEffect(() => {
+    if (!near || part?.kind !== "item" || !words.current) return;
+    const number = rangeIn(words.current, state.text, part);
+    LIST_NUMBERS?.add(number);
+    return () => void LIST_NUMBERS?.delete(number);
+  }, [near]);
+
   const { above, leading } = rows;
   const shift = above + density.text / 2 - leading / 2;
   const top = ({ line }: { line: number }) => rows.top(line) + above;
   const guess = Math.ceil(((block.end - block.start) * density.font) / 860) * leading;
   return (
-    <div class={near ? "block" : "block far"} style={{ containIntrinsicHeight: `auto ${px(guess)}` }}>
+    <div
+      class={classes("block", !near && "far")}
+      data-part={part?.kind}
+      data-level={part?.level}
+      style={{ containIntrinsicHeight: `auto ${px(guess)}` }}
+    >
       <Gaps rows={rows} />
       <div
         class="words"

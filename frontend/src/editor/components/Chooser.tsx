@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { t } from "../../i18n";
 import { composing } from "../input/keyNames";
 
@@ -14,15 +14,24 @@ interface Choices<T> {
   byKeys?: (query: string) => T | undefined;
   /** What to say while there are no rows. */
   empty?: string;
+  /** The rows for this query are on their way. An Enter then takes the first when they come. */
+  waiting?: boolean;
 }
 
 /** A search box over a list, worked by the arrows and Enter. */
-export function Chooser<T>({ name, query, onQuery, rows, show, choose, byKeys, empty }: Choices<T>) {
+export function Chooser<T>({ name, query, onQuery, rows, show, choose, byKeys, empty, waiting }: Choices<T>) {
   const [cursor, setCursor] = useState(0);
   const at = Math.min(cursor, rows.length - 1);
   useEffect(() => document.getElementById(`choice-${at}`)?.scrollIntoView({ block: "nearest" }), [at]);
+  const early = useRef(false);
+  useEffect(() => {
+    if (waiting) return;
+    if (early.current && rows[0]) choose(rows[0]);
+    early.current = false;
+  }, [waiting]);
   function onKeyDown(event: KeyboardEvent) {
     if (composing(event)) return;
+    early.current = !!waiting && event.key === "Enter";
     const row = /^\d$/.test(event.key) ? byKeys?.(query + event.key) : event.key === "Enter" && rows[at];
     if (row) choose(row);
     else if (event.key === "ArrowDown") setCursor(at + 1);

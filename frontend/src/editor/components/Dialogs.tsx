@@ -9,6 +9,7 @@ import { rememberSelection } from "../input/selection";
 import type { Dialog, EditorState } from "../state/editorState";
 import { search } from "../state/labels";
 import { Action } from "./Action";
+import { ValuePicker } from "./Attributes";
 import { Chooser } from "./Chooser";
 import { Guide } from "./Guide";
 import { MyWork } from "./MyWork";
@@ -182,6 +183,11 @@ function contents(editor: EditorState, dialog: Dialog): [title: string, body: Co
       return [
         dialog.title,
         <Palette key="palette" editor={editor} labels={dialog.labels} choose={dialog.choose} />,
+      ];
+    case "value":
+      return [
+        `${editor.state?.entity ? editor.state.wording(editor.state.entity).slice(0, 40) : ""} · ${dialog.attribute.name}`,
+        <ValuePicker key="value" editor={editor} attribute={dialog.attribute} done={() => close(editor)} />,
       ];
     case "question":
       return [t("Ask a lead"), <Question key="question" editor={editor} about={dialog.about} />];

@@ -1,9 +1,11 @@
 /** One task: its labels, its text, the panel beside it, and the ways out of it. */
-import { t } from "../../i18n";
+import type { Task } from "../../api/types";
+import { type Message, t } from "../../i18n";
 import { applyLabel, judge, openPalette, openQuestion, submit } from "../input/commands";
 import type { EditorState } from "../state/editorState";
 import type { TaskState } from "../state/taskState";
 import { Action } from "./Action";
+import { Categories } from "./Categories";
 import { PURPOSES, REASONS, WITHOUT_SUGGESTIONS } from "./captions";
 import { Inspector } from "./Inspector";
 import { Outline, Strip } from "./Outline";
@@ -21,7 +23,7 @@ const FEW_LABELS = 12;
 function LabelBar({ editor, state }: Props) {
   const all = editor.labels.entities.filter(({ name }) => state.task.editable_labels?.includes(name) ?? true);
   const shown = all.filter(({ key }) => key);
-  const many = all.length > FEW_LABELS;
+  const many = all.length + editor.labels.categories.length > FEW_LABELS;
   return (
     <div class={many ? "labels many" : "labels"} role="toolbar" aria-label={t("Labels")}>
       {many && (
@@ -43,8 +45,17 @@ function LabelBar({ editor, state }: Props) {
           {name}
         </Action>
       ))}
+      <Categories editor={editor} state={state} />
     </div>
   );
+}
+
+/** Why a document that a lead has opened can only be read. */
+function whyLocked({ status, withheld }: Task): Message {
+  if (withheld) return "Its answer is hidden, as you may yet be asked for a blind opinion on it.";
+  if (status === "submitted") return "This work is not accepted yet, so it can only be read.";
+  if (status === "queued") return "This document waits in the queue for someone else.";
+  return status === "excluded" ? "This document was excluded." : "This work can no longer be changed.";
 }
 
 function instruction({ editor, state }: Props): string {
@@ -55,10 +66,16 @@ function instruction({ editor, state }: Props): string {
   if (editor.firstKey) return t("{key}, and now the label's digit.", { key: editor.firstKey.toUpperCase() });
   if (editor.feedback || task.correction)
     return t("+ is what you missed, and − is what should not be there.");
-  if (task.locked) return t("This work can no longer be changed.");
+  if (task.locked) return t(whyLocked(task));
   if (state.unsent) return t("Your changes count only once you submit them.");
   if (task.done) return t("You submitted this earlier. A change counts once you submit again.");
   if (editor.pen) return t("Whatever you select becomes {label}. Esc stops that.", { label: editor.pen });
+  if (!editor.labels.entities.length && task.purpose === "label")
+    return t(
+      editor.labels.oneChoice
+        ? "Press a category's key. That submits it too."
+        : "Choose the categories, then submit.",
+    );
   return t((PURPOSES[task.purpose] ?? PURPOSES.label)[1]);
 }
 
@@ -66,6 +83,11 @@ function Notices({ editor, state }: Props) {
   const { feedback } = editor;
   return (
     <>
+      {editor.news && !state.canUndo && (
+        <p class="notice success" role="status">
+          {editor.news}
+        </p>
+      )}
       {feedback && (
         <p class={`notice ${feedback.right ? "success" : "warning"}`} role="status">
           <strong>{t(feedback.right ? "Right." : "Not quite.")}</strong> {feedback.note}{" "}
@@ -112,6 +134,12 @@ function Footer({ editor, state }: Props) {
           {t("Skip")}
         </Action>
       )}
+      {task.may_undo && !viewing && (
+        <Action editor={editor} does={() => editor.undoCorrection()} once class="quiet">
+          {t("Undo the last correction")}
+        </Action>
+      )}
+      {task.at_hand && <a href={editor.config.documents}>{t("All documents")}</a>}
       {task.done && !viewing && (
         <Action editor={editor} does={() => editor.resume()} class="quiet">
           {t("Back to the queue")}
@@ -127,22 +155,25 @@ function Footer({ editor, state }: Props) {
           </Action>
         </>
       )}
-      <Action editor={editor} does={() => submit(editor, state)} shortcut="↵" once class="primary">
-        {t(viewing ? "Go on" : "Submit")}
-      </Action>
+      {!(task.at_hand && viewing) && (
+        <Action editor={editor} does={() => submit(editor, state)} shortcut="↵" once class="primary">
+          {t(viewing ? "Go on" : "Submit")}
+        </Action>
+      )}
     </div>
   );
 }
 
 /** What kind of task it is, why its text was picked, and the metadata that the lead chose to show. */
 function About({ editor, state: { task } }: Props) {
-  const inOrder = editor.config.solo && task.purpose === "label" && !task.reason;
+  const inOrder = editor.config.solo && task.purpose === "label" && !task.reason && !task.at_hand;
   const reason = inOrder ? "In file order" : REASONS[task.reason];
   const { qualification: test } = task;
   return (
     <section>
       <h2>
-        {t((PURPOSES[task.purpose] ?? PURPOSES.label)[0])} {test && `${test.done + 1} / ${test.total}`}
+        {t(task.at_hand && task.locked ? "Reading" : PURPOSES[task.purpose][0])}{" "}
+        {test && `${test.done + 1} / ${test.total}`}
         {!test && <small class="hint">{t("Document {id}", { id: task.document.id })}</small>}
       </h2>
       {reason && <p class="hint">{t(reason)}</p>}

@@ -7,6 +7,7 @@ import { selected } from "../input/selection";
 import { allows } from "../state/labels";
 import { labelMentions, rejectMentions } from "../state/mentions";
 import { Action } from "./Action";
+import { Attributes } from "./Attributes";
 import { origin } from "./captions";
 import type { Props } from "./Editor";
 import { HardCase } from "./Guide";
@@ -94,29 +95,10 @@ function EntityTools({ editor, state, entity }: Props & { entity: Entity }) {
       {state.suggested(entity) && (
         <p class="hint">{t("Suggested by: {source}", { source: origin(entity) })}</p>
       )}
-      {editor.labels.named(entity.label)?.attributes.map((attribute) => (
-        <fieldset key={attribute.name} class="tools">
-          <legend>
-            {attribute.name} {attribute.key && <kbd>{attribute.key.toUpperCase()}</kbd>}
-          </legend>
-          {attribute.choices.map((choice) => {
-            const set = entity.attributes?.[attribute.name] === choice;
-            return (
-              <Action
-                key={choice}
-                editor={editor}
-                does={() => state.setAttribute(attribute, set ? "" : choice)}
-                aria-pressed={set}
-              >
-                {choice}
-              </Action>
-            );
-          })}
-        </fieldset>
-      ))}
+      <Attributes editor={editor} state={state} entity={entity} />
       <Slots editor={editor} state={state} entity={entity} />
       <div class="tools">
-        <Action editor={editor} does={() => labelMentions(state, editor.labels)} shortcut="A">
+        <Action editor={editor} does={() => labelMentions(state, editor)} shortcut="A">
           {t("All mentions")}
         </Action>
         {state.suggested(entity) && state.task.purpose !== "verify" && (
@@ -168,9 +150,11 @@ export function Inspector({ editor, state }: Props) {
           </div>
         </section>
       )}
-      {(label ? [label] : editor.labels.entities.filter(({ key }) => key)).map((each) => (
-        <Definition key={each.id} label={each} />
-      ))}
+      {(label ? [label] : editor.labels.all.filter(({ key, kind }) => key && kind !== "relation")).map(
+        (each) => (
+          <Definition key={each.id} label={each} />
+        ),
+      )}
       {wording && !state.task.blind && (
         <Earlier key={wording} editor={editor} state={state} wording={wording} />
       )}

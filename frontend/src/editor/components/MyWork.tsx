@@ -6,6 +6,7 @@ import type { EditorState } from "../state/editorState";
 import { Chooser } from "./Chooser";
 
 const PAUSE_MS = 150;
+const TIME = { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", hour12: false } as const;
 
 interface Listing {
   rows: OwnWork[];
@@ -36,8 +37,14 @@ export function MyWork({ editor }: { editor: EditorState }) {
   const show = (row: OwnWork) => (
     <>
       <span class="rest">{row.text}</span>{" "}
+      <span class="hint used">
+        {row.labels.map(({ label, count }) => (count > 1 ? `${label} ×${count}` : label)).join(", ")}
+      </span>
       {row.unsent && <span class="badge returned">{t("Changed, not submitted")}</span>}
       {row.corrected && <span class="badge returned">{t("Corrected")}</span>}
+      <time class="hint nowrap" dateTime={row.time}>
+        {new Date(row.time).toLocaleString(document.documentElement.lang, TIME)}
+      </time>
     </>
   );
   const choose = ({ id }: OwnWork) => {

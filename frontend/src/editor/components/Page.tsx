@@ -7,6 +7,7 @@ import type { EditorState } from "../state/editorState";
 import { Action } from "./Action";
 import { Dialogs } from "./Dialogs";
 import { Editor } from "./Editor";
+import { KindChoice } from "./KindChoice";
 
 function Trouble({ editor }: { editor: EditorState }) {
   const error = editor.saver?.error ?? editor.error;
@@ -102,6 +103,7 @@ function Status({ editor }: { editor: EditorState }) {
             max={progress.done + progress.left || 1}
           />
           <span>{t("{done} done, {left} left", { done: progress.done, left: progress.left })}</span>
+          <KindChoice editor={editor} kinds={progress.kinds} />
           {progress.parked > 0 && (
             <a href={config.questions}>
               {t(config.solo ? "Set aside: {count}" : "Waiting for you: {count}", { count: progress.parked })}
@@ -127,6 +129,30 @@ function Status({ editor }: { editor: EditorState }) {
       </Action>
       <Action editor={editor} does={open("help")} shortcut="?" class="quiet">
         {t("Keys")}
+      </Action>
+    </div>
+  );
+}
+
+/** What became of one's questions whose task does not come back. */
+function Replies({ editor }: { editor: EditorState }) {
+  const replies = editor.progress?.replies ?? [];
+  if (!replies.length) return null;
+  return (
+    <div class="notice success replies" role="status">
+      {replies.map(({ id, text, answer, outcome }) => (
+        <p key={id}>
+          {t(
+            outcome === "labelled"
+              ? "You asked “{text}”. A lead has taken that document over."
+              : "You asked “{text}”. A lead has excluded that document.",
+            { text },
+          )}{" "}
+          {answer && <strong>{t("The lead's answer: {answer}", { answer })}</strong>}
+        </p>
+      ))}
+      <Action editor={editor} does={() => editor.acknowledgeReplies()}>
+        {t("Got it")}
       </Action>
     </div>
   );
@@ -169,8 +195,9 @@ export function Page({ editor }: { editor: EditorState }) {
           </Action>
         </p>
       )}
+      <Replies editor={editor} />
       {state && <Editor key={editor.opened} editor={editor} state={state} />}
-      {!state && editor.opened > 0 && (
+      {!state && (editor.opened > 0 || editor.problem) && (
         <div class="empty">
           <p>
             {progress?.empty?.message} {wayOn && <a href={wayOn.url}>{wayOn.title}</a>}

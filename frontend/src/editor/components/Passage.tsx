@@ -1,7 +1,7 @@
 /** The document's text, block by block, with its neighbours and the caret. */
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { t } from "../../i18n";
-import { blocks } from "../../text/blocks";
+import { blocks, inRows, type TextBlock } from "../../text/blocks";
 import { type Drag, hover, onMouseDown, pickAt } from "../input/pointer";
 import { caretBox, inView, reveal } from "../input/selection";
 import { placeOf, replaced, sameRelation } from "../state/answers";
@@ -32,23 +32,25 @@ function toShow(editor: EditorState, state: TaskState, drag: Drag): Marked {
   return { ...shown, relations: [...work.relations, { ...link, change: "proposed" }] };
 }
 
-/** The blocks that are in or near the window, and the passage's width. */
-function useWindow(passage: { current: HTMLElement | null }, count: number) {
+/** The starts of the blocks that are in or near the window, and the passage's width. */
+function useWindow(passage: { current: HTMLElement | null }, all: TextBlock[]) {
   const [near, setNear] = useState(() => new Set([0]));
   const [width, setWidth] = useState(0);
   useEffect(() => {
     const element = passage.current as HTMLElement;
-    const all = [...element.querySelectorAll(".block")];
+    const starts = new Map(
+      [...element.querySelectorAll(".block")].map((each, at) => [each, all[at]?.start ?? 0]),
+    );
     const seen = new Set<number>();
     const scrolling = new IntersectionObserver(
       (entries) => {
         for (const { target, isIntersecting } of entries)
-          seen[isIntersecting ? "add" : "delete"](all.indexOf(target));
+          seen[isIntersecting ? "add" : "delete"](starts.get(target) ?? 0);
         setNear(new Set(seen));
       },
       { rootMargin: "500px" },
     );
-    if (count > 1) for (const block of all) scrolling.observe(block);
+    if (all.length > 1) for (const block of starts.keys()) scrolling.observe(block);
     const resizing = new ResizeObserver(() => setWidth(element.clientWidth));
     resizing.observe(element);
     return () => {
@@ -75,8 +77,9 @@ function Caret({ state }: { state: TaskState }) {
 
 export function Passage({ editor, state }: { editor: EditorState; state: TaskState }) {
   const passage = useRef<HTMLDivElement>(null);
-  const all = useMemo(() => blocks(state.text), [state]);
-  const { near, width } = useWindow(passage, all.length);
+  const all = useMemo(() => blocks(state.text, state.task.document.layout), [state]);
+  const lines = useMemo(() => inRows(all), [all]);
+  const { near, width } = useWindow(passage, all);
   const [drag, setDrag] = useState<Drag>(null);
   const shown = useMemo(() => toShow(editor, state, drag), [state.work, state.taken, editor.feedback, drag]);
   const density = densityOf(editor.density, state.long);
@@ -93,6 +96,14 @@ export function Passage({ editor, state }: { editor: EditorState; state: TaskSta
       caretBox() || active?.clicked || places.some((place) => place && inView(state.text, place.start));
     if (places[0] && !seen) reveal(state.text, places[0].start);
   }, [active?.kind, active?.index, dispute]);
+
+  const draw = (block: TextBlock) => (
+    <Block
+      key={block.start}
+      {...{ editor, state, block, shown, width, density }}
+      near={near.has(block.start)}
+    />
+  );
 
   function onContextMenu(event: MouseEvent) {
     const pick = pickAt(state, event);
@@ -124,9 +135,19 @@ export function Passage({ editor, state }: { editor: EditorState; state: TaskSta
         onPointerLeave={(event) => hover(editor, state, event)}
         onContextMenu={onContextMenu}
       >
-        {all.map((block, at) => (
-          <Block key={block.start} {...{ editor, state, block, shown, width, density }} near={near.has(at)} />
-        ))}
+        {lines.map((line) =>
+          "cells" in line ? (
+            <div
+              key={line.cells[0]?.start}
+              class="table-row"
+              style={{ gridTemplateColumns: line.columns.map((share) => `minmax(0, ${share}fr)`).join(" ") }}
+            >
+              {line.cells.map(draw)}
+            </div>
+          ) : (
+            draw(line)
+          ),
+        )}
         <Caret state={state} />
       </div>
       {after && (

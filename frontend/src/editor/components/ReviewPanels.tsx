@@ -10,25 +10,34 @@ function describe({ editor, state }: Props, entity: Entity): string {
   return [state.wording(entity), "·", entity.label, ...editor.labels.unusual(entity)].join(" ");
 }
 
-function CorrectionNote({
-  correction: { place, before, after, link },
+/** What a correction takes away, and what it puts there. */
+function Changed({
+  correction: { before, after, link, category },
   ...props
 }: Props & { correction: Correction }) {
-  const { editor, state } = props;
+  const triple =
+    link && `${props.state.wording(link.head)} → ${props.state.wording(link.tail)} · ${link.label}`;
+  const old = before ? describe(props, before) : (category?.before ?? (link?.change === "removed" && triple));
+  const now = after ? describe(props, after) : (category?.after ?? (link?.change === "added" && triple));
+  return (
+    <>
+      {old && <del>{old}</del>} {now && <ins>{now}</ins>}
+    </>
+  );
+}
+
+function CorrectionNote({ correction, ...props }: Props & { correction: Correction }) {
+  const [{ editor, state }, { place }] = [props, correction];
   const notes = state.work.notes ?? [];
   const note = notes.find((other) => samePlace(other, place));
   function write(changes: Partial<Note>) {
     state.remark({ notes: [...notes.filter((other) => other !== note), { ...place, ...note, ...changes }] });
     editor.redraw();
   }
-  const Linked = link?.change === "added" ? "ins" : "del";
   return (
     <fieldset class="correction">
       <legend>
-        {before && <del>{describe(props, before)}</del>} {after && <ins>{describe(props, after)}</ins>}
-        {link && (
-          <Linked>{`${state.wording(link.head)} → ${state.wording(link.tail)} · ${link.label}`}</Linked>
-        )}
+        <Changed {...props} correction={correction} />
       </legend>
       <select
         aria-label={t("Reason")}
@@ -62,7 +71,7 @@ function CorrectionNote({
 }
 
 export function Corrections(props: Props) {
-  const found = corrections(props.state.origin, props.state.work);
+  const found = corrections(props.editor.labels, props.state.origin, props.state.work);
   return (
     <section>
       <h2>{t("Corrections: {count}", { count: found.length })}</h2>
@@ -77,18 +86,16 @@ export function Corrections(props: Props) {
 export function SecondOpinion(props: Props) {
   const { editor, state } = props;
   const other = state.task.second_opinion ?? state.work;
-  const found = corrections(state.work, {
+  const found = corrections(editor.labels, state.work, {
     ...other,
     entities: other.entities.map((e) => editor.labels.completed(e)),
   });
   return (
     <section>
       <h2>{t("A second opinion differs in: {count}", { count: found.length })}</h2>
-      {found.map(({ before, after, link }, at) => (
+      {found.map((correction, at) => (
         <p key={at}>
-          {before && <del>{describe(props, before)}</del>} {after && <ins>{describe(props, after)}</ins>}
-          {link &&
-            `${link.change === "added" ? "+" : "−"} ${state.wording(link.head)} → ${state.wording(link.tail)} · ${link.label}`}
+          <Changed {...props} correction={correction} />
         </p>
       ))}
       {found.length > 0 && (
@@ -101,10 +108,10 @@ export function SecondOpinion(props: Props) {
 export function Disputes(props: Props) {
   const { editor, state } = props;
   const { hard_case: hardCase } = state.work;
-  const title = ({ entities, relation }: Option) =>
+  const title = ({ entities, relation, category }: Option) =>
     relation
       ? `${entities.map((end) => state.wording(end)).join(" → ")} · ${relation}`
-      : entities.map((entity) => describe(props, entity)).join(", ") || t("Nothing");
+      : entities.map((entity) => describe(props, entity)).join(", ") || category || t("Nothing");
   function makeHardCase(note: string | null) {
     state.remark({ hard_case: note === null ? undefined : { note } });
     editor.redraw();

@@ -25,7 +25,8 @@ export const PURPOSES: Record<Purpose, [title: Message, instruction: Message]> =
     "Backfill",
     "A label is new. Confirm (Y) or reject (N) each suggestion, and add what is missing.",
   ],
-  review: ["Review", "The model doubts this accepted answer. Change it only where it is wrong."],
+  review: ["Review", "This answer was accepted. Look it over, and change it only where it is wrong."],
+  correct: ["Correction", "This work is accepted. Your change counts once you submit it, and can be undone."],
   qualify: ["Qualification", "Label this hard case. You will see the right answer at once."],
 };
 
@@ -43,11 +44,11 @@ export function caption(
   entity: Marked["entities"][number],
   brief = false,
 ): string {
-  const words = [entity.label, ...editor.labels.unusual(entity)].join(" ");
+  const words = [entity.label, ...editor.labels.unusual(entity, (guess) => state.unsure(guess))].join(" ");
   if (entity.change) return `${SIGNS[entity.change]} ${words}`;
   if (!state.suggested(entity)) return words;
-  if (brief) return state.doubtful(entity) ? `? ${words}` : words;
-  return state.doubtful(entity)
+  if (brief) return state.unsure(entity.confidence) ? `? ${words}` : words;
+  return state.unsure(entity.confidence)
     ? `? ${words} · ${origin(entity)}`
     : `${words} · ${origin({ ...entity, confidence: undefined })}`;
 }

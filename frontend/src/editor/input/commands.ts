@@ -1,7 +1,9 @@
 /** What keys and buttons do, where that takes the selection, the state and the editor together. */
-import type { Label, Relation } from "../../api/types";
+import type { Attribute, Label, Relation } from "../../api/types";
 import { t } from "../../i18n";
 import { overlaps, type Stretch } from "../../text/stretch";
+import { toggled, withCategory } from "../state/categories";
+import type { Option } from "../state/disputes";
 import type { EditorState } from "../state/editorState";
 import { allows } from "../state/labels";
 import type { Pick, TaskState } from "../state/taskState";
@@ -25,6 +27,26 @@ export function applyLabel(
   if (stretch) mark(state, stretch, name);
   else if (state.entity && !spared) state.change(state.index, { label: name });
   else editor.pen = editor.pen === name ? null : name;
+}
+
+/** Where one category is the whole answer, choosing it also submits: but for a judge, who may want to say why. */
+export function chooseCategory(editor: EditorState, state: TaskState, label: Label) {
+  const submits =
+    editor.labels.oneChoice && ["label", "rework", "backfill", "qualify"].includes(state.task.purpose);
+  if (!submits) state.edit(toggled(state.work, editor.labels, label));
+  else if (!editor.unseen && state.edit(withCategory(state.work, editor.labels, label.name, true)))
+    editor.submit();
+}
+
+const FEW_CHOICES = 12;
+
+/** Whether its value is typed into a box, and not stepped through. */
+export const isTyped = ({ kind, choices }: Attribute) => kind !== "choice" || choices.length > FEW_CHOICES;
+
+export function editAttribute(editor: EditorState, state: TaskState, attribute: Attribute) {
+  if (!isTyped(attribute)) return state.setAttribute(attribute);
+  state.pick(state.index); // or it would go with the pointer
+  editor.dialog = { kind: "value", attribute };
 }
 
 /** Offers the types that fit, the other way round if none fits this way. A single one is taken at once. */
@@ -91,8 +113,11 @@ export function openPalette(editor: EditorState, state: TaskState) {
   editor.dialog = {
     kind: "palette",
     title: about ? state.wording(about) : t("Labels"),
-    labels: editor.labels.entities,
-    choose: ({ name }) => applyLabel(editor, state, name, { stretch }),
+    labels: [...editor.labels.entities, ...(about ? [] : editor.labels.categories)],
+    choose: (label) =>
+      label.kind === "category"
+        ? chooseCategory(editor, state, label)
+        : applyLabel(editor, state, label.name, { stretch }),
   };
 }
 
@@ -121,8 +146,12 @@ export function submit(editor: EditorState, state: TaskState) {
   if (editor.unseen) return;
   const warning = t("Some disputes are open. Submit again to leave them unmarked.");
   const drawn = state.work.entities.filter((entity) => !state.origin.entities.includes(entity));
+  const chosen = ({ category }: Option) =>
+    state.work.categories?.some(
+      (name) => (category && editor.labels.rivals(name, category)) || name === category,
+    );
   const open = state.disputes.some(
-    (each, at) => !(at in state.taken) && !drawn.some((e) => overlaps(e, each)),
+    (each, at) => !(at in state.taken) && !drawn.some((e) => overlaps(e, each)) && !each.options.some(chosen),
   );
   if (state.task.purpose === "adjudicate" && open && state.message !== warning) state.message = warning;
   else editor.submit();

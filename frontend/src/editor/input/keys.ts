@@ -1,9 +1,20 @@
-/** The keyboard. COMMAND_KEYS in annotator/projects/labels.py keeps labels off the letters used here. */
+/** The keyboard. COMMAND_KEYS in annotator/projects/label_checks.py keeps labels off the letters used here. */
 import type { Message } from "../../i18n";
 import type { EditorState } from "../state/editorState";
 import { labelMentions, rejectMentions } from "../state/mentions";
 import type { TaskState } from "../state/taskState";
-import { applyLabel, judge, link, mark, openPalette, openQuestion, startLink, submit } from "./commands";
+import {
+  applyLabel,
+  chooseCategory,
+  editAttribute,
+  judge,
+  link,
+  mark,
+  openPalette,
+  openQuestion,
+  startLink,
+  submit,
+} from "./commands";
 import { composing, keyOf } from "./keyNames";
 import { caretBox, moveCaret, placeCaret, selected } from "./selection";
 
@@ -14,7 +25,7 @@ export const HELP: [keys: string[], what: Message][] = [
   [["←", "→", "↑", "↓"], "Move the caret; with Shift, select; with Ctrl, by words"],
   [["Tab"], "Go to the next entity, doubtful ones first"],
   [["Y", "N"], "Confirm or reject a suggestion"],
-  [["Shift", "N"], "Reject this suggestion everywhere in the document"],
+  [["Shift", "N"], "Reject this suggestion everywhere"],
   [["Delete"], "Delete the entity or relation"],
   [["[", "]"], "Move the entity's start"],
   [["Shift", "←", "→"], "Move the entity's end"],
@@ -78,11 +89,12 @@ function projectKey(editor: EditorState, state: TaskState, key: string): boolean
   const [head, tail] = [state.work.entities[state.linking ?? -1], state.entity];
   if (state.dispute >= 0 && /^[1-9]$/.test(key) && !state.active && !selected(state.text)) {
     state.take(state.dispute, Number(key) - 1);
-  } else if (attribute) state.setAttribute(attribute);
+  } else if (attribute) editAttribute(editor, state, attribute);
+  else if (label?.kind === "category") chooseCategory(editor, state, label);
   else if (label?.kind === "entity") applyLabel(editor, state, label.name);
   else if (label && head && tail && editor.labels.fitting(head, tail).includes(label)) {
     state.relate({ head: state.linking ?? 0, tail: state.index, label: label.name });
-  } else if (editor.labels.entities.some((each) => each.key.length > 1 && each.key[0] === key))
+  } else if (editor.labels.all.some((each) => each.key.length > 1 && each.key[0] === key))
     editor.firstKey = key;
   else return false;
   return true;
@@ -99,7 +111,7 @@ function taskCommands(editor: EditorState, state: TaskState, shift: boolean): Re
     "[": () => state.nudge("start", -1),
     "]": () => state.nudge("start", 1),
     "/": () => openPalette(editor, state),
-    a: () => labelMentions(state, editor.labels),
+    a: () => labelMentions(state, editor),
     r: () => startLink(editor, state),
     y: () => judge(editor, state, true),
     n: () => (shift && state.task.purpose !== "verify" ? rejectMentions(state) : judge(editor, state, false)),

@@ -1,6 +1,8 @@
 /** Two answers as one, in which what only one of them has is marked. */
 import type { Answer, Entity, Note, Relation } from "../../api/types";
 import { overlaps } from "../../text/stretch";
+import { type CategoryChange, categoryChanges } from "./categories";
+import type { Labels } from "./labels";
 
 export type Change = "added" | "removed" | "proposed";
 
@@ -46,11 +48,12 @@ export interface Correction {
   place: Note;
   before?: Entity;
   after?: Entity;
+  category?: CategoryChange;
   link?: { head: Entity; tail: Entity; label: string; change?: Change };
 }
 
 /** An entity that was removed and one that was added over it are one correction. */
-export function corrections(before: Answer, after: Answer): Correction[] {
+export function corrections(labels: Labels, before: Answer, after: Answer): Correction[] {
   const { entities, relations } = difference(before, after);
   const removed = entities.filter(({ change }) => change === "removed");
   const found: Correction[] = [];
@@ -68,20 +71,26 @@ export function corrections(before: Answer, after: Answer): Correction[] {
       link: { head, tail, label, change },
     });
   }
-  return found.sort((one, other) => one.place.start - other.place.start);
+  const categories = categoryChanges(labels, before, after).map((category) => ({
+    place: { category: category.after ?? category.before },
+    category,
+  }));
+  return [...categories, ...found.sort((one, other) => (one.place.start ?? 0) - (other.place.start ?? 0))];
 }
 
-const keyOf = ({ start, end, relation, tail }: Note) =>
-  [start, end, !!relation, tail?.start, tail?.end].join();
+const keyOf = ({ start, end, relation, tail, category }: Note) =>
+  [category, start, end, !!relation, tail?.start, tail?.end].join();
 
 /** Whether two notes are about the same correction. */
 export const samePlace = (one: Note, other: Note) => keyOf(one) === keyOf(other);
 
-/** Whether an edit changes an entity or a relation that involves none of these labels. */
+/** Whether an edit changes an entity, a relation or a category that involves none of these labels. */
 export function changesOtherLabels(before: Answer, after: Answer, labels: string[]): boolean {
   const { entities, relations } = difference(before, after);
   const other = (label = "") => !labels.includes(label);
+  const others = ({ categories = [] }: Answer) => JSON.stringify(categories.filter(other).sort());
   return (
+    others(before) !== others(after) ||
     entities.some(({ change, label }) => change && other(label)) ||
     relations.some(
       ({ change, label, head, tail }) =>

@@ -2,11 +2,14 @@
 import type { Entity, Task, Work } from "../../api/types";
 import { overlaps } from "../../text/stretch";
 import { confirmed, placeOf, same, sameRelation, withEntity, without, withRelation } from "./answers";
+import { withCategory } from "./categories";
+import type { Labels } from "./labels";
 
 export interface Option {
   /** None: nothing is marked here. */
   entities: Entity[];
   relation?: string;
+  category?: string;
   /** In a review: whose reading this is. */
   origin?: "As accepted" | "Model";
   votes?: number;
@@ -55,7 +58,28 @@ function aboutRelation({
   return { start: Math.min(head.start, tail.start), end: Math.max(head.end, tail.end), options };
 }
 
-export function disputesOf(task: Task): Dispute[] {
+/** One dispute for each group that allows one category, and one for each other category. */
+function aboutCategories(task: Task, labels: Labels): Dispute[] {
+  const sets: NonNullable<Task["category_disputes"]>[] = [];
+  for (const each of task.category_disputes ?? []) {
+    const rivals = sets.find(([first]) => first && labels.rivals(first.label, each.label));
+    if (rivals) rivals.push(each);
+    else sets.push([each]);
+  }
+  return sets.map((set) => {
+    const options = set.map(({ label, votes }) => ({
+      entities: [],
+      category: label,
+      votes,
+      take: (work: Work) => withCategory(work, labels, label, true),
+    }));
+    const none = (work: Work) =>
+      set.reduce((rest, { label }) => withCategory(rest, labels, label, false), work);
+    return { start: 0, end: 0, options: [...options, { entities: [], take: none }] };
+  });
+}
+
+export function disputesOf(task: Task, labels: Labels): Dispute[] {
   if (task.done) return [];
   const doubts = (task.doubts ?? []).map((doubt) => {
     const accepted = task.entities.filter((entity) => overlaps(entity, doubt));
@@ -66,6 +90,7 @@ export function disputesOf(task: Task): Dispute[] {
     ]);
   });
   return [
+    ...aboutCategories(task, labels),
     ...(task.disputes ?? []).map(({ start, end, options }) => amongEntities(start, end, options)),
     ...(task.relation_disputes ?? []).map(aboutRelation),
     ...doubts,

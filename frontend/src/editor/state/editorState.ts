@@ -5,7 +5,9 @@ import { sameMarks } from "../../api/merge";
 import { recover } from "../../api/recovery";
 import { type Exit, RETRY_MS, Saver } from "../../api/saver";
 import type {
+  Attribute,
   Config,
+  Entity,
   Feedback,
   Guideline,
   Label,
@@ -19,6 +21,7 @@ import { t } from "../../i18n";
 import type { Stretch } from "../../text/stretch";
 import { storedDensity } from "./density";
 import { Labels } from "./labels";
+import { pointAtMissing } from "./requirements";
 import { type TaskContext, TaskState } from "./taskState";
 
 const REFRESH_MS = 30_000;
@@ -28,6 +31,7 @@ export const GLANCE_MS = 300;
 export type Dialog =
   | { kind: "help" | "work" | "guideline" }
   | { kind: "unsent"; leave: () => void }
+  | { kind: "value"; attribute: Attribute }
   | { kind: "question"; about: Stretch | null }
   | { kind: "palette"; title: string; labels: Label[]; choose: (label: Label) => void };
 
@@ -53,9 +57,13 @@ export class EditorState implements TaskContext {
   /** What was typed into the Ask box. It lasts until it is sent, or the task is left. */
   question = "";
   problem = "";
+  /** What has just been done, where no next task shows it. */
+  news = "";
   /** Why no task could be fetched. It goes as soon as the server answers again. */
   error: ApiError | null = null;
   redraw = () => {};
+  /** Keeps the page's address on a document that was opened from a list, so that a reload shows it again. */
+  showAddress = (_document: number | null) => {};
   private fetching = false;
   /** When leaving a task last brought up something new. */
   private arrived = -Infinity;
@@ -91,6 +99,26 @@ export class EditorState implements TaskContext {
     this.saver?.save(work);
   }
 
+  marked(entities: Entity[]) {
+    const { state } = this;
+    const asked = entities.filter(({ label }) => this.labels.named(label)?.attributes.length);
+    if (!state || state.task.blind || !asked.length) return;
+    // The others go along, as a cue such as 无 reaches across a list of entities.
+    const bare = state.work.entities.map(({ start, end, label }) => ({ start, end, label }));
+    const places = asked.map((entity) => state.work.entities.indexOf(entity));
+    this.client
+      .call<{ entities: Entity[] }>("POST", `tasks/${state.task.id}/values/`, { entities: bare })
+      .then(
+        (reply) => {
+          if (state !== this.state) return;
+          for (const [at, entity] of asked.entries())
+            state.suggestValues(entity, reply.entities[places[at] ?? -1] ?? entity);
+          this.redraw();
+        },
+        () => {}, // offline, nothing is suggested
+      );
+  }
+
   /** Lays over the open task what the browser still holds of it. */
   private adopt(state: TaskState, saver: Saver, carried: Kept[]) {
     const found = keptCopies(this.config).filter(({ task }) => task === state.task.id);
@@ -103,6 +131,8 @@ export class EditorState implements TaskContext {
 
   private open(task: Task | null, carried: Kept[] = []) {
     if (task?.id !== this.state?.task.id) this.question = "";
+    this.news = "";
+    this.showAddress(task?.at_hand ? task.document.id : null);
     [this.state, this.saver, this.rival, this.feedback] = [null, null, null, null];
     if (task) {
       this.state = new TaskState(task, task.locked ? null : task.draft, this);
@@ -148,7 +178,7 @@ export class EditorState implements TaskContext {
     this.redraw();
   }
 
-  private async fetch(request: () => Promise<Task | null>) {
+  private async fetch(request: () => Promise<Task | null>, again = () => this.next()) {
     if (this.fetching) return;
     this.fetching = true;
     try {
@@ -160,21 +190,59 @@ export class EditorState implements TaskContext {
       this.fetching = false;
       if (error.retryable) this.error = error;
       else this.problem = error.message;
-      if (error.retryable && !this.state) setTimeout(() => this.next(), RETRY_MS);
+      if (error.retryable && !this.state) setTimeout(again, RETRY_MS);
       this.redraw();
     }
   }
 
-  next() {
-    return this.fetch(async () => {
-      const { joined, refusals } = await recover(this.client);
-      if (refusals[0]) this.problem = this.explain(refusals[0]);
-      const task =
-        joined[0] && (await this.client.call<Task>("GET", `tasks/${joined[0]}/`).catch(() => null));
-      if (!task) return this.client.project("POST", "next/");
-      this.problem = t("Your marks from two tabs are joined here. Look them over, then submit.");
-      return task;
-    });
+  /** The queue's next task, or for a lead the task on this document. */
+  next(document?: number): Promise<void> {
+    return this.fetch(
+      async () => {
+        const { joined, refusals } = await recover(this.client);
+        if (refusals[0]) this.problem = this.explain(refusals[0]);
+        if (document) return this.client.project("POST", `documents/${document}/open/`);
+        const task =
+          joined[0] && (await this.client.call<Task>("GET", `tasks/${joined[0]}/`).catch(() => null));
+        if (!task) return this.client.project("POST", `next/${this.client.wish}`);
+        this.problem = t("Your marks from two tabs are joined here. Look them over, then submit.");
+        return task;
+      },
+      () => this.next(document),
+    );
+  }
+
+  /** Opens the same document again, as it now stands. */
+  private async conclude({ document }: Task, news: string) {
+    await this.next(document.id);
+    this.news = news;
+    this.redraw();
+  }
+
+  undoCorrection() {
+    const task = this.state?.task;
+    if (!task) return;
+    this.goElsewhere(() =>
+      this.client.project("POST", `documents/${task.document.id}/undo-correction/`).then(
+        () => this.conclude(task, t("The correction is undone.")),
+        (error: ApiError) => {
+          this.problem = error.message || t("The server cannot be reached.");
+          this.redraw();
+        },
+      ),
+    );
+  }
+
+  /** Work of this kind comes first from now on. The open task keeps its draft. */
+  prefer(kind: string) {
+    this.client.kind = kind;
+    this.resume();
+  }
+
+  acknowledgeReplies() {
+    const last = this.progress?.replies.at(-1)?.id;
+    if (this.progress) this.progress = { ...this.progress, replies: [] };
+    this.client.project("POST", "replies/seen/", { last }).catch(() => {}); // unrecorded, they show again
   }
 
   private explain({ code, message }: ApiError): string {
@@ -252,14 +320,26 @@ export class EditorState implements TaskContext {
 
   submit() {
     const task = this.state?.task;
-    if (this.unseen) return;
+    if (this.unseen || (task?.at_hand && task.locked)) return;
     if (!task || this.viewing) return void this.next();
+    if (this.state && pointAtMissing(this.state, this.labels)) {
+      this.dialog = null;
+      return;
+    }
+    const changed = this.state?.unsent;
     this.leave("submit", ({ next, feedback }: Reply) => {
+      if (task.purpose === "correct")
+        return void this.conclude(
+          task,
+          t(changed ? "Your correction is saved, and counts at once." : "Nothing was changed."),
+        );
       if (this.progress && !task.done) {
+        const { kinds } = this.progress;
         this.progress = {
           ...this.progress,
           done: this.progress.done + 1,
           left: Math.max(this.progress.left - 1, 0),
+          kinds: { ...kinds, [task.purpose]: Math.max((kinds[task.purpose] ?? 0) - 1, 0) },
         };
       }
       if (this.progress?.unsent && task.done) this.refresh();
@@ -270,7 +350,8 @@ export class EditorState implements TaskContext {
 
   /** Whether the open task may be skipped or asked about. */
   get mayPutOff(): boolean {
-    return !!this.state && !this.state.task.done && this.state.task.purpose !== "qualify";
+    const task = this.state?.task;
+    return !!task && !task.done && !task.at_hand && task.purpose !== "qualify";
   }
 
   skip() {

@@ -7,7 +7,14 @@ const label = (name: string, more: Partial<Label> = {}) =>
   ({ name, kind: "entity", key: "", initials: "", group: "", attributes: [], ...more }) as Label;
 
 test("each of 40 labels has a key or a pair of its own, which a new label leaves alone", () => {
-  const negation = { name: "否定", choices: ["是"], default: "", key: "x" };
+  const negation = {
+    name: "否定",
+    kind: "choice" as const,
+    choices: ["是"],
+    default: "",
+    required: false,
+    key: "x",
+  };
   const forty = Array.from({ length: 40 }, (_each, at) =>
     label(`L${at}`, { key: "12345678z"[at] ?? "", attributes: [negation] }),
   );

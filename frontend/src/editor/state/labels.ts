@@ -3,7 +3,7 @@ import type { Entity, Label, Work } from "../../api/types";
 /** The letters that are no command, those under the left hand first. */
 const FIRST_OF_PAIR = "zxcvdfwetjklmuiop";
 
-/** Gives the entity labels without a key a free letter and a digit, in the order in which they were made. */
+/** Gives the entity labels and categories without a key a free letter and a digit, in the order in which they were made. */
 function withPairs(labels: Label[]): Label[] {
   const taken = new Set(
     labels.flatMap(({ key, attributes }) => [key, ...attributes.map((each) => each.key)]),
@@ -12,7 +12,7 @@ function withPairs(labels: Label[]): Label[] {
     .filter((letter) => !taken.has(letter))
     .flatMap((letter) => [..."123456789"].map((digit) => letter + digit));
   return labels.map((label) =>
-    label.key || label.kind !== "entity" ? label : { ...label, key: pairs.shift() ?? "" },
+    label.key || label.kind === "relation" ? label : { ...label, key: pairs.shift() ?? "" },
   );
 }
 
@@ -25,17 +25,34 @@ export class Labels {
   readonly all: Label[];
   readonly entities: Label[];
   readonly relations: Label[];
+  readonly categories: Label[];
+  /** The categories, by the name of their group. */
+  readonly groups = new Map<string, Label[]>();
   private readonly byName: Map<string, Label>;
 
   constructor(labels: Label[]) {
     this.all = withPairs(labels);
     this.entities = this.all.filter(({ kind }) => kind === "entity");
     this.relations = this.all.filter(({ kind }) => kind === "relation");
+    this.categories = this.all.filter(({ kind }) => kind === "category");
+    for (const each of this.categories)
+      this.groups.set(each.group, [...(this.groups.get(each.group) ?? []), each]);
     this.byName = new Map(this.entities.map((label) => [label.name, label]));
   }
 
   named(name: string | null | undefined): Label | undefined {
     return this.byName.get(name ?? "");
+  }
+
+  /** Whether two categories are of one group that allows only one. */
+  rivals(name: string, other: string): boolean {
+    const [one, two] = [name, other].map((each) => this.categories.find((label) => label.name === each));
+    return !!one && !!two && !one.multiple && one.group === two.group;
+  }
+
+  /** Whether one category is a whole answer, so that choosing it may submit. */
+  get oneChoice(): boolean {
+    return !this.entities.length && this.groups.size === 1 && !this.categories[0]?.multiple;
   }
 
   /** The relation labels that may lead from one entity to the other. */
@@ -47,9 +64,9 @@ export class Labels {
   completed(entity: Entity): Entity {
     const label = this.named(entity.label);
     if (!label || (!label.attributes.length && !entity.attributes)) return entity;
-    const values = label.attributes.map(({ name, choices, default: usual }) => {
+    const values = label.attributes.map(({ name, kind, choices, default: usual }) => {
       const given = entity.attributes?.[name] ?? "";
-      return [name, choices.includes(given) ? given : usual];
+      return [name, (kind === "choice" ? choices.includes(given) : given) ? given : usual];
     });
     return { ...entity, attributes: Object.fromEntries(values.filter(([, value]) => value)) };
   }
@@ -62,16 +79,20 @@ export class Labels {
     };
     const entities = work.entities.map((e) => this.completed({ ...e, label: name(old.entities, e.label) }));
     const relations = work.relations.map((r) => ({ ...r, label: name(old.relations, r.label) }));
-    const now = { ...work, entities, relations };
+    const categories = work.categories?.map((each) => name(old.categories, each));
+    const now = { ...work, entities, relations, categories };
     return JSON.stringify(now) === JSON.stringify(work) ? work : now;
   }
 
-  /** The values that are not the default, as a tag shows them. */
-  unusual({ label, attributes = {} }: Entity): string[] {
+  /** The values that are not the default or that are `unsure`, as a tag shows them. A suggested one has a "?". */
+  unusual(
+    { label, attributes = {}, attribute_confidence: guesses }: Entity,
+    unsure = (_guess?: number) => false,
+  ): string[] {
     const usual = (name: string) => this.named(label)?.attributes.find((each) => each.name === name)?.default;
     return Object.entries(attributes)
-      .filter(([name, value]) => value !== usual(name))
-      .map(([name, value]) => `${name}:${value}`);
+      .filter(([name, value]) => value !== usual(name) || unsure(guesses?.[name]))
+      .map(([name, value]) => `${name}:${value}${guesses?.[name] === undefined ? "" : "?"}`);
   }
 }
 

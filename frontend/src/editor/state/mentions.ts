@@ -3,16 +3,18 @@ import type { Entity, Work } from "../../api/types";
 import { t } from "../../i18n";
 import { mentions, overlaps, type Stretch } from "../../text/stretch";
 import { confirmed, placeOf, replaced, withEntity, without } from "./answers";
-import type { Labels } from "./labels";
-import type { TaskState } from "./taskState";
+import type { TaskContext, TaskState } from "./taskState";
 
 const LONGEST_SHARED = 100; // MAX_WORDING in annotator/editor/shared_mentions.py
 
 const sameStretch = (one: Stretch, other: Stretch) => one.start === other.start && one.end === other.end;
 
+const mayShare = ({ task }: TaskState, text: string) =>
+  task.shares_wordings && [...text].length <= LONGEST_SHARED && !/[\p{C}]|[^\S ]/u.test(text);
+
 /** Gives the label in hand to each mention that stands free, or is marked just so. The submit offers it to the project. */
-export function labelMentions(state: TaskState, labels: Labels) {
-  const { entity } = state;
+export function labelMentions(state: TaskState, editor: Pick<TaskContext, "labels" | "marked">) {
+  const [{ entity }, { labels }, had] = [state, editor, state.work.entities.length];
   if (!entity) return void state.refuse("Pick an entity first.");
   const [text, label] = [state.wording(entity), entity.label];
   let work: Work = replaced(state.work, state.index, confirmed(entity));
@@ -26,10 +28,10 @@ export function labelMentions(state: TaskState, labels: Labels) {
     work = old ? replaced(work, placeOf(work, old), mention) : withEntity(work, mention);
     count += 1;
   }
-  const shared =
-    state.task.shares_wordings && [...text].length <= LONGEST_SHARED && !/[\p{C}]|[^\S ]/u.test(text);
+  const shared = mayShare(state, text);
   const others = (work.wordings ?? []).filter((wording) => wording.text !== text);
   if (!state.edit({ ...work, wordings: shared ? [...others, { text, label }] : others })) return;
+  editor.marked(work.entities.slice(had));
   if (state.warnOfMisfit() >= 0) return;
   state.message = t(
     shared
@@ -39,16 +41,26 @@ export function labelMentions(state: TaskState, labels: Labels) {
   );
 }
 
-/** Removes the entity in hand, and each suggestion with its wording and label. */
+/** Removes the entity in hand, and each suggestion with its wording and label.
+ * If the rules suggested it and the wording is now marked nowhere, the submit takes it from other documents too. */
 export function rejectMentions(state: TaskState) {
   const { entity, work } = state;
   if (!entity) return void state.refuse("Pick an entity first.");
   const alike = (other: Entity) =>
     other.label === entity.label && state.wording(other) === state.wording(entity);
   const rest = without(work, (other) => other === entity || (state.suggested(other) && alike(other)));
-  if (!state.edit(rest)) return;
+  const text = state.wording(entity);
+  const gone = !rest.entities.some((other) => state.wording(other) === text);
+  const shared = gone && entity.source === "rules" && mayShare(state, text);
+  const others = (work.wordings ?? []).filter((wording) => wording.text !== text);
+  if (!state.edit(shared ? { ...rest, wordings: [...others, { text, label: "" }] } : rest)) return;
   state.toNextSuggestion();
-  state.message = t("Removed from this document: {count}.", {
-    count: work.entities.length - rest.entities.length,
-  });
+  state.message = t(
+    shared
+      ? "Removed here: {count}. Once you submit, the rules no longer suggest it in other documents."
+      : "Removed from this document: {count}.",
+    {
+      count: work.entities.length - rest.entities.length,
+    },
+  );
 }

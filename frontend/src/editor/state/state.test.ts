@@ -12,7 +12,7 @@ const ORG: Entity = { start: 0, end: 2, label: "ORG" };
 const LOC: Entity = { start: 4, end: 6, label: "LOC" };
 const NUM: Entity = { start: 6, end: 7, label: "NUM" };
 const link = (tail: number) => ({ head: 0, tail, label: "in" });
-const negation = { name: "否定", choices: ["是", "否"], default: "否", key: "" };
+const negation = { name: "否定", kind: "choice", choices: ["是", "否"], default: "否", key: "" };
 
 const labels = new Labels([
   ...["ORG", "LOC", "NUM"].map((name) => ({
@@ -37,6 +37,7 @@ function open(changes: Partial<Task> = {}, { allowOverlaps = true, editable = tr
     labels,
     editable,
     edited() {},
+    marked() {},
   });
 }
 
@@ -89,7 +90,7 @@ describe("a task's state", () => {
   test("a default that was left unsaid is no correction", () => {
     const state = open({ purpose: "check", entities: [NUM] });
     state.change(0, { attributes: { 否定: "否" } });
-    expect(corrections(state.origin, state.work)).toEqual([]);
+    expect(corrections(labels, state.origin, state.work)).toEqual([]);
   });
 });
 
@@ -105,7 +106,7 @@ describe("surprises", () => {
   ])("A relabels the mentions that %s marked, and says whether it shares them", (source, shares, said) => {
     const state = open({ ...washington, entities: places(source), shares_wordings: shares });
     state.change(0, { label: "ORG" });
-    labelMentions(state, labels);
+    labelMentions(state, { labels, marked() {} });
     expect(state.work.entities).toEqual(places().map((place) => ({ ...place, label: "ORG" })));
     expect(state.work.wordings).toEqual(shares ? [{ text: "华盛顿", label: "ORG" }] : []);
     expect(state.message).toMatch(said);
@@ -245,15 +246,17 @@ describe("differences", () => {
   test("a moved edge is one correction", () => {
     const moved = { ...ORG, end: 3 };
     expect(
-      corrections({ entities: [ORG], relations: [] }, { entities: [moved], relations: [] }),
+      corrections(labels, { entities: [ORG], relations: [] }, { entities: [moved], relations: [] }),
     ).toMatchObject([{ before: ORG, after: moved }]);
   });
 
   test("two relations of one entity each have a note of their own", () => {
     const entities = [ORG, LOC, NUM];
-    const places = corrections({ entities, relations: [link(1), link(2)] }, { entities, relations: [] }).map(
-      ({ place }) => place,
-    );
+    const places = corrections(
+      labels,
+      { entities, relations: [link(1), link(2)] },
+      { entities, relations: [] },
+    ).map(({ place }) => place);
     expect(places.map((one) => places.filter((other) => samePlace(one, other)).length)).toEqual([1, 1]);
   });
 });

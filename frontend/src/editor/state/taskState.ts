@@ -1,4 +1,5 @@
 /** One task as it is being edited: its work, what is picked in it, and its history. No DOM and no network. */
+import { answerOf } from "../../api/localCopy";
 import { sameMarks } from "../../api/merge";
 import type { Attribute, Config, Entity, Label, Relation, Task, Work } from "../../api/types";
 import { type Message, t } from "../../i18n";
@@ -42,6 +43,8 @@ export interface TaskContext {
   /** Whether an edit may be made now. */
   readonly editable: boolean;
   edited(work: Work): void;
+  /** A person has marked these, so the rules have not seen them yet. */
+  marked(entities: Entity[]): void;
 }
 
 export class TaskState {
@@ -78,8 +81,8 @@ export class TaskState {
     });
     this.text = new Offsets(task.document.text);
     this.long = isLong(task.document.text);
-    this.disputes = disputesOf(task);
-    this.origin = complete({ entities: task.entities, relations: task.relations });
+    this.disputes = disputesOf(task, around.labels);
+    this.origin = complete(answerOf(task));
     this.now = { work: draft ? complete(draft) : this.origin, taken: {} };
     this.early = new Set(this.work.entities.filter((e) => this.doubtful(e)).map(({ start }) => start));
     const offered = task.relations.filter(({ head, tail }) =>
@@ -106,9 +109,13 @@ export class TaskState {
     return this.now.taken;
   }
 
-  /** Whether submitted work has been changed since. The change counts only once it is submitted too. */
+  /** Whether it has been changed, and is in no queue that would bring it back. The change counts only once submitted. */
   get unsent(): boolean {
-    return !!this.task.done && this.work !== this.origin && !sameMarks(this.origin, this.work);
+    return (
+      !!(this.task.done || this.task.at_hand) &&
+      this.work !== this.origin &&
+      !sameMarks(this.origin, this.work)
+    );
   }
 
   /** The first dispute that is still open, or -1. */
@@ -190,8 +197,13 @@ export class TaskState {
     return `${from} → ${to} · ${label}`;
   }
 
-  doubtful({ confidence }: Entity): boolean {
+  unsure(confidence?: number): boolean {
     return confidence !== undefined && confidence <= this.around.config.band[1];
+  }
+
+  /** Whether a machine is unsure of the entity, or of one of its values. */
+  doubtful({ confidence, attribute_confidence: guesses = {} }: Entity): boolean {
+    return [confidence, ...Object.values(guesses)].some((each) => this.unsure(each));
   }
 
   pick(index: number, kind: Pick["kind"] = "entity") {
@@ -236,6 +248,14 @@ export class TaskState {
     if (this.around.editable) this.show({ ...this.now, work: { ...this.work, ...remarks } });
   }
 
+  /** Gives a new entity the values that the rules suggest, as part of the step that marked it. */
+  suggestValues(asked: Entity, { attributes, attribute_confidence }: Entity) {
+    const index = this.work.entities.indexOf(asked); // none, if it has been changed since
+    if (index < 0 || !attribute_confidence || !this.around.editable) return;
+    const entity = this.around.labels.completed({ ...asked, attributes, attribute_confidence });
+    this.show({ ...this.now, work: replaced(this.work, index, entity) });
+  }
+
   undo() {
     this.step(this.past, this.future);
   }
@@ -278,6 +298,7 @@ export class TaskState {
     if (index >= 0) this.change(index, { label });
     else if (this.fits(entity, -1) && this.edit(withEntity(this.work, entity))) {
       this.pick(this.work.entities.length - 1);
+      this.around.marked([entity]);
     }
   }
 
@@ -353,10 +374,11 @@ export class TaskState {
     const entity = this.around.labels.completed(given);
     if (placeOf(this.work, entity) < 0 && !this.fits(entity, -1)) return;
     const work = withEntity(this.work, entity);
-    const tail = placeOf(work, entity);
+    const [tail, fresh] = [placeOf(work, entity), work !== this.work];
     this.linking = null;
     if (tail === head || this.edit(withRelation(work, { head, tail, label: slot.name }))) this.pick(head);
     if (this.active) this.active.clicked = true;
+    if (fresh) this.around.marked([entity]);
   }
 
   take(dispute: number, option: number) {
@@ -402,7 +424,8 @@ export class TaskState {
 
   toNextSuggestion() {
     const open = ({ kind, index }: Pick) =>
-      kind === "entity" && this.suggested(this.work.entities[index] as Entity);
+      kind === "entity" &&
+      [this.work.entities[index] as Entity].some((e) => this.suggested(e) || this.doubtful(e));
     this.pick(this.stops().find(open)?.index ?? -1);
   }
 }
