@@ -7,12 +7,18 @@ import tempfile
 import time
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 from benchmarks import DATA
 from extraction.formats import jsonl, load
 from extraction.quality.scores import score
 from extraction.records import parse_record
 from tools.live import serving
+
+
+def _records(exported: bytes) -> list[dict[str, Any]]:
+    """Without `near_dev`, which depends on the unlabelled texts that only the first project has."""
+    return [json.loads(line) | {"near_dev": None} for line in exported.splitlines()]
 
 
 def main() -> None:
@@ -51,7 +57,8 @@ def main() -> None:
             "retrain_seconds": round(seconds),
             "test_f1": round(100 * (score(test, predicted)["strict"]["f1"] or 0), 2),
             "feedback": feedback,
-            "export_identical": api.call("GET", f"projects/{again}/export/").content == exported,
+            "export_identical": _records(api.call("GET", f"projects/{again}/export/").content)
+            == _records(exported),
         }
     print(json.dumps(figures))
 

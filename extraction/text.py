@@ -7,7 +7,7 @@ import re
 UNSPACED = "\u2e80-\u9fff\uf900-\ufaff\ufe30-\ufe4f\uff00-\uffef\U00020000-\U0003ffff"
 SENTENCE_ENDS = "。！？；!?;.\n"
 
-_UNSPACED = re.compile(f"[{UNSPACED}]")
+UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
 _WORD_CHARACTER = f"[^\\W_{UNSPACED}]|[０-９Ａ-Ｚａ-ｚ]"
 _INSIDE_WORD = re.compile(f"(?<={_WORD_CHARACTER})(?:{_WORD_CHARACTER})")
 _MARKS = re.compile(r"[\W_]+")  # also the invisible ones
@@ -31,7 +31,7 @@ def fold(text: str) -> str:
 
 def is_unspaced(text: str) -> bool:
     """Say whether the text is mainly in a script like Chinese, where one character says about as much as a word."""
-    return len(_UNSPACED.findall(text)) * 5 > len(text)
+    return len(UNSPACED_CHARACTER.findall(text)) * 5 > len(text)
 
 
 def inside_word(text: str, at: int) -> bool:

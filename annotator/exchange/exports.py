@@ -23,6 +23,8 @@ from annotator.jobs.models import Job
 from annotator.jobs.runner import JobRun
 from annotator.projects import audit
 from annotator.projects.access import member_for
+from annotator.projects.attributes import code_attributes
+from annotator.projects.labels import label_set
 from annotator.projects.models import Member, Project
 from annotator.web.errors import Conflict
 from annotator.web.files import store
@@ -53,7 +55,37 @@ def whole_records(
 
     Other passages wait, unless `everything` is wanted.
     """
-    rows = records(project, documents, with_authors=everything, withheld=withheld)
+    whole = _joined(
+        records(project, documents, with_authors=everything, withheld=withheld), lost, everything, near_dev
+    )
+    return map(_with_categories, whole) if label_set(project).categories else whole
+
+
+def _with_categories(record: Record) -> Record:
+    """In a project that has categories, a program can count on the field."""
+    for answer in (record, *record.get("annotations", ())):
+        answer.setdefault("categories", [])
+    return record
+
+
+def _with_wordings(record: Record) -> Record:
+    for answer in (record, *record.get("annotations", ())):
+        for entity in answer["entities"]:
+            entity["text"] = record["text"][entity["start"] : entity["end"]]
+    return record
+
+
+def without_machine_work(documents: QuerySet[Document], lost: Counter[str]) -> QuerySet[Document]:
+    """Leave out what a machine labelled, and count it."""
+    lost[_("Documents labelled by a machine, left out")] += documents.filter(
+        review=Document.Review.MACHINE
+    ).count()
+    return documents.exclude(review=Document.Review.MACHINE)
+
+
+def _joined(
+    rows: Iterable[tuple[int, int | None, Record]], lost: Counter[str], everything: bool, near_dev: Set[int]
+) -> Iterator[Record]:
     for parent, group in groupby(rows, lambda row: row[1]):
         marked: Iterator[tuple[int, Record]] = (
             (pk, record | {"near_dev": True} if pk in near_dev and record["split"] == "pool" else record)
@@ -92,9 +124,14 @@ class Export:
         format: str = "jsonl",
         selection: Selection | None = None,
         reader: Member | None = None,
+        *,
+        machine: bool = True,
+        entity_text: bool = False,
     ) -> None:
+        codes = {name for label in label_set(project).entities for name in code_attributes(label)}
+        self._write, self.entity_text = writer_for(format, codes), entity_text
         self.reader = reader if scope == "all" else None  # accepted work is withheld from nobody
-        self.project, self.scope, self.format, self._write = project, scope, format, writer_for(format)
+        self.project, self.scope, self.format = project, scope, format
         documents = (
             published(project).filter(split=Document.Split.GOLD) if scope == "gold" else visible(project)
         )
@@ -107,6 +144,8 @@ class Export:
                 if (parents := chosen.filter(parent__isnull=False).values("parent")).exists():
                     chosen = documents.filter(Q(pk__in=chosen.values("pk")) | Q(parent__in=parents))
             self.documents = chosen.filter(status=Document.Status.ACCEPTED)
+        if not machine:
+            self.documents = without_machine_work(self.documents, self.lost)
         if scope != "gold":
             hold_near_duplicates(project)  # after new gold, that search may still be under way
             held = held_counts(project)
@@ -154,7 +193,10 @@ class Export:
     def pieces(self, rows: Iterable[Record] | None = None) -> Iterator[bytes]:
         """Write the export in its format, a piece at a time."""
         rows = self.records() if rows is None else rows
-        lines = json_lines(rows) if self.format == "jsonl" else self._write(map(as_example, rows), self.lost)
+        if self.format == "jsonl":
+            lines = json_lines(map(_with_wordings, rows) if self.entity_text else rows)
+        else:
+            lines = self._write(map(as_example, rows), self.lost)
         return (b"".join(piece) for piece in chunks(lines, 2**16, len))
 
     def as_file(self, rows: Iterable[Record] | None = None) -> IO[bytes]:
@@ -165,10 +207,10 @@ class Export:
         return file
 
 
-def create_export(member: Member, scope: str, format: str, selection: Selection) -> Job:
-    """Make the job that writes an export to a file."""
+def create_export(member: Member, scope: str, format: str, selection: Selection, **options: bool) -> Job:
+    """Make the job that writes an export to a file. `options` are those of `Export`."""
     Export(member.project, scope, format, selection)  # refuses a bad filter now
-    chosen = {"scope": scope, "format": format, "selection": vars(selection)}
+    chosen = {"scope": scope, "format": format, "selection": vars(selection), "options": options}
     return jobs.create(
         project=member.project, kind="export", creator=member.user, admins_only=scope == "gold", chosen=chosen
     )
@@ -179,7 +221,14 @@ def export_file(run: JobRun) -> None:
     chosen = run.params["chosen"]
     assert run.job.creator is not None
     reader = member_for(run.job.creator, run.project.pk, "lead")
-    export = Export(run.project, chosen["scope"], chosen["format"], Selection(**chosen["selection"]), reader)
+    export = Export(
+        run.project,
+        chosen["scope"],
+        chosen["format"],
+        Selection(**chosen["selection"]),
+        reader,
+        **chosen.get("options", {}),
+    )
     total, count = export.documents.count(), 0
 
     def counted() -> Iterator[Record]:

@@ -52,6 +52,7 @@ class ImportResult(_OfDocuments):
     skipped: int
     entities: int
     relations: int
+    categories: NotRequired[int]
     labels_created: list[str]
     notes: list[Note]
     rules: NotRequired[int]  # from a file of patterns
@@ -68,6 +69,7 @@ class DeletionResult(TypedDict):
 
 
 class CardLabel(TypedDict):
+    id: NotRequired[int]  # by which a renamed label is known again
     name: str
     kind: str
     description: str
@@ -85,6 +87,7 @@ class DataCard(TypedDict):
     characters: int
     entities: int
     relations: int
+    categories: NotRequired[int]  # if the project has any
     imported: int
     review: dict[str, int]
     labels: list[CardLabel]

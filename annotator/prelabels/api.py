@@ -22,7 +22,7 @@ from extraction.rules.ready_made import READY_MADE
 class Labelled(Input):
     def get_fields(self) -> dict[str, Any]:
         # Declared here because every DRF field has an attribute of this name.
-        return {"label": serializers.CharField(required=False)} | super().get_fields()
+        return {"label": serializers.CharField(required=False, allow_blank=True)} | super().get_fields()
 
 
 class RuleChange(Labelled):
@@ -31,6 +31,13 @@ class RuleChange(Labelled):
     pattern = serializers.CharField(required=False, trim_whitespace=False)
     fold = serializers.BooleanField(required=False)
     enabled = serializers.BooleanField(required=False)
+    codes = serializers.DictField(child=serializers.CharField(), required=False, help_text="By term.")
+    sets = serializers.DictField(
+        child=serializers.CharField(),
+        required=False,
+        help_text='An attribute rule\'s values: {"否定": "是"}.',
+    )
+    follows = serializers.BooleanField(required=False, help_text="Its terms stand after the entities.")
 
     def get_fields(self) -> dict[str, Any]:
         words = serializers.ListField(child=serializers.CharField())
@@ -47,6 +54,7 @@ class DictionaryInput(Labelled):
     fold = serializers.BooleanField(default=False)
     encoding = serializers.CharField(default="")
     column = serializers.CharField(default="", help_text="The terms' column, by name or by number from 1.")
+    code_column = serializers.CharField(default="", help_text="The column of their codes, likewise.")
     header_row = serializers.IntegerField(default=0, min_value=0, max_value=2**20)
     headerless = serializers.BooleanField(default=False)
 
@@ -56,6 +64,8 @@ def show_rule(rule: Rule) -> dict[str, Any]:
     shown = {
         name: getattr(rule, name) for name in ("id", "kind", "name", "size", "fold", "context", "enabled")
     }
+    if rule.kind == Rule.Kind.ATTRIBUTE:
+        shown |= {"sets": rule.sets, "follows": rule.follows}
     return shown | {"label": label_set(rule.project).names.get(rule.label_id or 0)}
 
 
@@ -109,7 +119,7 @@ def rule(request: Request, project_id: int, rule_id: int) -> Response:
     if request.method == "PATCH":
         save_rule(fill_rule(found, **RuleChange.read(request.data, partial=True)))
     body = {"pattern": found.body} if found.kind == Rule.Kind.PATTERN else {"terms": found.body.split("\n")}
-    return Response(show_rule(found) | body)
+    return Response(show_rule(found) | body | ({"codes": found.codes} if found.codes else {}))
 
 
 @Operation("POST", RuleJson, takes=DictionaryInput, status=201)
@@ -121,7 +131,10 @@ def dictionaries(request: Request, project_id: int) -> Response:
     upload = data.pop("file")
     new = Rule(project=project, kind=Rule.Kind.DICTIONARY, name=upload.name)
     found = terms_in(
-        upload, **{name: data.pop(name) for name in ("encoding", "column", "header_row", "headerless")}
+        upload,
+        **{
+            name: data.pop(name) for name in ("encoding", "column", "code_column", "header_row", "headerless")
+        },
     )
-    saved = save_rule(fill_rule(new, terms=found.terms, **data))
+    saved = save_rule(fill_rule(new, terms=found.terms, codes=found.codes, **data))
     return Response(show_rule(saved) | {"left_out": found.left_out}, 201)

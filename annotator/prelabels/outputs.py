@@ -21,6 +21,9 @@ class RuleJson(TypedDict):
     kept: NotRequired[int]
     pattern: NotRequired[str]  # or `terms`, only when it is read alone
     terms: NotRequired[list[str]]
+    codes: NotRequired[dict[str, str]]
+    sets: NotRequired[dict[str, str]]  # these two of an attribute rule
+    follows: NotRequired[bool]
     left_out: NotRequired[list[str]]  # the title and totals of an uploaded list
 
 

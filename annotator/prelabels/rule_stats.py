@@ -1,11 +1,12 @@
 """How rules do: on the project's texts, and with its annotators."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 from annotator.corpus.models import Annotation
 from annotator.corpus.selectors import visible
+from annotator.prelabels.attributes import cues_of
 from annotator.prelabels.matcher import compiled, matcher_for
 from annotator.prelabels.models import Rule
 from annotator.projects.labels import label_set
@@ -43,18 +44,28 @@ def _excerpt(text: str, span: Span) -> Example:
     start = max(span.start - AROUND, 0)
     return Example(
         text[start : span.end + AROUND],
-        [Span(span.start - start, span.end - start, span.label, span.confidence)],
+        [replace(span, start=span.start - start, end=span.end - start, source="")],
     )
 
 
-def try_rule(rule: Rule) -> RulePreview:
-    """Try a rule on the project's texts. The rule need not be saved. Stop lists apply; other rules do not."""
+def _finder(rule: Rule) -> Callable[[str], list[Span]]:
     project = rule.project
+    if rule.kind == Rule.Kind.ATTRIBUTE:
+        cues, others = cues_of(project, [rule]), matcher_for(project)
+        return lambda text: [span for span in cues.apply(text, others.find(text)) if span.attributes]
     stops = project.rules.filter(kind=Rule.Kind.STOP, enabled=True) if rule.label_id else []
     label = label_set(project).names.get(rule.label_id or 0, "×")
-    matcher = Matcher([compiled(rule, label), *(compiled(stop, "") for stop in stops)])
+    return Matcher([compiled(rule, label), *(compiled(stop, "") for stop in stops)]).find
+
+
+def try_rule(rule: Rule) -> RulePreview:
+    """Try a rule on the project's texts. The rule need not be saved.
+
+    Stop lists apply, and other rules do not, except that an attribute rule is tried on the entities that they find.
+    """
+    project, find = rule.project, _finder(rule)
     texts = _sample(project)
-    hits = [(text, span) for text in texts for span in matcher.find(text)]
+    hits = [(text, span) for text in texts for span in find(text)]
     complete = not visible(project)[len(texts) :].exists()
     return RulePreview(len(texts), len(hits), [_excerpt(*hit) for hit in hits[:SHOWN]], complete)
 

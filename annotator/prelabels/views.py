@@ -6,7 +6,7 @@ from django.views.decorators.http import require_POST
 
 from annotator.accounts.models import SignedIn
 from annotator.prelabels import rule_stats
-from annotator.prelabels.forms import RuleForm
+from annotator.prelabels.forms import RuleForm, settable
 from annotator.prelabels.models import Rule
 from annotator.prelabels.rules import delete_rule, fill_rule, listed_rules, save_rule
 from annotator.projects.access import member_for
@@ -24,6 +24,7 @@ def rules(request: SignedIn, project_id: int) -> HttpResponse:
         for rule in listed_rules(member.project)
     ]
     context = {"member": member, "rows": rows, "has_labels": bool(labels.entities), "bounds": rule_stats}
+    context["has_choices"] = bool(settable(labels))
     return render(request, "prelabels/rules.html", context)
 
 

@@ -20,6 +20,7 @@ def add_reading_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--encoding", default="", help="recognised by default")
     parser.add_argument("--column", default="", help="the text's column or field, by name or by number")
     parser.add_argument("--id-column", default="", help="a table's id column, by name or by number, or none")
+    parser.add_argument("--category-column", default="", help="the column or field of categories")
     parser.add_argument("--header-row", type=int, default=0, help="the number of a table's header row")
     parser.add_argument("--headerless", action="store_true", help="a table's first row is data")
     parser.add_argument("--whole", action="store_true", help="a text file is one document, not one a line")

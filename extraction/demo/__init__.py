@@ -1,4 +1,4 @@
-"""Model-written Chinese business news about invented companies and people, for the demo and for tests."""
+"""Model-written business news, in Chinese and English, about invented companies and people, for the demo and for tests."""
 
 import random
 import re
@@ -11,14 +11,14 @@ from extraction.spans import Example, Span
 SIZE = 360
 
 
-def demo_material() -> dict[str, Any]:
+def demo_material(language: str = "zh") -> dict[str, Any]:
     """Read the labels, names and sentence frames."""
-    return tomllib.loads(files(__name__).joinpath("news.toml").read_text(encoding="utf-8"))
+    return tomllib.loads(files(__name__).joinpath(f"news-{language}.toml").read_text(encoding="utf-8"))
 
 
-def demo_examples() -> list[Example]:
+def demo_examples(language: str = "zh") -> list[Example]:
     """Fill the sentence frames with names, the same way every time."""
-    material, rng = demo_material(), random.Random(7)
+    material, rng = demo_material(language), random.Random(7)
     found: dict[str, Example] = {}
     while len(found) < SIZE:
         names = {label: rng.sample(about["names"], 3) for label, about in material["labels"].items()}

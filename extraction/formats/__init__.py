@@ -1,6 +1,7 @@
 """File formats, each a small module with a `Format`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar, cast
@@ -8,15 +9,16 @@ from typing import TypeVar, cast
 from extraction.errors import Refused, gettext_noop
 from extraction.formats import archive, entity_table, gzipped, jsonl, text
 from extraction.formats.base import Format, Row, Writer
-from extraction.formats.entity_lists import cluener, cmeee, mapped, spert, spo, uie
+from extraction.formats.categories import from_column
+from extraction.formats.entity_lists import cluener, duee, mapped, spo, uie
 from extraction.formats.office import documents
-from extraction.formats.peers import doccano, label_studio, prodigy, spacy
+from extraction.formats.peers import doccano, label_studio, prodigy, spacy, spacy_binary
 from extraction.formats.source import Hints, Source
-from extraction.formats.standoff import brat, offsets
-from extraction.formats.tables import table
+from extraction.formats.standoff import brat, offsets, webanno, xmi
+from extraction.formats.tables import graph, parquet, table
 from extraction.formats.tagged import conll, huggingface, inline, token_lists
 from extraction.formats.unread import watched
-from extraction.formats.zips import is_zip
+from extraction.formats.zips import damaged, is_zip
 from extraction.spans import Example
 
 __all__ = [
@@ -51,14 +53,6 @@ def _refuse_impostors(source: Source) -> None:
     if source.start.startswith(b"\xd0\xcf\x11\xe0"):
         message = _("%(name)s is an old Office file, or has a password. Save it as XLSX or DOCX without one.")
         raise Refused("not_text", message, name=source.name)
-    if source.start.startswith((b"PAR1", b"ARROW1")) or source.suffix == ".arrow":
-        message = _(
-            "%(name)s is Parquet or Arrow. Load it with `datasets`, and write it as JSONL with `to_json`."
-        )
-        raise Refused("unread_format", message, name=source.name)
-    if source.suffix == ".spacy":
-        message = _("%(name)s is spaCy's binary file. Write its texts and entities as JSONL, with spaCy.")
-        raise Refused("unread_format", message, name=source.name)
     if source.start.startswith(_OTHER_ARCHIVES) or source.start[257:263] in (b"ustar\x00", b"ustar "):
         message = _(
             "%(name)s is an archive of a kind that is not read. Unpack it, and make a ZIP of its files."
@@ -75,9 +69,13 @@ def reader_for(source: Source, name: str = "") -> Format:
     """Choose a file's reader. A name given for an archive is meant for its members."""
     if gzipped.recognise(source):
         return Format("gzip", "gzip", read=partial(gzipped.read, partial(_rows, name=name)))
+    if parquet.recognise(source):
+        inside = partial(_rows, name="" if name == parquet.FORMAT.name else name)
+        return replace(parquet.FORMAT, read=partial(parquet.read, inside))
     _refuse_impostors(source)
     found = next((f for f in _BY_BYTES if f.recognise and f.recognise(source)), None)
-    name = name or (mapped.FORMAT.name if source.hints.mapping else "")
+    if source.hints.mapping and not name and (found or not offsets.recognise(source)):
+        name = mapped.FORMAT.name
     if name and name != _ZIP.name:
         named = _named(name, FORMATS)
         return (
@@ -86,12 +84,12 @@ def reader_for(source: Source, name: str = "") -> Format:
             else named
         )
     found = found or next(f for f in _BY_TEXT if f.recognise and f.recognise(source))
-    if found not in _BY_BYTES and source.opening.startswith("#FORMAT=WebAnno"):
-        message = _("%(name)s is WebAnno TSV, which is not read. Export it as CoNLL 2002.")
+    if found not in (*_BY_BYTES, webanno.FORMAT) and source.opening.startswith("#FORMAT=WebAnno"):
+        message = _("%(name)s is an old WebAnno TSV. Export it as WebAnno TSV 3.")
         raise Refused("unread_format", message, name=source.name)
-    if found is text.FORMAT and (source.suffix in (".xml", ".xmi") or source.opening.startswith("<?xml")):
+    if found is text.FORMAT and (source.suffix == ".xml" or source.opening.startswith("<?xml")):
         message = _(
-            "%(name)s is XML, which is not read. Export it as CoNLL or JSONL, "
+            "%(name)s is XML of a kind that is not read. Export it as XMI, CoNLL or JSONL, "
             "or name the format “text” to take its lines as they stand."
         )
         raise Refused("unread_format", message, name=source.name)
@@ -100,13 +98,16 @@ def reader_for(source: Source, name: str = "") -> Format:
 
 _ZIP = Format("zip", "ZIP", archive.recognise, partial(archive.read, reader_for))
 # In the order in which they are tried: the particular before the general.
-_BY_BYTES = [table.XLSX, documents.DOCX, documents.PDF, _ZIP]
-_JSON = [spacy, spo, uie, label_studio, prodigy, huggingface, spert, cmeee, doccano, cluener]
+_BY_BYTES = [table.XLSX, documents.DOCX, documents.PDF, _ZIP, parquet.FORMAT, spacy_binary.FORMAT]
 _BY_TEXT = [
+    *(module.FORMAT for module in (webanno, xmi, spacy, spo, duee, uie, label_studio, prodigy, huggingface)),
+    mapped.SPERT,
+    mapped.CMEEE,
     *(
         module.FORMAT
-        for module in [*_JSON, mapped, jsonl, offsets, token_lists, inline, brat, conll, entity_table]
+        for module in (doccano, cluener, mapped, jsonl, offsets, token_lists, inline, brat, conll)
     ),
+    entity_table.FORMAT,
     table.CSV,
     text.FORMAT,
 ]
@@ -122,29 +123,38 @@ WRITERS = {
         label_studio.FORMAT,
         label_studio.TASKS,
         brat.FORMAT,
+        brat.EVENTS_FORMAT,
         spacy.FORMAT,
+        spacy_binary.FORMAT,
         huggingface.FORMAT,
+        parquet.FORMAT,
         spo.FORMAT,
+        duee.FORMAT,
         entity_table.FORMAT,
+        graph.FORMAT,
     )
 }
 
 
-def writer_for(name: str) -> Writer:
-    """Find a format's writer, or refuse."""
-    return cast(Writer, _named(name, WRITERS).write)
+def writer_for(name: str, codes: Collection[str] | None = None) -> Writer:
+    """Find a format's writer, or refuse. `codes` are the attributes that hold a code; by default their names tell."""
+    found = _named(name, WRITERS)
+    write = cast(Callable[..., Iterator[bytes]], found.write)
+    return partial(write, is_code=codes.__contains__) if found.takes_codes and codes is not None else write
 
 
 def _rows(source: Source, name: str) -> Iterator[Row]:
     found = reader_for(source, name)
     if found.name in FORMATS:
         source.seen["format"] = found.name
-    return found.read(source) if found.read else iter(())
+    if not found.read:
+        raise damaged(source)  # it was named Parquet, and is not
+    return found.read(source)
 
 
 def read(source: Source, name: str = "") -> Iterator[Row]:
     """Yield every row of the file. Afterwards `source.seen` and `source.notes` say how it was read."""
-    return watched(_rows(source, name), source.notes)
+    return watched(from_column(_rows(source, name), source, source.hints.category_column), source.notes)
 
 
 class BadLines:

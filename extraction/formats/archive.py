@@ -6,6 +6,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import partial
 from io import FileIO
@@ -20,6 +21,7 @@ from extraction.formats.peers import doccano
 from extraction.formats.source import Source
 from extraction.formats.standoff import brat, offsets
 from extraction.formats.tagged import inline, token_lists
+from extraction.formats.unread import incomplete
 from extraction.formats.zips import is_zip, open_zip
 from extraction.spans import Example
 
@@ -34,10 +36,15 @@ _BESIDE = {
     "sha256sums",
     "card.json",
     "config.xml",
+    "typesystem.xml",
+    "dataset_info.json",
+    "dataset_dict.json",
+    "state.json",
     brat.NAMES_FILE,
 }
 _FEW = 30  # files, among which pairs of sentences and tags are sought
 _SPLIT = re.compile(r"(?<![a-z])train(?![a-z])")  # such files are parts of a dataset, and no members
+_ANSWER = re.compile(r"(.*/)?(annotation|curation)/[^/]+/[^/]+\.(tsv|xmi|zip)")
 _JUNK = {"__macosx", "thumbs.db", "desktop.ini"}
 
 
@@ -88,6 +95,12 @@ class _Archive:
     ) -> None:
         self.source, self.members, self.folder, self.choose = source, members, folder, choose
         self.names = list(_data_files(source, members))
+        # INCEpTION's export of a project has annotation/DOCUMENT/PERSON.tsv, and the final answers under curation/.
+        answers = [name for name in self.names if _ANSWER.fullmatch(name) and "INITIAL_CAS" not in name]
+        self.by_folder = bool(answers) and any(
+            PurePosixPath(name).name.startswith("exportedproject") for name in members
+        )
+        self.names = answers if self.by_folder else self.names
         self.brat_names = {}
         if found := next((name for name in members if PurePosixPath(name).name == brat.NAMES_FILE), None):
             self.brat_names = brat.read_names(self._unpack(found))
@@ -124,9 +137,7 @@ class _Archive:
         """Under a name of our own, so that a member's name never reaches the file system."""
         with self.members[name]() as packed, (self.folder / slot).open("wb") as file:
             shutil.copyfileobj(packed, file)
-        member = Source(self.folder / slot, name, self.source.named_encoding, self.source.hints)
-        member.notes, member.limit = self.source.notes, self.source.limit
-        return member
+        return self.source.inner(self.folder / slot, name)
 
     def _read(self, name: str) -> Iterator[Row]:
         member = self._unpack(name)
@@ -183,7 +194,7 @@ class _Archive:
                 for row in self._read(name):
                     row.file = name
                     # A member's file also lists the texts that they never opened.
-                    if by_member and isinstance(row, Example) and row.entities:
+                    if by_member and isinstance(row, Example) and (row.entities or row.categories):
                         signed(row, PurePosixPath(name).stem)
                     yield row
             except Refused as error:
@@ -191,15 +202,45 @@ class _Archive:
                 yield error
 
 
+def _curated(notes: Counter[str], group: list[Example]) -> Example:
+    """Join the files of one document of an INCEpTION project. A curator's answer settles it."""
+    final = next((row for row in group if PurePosixPath(row.file).parts[-3] == "curation"), None)
+    example = pooled(notes, [signed(row, PurePosixPath(row.file).stem) for row in group])
+    example.meta["file"] = PurePosixPath(example.file).parent.name
+    return (
+        replace(example.with_answer(final.answer), status="accepted") if final and final.labelled else example
+    )
+
+
+def _by_member(archive: _Archive) -> Iterator[Row]:
+    """Join the members' rows of each text. One that a member with a bad line lacks may have lost their answer."""
+    with_bad_lines: set[str] = set()
+
+    def rows() -> Iterator[Row]:
+        for row in archive.rows(True):
+            if isinstance(row, Refused) and row.code != "empty_text":
+                with_bad_lines.add(row.file)
+            yield row
+
+    def joined(group: list[Example]) -> Example:  # called once all rows are in
+        example = pooled(archive.source.notes, group)
+        whole = with_bad_lines <= {row.file for row in group}
+        return example if whole or not example.labelled else incomplete(example, archive.source.notes)
+
+    return merged(rows(), lambda example: f"{example.id}\t{example.text}", joined)
+
+
 def read(choose: Callable[[Source], Format], source: Source) -> Iterator[Row]:
     """Read each file inside it."""
     with _members(source) as members, tempfile.TemporaryDirectory() as folder:
         archive = _Archive(source, members, Path(folder), choose)
-        if archive.by_member():
+        if archive.by_folder:
             yield from merged(
-                archive.rows(True),
-                lambda example: f"{example.id}\t{example.text}",
-                partial(pooled, source.notes),
+                archive.rows(False),
+                lambda row: PurePosixPath(row.file).parent.name,
+                partial(_curated, source.notes),
             )
+        elif archive.by_member():
+            yield from _by_member(archive)
         else:
             yield from archive.rows(False)

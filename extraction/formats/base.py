@@ -2,17 +2,20 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from extraction import exact_json
+from extraction.chunks import chunks
 from extraction.errors import Refused, gettext_noop
-from extraction.formats.scratch import grouped
+from extraction.formats.scratch import Spool, grouped
 from extraction.formats.source import Source
 from extraction.formats.unread import REPLACED, name_fields
 from extraction.records import expect
-from extraction.spans import Answer, Example
+from extraction.spans import Example
 
 _ = gettext_noop
 Row = Example | Refused  # a reader yields a bad line and goes on, so that all are listed at once
@@ -29,6 +32,7 @@ class Format:
     read: Callable[[Source], Iterator[Row]] | None = None
     write: Writer | None = None
     extension: str = "txt"
+    takes_codes: bool = False  # its writer takes `is_code`, which says whether an attribute holds a code
 
 
 def attempt(line: int | None, parse: Callable[[Any], Example], raw: Any) -> Row:
@@ -61,6 +65,32 @@ def read_json(source: Source, parse: Callable[[Any], Example]) -> Iterator[Row]:
 def json_lines(records: Iterable[Any]) -> Iterator[bytes]:
     """Write records as JSON, one a line."""
     return (exact_json.dumps(record) + b"\n" for record in records)
+
+
+@dataclass(frozen=True)
+class Survey:
+    """The labels of a whole dataset, in the order in which they first occur."""
+
+    entities: dict[str, None]
+    relations: dict[str, None]
+    categories: dict[str, None]
+    heads: dict[tuple[str, str], None]  # an entity's label, with that of a relation that starts at it
+
+
+@contextmanager
+def surveyed(examples: Iterable[Example]) -> Iterator[tuple[Survey, Iterator[Example]]]:
+    """See all examples before the first is written, for a format whose shape depends on them. They wait on disk."""
+    survey = Survey({}, {}, {}, {})
+    with closing(Spool[list[Example]]()) as spool:
+        for chunk in chunks(examples, 100_000, lambda example: 200 + len(example.text)):
+            survey.entities.update((span.label, None) for e in chunk for span in e.entities)
+            survey.relations.update((link.label, None) for e in chunk for link in e.relations)
+            survey.categories.update((each.label, None) for e in chunk for each in e.categories)
+            survey.heads.update(
+                ((e.entities[r.head].label, r.label), None) for e in chunk for r in e.relations
+            )
+            spool.add(chunk)
+        yield survey, chain.from_iterable(spool)
 
 
 def objects(value: Any, field: str) -> list[Record]:
@@ -105,7 +135,7 @@ def position(places: Mapping[str, int], entity_id: Any) -> int:
 def signed(example: Example, author: Any) -> Example:
     """Give the example, with its answer marked as this author's."""
     if author not in (None, "") and example.labelled:
-        example.annotations = (Answer(example.entities, example.relations, str(author)[:100]),)
+        example.annotations = (replace(example.answer, author=str(author)[:100]),)
     return example
 
 
@@ -115,7 +145,7 @@ def pooled(notes: Counter[str], group: Sequence[Example]) -> Example:
     if answers := {answer.author: answer for example in group for answer in example.annotations}:
         notes[REPLACED] += sum(own != answers[own.author] for row in group for own in row.annotations)
         first.annotations = tuple(answers.values())
-        first.entities, first.relations = first.annotations[0].entities, first.annotations[0].relations
+        return first.with_answer(first.annotations[0])
     return first
 
 

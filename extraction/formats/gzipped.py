@@ -25,10 +25,7 @@ def _unpack(source: Source, path: Path) -> None:
             while piece := packed.read(2**20):
                 file.write(piece)
                 if file.tell() > zips.MAX_UNPACKED:
-                    message = _("%(name)s unpacks to more than %(size)s MB. Split it.")
-                    raise Refused(
-                        "archive_too_large", message, name=source.name, size=zips.MAX_UNPACKED // 2**20
-                    )
+                    raise zips.too_large(source, zips.MAX_UNPACKED)
     except (gzip.BadGzipFile, zlib.error, EOFError) as error:
         raise zips.damaged(source) from error
 
@@ -37,8 +34,8 @@ def read(read_inner: Callable[[Source], Iterator[Row]], source: Source) -> Itera
     """Read the file inside."""
     with tempfile.TemporaryDirectory() as folder:
         _unpack(source, path := Path(folder) / "unpacked")
-        inner = Source(path, source.name.removesuffix(".gz"), source.named_encoding, source.hints)
-        inner.notes, inner.seen, inner.limit = source.notes, source.seen, source.limit
+        inner = source.inner(path, source.name.removesuffix(".gz"))
+        inner.seen = source.seen
         if recognise(inner) or zips.is_zip(inner):
             raise Refused("nested_archive", _("An archive inside an archive is not read. Unpack it first."))
         for row in read_inner(inner):

@@ -15,6 +15,7 @@ _PARTS: dict[str, tuple[str, Callable[[Example], int]]] = {
     "meta": (_("Documents whose metadata is left out"), lambda e: bool(e.meta)),
     "relations": (_("Relations left out"), lambda e: len(e.relations)),
     "attributes": (_("Attributes left out"), lambda e: sum(len(span.attributes) for span in e.entities)),
+    "categories": (_("Categories left out"), lambda e: len(e.categories)),
     "authors": (_("Authors' own answers left out"), lambda e: len(e.annotations)),
     "unlabelled": (_("Unlabelled documents that will look labelled"), lambda e: not e.labelled),
     "split": (_("Dev set documents that are not marked as such"), lambda e: e.split == "dev"),

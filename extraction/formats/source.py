@@ -32,6 +32,7 @@ class Hints:
 
     column: str = ""  # a table's text column, by name or by number from 1; or Label Studio's text key
     id_column: str = ""  # by name or by number, or "none"; by default the one named id
+    category_column: str = ""  # the column or field that holds a document's categories
     header_row: int = 0  # from 1; by default it is found
     headerless: bool = False
     whole: bool = False  # a text file is one document, not one a line
@@ -49,7 +50,14 @@ class Source:
         self.progress = 0.0  # how far the latest reading has come
         self.limit: int | None = None  # of records, for a preview
         self.notes: Counter[str] = Counter()  # what reading left out or had to decide; see losses.py
+        self.groups: dict[str, str] = {}  # for a category, the column or control that it came from
         self.seen: dict[str, Any] = {}  # what reading recognised: the encoding, a table's columns
+
+    def inner(self, path: Path, name: str, encoding: str = "") -> "Source":
+        """Open a file that this one holds. It is read with the same options, and adds to the same notes."""
+        inner = Source(path, name, encoding or self.named_encoding, self.hints)
+        inner.notes, inner.groups, inner.limit = self.notes, self.groups, self.limit
+        return inner
 
     @property
     def suffix(self) -> str:

@@ -19,12 +19,15 @@ TAG_COLUMNS = _("Columns that hold tags, and were not read")
 REPEATED = _("Entities that several tag columns repeat; if those are people or predictions, name one column")
 REPLACED = _("Answers replaced by the same person's later row")
 EVENTS = _("Roles of events that could not be read, left out")
-RESULTS = _("Results that are neither entities, relations nor attributes, left out")
+RESULTS = _("Results that are neither entities, relations, attributes nor categories, left out")
 BETWEEN_WORDS = _("Relations between words that are not entities, left out")
 CONCEPTS = _("Relations between concepts, left out")
 SLOTS = _("Triples with further slots, which are kept as metadata only")
+SHARED_TRIGGERS = _("Events joined into one, as they have the same trigger and type")
+LAYERS = _("Annotation layers that were not read")
 SLOTS_KEY = "spo_slots"
 _UNREAD = {CONCEPTS, SLOTS, FIELDS, MARKUP, TAG_COLUMNS, REPEATED, REPLACED, EVENTS, RESULTS, BETWEEN_WORDS}
+_UNREAD |= {SHARED_TRIGGERS, LAYERS}
 
 _MAX_NOTES = 50
 _DEPTH = 5
@@ -116,11 +119,12 @@ class Doubts:
     """The signs that a file was misread, gathered as its documents pass."""
 
     def __init__(self) -> None:
-        self.documents = self.entities = self.cutting = 0
+        self.documents = self.entities = self.categories = self.cutting = 0
 
     def see(self, example: Example) -> None:
         """Take one more document into account."""
         self.documents += 1
+        self.categories += len(example.categories)
         if self.entities < _JUDGED:
             for answer in example.annotations or (example,):
                 for span in answer.entities:
@@ -136,7 +140,7 @@ class Doubts:
     def questions(self, notes: Mapping[str, int], *, trusted: bool) -> list[Refused]:
         """List the reasons to look again. A lack of entities is one only in work that is to be trusted."""
         found = []
-        if trusted and self.documents and not self.entities:
+        if trusted and self.documents and not (self.entities or self.categories):
             found.append(Refused("no_entities", _("No document has an entity.")))
         if self.cuts_words:
             message = _(

@@ -49,6 +49,12 @@ def damaged(source: Source) -> Refused:
     return Refused("damaged_file", _("%(name)s is damaged or incomplete. Save it again."), name=source.name)
 
 
+def too_large(source: Source, limit: int) -> Refused:
+    """Make the refusal for a file that unpacks to more than so many bytes."""
+    message = _("%(name)s unpacks to more than %(size)s MB. Split it.")
+    return Refused("archive_too_large", message, name=source.name, size=limit // 2**20)
+
+
 def has_member(source: Source, name: str) -> bool:
     """Say whether a ZIP file holds a member."""
     if not is_zip(source):

@@ -5,8 +5,10 @@ boilerplate: a match must also have what is left of the protected text without i
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 from statistics import median_low
 
 import ahocorasick
@@ -19,6 +21,8 @@ ALMOST_ALL = 0.9  # what a text with little wording of its own must share
 # Lengths in runs, from which a protected text that stands whole in many others is a reprint and no template:
 REPRINTED = 10  # where it makes up half of each
 DISTINCTIVE = 20  # however long they are
+PIECE = 5  # of a protected text's own wording, that a shorter text must have to be a piece of it
+SHORT = 300  # characters, up to which a text is quicker to compare whole than to align
 
 # The shares that a byline or a source line may take at a reprint's start and at its end.
 OWN_ENDS = ((0.15, 0), (0, 0.15), (0.1, 0.1))
@@ -28,11 +32,25 @@ OWN_ENDS = ((0.15, 0), (0, 0.15), (0.1, 0.1))
 class _Protected:
     text: str
     run: int
-    own: frozenset[int]  # the places that no boilerplate covers
+    own: int  # a bit for each place that no boilerplate covers
 
-    @property
+    @cached_property
     def formulaic(self) -> bool:
-        return len(self.own) < min(4 * self.run, len(self.text) / 2)
+        return self.own.bit_count() < min(4 * self.run, len(self.text) / 2)
+
+    @cached_property
+    def own_wording(self) -> str:
+        return "".join(character for at, character in enumerate(self.text) if self.own >> at & 1)
+
+    @cached_property
+    def pieces(self) -> dict[str, int]:
+        """Cut in one more piece than it may have changes, so that one stays whole. Each with its start."""
+        size = len(self.text) // (int(len(self.text) * (1 - ALMOST_ALL)) + 1)
+        return {self.text[at : at + size]: at for at in range(0, len(self.text) - size + 1, size)}
+
+
+def _bits(start: int, length: int) -> int:
+    return ((1 << max(length, 0)) - 1) << start
 
 
 def _run_length(text: str) -> int:
@@ -96,6 +114,40 @@ def _boilerplate(protected: Sequence[str], sample: Iterable[str]) -> set[str]:
     return {run for run in among if among[run] > MANY_PROTECTED or seen[run] > MANY}
 
 
+class _Formulas:
+    """The protected texts with little wording of their own.
+
+    Every text of a template has their seeds, so these are first compared all at once, which costs far less.
+    """
+
+    def __init__(self, entries: Mapping[int, _Protected], share: float) -> None:
+        import numpy as np
+
+        self._entries, self._indexes = entries, np.array(list(entries))
+        self._texts = [entry.text for entry in entries.values()]
+        # After the whole texts, their own wordings; and how many characters of each a match must have.
+        own = [entry.own_wording for entry in entries.values()]
+        self._needed = np.array(
+            [ALMOST_ALL * len(text) for text in self._texts] + [share * len(text) for text in own]
+        )
+        self._texts += own
+        self._pieces = _automaton((piece, piece) for entry in entries.values() for piece in entry.pieces)
+
+    def candidates(self, text: str, passed_over: Set[int]) -> Iterator[tuple[int, list[int]]]:
+        """Yield each that the text may hold almost all of, with the shifts at which its pieces stand."""
+        from rapidfuzz import distance, process
+
+        starts = defaultdict(list)
+        for end, piece in self._pieces.iter(text) if self._texts else ():
+            starts[piece].append(end + 1 - len(piece))
+        if starts:
+            shared = process.cdist([text], self._texts, scorer=distance.LCSseq.similarity)[0]
+            possible = (shared >= self._needed).reshape(2, -1).all(axis=0)
+            for index in set(self._indexes[possible].tolist()) - passed_over:
+                pieces = self._entries[index].pieces.items()
+                yield index, [start - at for piece, at in pieces for start in starts.get(piece, ())]
+
+
 class NearDuplicates:
     """`sample` is a fair sample of the corpus, and `share` how much of a protected text a match must have."""
 
@@ -111,46 +163,62 @@ class NearDuplicates:
             length = _run_length(text)
             phrases = enumerate(_runs(text, 2 * length))
             covered = {at + step for at, phrase in phrases if phrase in common for step in range(2 * length)}
-            entry = _Protected(text, length, frozenset(range(len(text))) - covered)
+            entry = _Protected(text, length, sum(1 << at for at in range(len(text)) if at not in covered))
             self._protected.append(entry)
-            runs = [
-                (at, run)
-                for at, run in enumerate(_runs(text, length))
-                if not covered >= set(range(at, at + length))
-            ]
-            if entry.formulaic:  # cut in one more piece than it may have changes, so that one stays whole
-                size = len(text) // (int(len(text) * (1 - ALMOST_ALL)) + 1)
-                runs = [(at, text[at : at + size]) for at in range(0, len(text) - size + 1, size)]
-            for run, at in {run: at for at, run in runs}.items():
+            runs = () if entry.formulaic else enumerate(_runs(text, length))
+            for run, at in {
+                run: at for at, run in runs if not covered >= set(range(at, at + length))
+            }.items():
                 seeds[run].append((index, at + len(run) - 1))
         self._seeds = _automaton(seeds.items())
+        self._formulas = _Formulas(
+            {n: entry for n, entry in enumerate(self._protected) if entry.formulaic}, share
+        )
 
     def _matches(self, entry: _Protected, text: str, shift: int) -> bool:
         """`shift` is about where the protected text would start in the other."""
-        from rapidfuzz.distance import Levenshtein
+        from rapidfuzz.distance import LCSseq, Levenshtein
 
         whole = len(entry.text)
         slack = int(whole * (1 - self._share)) + 1
         window = text[max(shift - slack, 0) : max(shift + whole + slack, 0)]
-        blocks = Levenshtein.opcodes(entry.text, window).as_matching_blocks()
-        kept = {at for block in blocks for at in range(block.a, block.a + block.size)}
         share = max(self._share, ALMOST_ALL) if entry.formulaic else self._share
-        if len(kept) >= share * whole and len(kept & entry.own) >= self._share * len(entry.own):
-            return True
-        piece = entry.own.intersection(range(-shift, len(text) - shift))
-        is_piece = len(piece) >= 5 * entry.run and len(kept) >= self._share * len(text)
-        return is_piece and len(kept & piece) >= self._share * len(piece)
+        if LCSseq.similarity(entry.text, window) < min(share * whole, self._share * len(text)):
+            return False  # no alignment keeps more than that
+        kept = sum(
+            _bits(start, size)
+            for start, _at, size in Levenshtein.editops(entry.text, window).as_matching_blocks()
+        )
 
-    def _candidates(self, text: str) -> Iterator[tuple[int, int]]:
+        def has_most_of(places: int) -> bool:
+            return (kept & places).bit_count() >= self._share * places.bit_count()
+
+        if kept.bit_count() >= share * whole and has_most_of(entry.own):
+            return True
+        piece = entry.own & _bits(max(-shift, 0), min(len(text) - shift, whole) - max(-shift, 0))
+        return (
+            piece.bit_count() >= PIECE * entry.run
+            and kept.bit_count() >= self._share * len(text)
+            and has_most_of(piece)
+        )
+
+    def _candidates(self, text: str, passed_over: Set[int]) -> Iterator[tuple[int, int]]:
+        from rapidfuzz.distance import LCSseq
+
         shifts: defaultdict[int, list[int]] = defaultdict(list)
-        for end, places in self._seeds.iter(text):
+        for end, places in self._seeds.iter(text) if len(self._seeds) else ():
             for index, own_end in places:
                 shifts[index].append(end - own_end)
-        for index, found in shifts.items():
+        for index, found in chain(shifts.items(), self._formulas.candidates(text, passed_over)):
             entry = self._protected[index]
-            needed = 1 if entry.formulaic else max(min(len(entry.own), len(text)) // (2 * entry.run), 1)
+            needed = (
+                1 if entry.formulaic else max(min(entry.own.bit_count(), len(text)) // (2 * entry.run), 1)
+            )
             if len(found) < needed:
                 continue
+            least = self._share * min(len(entry.own_wording), PIECE * entry.run)
+            if len(text) <= SHORT and LCSseq.similarity(entry.own_wording, text) < least:
+                continue  # it shares a few digits of a template, and no alignment would keep enough
             # Runs met by chance elsewhere in a long text must not pull the window away.
             stretch, _count = Counter(shift // len(entry.text) for shift in found).most_common(1)[0]
             near = [shift for shift in found if abs(shift // len(entry.text) - stretch) <= 1]
@@ -167,9 +235,9 @@ class NearDuplicates:
             if self._whole.any_in(text):
                 reprints.add(key)
                 continue
-            for index, shift in self._candidates(text) if len(self._seeds) else ():
+            for index, shift in self._candidates(text, templates):
                 entry = self._protected[index]
-                if index not in templates and self._matches(entry, text, shift):
+                if self._matches(entry, text, shift):
                     found[index].setdefault(text, []).append(key)
                     if entry.formulaic and len(found[index]) > MANY:
                         templates.add(index)

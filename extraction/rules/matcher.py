@@ -74,7 +74,9 @@ class Rule:
     fold: bool = False  # ignore case and width
     context: Context | None = None
     source: str = "rules"
-    growing: bool = False  # it changes often, so it is never built together with the long lists
+    # Annotators add to it as they work. So it wins over the others, and is never built with the long lists.
+    # Without a label, it holds wordings that they rejected, and hides nothing inside those.
+    growing: bool = False
 
 
 def _pattern_of(rule: Rule) -> Pattern:
@@ -85,10 +87,10 @@ def _pattern_of(rule: Rule) -> Pattern:
 
 
 class Matcher:
-    """Of hits on the same stretch, a stop list wins, then the rule listed first."""
+    """Of hits on the same stretch, what annotators shared wins, then a stop list, then the rule listed first."""
 
     def __init__(self, rules: Sequence[Rule]) -> None:
-        rules = sorted(rules, key=lambda rule: bool(rule.label))
+        rules = sorted(rules, key=lambda rule: (not rule.growing, bool(rule.label)))
         self._rules = [
             replace(
                 rule, terms=(), context=rule.context.folded() if rule.fold and rule.context else rule.context
@@ -130,13 +132,16 @@ class Matcher:
     def find(self, text: str) -> list[Span]:
         """Find the rules' hits in a text."""
         folded = fold(text) if self._folds else text
-        spans, reached, hidden = [], 0, 0
+        spans, reached, hidden, rejected = [], 0, 0, (0, 0)
         for start, negated, index in self._hits(text, folded):
             end, rule = -negated, self._rules[index]
+            if rule.growing and not rule.label:
+                rejected = start, end
             # A stop entry hides what is inside it even where an earlier hit takes its first characters.
             if (
                 (start < reached and rule.label)
                 or end <= hidden
+                or (start, end) == rejected
                 or inside_word(text, start)
                 or inside_word(text, end)
             ):

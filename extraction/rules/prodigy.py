@@ -12,12 +12,13 @@ from extraction.rules.terms import read_terms
 
 _ = gettext_noop
 _WORDINGS = ("lower", "text", "orth")
+_JSON = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*[{\[]")  # in UTF-8, or UTF-16
 _LOOSE = re.compile(r" (?=['’.,!-])|(?<=-) ")  # blanks that only the tokenizer put there
 
 
 def is_pattern_file(source: Source) -> bool:
     """Say whether the source is a file of Prodigy's patterns."""
-    if source.path.is_dir() or source.start.startswith((b"PK", b"%PDF", b"\xd0\xcf")):
+    if not _JSON.match(source.start):  # it may be no text at all
         return False
     return any(
         {"label", "pattern"} <= record.keys() and "text" not in record for record in source.head_records

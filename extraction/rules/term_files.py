@@ -10,7 +10,7 @@ from extraction.formats.tables.cells import Cells, text_rows
 from extraction.formats.tables.header import column_of, heading
 from extraction.formats.tables.workbook import is_workbook, sheets
 from extraction.rules.terms import read_terms
-from extraction.text import UNSPACED
+from extraction.text import UNSPACED_CHARACTER
 
 _HEADING = re.compile("terms?|words?|name|text|entity|词|词语|词条|术语|.{0,6}名称|实体|关键词")
 _OTHER_HEADING = re.compile(
@@ -18,6 +18,8 @@ _OTHER_HEADING = re.compile(
     r"|no\.?|(.* )?(id|code)|type|kind|category|label|count|frequency|notes?"
 )
 _CODE = re.compile(r"[A-Za-z]{0,4}[-.]?\d[\dA-Za-z.+*-]*")
+_CODE_HEADING = re.compile(r".{0,8}(编码|代码)|(.*[ _])?code|icd[- ]?\d*|cui")
+_FENCE = re.compile(r"\s*(```|~~~)[\w-]*\s*")  # around a list that was copied from a chat
 _TITLE = re.compile(
     r"(.*(列表|清单|名单|名录|目录|词典|词库|(词|术语|名称|名|一览|汇总|统计|明细|对照)表)"
     r"|(list|glossary|table) of .*|(.* )?(list|glossary|terms))( ?\(.*\))?:?"
@@ -28,14 +30,13 @@ _SUBTOTAL = re.compile(rf"(小 *计|subtotal){_COUNT}")
 _NUMBER = re.compile(r"\s*\d[\d.,]*\s*")
 # A word, its count and its part of speech.
 _JIEBA = re.compile(r"(\S+)(?: +\d+(?: +[a-z]{1,4})?| +[a-z]{1,2})")
-_CHINESE = re.compile(f"[{UNSPACED}]")
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 
 
 def _rows(source: Source) -> Iterator[Cells]:
     if is_workbook(source):
         return chain.from_iterable(rows for _name, rows in islice(sheets(source), 1))
-    bare = [_QUOTED.sub("q", line) for line in source.head]
+    bare = [_QUOTED.sub("q", line) for line in source.head if not _FENCE.fullmatch(line)]
     # A mark with a blank and a word after it, as in "Apple, Inc.", belongs to the term.
     for delimiter, pattern in (
         ("\t", r"\t"),
@@ -146,32 +147,52 @@ def _chosen(source: Source, top: Sequence[Cells]) -> tuple[int, int]:
     return header, column
 
 
+def _codes_column(source: Source, top: Sequence[Cells], terms: int, chosen: str) -> int | None:
+    """The column that is named like codes, or whose cells all look like I10.x00. Numbers alone are counts."""
+    names = source.seen["columns"]
+    if chosen:
+        return column_of(chosen, names, "code_column")
+
+    def looks_so(column: int) -> bool:
+        cells = [row[column].strip() for _line, row in top if column < len(row) and row[column].strip()]
+        return bool(cells) and all(_CODE.fullmatch(cell) and not _NUMBER.fullmatch(cell) for cell in cells)
+
+    others = [column for column in range(len(names)) if column != terms]
+    named = (column for column in others if _CODE_HEADING.fullmatch(heading(names[column])))
+    return next(chain(named, filter(looks_so, others)), None)
+
+
 def _is_jieba(terms: Sequence[str]) -> bool:
     """Not so for 小米 13 and 小米 14, where the number is part of the name."""
     words = [found[1] for term in terms if (found := _JIEBA.fullmatch(term))]
-    chinese = sum(bool(_CHINESE.search(word)) for word in words)
+    chinese = sum(bool(UNSPACED_CHARACTER.search(word)) for word in words)
     return chinese * 2 >= len(terms) and len(set(words)) >= len(words) * 0.9
 
 
-def read_term_file(source: Source) -> list[str]:
+def read_term_file(source: Source, code_column: str = "") -> list[str]:
     """Read a term list.
 
+    `source.seen["codes"]` has the terms' codes, if a column holds them.
     `source.seen["left_out"]` then has the title and totals, so that a term taken for one is not lost unseen.
     """
     left_out = source.seen["left_out"] = []
-    rows = _without_totals((cells for cells in _rows(source) if _filled(cells[1])), left_out)
+    codes = source.seen["codes"] = {}
+    filled = (cells for cells in _rows(source) if _filled(cells[1]) and not _FENCE.fullmatch(cells[1][0]))
+    rows = _without_totals(filled, left_out)
     if not (top := list(islice(rows, 200))):
         return read_terms([])
     if not source.hints.headerless and _starts_with_title(top):
         left_out.insert(0, _filled(top.pop(0)[1])[0])
     header, column = _chosen(source, top)
+    coded = _codes_column(source, [cells for cells in top if cells[0] > header], column, code_column)
 
     def terms(cells: Iterator[Cells]) -> Iterator[tuple[int, str]]:
-        return (
-            (line, " ".join(row[column].strip().splitlines()))
-            for line, row in cells
-            if line > header and column < len(row)
-        )
+        for line, row in cells:
+            if line > header and column < len(row):
+                term = " ".join(row[column].strip().splitlines())
+                if coded is not None and coded < len(row) and (code := row[coded].strip()):
+                    codes.setdefault(term, code)
+                yield line, term
 
     found = terms(chain(top, rows))
     if all(len(row) == 1 for _line, row in top) and _is_jieba([term for _line, term in terms(iter(top))]):

@@ -5,8 +5,10 @@ from hypothesis import strategies as st
 from extraction.errors import Refused
 from extraction.formats import Source
 from extraction.rules import automata
+from extraction.rules.cues import Cue, Cues
 from extraction.rules.matcher import LONG_LIST, Context, Matcher, Rule
 from extraction.rules.ready_made import READY_MADE
+from extraction.rules.term_files import read_term_file
 from extraction.rules.terms import read_terms
 from extraction.spans import Span
 from extraction.text import fold
@@ -175,3 +177,48 @@ def test_a_stop_entry_hides_what_is_inside_it_though_another_hit_overlaps_it():
     rules = [Rule("LOC", ["南京市", "长江"]), Rule("", ["市长江大桥"])]
     assert wordings(rules, "南京市长江大桥在长江上") == ["南京市", "长江"]
     assert [span.start for span in Matcher(rules).find("南京市长江大桥在长江上")] == [0, 8]
+
+
+@pytest.mark.parametrize(
+    ("text", "negated"),
+    [
+        ("无发热、咳嗽及呕吐", "发热 咳嗽 呕吐"),
+        ("无明显发热，咳嗽三天", "发热"),
+        ("否认发热病史、盗汗、呕吐", "发热 呕吐"),
+        ("无发热但有咳嗽、呕吐", "发热"),
+        ("无诱因出现发热、咳嗽", ""),
+        ("询问有无发热", ""),
+        ("无菌炎、发热", ""),
+        ("发热，咳嗽、呕吐均为阴性", "咳嗽 呕吐"),
+        ("denies any fever, chills or cough but has rash", "fever cough"),
+    ],
+)
+def test_a_cue_reaches_along_a_list_and_no_further(text, negated):
+    spans = Matcher([Rule("S", ["发热", "咳嗽", "呕吐", "无菌炎", "fever", "cough", "rash"])]).find(text)
+    before = Cue(Rule("", ["无", "否认", "denies"]), {"否定": "是"}, {"S"})
+    after = Cue(Rule("", ["阴性"]), {"否定": "是"}, {"S"}, follows=True)
+    found = Cues([before, after], [Rule("", ["有无"])]).apply(text, spans)
+    assert [
+        text[s.start : s.end] for s in found if s.attribute_confidence == {"否定": 0.9}
+    ] == negated.split()
+
+
+def test_a_cue_leaves_a_given_value_and_a_surer_models():
+    cues = Cues([Cue(Rule("", ["无"]), {"否定": "是"}, {"S"})])
+    spans = [Span(1, 3, "S", None, "", {"否定": "否"}, sure) for sure in ({}, {"否定": 0.99}, {"否定": 0.6})]
+    assert [cues.apply("无发热", [span])[0].attributes["否定"] for span in spans] == ["否", "否", "是"]
+
+
+@pytest.mark.parametrize(
+    ("content", "codes"),
+    [
+        ("```text\n高血压\n糖尿病\n```\n", []),
+        ("```csv\n高血压,12\n糖尿病,3\n```\n", []),
+        ("序号,名称,疾病编码\n1,高血压,401\n2,糖尿病,250", ["401", "250"]),
+        ("高血压\tI10.x00\n糖尿病\tE14.900", ["I10.x00", "E14.900"]),
+    ],
+)
+def test_a_lists_codes_are_read_and_its_fence_is_not(tmp_path, content, codes):
+    (tmp_path / "a.txt").write_text(content, encoding="utf-8")
+    terms = read_term_file(source := Source(tmp_path / "a.txt"))
+    assert (terms, list(source.seen["codes"].values())) == (["高血压", "糖尿病"], codes)

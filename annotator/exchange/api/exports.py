@@ -31,12 +31,16 @@ _TYPES = {
     "jsonl": "application/x-ndjson; charset=utf-8",
     "csv": "text/csv; charset=utf-8",
     "zip": "application/zip",
+    "parquet": "application/vnd.apache.parquet",
+    "spacy": "application/octet-stream",
 }
 
 
 class ExportInput(SelectionInput):
     scope = serializers.ChoiceField(SCOPES, default="accepted")
     format = serializers.ChoiceField(list(WRITERS), default="jsonl")
+    machine = serializers.BooleanField(default=True, help_text="Whether to include what a machine labelled.")
+    entity_text = serializers.BooleanField(default=False, help_text="In JSONL, give each entity its `text`.")
 
 
 def _chosen(member: Member, given: Any) -> dict[str, Any]:
@@ -87,6 +91,7 @@ def exported(request: Request, project_id: int, job_id: int) -> HttpResponseBase
 
 class SnapshotInput(Input):
     note = serializers.CharField(default="", allow_blank=True, max_length=1000)
+    machine = serializers.BooleanField(default=True, help_text="Whether to include what a machine labelled.")
 
 
 def _show(snapshot: NumberedSnapshot) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.core.files.base import ContentFile
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext_noop as _
 from rest_framework import serializers
@@ -25,6 +26,7 @@ from annotator.web.errors import error_body
 from annotator.web.rest import Input, ListOf, Operation, paged
 from annotator.workflow.batches.reports import show_batch
 from annotator.workflow.outputs import BatchJson
+from extraction import exact_json
 from extraction.errors import Refused
 from extraction.formats import FORMATS
 from extraction.records import MAX_TEXT, dump_record
@@ -32,6 +34,7 @@ from extraction.records import MAX_TEXT, dump_record
 
 class ImportInput(Input):
     file = serializers.FileField(required=False)
+    records = serializers.ListField(required=False, help_text="In a JSON body, in place of `file`.")
     upload = serializers.IntegerField(
         required=False, max_value=2**62, help_text="From a preview, in place of `file`."
     )
@@ -47,6 +50,7 @@ class ImportInput(Input):
     )
     column = serializers.CharField(default="", allow_blank=True)
     id_column = serializers.CharField(default="", allow_blank=True)
+    category_column = serializers.CharField(default="", allow_blank=True)
     header_row = serializers.IntegerField(default=0, min_value=0, max_value=2**20)
     headerless = serializers.BooleanField(default=False)
     whole = serializers.BooleanField(default=False)
@@ -69,15 +73,19 @@ class ImportInput(Input):
 
 
 def _read(request: Request, member: Member) -> tuple[Upload, dict[str, Any]]:
-    data = ImportInput.read(request.data)
+    bare = isinstance(request.data, list)  # the records alone, with any options in the address
+    data = ImportInput.read(request.query_params.dict() | {"records": request.data} if bare else request.data)
     if data["split"] == "gold":
         require(member, "admin")
     data["labels"] = read_label_names(data["labels"])
     file, upload = data.pop("file", None), data.pop("upload", None)
+    if (records := data.pop("records", None)) and file is None:
+        content = b"[" + b",\n".join(map(exact_json.dumps, records)) + b"]"
+        file, data["encoding"] = ContentFile(content, "records.json"), "utf-8"
     if (file is None) == (upload is None):
-        raise Refused("required", _("Send either a file, or the upload number from its preview.")).at(
-            field="file"
-        )
+        raise Refused(
+            "required", _("Send one of these: a file, the upload number from its preview, or records.")
+        ).at(field="file")
     if file is not None:
         return keep_upload(member.project, member.user, file), data
     return get_object_or_404(member.project.uploads, pk=upload, creator=member.user), data

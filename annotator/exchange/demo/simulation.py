@@ -25,7 +25,11 @@ from annotator.workflow.purposes.base import Submission
 from extraction.spans import Answer, Example, Span
 
 Kind, Purpose = Batch.Kind, Task.Purpose
-CAST = {"sim-模拟甲": "annotator", "sim-模拟乙": "annotator", "sim-模拟质检": "checker"}
+Cast = Mapping[str, str]  # each simulated member's role
+CASTS = {
+    "zh": {"sim-模拟甲": "annotator", "sim-模拟乙": "annotator", "sim-模拟质检": "checker"},
+    "en": {"sim-annotator-a": "annotator", "sim-annotator-b": "annotator", "sim-checker": "checker"},
+}
 # Each batch, and in one answer of how many each annotator slips (0: never). Whatever is drawn, they end as noted.
 STORY = (
     (Kind.PILOT, 25, (3, 1)),  # the guideline looks ambiguous
@@ -107,17 +111,17 @@ class Simulation:
         return batch
 
 
-def _enrol(visitor: Member, name: str) -> User:
+def _enrol(visitor: Member, name: str, role: str) -> User:
     """The account has no password, so nobody can sign in with it."""
     user = User.objects.filter(username=name).first() or add_user(username=name)
-    set_member(project=visitor.project, user=user, role=CAST[name], actor=visitor.user)
+    set_member(project=visitor.project, user=user, role=role, actor=visitor.user)
     return user
 
 
 @transaction.atomic
-def simulate(visitor: Member, truth: Sequence[Example]) -> None:
+def simulate(visitor: Member, truth: Sequence[Example], cast: Cast) -> None:
     """Play the demo's past, and end with a batch for the visitor to label."""
-    simulation = Simulation(visitor.project, [_enrol(visitor, name) for name in CAST], truth)
+    simulation = Simulation(visitor.project, [_enrol(visitor, *member) for member in cast.items()], truth)
     pilot, *_later = [simulation.first_round(visitor, *batch) for batch in STORY]
     disputed = pilot.tasks.filter(purpose=Purpose.ADJUDICATE, document__split=Document.Split.POOL)
     for task in disputed.order_by("id")[:2]:
@@ -126,19 +130,19 @@ def simulate(visitor: Member, truth: Sequence[Example]) -> None:
     create_batches(visitor, size=VISITORS, people=[visitor.user.username])
 
 
-def follow_the_visitor(project: Project, truth: Callable[[], Sequence[Example]]) -> None:
+def follow_the_visitor(project: Project, truth: Callable[[], Sequence[Example]], cast: Cast) -> None:
     """Give second opinions and spot checks for the visitor's work, until another person joins."""
     waiting = project.tasks.filter(
         Q(purpose=Purpose.LABEL, second=True) | Q(purpose=Purpose.CHECK),
-        Q(assignee=None) | Q(assignee__username__in=CAST),
+        Q(assignee=None) | Q(assignee__username__in=cast),
         state=Task.State.OPEN,
         holder=None,
         document__status=Document.Status.SUBMITTED,
-    ).exclude(document__final__author__username__in=CAST)
+    ).exclude(document__final__author__username__in=cast)
     people = {member.user.username: member.user for member in staff(project)}
-    if not (CAST.keys() < people.keys() and len(people) == len(CAST) + 1 and waiting.exists()):
+    if not (cast.keys() < people.keys() and len(people) == len(cast) + 1 and waiting.exists()):
         return
-    simulation = Simulation(project, [people[name] for name in CAST], truth())
+    simulation = Simulation(project, [people[name] for name in cast], truth())
     with transaction.atomic():
         rows = waiting.select_for_update(of=["self"]).select_related("document")
         tasks = [task for task in rows if simulation.knows(task.document)]

@@ -62,6 +62,7 @@ class OptionsForm(Form):
     header_row = forms.IntegerField(label=_("Header row"), required=False, min_value=0, widget=forms.Select)
     column = forms.CharField(label=_("Text column"), required=False, widget=forms.Select)
     id_column = forms.CharField(label=_("Id column"), required=False, widget=forms.Select)
+    category_column = forms.CharField(label=_("Column of categories"), required=False, widget=forms.Select)
     headerless = forms.BooleanField(label=_("The first row is data, not a header"), required=False)
     whole = forms.BooleanField(label=_("A document a file, not one a line"), required=False)
     code_points = forms.BooleanField(label=_("A script wrote the offsets, in code points"), required=False)
@@ -123,7 +124,14 @@ class OptionsForm(Form):
     def fit(self, preview: Preview) -> None:
         """Ask only what this file leaves open."""
         seen = preview.seen
+        chosen = filter(None, [self.data.get("category_column")])
+        columns = seen.get("columns", ()) if "table" in seen else [*chosen, *preview.fields][:50]
+        others = [name for name in dict.fromkeys(columns) if name != seen.get("column")]
+        self.fields["category_column"].widget = forms.Select(
+            choices=[("", _("None")), *((c, c) for c in others)]
+        )
         asked = {
+            "category_column": bool(others),
             "use": bool(preview.labels or preview.labelled) or not preview.complete,
             "column": "columns" in seen,
             "header_row": "table" in seen,
@@ -151,11 +159,13 @@ class OptionsForm(Form):
         shown = {
             "mask": preview.private or self.data.get("mask"),
             "skip_bad": preview.bad.count,
+            "category_column": "table" in seen or not others or self.data.get("category_column"),
             "passages": preview.longest > _LONG,
             "encoding": preview.error,
             "ends_included": preview.doubts.cuts_words or self.data.get("ends_included"),
         }
         folded = (
+            "category_column",
             "skip_bad",
             "ends_included",
             "passages",

@@ -59,9 +59,11 @@ def source_of(upload: Upload, options: ImportOptions) -> Source:
 
 
 def _heirs(labels: LabelSet) -> dict[tuple[str, str], str]:
-    """By a merged label's kind and name, the name of the label that it became."""
-    merged = ((labels.by_id[pk], heir) for pk, heir in labels.names.items())
-    return {(label.kind, label.name): heir for label, heir in merged if label.merged_into_id}
+    """By the kind and an old name of a renamed or merged label, its name today."""
+    old = (
+        (label.kind, name) for label in labels.by_id.values() for name in (label.name, *label.former_names)
+    )
+    return {label: heir for label in old if (heir := labels.current_name(*label)) != label[1]}
 
 
 def prepared(project: Project, source: Source, options: ImportOptions) -> Iterator[Row]:
@@ -72,7 +74,8 @@ def prepared(project: Project, source: Source, options: ImportOptions) -> Iterat
     for row in read(source, options.format):
         if not isinstance(row, Refused):
             if options.use == "text":
-                row.entities, row.relations, row.annotations, row.labelled = (), (), (), False
+                row.entities, row.relations, row.categories = (), (), ()
+                row.annotations, row.labelled = (), False
             row = spelling.unify(row, source.notes)
             if options.labels and options.use != "text":
                 row = relabel(row, options.labels, source.notes)

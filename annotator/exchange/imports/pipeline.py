@@ -15,7 +15,12 @@ from annotator.corpus.models import Document, Import
 from annotator.corpus.splits.assign import align_groups, mark_read
 from annotator.corpus.splits.hold_out import hold_near_duplicates
 from annotator.exchange.imports.identity import Entry, identify, in_chunks
-from annotator.exchange.imports.new_labels import activate_labels, add_attributes, reserve_labels
+from annotator.exchange.imports.new_labels import (
+    activate_labels,
+    add_attributes,
+    group_categories,
+    reserve_labels,
+)
 from annotator.exchange.imports.options import ImportOptions, prepared, source_of
 from annotator.exchange.imports.plan import READ_BY_A_MODEL, Addition, ImportPlanner, PlannedDocument
 from annotator.exchange.imports.undo import clear
@@ -116,11 +121,11 @@ def _import_documents(run: JobRun, source: Source, options: ImportOptions, spool
         run.progress("checking", source.progress)
         if options.skip_bad or not bad.count:
             spool.add(planner.plan(entries))
-    reserved, labels = reserve_labels(project, planner.labels)
+    reserved, labels = reserve_labels(project, planner.found.labels)
     origin = project.imports.create(
         job=run.job, attempt=run.job.attempt, name=source.name, repeats=sorted(planner.repeats)
     )
-    writer = Writer(origin, labels, source.notes)
+    writer = Writer(origin, labels, source.notes, planner.found.unsaid(labels))
     for number, (documents, _additions) in enumerate(spool):
         run.progress("writing", number / len(spool))
         if documents:
@@ -137,7 +142,8 @@ def _import_documents(run: JobRun, source: Source, options: ImportOptions, spool
                 writer.attach(some)
     with run.finish() as result:
         activate_labels(project, reserved)
-        add_attributes(project, planner.attributes, source.notes)
+        group_categories(project, reserved, planner.found, source.groups)
+        add_attributes(project, planner.found, source.notes)
         if project.imports.filter(pk__in=planner.repeats, published=True).count() < len(planner.repeats):
             raise Refused(
                 "import_undone",

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from django.utils.translation import gettext_noop as _
@@ -11,9 +12,11 @@ from annotator.corpus.models import Document
 from annotator.corpus.selectors import OPEN_SPLITS
 from annotator.corpus.splits.assign import ImportSplits
 from annotator.exchange.imports.identity import Entry
+from annotator.exchange.imports.new_labels import FoundLabels
 from annotator.exchange.imports.options import ImportOptions
 from annotator.projects.comparison import same_answer
-from annotator.projects.labels import Rows, check_room, label_set
+from annotator.projects.label_checks import check_room
+from annotator.projects.labels import Rows, label_set
 from annotator.projects.models import Project
 from extraction import exact_json
 from extraction.formats.preparing.passages import divide, passage_starts
@@ -28,7 +31,6 @@ READ_BY_A_MODEL = _("Documents that stay out of the dev set, as a model has read
 _NOT_MOVED = _("Documents already there that stay out of the dev set, as they are in the queue or labelled")
 _ACROSS_PASSAGES = _("Documents already there whose labels were not applied, as they cross its passages")
 _ONE_SUGGESTION = _("Further annotators' answers left out, as a document has one suggestion")
-_MAX_CHOICES = 1000
 
 
 class NamedAnswer(NamedTuple):
@@ -37,6 +39,7 @@ class NamedAnswer(NamedTuple):
     author: str
     entities: Rows
     relations: Rows
+    categories: Sequence[str]
 
 
 class Labelling(NamedTuple):
@@ -68,6 +71,11 @@ class Addition(NamedTuple):
     split_open: bool  # its file names no split, so trusted labels may take it to dev
 
 
+def _as_far_as(example: Example, stored: Answer) -> Answer:
+    """A file without categories says nothing against those that a document has."""
+    return stored if example.categories else replace(stored, categories=())
+
+
 def _meta(example: Example) -> str:
     return exact_json.dumps(example.meta).decode() if example.meta else "{}"
 
@@ -76,32 +84,29 @@ class ImportPlanner:
     def __init__(self, project: Project, options: ImportOptions, notes: Counter[str]) -> None:
         self.project, self.options, self.notes = project, options, notes
         self.known = 0  # entries that the project has already
-        self.labels: dict[tuple[str, str], None] = {}  # kind and name, in the order of the file
-        self.attributes: dict[str, dict[str, dict[str, None]]] = defaultdict(lambda: defaultdict(dict))
+        self.found = FoundLabels()
         self.repeats: set[int] = set()  # the imports that brought those
         self._splits = ImportSplits(project, options.split)
 
     def _marks(self, answer: Answer, trusted: bool) -> NamedAnswer:
+        self.found.see(answer)
         record = dump_answer(answer)
-        for row in record["entities"]:
-            self.labels["entity", row["label"]] = None
-            if trusted:
-                row.pop("confidence", None)
-                row.setdefault("source", "import")
-            for name, choice in row.get("attributes", {}).items():
-                known = self.attributes[row["label"]]
-                if len(known) < _MAX_CHOICES and len(known[name]) < _MAX_CHOICES:
-                    known[name][choice] = None
-        for row in record["relations"]:
-            self.labels["relation", row["label"]] = None
-        return NamedAnswer(answer.author, record["entities"], record["relations"])
+        for row in record["entities"] if trusted else ():
+            row.pop("confidence", None)
+            row.pop("attribute_confidence", None)
+            row.setdefault("source", "import")
+        return NamedAnswer(
+            answer.author, record["entities"], record["relations"], record.get("categories", ())
+        )
 
     def _labelling(self, example: Example) -> Labelling:
         own = example.annotations
         if self.options.use != "annotations" or not example.labelled:
             if own[1:]:
                 self.notes[_ONE_SUGGESTION] += len(own) - 1
-            return Labelling(answers=[self._marks(example.answer, False)] if example.entities else ())
+            return Labelling(
+                answers=[self._marks(example.answer, False)] if example.entities or example.categories else ()
+            )
         final = self._marks(example.answer, True)
         answers = [self._marks(answer, True) for answer in own]
         first = next((marks for marks in answers if marks[1:] == final[1:]), final)
@@ -154,7 +159,9 @@ class ImportPlanner:
     def _additions(self, entries: Sequence[Entry]) -> Iterator[Addition]:
         labels = label_set(self.project)
         for entry, document, example in self._targets(entries):
-            brings = bool(example.entities) or (self.options.use == "annotations" and example.labelled)
+            brings = bool(example.entities or example.categories) or (
+                self.options.use == "annotations" and example.labelled
+            )
             to_dev = "dev" in (self.options.split, example.split) and document.split == "pool"
             if to_dev and document.model_use == Document.ModelUse.READ:
                 to_dev = False
@@ -165,7 +172,7 @@ class ImportPlanner:
                 yield Addition(document.pk, self._labelling(example), to_dev, not (to_dev or example.split))
                 continue
             same = document.final is not None and same_answer(
-                labels, document.final.answer(labels), example.answer
+                labels, _as_far_as(example, document.final.answer(labels)), example.answer
             )
             self.notes[NOT_APPLIED] += brings and not same
             self.notes[_NOT_MOVED] += to_dev
@@ -176,5 +183,5 @@ class ImportPlanner:
         self.known += len(known)
         additions = list(self._additions(known)) if known else []
         drafts = [self._plan_document(entry) for entry in entries if not entry.known]
-        check_room(len(self.labels))
+        check_room(len(self.found.labels))
         return drafts, additions

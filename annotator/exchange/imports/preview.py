@@ -14,9 +14,10 @@ from annotator.projects.models import Project
 from extraction.errors import Refused
 from extraction.formats import BadLines, Row, Source
 from extraction.formats.losses import describe
+from extraction.formats.preparing import layout
 from extraction.formats.preparing.masking import holds_private_number
 from extraction.formats.preparing.passages import divide, passage_starts
-from extraction.formats.preparing.relabelling import relabel
+from extraction.formats.preparing.relabelling import labels_in, relabel
 from extraction.formats.unread import Doubts
 from extraction.rules.prodigy import is_pattern_file, read_patterns
 from extraction.spans import Example
@@ -31,7 +32,8 @@ class Preview:
     seen: dict[str, Any] = field(default_factory=dict)  # the format, the encoding, a table's columns
     examples: list[Example] = field(default_factory=list)
     labels: Counter[str] = field(default_factory=Counter)  # as the file names them
-    kinds: set[tuple[str, str]] = field(default_factory=set)  # "entity" or "relation", with each name
+    kinds: set[tuple[str, str]] = field(default_factory=set)  # each label's kind and name
+    fields: dict[str, None] = field(default_factory=dict)  # of the metadata, where categories may stand
     documents: int = 0
     labelled: int = 0
     private: int = 0  # documents with an ID or phone number
@@ -64,14 +66,14 @@ def _look(project: Project, source: Source, options: ImportOptions, preview: Pre
         preview.known += entry.known is not None
         preview.longest = max(preview.longest, len(example.text))
         for answer in example.annotations or [example.answer]:
-            used = [("entity", span.label) for span in answer.entities]
-            used += [("relation", link.label) for link in answer.relations]
+            used = labels_in(answer)
             preview.labels.update(name for _kind, name in used)
             preview.kinds.update(used)
         if len(preview.examples) < SHOWN:
+            preview.fields.update((name, None) for name in example.meta if name not in ("file", layout.KEY))
             example = relabel(example, options.labels, Counter())
             if options.use == "text":
-                example.entities, example.relations, example.annotations = (), (), ()
+                example.entities, example.relations, example.categories, example.annotations = (), (), (), ()
             starts = passage_starts(example, options.passages) if options.passages else [0]
             preview.examples += (divide(example, starts) or [])[: SHOWN - len(preview.examples)]
     preview.complete = (

@@ -112,7 +112,9 @@ def undo_import(member: Member, origin: Import) -> None:
             )
             raise Conflict("import_in_use", message, name=repeated.name)
         Import.objects.filter(pk=origin.pk).update(published=False)
-        project.tasks.filter(document__origin=origin, state__in=Task.UNFINISHED).delete()
+        project.tasks.filter(
+            document__origin=origin, state__in=[*Task.UNFINISHED, Task.State.AT_HAND]
+        ).delete()
         audit.record(project, member.user, "import.undone", name=origin.name)
     for _piece in _take_back_all(origin):
         pass

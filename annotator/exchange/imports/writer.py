@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from typing import Any
 
 import orjson
 from django.db import IntegrityError, transaction
@@ -16,15 +17,15 @@ from annotator.corpus.splits import assign
 from annotator.exchange.imports.plan import NOT_APPLIED, Addition, Labelling, NamedAnswer, PlannedDocument
 from annotator.exchange.models import Attachment
 from annotator.prelabels.models import Suggestion
-from annotator.projects.labels import LabelSet, Rows
+from annotator.projects.labels import LabelSet, Marks
 from annotator.web.rows import insert_rows, next_ids
 from extraction.chunks import chunks
 from extraction.errors import Refused
 
 _DRAFT = ("key", "numeric_key", "came_as_gold", "text", "fingerprint", "meta", "split")  # its first fields
 _DOCUMENT = (*_DRAFT, "status", "review", "offset", "id", "parent_id", "final_id", "project_id", "origin_id")
-_ANNOTATION = ("id", "document_id", "author_name", "entities", "relations", "covered", "purpose")
-COUNTS = ("added", "passages", "updated", "accepted", "disputed", "entities", "relations")
+_ANNOTATION = ("id", "document_id", "author_name", *Marks._fields, "covered", "purpose")
+COUNTS = ("added", "passages", "updated", "accepted", "disputed", "entities", "relations", "categories")
 
 
 def _json(value: object) -> str:
@@ -32,36 +33,40 @@ def _json(value: object) -> str:
 
 
 class Writer:
-    def __init__(self, origin: Import, labels: LabelSet, notes: Counter[str]) -> None:
+    def __init__(self, origin: Import, labels: LabelSet, notes: Counter[str], unsaid: frozenset[str]) -> None:
+        """`unsaid` are the labels that no document of the file has been looked through for."""
         self.origin, self.labels, self.notes = origin, labels, notes
         self.counts = dict.fromkeys(COUNTS, 0)
-        self._covered = lru_cache(256)(lambda unknown: _json(labels.covered(unknown)))
+        self._covered = lru_cache(256)(lambda unknown: _json(labels.covered(unknown | unsaid)))
 
-    def _packed(self, marks: NamedAnswer) -> tuple[Rows, Rows]:
+    def _packed(self, marks: NamedAnswer) -> Marks:
         ids = self.labels.ids
-        return (
+        return Marks(
             [{**row, "label": ids["entity", row["label"]]} for row in marks.entities],
             [{**row, "label": ids["relation", row["label"]]} for row in marks.relations],
+            [{"label": ids["category", name]} for name in marks.categories],
         )
 
     def _store_answers(self, labellings: Sequence[tuple[int, Labelling]]) -> dict[int, int]:
         """Gives the final annotation of each document that has one."""
-        suggestions, annotations, counts = [], [], self.counts
+        suggestions, counts = [], self.counts
+        annotations: list[tuple[Any, ...]] = []
         for pk, (status, _review, answers, unknown) in labellings:
             for marks in answers:
-                entities, relations = map(_json, self._packed(marks))
+                packed = [_json(rows) if rows else "[]" for rows in self._packed(marks)]
                 if status == "unlabelled":
-                    suggestions.append((pk, "import", entities, relations))
+                    suggestions.append((pk, "import", *packed))
                 else:
                     covered = self._covered(unknown)
-                    annotations.append((pk, marks.author, entities, relations, covered, "import"))
+                    annotations.append((pk, marks.author, *packed, covered, "import"))
             if answers:
                 counts["accepted"] += status == "accepted"
                 counts["disputed"] += status == "submitted"
                 counts["entities"] += len(answers[0].entities)
                 counts["relations"] += len(answers[0].relations)
+                counts["categories"] += len(answers[0].categories)
         if suggestions:
-            insert_rows(Suggestion, ("document_id", "source", "entities", "relations"), suggestions)
+            insert_rows(Suggestion, ("document_id", "source", *Marks._fields), suggestions)
         if not annotations:
             return {}
         numbered = list(zip(next_ids(Annotation, len(annotations)), annotations, strict=True))
@@ -142,8 +147,7 @@ class Writer:
         untouched = set(free.select_for_update().values_list("pk", flat=True))
         suggested = Suggestion.objects.filter(document__in=ids, source="import")
         earlier = {
-            row.pop("document"): row
-            for row in map(dict, suggested.values("document", "entities", "relations"))
+            row.pop("document"): row for row in map(dict, suggested.values("document", *Marks._fields))
         }
         records, labellings, offered, sent = [], [], [], []
         for pk, labelling, to_dev, split_open in additions:

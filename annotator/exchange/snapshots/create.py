@@ -19,7 +19,7 @@ from annotator.corpus.selectors import published
 from annotator.corpus.splits.hold_out import hold_near_duplicates, note_near_dev
 from annotator.corpus.splits.near_duplicates import near_dev, refuse_while_searching
 from annotator.corpus.splits.training_data import dev_set, learnable
-from annotator.exchange.exports import whole_records
+from annotator.exchange.exports import whole_records, without_machine_work
 from annotator.exchange.models import NumberedSnapshot
 from annotator.exchange.snapshots.data_card import FILES, readme
 from annotator.jobs import services as jobs
@@ -46,11 +46,13 @@ def _nothing() -> Conflict:
     return Conflict("nothing_accepted", _("There is no accepted work to freeze yet."))
 
 
-def create_snapshot(member: Member, *, note: str = "") -> Job:
-    """Make the job that freezes the accepted work."""
+def create_snapshot(member: Member, *, note: str = "", machine: bool = True) -> Job:
+    """Make the job that freezes the accepted work, with or without what a machine labelled."""
     if not _accepted(published(member.project)).exclude(split=Document.Split.GOLD).exists():
         raise _nothing()
-    return jobs.create(project=member.project, kind="snapshot", creator=member.user, note=note)
+    return jobs.create(
+        project=member.project, kind="snapshot", creator=member.user, note=note, machine=machine
+    )
 
 
 def _text(value: dict[str, Any]) -> str:
@@ -72,7 +74,7 @@ def _uniform(record: Record) -> Record:
         ],
         "relations": [{name: r[name] for name in ("head", "tail", "label")} for r in record["relations"]],
         "unknown_labels": record.get("unknown_labels", []),
-    }
+    } | ({"categories": record["categories"]} if "categories" in record else {})
 
 
 class _Freezer:
@@ -86,6 +88,8 @@ class _Freezer:
 
     def _rows(self, split: str, documents: QuerySet[Document]) -> Iterator[Record]:
         counts = self.counts
+        if not self.run.params.get("machine", True):
+            documents = without_machine_work(documents, self.lost)
         # A model that learned from these would flatter itself on dev.jsonl.
         close = near_dev(self.project, documents) if split == "train" else set()
         imported = documents.filter(final__purpose="import").values_list("pk", flat=True)
@@ -99,6 +103,7 @@ class _Freezer:
             counts["review"][record.get("review") or "none"] += 1
             counts["entities"].update(entity["label"] for entity in record["entities"])
             counts["relations"].update(relation["label"] for relation in record["relations"])
+            counts["categories"].update(record.get("categories", ()))
             self.run.progress("writing", min(counts["documents"].total() / max(self.total, 1), 1))
             yield _uniform(record)
 
@@ -113,12 +118,17 @@ class _Freezer:
         labels = label_set(self.project)
         return [
             {
+                "id": label.pk,
                 "name": label.name,
                 "kind": label.kind,
                 "description": label.description,
                 "count": self.counts[part][label.name],
             }
-            for part, some in (("entities", labels.entities), ("relations", labels.relations))
+            for part, some in (
+                ("entities", labels.entities),
+                ("relations", labels.relations),
+                ("categories", labels.categories),
+            )
             for label in some
         ]
 
@@ -133,6 +143,7 @@ class _Freezer:
             "created": timezone.now().isoformat(timespec="seconds"),
             "documents": {split: counts["documents"][split] for split in FILES},
             **{part: counts[part].total() for part in ("characters", "entities", "relations", "imported")},
+            **({"categories": counts["categories"].total()} if label_set(project).categories else {}),
             "review": dict(counts["review"]),
             "labels": self._labels(),
             "quality": quality_card(project),

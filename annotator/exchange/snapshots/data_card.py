@@ -12,6 +12,7 @@ _REVIEWS = {
     "batch": "In a batch that passed its checks",
     "override": "Accepted by a lead's override",
     "imported": "Imported as trusted, and not checked here",
+    "machine": "Labelled by a machine, in a batch whose random sample passed a check by people",
     "none": "Not reviewed: one person's submit was final",
 }
 
@@ -70,10 +71,12 @@ def readme(card: dict[str, Any]) -> str:
         for split, name in FILES.items()
         if card["documents"][split]
     ]
+    features = _FEATURES + [{"name": "categories", "list": "string"}] * ("categories" in card)
+    parts = ("characters", "entities", "relations", "categories")
     lines = [
         "---",
         f"configs: {json.dumps([{'config_name': 'default', 'data_files': splits}])}",
-        f"dataset_info: {json.dumps({'features': _FEATURES})}",
+        f"dataset_info: {json.dumps({'features': features})}",
         "---",
         f"# {_plain(card['project'])}, snapshot {card['number']}\n",
         *(f"{_plain(words)}\n" for words in (card["description"], card["note"]) if words),
@@ -81,7 +84,7 @@ def readme(card: dict[str, Any]) -> str:
         "`meta` and `attributes` hold JSON.\n",
         "## Counts\n",
         f"- Documents: {card['documents']['train']} train, {card['documents']['dev']} dev",
-        *(f"- {part.title()}: {card[part]}" for part in ("characters", "entities", "relations")),
+        *(f"- {part.title()}: {card[part]}" for part in parts if part in card),
         *(f"- {line}" for line in note_lines(card["notes"])),
         "\n## Labels\n\n| Label | Kind | Count | Definition |\n| --- | --- | --- | --- |",
         *(

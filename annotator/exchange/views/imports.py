@@ -4,7 +4,7 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.translation import gettext
+from django.utils.translation import get_language, gettext
 from django.views.decorators.http import require_POST
 
 from annotator.accounts.models import SignedIn
@@ -72,7 +72,9 @@ def _shown(member: Member, found: Preview, options: ImportOptions) -> dict[str, 
 def preview(request: SignedIn, project_id: int, upload_id: int) -> HttpResponse:
     """Show what importing a file would do, and start it."""
     member = member_for(request.user, project_id, "lead")
-    upload = get_object_or_404(member.project.uploads, pk=upload_id, creator=request.user)
+    if not (upload := member.project.uploads.filter(pk=upload_id, creator=request.user).first()):
+        messages.info(request, gettext("That file has been imported, or is no longer kept."))  # as after Back
+        return redirect("import", project_id)
     form, options = OptionsForm.of(request, initial={"split": "pool"}), ImportOptions()
     form.prepare(member)
     if form.is_valid():
@@ -127,4 +129,6 @@ def check(request: SignedIn, project_id: int, import_id: int) -> HttpResponse:
 def demo(request: SignedIn) -> HttpResponse:
     """Open the demo project."""
     require_site_admin(request.user)
-    return redirect("overview", open_demo(request.user).pk)
+    return redirect(
+        "overview", open_demo(request.user, "zh" if (get_language() or "").startswith("zh") else "en").pk
+    )

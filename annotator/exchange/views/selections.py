@@ -13,18 +13,12 @@ from annotator.corpus.search.inputs import SelectionInput
 from annotator.corpus.search.selection import selected
 from annotator.exchange.deletion import create_deletion, what_goes
 from annotator.exchange.exports import create_export
+from annotator.exchange.forms import ExportForm
 from annotator.exchange.selection_batches import batch_of, batchable
 from annotator.jobs.services import enqueue
 from annotator.projects.access import member_for
 from annotator.web.forms import Form
 from extraction.formats import WRITERS
-
-
-class ExportForm(Form):
-    scope = forms.ChoiceField(label=_("Documents"), widget=forms.RadioSelect, initial="accepted")
-    format = forms.ChoiceField(
-        label=_("Format"), help_text=_("Whatever the format cannot hold is counted before you download.")
-    )
 
 
 class DeletionForm(Form):
@@ -44,12 +38,13 @@ def export(request: SignedIn, project_id: int) -> HttpResponse:
     scopes = [("accepted", _("Accepted work")), ("all", _("Everything, with each author's answer"))]
     if member.may("admin") and not narrowed:
         scopes.append(("gold", _("The gold set (this is logged)")))
+    form.fit(member.project)
     form.set_choices("scope", scopes)
     form.set_choices("format", [(name, gettext(found.title)) for name, found in WRITERS.items()])
     if form.is_valid():
         return redirect(
             "job",
-            enqueue(create_export(member, selection=selection, **form.cleaned_data)).pk,
+            enqueue(create_export(member, selection=selection, **form.options())).pk,
         )
     return render(request, "exchange/export.html", {"member": member, "form": form, **counts})
 

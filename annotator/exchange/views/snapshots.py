@@ -5,6 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from annotator.accounts.models import SignedIn
 from annotator.corpus.models import Document
+from annotator.exchange.forms import SnapshotForm
 from annotator.exchange.snapshots.create import create_snapshot
 from annotator.exchange.snapshots.diff import compare
 from annotator.jobs.services import enqueue
@@ -19,10 +20,6 @@ _CHANGES = {
 }
 
 
-class SnapshotForm(Form):
-    note = forms.CharField(label=_("A note for its data card"), required=False, max_length=1000)
-
-
 class AgainstForm(Form):
     against = forms.IntegerField(min_value=1, max_value=2**31 - 1)
 
@@ -30,9 +27,11 @@ class AgainstForm(Form):
 def snapshots(request: SignedIn, project_id: int) -> HttpResponse:
     """List the snapshots, and freeze a new one."""
     member = member_for(request.user, project_id, "lead")
-    if (form := SnapshotForm.of(request)).is_valid():
+    form = SnapshotForm.of(request)
+    form.fit(member.project)
+    if form.is_valid():
         with form.showing_refusals():
-            return redirect("job", enqueue(create_snapshot(member, **form.cleaned_data)).pk)
+            return redirect("job", enqueue(create_snapshot(member, **form.options())).pk)
     frozen = member.project.numbered_snapshots.order_by("-number")
     return render(request, "exchange/snapshots.html", {"member": member, "form": form, "snapshots": frozen})
 

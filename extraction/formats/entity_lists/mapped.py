@@ -1,7 +1,8 @@
 """Records with a list of entities under any names, in JSON or in a CSV file's cells."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -10,7 +11,7 @@ from typing import Any
 from extraction.errors import Refused, gettext_noop
 from extraction.formats import entity_table
 from extraction.formats.base import Format, Row, attempt, merged
-from extraction.formats.entity_lists.mapping import Mapping, fields_of, parse
+from extraction.formats.entity_lists.mapping import Counting, Group, Links, Mapping, Mark, fields_of, parse
 from extraction.formats.entity_lists.mapping_search import mapping_of, settings_in
 from extraction.formats.source import Source
 from extraction.formats.tables import table
@@ -29,7 +30,7 @@ def _is_table(source: Source) -> bool:
 def _table_records(source: Source, notes: Counter[str]) -> Iterator[tuple[int | None, Any]]:
     """The table's reader finds the text. Its other cells are read here, so what it says of those is dropped."""
     own = Source(source.path, source.name, source.encoding, source.hints)
-    own.limit, own.seen = source.limit, source.seen
+    own.limit, own.seen, own.groups = source.limit, source.seen, source.groups
     for row in table.read_csv(own):
         source.progress = own.progress
         if isinstance(row, Refused):
@@ -39,7 +40,8 @@ def _table_records(source: Source, notes: Counter[str]) -> Iterator[tuple[int | 
                 name: cell if (value := written_value(cell)) is None else value
                 for name, cell in row.meta.items()
             }
-            yield row.line, cells | {"text": row.text, "id": row.id}
+            categories = {"categories": [each.label for each in row.categories]} if row.categories else {}
+            yield row.line, cells | categories | {"text": row.text, "id": row.id}
     notes.update({key: count for key, count in own.notes.items() if not key.startswith(FIELDS)})
 
 
@@ -70,16 +72,25 @@ def _mapping(source: Source) -> Mapping | None:
     return mapping_of(rows, wanted)
 
 
+def _links_by_id(source: Source) -> bool:
+    with suppress(Refused):
+        return bool((mapping := _mapping(source)) and mapping.links)
+    return False
+
+
 def _is_ours(source: Source) -> bool:
     """Say whether the reader of our own records, or of tables, finds the entities by itself."""
     if _is_table(source):
         own = Source(source.path, source.name, source.encoding, source.hints)
         own.limit = _LOOKED_AT
-        return any(
-            isinstance(row, Example) and row.labelled for row in islice(table.read_csv(own), _LOOKED_AT)
-        )
+        rows = (row for row in islice(table.read_csv(own), _LOOKED_AT) if isinstance(row, Example))
+        return any(row.entities or (row.labelled and not row.categories) for row in rows)
     entities = source.items_under("entities")
     ours = any(type(e) is dict and {"start", "end"} & e.keys() and "label" in e for e in entities)
+    if any(
+        type(link) is dict and type(link.get("head")) is not int for link in source.items_under("relations")
+    ):
+        ours = ours and not _links_by_id(source)
     return source.has_key(source.hints.column or "text") and (
         ours or (source.has_key("status") and source.has_key("meta"))
     )
@@ -138,3 +149,27 @@ def read(source: Source) -> Iterator[Row]:
 
 
 FORMAT = Format("mapped", _("Records with a list of entities"), recognise, read)
+
+
+def _has_entities(*keys: str) -> Callable[[Source], bool]:
+    return lambda source: any(
+        type(e) is dict and set(keys) <= e.keys() for e in source.items_under("entities")
+    )
+
+
+def _is_spert(source: Source) -> bool:
+    entities = source.items_under("entities")
+    return (not entities or _has_entities("start", "end", "type")(source)) and any(
+        {"tokens", "entities"} <= record.keys() and "text" not in record for record in source.head_records
+    )
+
+
+# Formats that are only a known mapping. CMeEE's ends are included, or in V2 excluded, so its mentions decide.
+_CMEEE = Mapping("text", [Group("entities", [Mark("entity", "start_idx", label="type")])])
+_SPERT = Mapping(
+    "tokens",
+    [Group("entities", [Mark("", "start", "end", "type", Counting("tokens"))])],
+    [Links("relations", "head", "tail", "type", "entities")],
+)
+CMEEE = Format("cmeee", "CMeEE", _has_entities("start_idx", "entity", "type"), partial(_rows, mapping=_CMEEE))
+SPERT = Format("spert", "SpERT", _is_spert, partial(_rows, mapping=_SPERT))

@@ -1,14 +1,14 @@
 """A mapping says where a record holds its text and entities, and how its offsets count. This applies one."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from extraction.errors import Refused, gettext_noop
-from extraction.formats.base import Record, check_mention
+from extraction.formats.base import Record, check_mention, position
 from extraction.formats.entity_lists.spo import nearest_pair
 from extraction.formats.tagged.tokens import Places, join_tokens, locate_tokens
 from extraction.formats.units import Units
@@ -138,6 +138,23 @@ class Group:
     arguments: "Group | None" = None
 
 
+@dataclass(frozen=True)
+class Links:
+    """A list of relations that name their ends by a field of the entities, or with no `key` by position."""
+
+    path: str
+    head: str
+    tail: str
+    label: str
+    entities: str  # the path of their list
+    key: str = ""
+
+
+def names_of(entities: Sequence[Record], key: str) -> list[str]:
+    """List what relations call each of these items."""
+    return [str(item.get(key) if key else number) for number, item in enumerate(entities)]
+
+
 def written(settings: dict[str, Any]) -> str:
     """Write settings as the option `mapping` takes them."""
     return "; ".join(f"{name}={value}" for name, value in settings.items())
@@ -147,6 +164,7 @@ def written(settings: dict[str, Any]) -> str:
 class Mapping:
     text: str
     groups: Sequence[Group]
+    links: Sequence[Links] = ()
     records: str = ""  # the list of records, where one object wraps them all
 
     def __str__(self) -> str:
@@ -164,6 +182,9 @@ class _Document:
         self.entities: dict[Span, int] = {}
         self.relations: list[Record] = []
         self.lost = False
+        self._read: dict[str, list[tuple[Record, int]]] = defaultdict(
+            list
+        )  # by list: items, with their entities
 
     def _number(self, item: Record, field: str) -> int:
         if (number := number_in(item.get(field))) is None:
@@ -261,10 +282,23 @@ class _Document:
                 self._relate(item, group)
                 continue
             entity = self._add(self._placed(item, mark), mark.label_in(item))
+            self._read[group.path].append((item, entity))
             if trigger is not None:
                 self.relations.append({"head": trigger, "tail": entity, "label": mark.label_in(item)})
             if group.arguments:
                 self.take(item, group.arguments, entity)
+
+    def link(self, fields: Record, links: Links) -> None:
+        """Read a list of relations between the entities that have been read."""
+        read = self._read[links.entities]
+        names = names_of([item for item, _entity in read], links.key)
+        places = {name: entity for name, (_item, entity) in zip(names, read, strict=True)}
+        for item in items_in(fields, links.path):
+            head, tail = (position(places, item.get(end)) for end in (links.head, links.tail))
+            label = item.get(links.label)
+            self.relations.append(
+                {"head": head, "tail": tail, "label": str(label) if type(label) is int else label}
+            )
 
 
 def _rest(row: Any, used: set[str], prefix: str = "") -> Record:
@@ -290,8 +324,11 @@ def parse(mapping: Mapping, notes: Counter[str], row: Any) -> Example:
             path for mark in group.marks for path in (mark.mention, mark.start, mark.label, group.relation)
         )
         used.update([group.path] if group.path else own)
+    for links in mapping.links:
+        document.link(fields, links)
+        used.add(links.path)
     rest = _rest(row, used)
-    record = {name: rest.pop(name) for name in ("id", "meta", "split") if name in rest} | {
+    record = {name: rest.pop(name) for name in ("id", "meta", "split", "categories") if name in rest} | {
         "text": document.text.text
     }
     if any(not group.path or type(fields.get(group.path)) is list for group in mapping.groups):

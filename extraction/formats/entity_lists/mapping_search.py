@@ -1,49 +1,50 @@
 """Working out a mapping from a file's first records. Mentions prove a reading; where two readings fit, it asks."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import pairwise, permutations, product, takewhile
-from typing import Any, TypeVar
+from itertools import takewhile
+from typing import Any
 
 from extraction.errors import Refused, gettext_noop
 from extraction.formats.base import Record
+from extraction.formats.entity_lists.items import (
+    END,
+    FIELDS,
+    LABEL,
+    START,
+    Items,
+    Sample,
+    preferred,
+    two_readings,
+)
 from extraction.formats.entity_lists.mapping import (
     ENDS,
     UNITS,
-    Counting,
     Group,
+    Links,
     Mapping,
     Mark,
     Text,
     fields_of,
     items_in,
-    number_in,
-    written,
+    names_of,
 )
-from extraction.text import inside_word
 
 _ = gettext_noop
-T = TypeVar("T")
-Sample = tuple[Text, Record]  # an item, with its record's text
-Place = tuple[int, int] | None
 SETTINGS = ("text", "list", "mention", "start", "end", "label", "unit", "base", "ends")
-_SAMPLES = 400  # items of each list
-_FIELDS = 12  # of an item; with more numbers than this, it is no entity
-_MOST = 0.8
 _TEXT = re.compile(r"text|content|sent|token|words|文本|正文", re.IGNORECASE)
 _LIST = re.compile(
     r"entit|(?<![a-z])ner|relation|spo|triple|mention|label|annot|span|实体|关系", re.IGNORECASE
 )
-_LABEL = re.compile(
-    r"(type|label|tag|class|category|role|relation|predicate|类型|类别|标签|关系)(_?name|s|s\.0)?$",
-    re.IGNORECASE,
+_TAIL = re.compile(
+    r"tail|obj|^t(\.|$)|2|target|尾|客|(?<![a-z])to(?![a-z])|child|dep|dst|dest|^end", re.IGNORECASE
 )
-_START = re.compile(r"start|begin|from|offset|起|开始", re.IGNORECASE)
-_END = re.compile(r"end|stop|(?<![a-z])to(?![a-z])|len|止|结束", re.IGNORECASE)
-_ID = re.compile(r"(?<![a-z])(id|ID)$|[a-z]Id$|^(head|tail|child)$")  # the last, as numbers
-_TAIL = re.compile(r"tail|obj|^t(\.|$)|2|target|尾|客", re.IGNORECASE)
+_OWN_ID = re.compile(r"(r|rel|relation|link|edge)?_?id", re.IGNORECASE)
+_KEY = re.compile(r"id$|^(key|idx|index|编号)$", re.IGNORECASE)
+_LINKS = re.compile(r"rel|link|edge|arc|关系", re.IGNORECASE)
 
 
 def settings_in(option: str) -> dict[str, str]:
@@ -62,196 +63,7 @@ def settings_in(option: str) -> dict[str, str]:
     return settings
 
 
-def _two_readings(readings: Sequence[dict[str, Any]]) -> Refused:
-    first, second = (
-        {k: v for k, v in one.items() if other.get(k) != v} for one, other in permutations(readings[:2])
-    )
-    message = _("Two readings fit this file. Give the mapping as “%(first)s” or as “%(second)s”.")
-    return Refused("mapping_needed", message, first=written(first), second=written(second)).at(
-        field="mapping"
-    )
-
-
-def _preferred(among: Sequence[T], good: Callable[[T], Any]) -> list[T]:
-    return [each for each in among if good(each)] or list(among)
-
-
-def _is_gap(text: str, at: int) -> bool:
-    return not text[at : at + 1].isalnum() if at >= 0 else True
-
-
-def _neatness(text: str, place: Place) -> int:
-    """An entity has blanks and punctuation outside its edges, and none inside."""
-    if place is None:
-        return -2
-    start, end = place
-    return _is_gap(text, start - 1) + _is_gap(text, end) - _is_gap(text, start) - _is_gap(text, end - 1)
-
-
-def _is_ragged(text: str, place: Place) -> bool:
-    """Say whether an entity cuts a word, or has a blank at an edge."""
-    start, end = place or (0, 0)
-    wording = text[start:end]
-    return wording != wording.strip() or inside_word(text, start) or inside_word(text, end)
-
-
-class _List:
-    """The items of one list, across the first records."""
-
-    def __init__(self, samples: Sequence[Sample], wanted: dict[str, str]) -> None:
-        self.samples, self.wanted = samples[:_SAMPLES], wanted
-        names = list({name: None for _text, item in self.samples for name in item})[: _FIELDS * 4]
-        self.numbers = [
-            n for n in names if self._share(lambda _text, v: number_in(v) is not None, n) >= _MOST
-        ][:_FIELDS]
-        self.strings = [n for n in names if self._share(lambda _text, v: type(v) is str and v, n) >= _MOST]
-        self.lists = [n for n in names if any(type(item.get(n)) is list for _text, item in self.samples)]
-
-    def _share(self, test: Callable[[Text, Any], Any], name: str) -> float:
-        return sum(bool(test(text, item.get(name))) for text, item in self.samples) / len(self.samples)
-
-    def _values(self, name: str) -> tuple[str, ...]:
-        return tuple(repr(item.get(name)) for _text, item in self.samples)
-
-    def _choices(self, setting: str, among: Sequence[T]) -> list[T]:
-        return [each for each in among if self.wanted.get(setting) in (None, str(each))]
-
-    def _countings(self, ends: Sequence[str]) -> list[Counting]:
-        units = (UNITS[2], *UNITS[:2]) if self.samples[0][0].tokens else UNITS
-        return [
-            Counting(*each)
-            for each in product(self._choices("unit", units), self._choices("base", (0, 1)), ends)
-        ]
-
-    def _proof(self, mark: Mark) -> float:
-        """The share of items whose mention stands at their start."""
-        wrong = 0
-        for text, item in self.samples:
-            start, mention = number_in(item.get(mark.start)), item.get(mark.mention)
-            at = -1 if start is None else text.start(start, mark.counting)
-            wrong += not (at >= 0 and type(mention) is str and text.text.startswith(mention, at))
-            if wrong > len(self.samples) * (1 - _MOST):
-                return 0
-        return 1 - wrong / len(self.samples)
-
-    def mentioned(self) -> list[Mark]:
-        """A mark for each field of wordings, with the start that proves it, if there is one."""
-        quoted = [
-            n
-            for n in self.strings
-            if self._share(lambda text, v: type(v) is str and v in text.text, n) >= _MOST
-        ]
-        marks = []
-        for name in self._choices("mention", quoted):
-            readings = product(self._choices("start", self.numbers), self._countings(ENDS[:1]))
-            candidates = [
-                Mark(name, start, counting=counting) for start, counting in readings if start != name
-            ]
-            best = max(
-                candidates,
-                key=lambda mark: (self._proof(mark), bool(_START.search(mark.start))),
-                default=None,
-            )
-            if _LABEL.search(name) and "mention" not in self.wanted:
-                continue
-            if best and self._proof(best):
-                marks.append(replace(best, unit_known=best.counting.unit != UNITS[0]))
-            elif name not in self.numbers and (
-                len(set(self._values(name))) > 1 or len(self._values(name)[0]) > 3
-            ):
-                marks.append(Mark(name))
-        return _preferred(
-            list({self._values(mark.mention): mark for mark in marks[::-1]}.values())[::-1], lambda m: m.start
-        )
-
-    def _places(self, mark: Mark) -> tuple[Place, ...]:
-        pairs = (
-            (text, number_in(item.get(mark.start)), number_in(item.get(mark.end)))
-            for text, item in self.samples
-        )
-        return tuple(
-            None if start is None or end is None else text.place(start, end, mark.counting)
-            for text, start, end in pairs
-        )
-
-    def _counts_items(self, name: str) -> bool:
-        """Say whether a number goes up by one from each item of a record to the next."""
-        steps = [
-            (number_in(after.get(name)) or 0) - (number_in(before.get(name)) or 0)
-            for (text, before), (other, after) in pairwise(self.samples)
-            if text is other
-        ]
-        return len(steps) >= 10 and set(steps) == {1}
-
-    def _readings(self) -> dict[tuple[Place, ...], Mark]:
-        """The ways to read two of the numbers as offsets. Those that give the same entities are one."""
-        numbers = [name for name in self.numbers if not (_ID.search(name) or self._counts_items(name))]
-        pairs = [
-            (start, end)
-            for start, end in product(
-                self._choices("start", self.numbers), self._choices("end", self.numbers)
-            )
-            if start != end and ({start, end} <= set(numbers) or "start" in self.wanted)
-        ]
-        found: dict[tuple[Place, ...], Mark] = {}
-        for start, end in _preferred(pairs, lambda pair: _START.search(pair[0]) and _END.search(pair[1])):
-            ends = (
-                [self.wanted["ends"]]
-                if "ends" in self.wanted
-                else ENDS[2:]
-                if "len" in end.lower()
-                else ENDS[:2]
-            )
-            for counting in self._countings(ends):
-                places = self._places(mark := Mark("", start, end, counting=counting))
-                if places.count(None) <= len(places) * 0.05:
-                    found.setdefault(places, mark)
-        if self.samples[0][0].tokens:  # a text that comes as tokens is counted in them, if that fits
-            return dict(_preferred(list(found.items()), lambda item: item[1].counting.unit == "tokens"))
-        return found
-
-    def _beats(self, one: Sequence[Place], other: Sequence[Place]) -> bool:
-        """Say whether one reading's entities are neater than another's, by more than chance."""
-        texts = [text.text for text, _item in self.samples]
-
-        if sum(map(_is_ragged, texts, one)) * 10 <= len(texts) <= sum(map(_is_ragged, texts, other)) * 2:
-            return True
-        gains = [_neatness(t, a) - _neatness(t, b) for t, a, b in zip(texts, one, other, strict=True)]
-        better, worse = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
-        return better - worse >= max(3 * (better + worse) ** 0.5, 1) and worse * 4 <= better
-
-    def counted(self) -> Mark | None:
-        """The mark of items that have offsets and no mention."""
-        readings = self._readings()
-        fewest = min((places.count(None) for places in readings), default=0)
-        left = [places for places in readings if not any(self._beats(other, places) for other in readings)]
-        if not (left := _preferred(left, lambda places: places.count(None) == fewest)):
-            return None
-        if left[1:]:
-            raise _two_readings([readings[places].settings() for places in left])
-        mark = readings[left[0]]
-        same = self._places(replace(mark, counting=mark.counting._replace(unit="utf16"))) == left[0]
-        return replace(mark, unit_known="unit" in self.wanted or mark.counting.unit != UNITS[0] or not same)
-
-    def labels(self, marks: Sequence[Mark]) -> list[str]:
-        """The fields that may hold a label."""
-        if "label" in self.wanted:
-            return self._choices("label", self.strings + self.numbers)
-        used = {self._values(mark.mention) for mark in marks if mark.mention}
-        names = [n for n in self.strings if n not in self.numbers and not _ID.search(n)]
-        names = [n for n in names if self._values(n) not in used or _LABEL.search(n)]
-        return names or [name for name in self.numbers if _LABEL.search(name)]
-
-    def one_label(self, names: Sequence[str]) -> str:
-        """Choose among such fields, or ask."""
-        names = _preferred(names, lambda name: len(set(self._values(name))) > 1)
-        names = _preferred(names, _LABEL.search)
-        if len(distinct := {self._values(name): name for name in names}) > 1:
-            raise _two_readings([{"label": name} for name in distinct.values()])
-        return names[0]
-
-
-def _relations(path: str, items: _List, marks: Sequence[Mark]) -> Group | None:
+def _relations(path: str, items: Items, marks: Sequence[Mark]) -> Group | None:
     """A field that starts like one end's mention, as `h.type` or `head_type` does, is that end's type."""
     labels = items.labels(marks)
     head, tail = sorted(marks, key=lambda mark: bool(_TAIL.search(mark.mention)))
@@ -265,7 +77,7 @@ def _relations(path: str, items: _List, marks: Sequence[Mark]) -> Group | None:
         )
         stem = mark.mention[:shared] + re.split(r"[._]", mark.mention[shared:])[0]
         own = [
-            name for name in labels if re.match(rf"{re.escape(stem)}([._A-Z])", name) and _LABEL.search(name)
+            name for name in labels if re.match(rf"{re.escape(stem)}([._A-Z])", name) and LABEL.search(name)
         ]
         return replace(mark, label=own[0]) if own else mark
 
@@ -279,12 +91,12 @@ def _group(
 ) -> Group | None:
     if not samples:
         return None
-    items = _List(samples, wanted)
+    items = Items(samples, wanted)
     marks = items.mentioned()
     if marks and not marks[0].start:
         # Wordings alone are weak proof. Beside offsets that do not fit them, they prove that we do not understand.
         has_offsets = any(
-            _START.search(name) or _END.search(name) or name[-1].isdigit() for name in items.numbers
+            START.search(name) or END.search(name) or name[-1].isdigit() for name in items.numbers
         )
         if has_offsets or not (_LIST.search(path) or "list" in wanted):
             return None
@@ -305,7 +117,46 @@ def _group(
     return Group(path, [replace(mark, label=items.one_label(items.labels([mark])))], arguments=arguments)
 
 
-def _groups(records: Sequence[Record], text: str, wanted: dict[str, str]) -> Iterator[Group]:
+def _ends(records: Sequence[Record], path: str, entities: str, key: str, fields: Sequence[str]) -> list[str]:
+    """The fields of a list whose values name the record's entities, by `key` or else by position."""
+    hits, count, first = Counter[str](), 0, False
+    for record in records:
+        names = names_of(items_in(record, entities), key)
+        if len(set(names)) < len(names):
+            return []
+        for item in items_in(record, path):
+            count += 1
+            named = [field for field in fields if str(item.get(field)) in names]
+            hits.update(named)
+            first = first or any(item[field] == 0 for field in named)
+    # Only a 0 shows that positions are not counted from 1.
+    return [field for field in fields if hits[field] >= count * 0.95] if key or first else []
+
+
+def _links(path: str, texts: Sequence[Sample], entities: Group) -> Links | None:
+    """Read a list as relations that name their ends by the entities' ids or positions."""
+    samples = [(text, item) for text, record in texts for item in items_in(record, path)]
+    if not samples or len(entities.marks) > 1 or not entities.marks[0].start:
+        return None
+    items, records = Items(samples, {}), [record for _text, record in texts]
+    fields = [name for name in dict.fromkeys(items.numbers + items.strings) if not _OWN_ID.fullmatch(name)]
+    keys = {
+        name: None
+        for r in records
+        for item in items_in(r, entities.path)
+        for name in item
+        if _KEY.search(name)
+    }
+    for key in [*keys, ""]:
+        ends = [name for name in _ends(records, path, entities.path, key, fields) if not LABEL.search(name)]
+        labels = [name for name in items.labels([]) if name not in ends]
+        if len(ends) == 2 and labels and bool(_TAIL.search(ends[0])) != bool(_TAIL.search(ends[1])):
+            head, tail = sorted(ends, key=lambda name: bool(_TAIL.search(name)))
+            return Links(path, head, tail, items.one_label(labels), entities.path, key)
+    return None
+
+
+def _mapping(records: Sequence[Record], text: str, wanted: dict[str, str]) -> Mapping | None:
     texts = []
     for record in records:
         with suppress(Refused):  # the reading reports it
@@ -315,15 +166,20 @@ def _groups(records: Sequence[Record], text: str, wanted: dict[str, str]) -> Ite
     paths = list(
         {path: None for _text, record in texts for path, value in record.items() if type(value) is list}
     )
-    found = False
-    for path in [wanted["list"]] if "list" in wanted else paths[: _FIELDS * 4]:
-        if group := _group(
-            path, [(each, item) for each, record in texts for item in items_in(record, path)], wanted
-        ):
-            found = True
-            yield group
-    if not found and (group := _group("", texts, {})) and all(mark.start for mark in group.marks):
-        yield group
+    groups: list[Group] = []
+    links: list[Links] = []
+    others = sorted(paths[: FIELDS * 4], key=lambda path: bool(_LINKS.search(path)))  # relations last
+    for path in [wanted["list"], *filter(_LINKS.search, others)] if "list" in wanted else others:
+        linked = (_links(path, texts, group) for group in groups if _LINKS.search(path))
+        if found := next(filter(None, linked), None):
+            links.append(found)
+        elif wanted.get("list") in (None, path) and all(path != group.path for group in groups):
+            samples = [(each, item) for each, record in texts for item in items_in(record, path)]
+            groups += filter(None, [_group(path, samples, wanted)])
+    if not groups and (group := _group("", texts, {})) and all(mark.start for mark in group.marks):
+        groups.append(group)
+    # Entities first, so that relations find their ends' types.
+    return Mapping(text, sorted(groups, key=lambda group: bool(group.relation)), links) if groups else None
 
 
 def _length(value: Any) -> int:
@@ -342,19 +198,18 @@ def mapping_of(rows: Sequence[Any], wanted: dict[str, str]) -> Mapping | None:
     texts = sorted((name for name in lengths if lengths[name]), key=lengths.__getitem__, reverse=True)[:4]
     if "text" in wanted or lengths.get("text"):
         texts = [wanted.get("text", "text")]
-    mappings, questions = [], {}
+    mappings: list[Mapping] = []
+    questions = {}
     for text in texts:
         try:
-            # Entities first, so that relations find their ends' types.
-            if groups := sorted(_groups(records, text, wanted), key=lambda group: bool(group.relation)):
-                mappings.append(Mapping(text, groups))
+            mappings += filter(None, [_mapping(records, text, wanted)])
         except Refused as question:
             questions[text] = question
     if proven := [found for found in mappings if found.groups[0].marks[0].mention]:
         return max(proven, key=lambda found: bool(found.groups[0].marks[0].start))
-    fitting = _preferred([*(found.text for found in mappings), *questions], _TEXT.search)
+    fitting = preferred([*(found.text for found in mappings), *questions], _TEXT.search)
     if fitting[1:]:
-        raise _two_readings([{"text": text} for text in fitting])
+        raise two_readings([{"text": text} for text in fitting])
     if fitting and fitting[0] in questions:
         raise questions[fitting[0]]
     return next((found for found in mappings if found.text == fitting[0]), None)

@@ -2,26 +2,25 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import closing
 from functools import partial
 from typing import Any
 
-from extraction.chunks import chunks
 from extraction.errors import Refused, gettext_noop
 from extraction.formats import jsonl
 from extraction.formats.base import (
     Format,
     Record,
     Row,
+    Survey,
     exclude_ends,
     json_lines,
     objects,
     offsets,
     position,
     read_json,
+    surveyed,
 )
 from extraction.formats.losses import holding
-from extraction.formats.scratch import Spool
 from extraction.formats.source import Source
 from extraction.formats.units import Units
 from extraction.records import expect
@@ -39,6 +38,15 @@ def is_span(item: Any) -> bool:
     return "start_offset" in item if type(item) is dict else type(item) is list and len(item) == 3
 
 
+def _categories(row: Record) -> list[str] | None:
+    """A project with spans has them under `cats`, and one without under `label`. They stay as metadata too."""
+    for key in ("cats", "label"):
+        names = row.get(key)
+        if type(names) is list and (names or key == "cats") and all(type(name) is str for name in names):
+            return names
+    return None
+
+
 def recognise(source: Source) -> bool:
     """Say whether the source holds doccano's JSONL."""
     items = source.items_under(*_KEYS)
@@ -46,6 +54,7 @@ def recognise(source: Source) -> bool:
         "Comments" in record
         or (type(record.get("label")) is dict and type(record["label"].get("entities")) is list)
         or (not items and record.get("label") == [])
+        or (all(type(item) is str for item in items) and _categories(record) is not None)
         for record in source.head_records
     )
 
@@ -62,7 +71,7 @@ def span_of(item: Any) -> Record:
 
 
 def _take_spans(row: Record) -> list[Any] | None:
-    """A list of strings is a class, and stays as metadata."""
+    """A list of strings holds no spans."""
     lists = [key for key in _KEYS if type(row.get(key)) is list and not any(type(i) is str for i in row[key])]
     return [item for key in lists for item in row.pop(key)] if lists else None
 
@@ -95,6 +104,8 @@ def _parse(source: Source, row: Any) -> Example:
             del row[key]
     if comments := row.pop("Comments", None):
         row["comments"] = comments
+    if (categories := _categories(row)) is not None:
+        row["categories"] = categories
     items, links = _take_spans(row), objects(row.pop("relations", None), "relations")
     authors = [str(item.get("user", "")) if type(item) is dict else "" for item in items or []]
     entities = [span_of(item) for item in items or []]
@@ -129,17 +140,22 @@ def read(source: Source) -> Iterator[Row]:
     return read_json(source, partial(_parse, source))
 
 
-def _record(example: Example, utf16: bool, with_relations: bool, lost: Counter[str]) -> Record:
+def _record(example: Example, utf16: bool, survey: Survey, lost: Counter[str]) -> Record:
     # The same keys in every record: doccano fills a missing one with NaN, and then cannot store it.
     record: Record = {"id": "" if example.id is None else example.id, "text": example.text}
     record |= {"meta": example.meta, "split": example.split}
     if not example.labelled:
-        lost[_("Suggestions left out")] += len(example.entities)
+        lost[_("Suggestions left out")] += len(example.entities) + len(example.categories)
         return record
+    names = [category.label for category in example.categories]
+    if survey.categories and not survey.entities:
+        return record | {"label": names}
     count = Units(example.text if utf16 else "").to_utf16
     spans = [(count(span.start), count(span.end), span.label) for span in example.entities]
-    if not with_relations:
-        return record | {"label": spans}
+    if survey.categories:
+        record["cats"] = names
+    if not survey.relations:
+        return record | {"entities" if survey.categories else "label": spans}
     record["entities"] = [
         {"id": n, "start_offset": start, "end_offset": end, "label": label}
         for n, (start, end, label) in enumerate(spans, 1)
@@ -154,15 +170,11 @@ def _record(example: Example, utf16: bool, with_relations: bool, lost: Counter[s
 def write(utf16: bool, examples: Iterable[Example], lost: Counter[str]) -> Iterator[bytes]:
     """Write doccano's JSONL.
 
-    doccano wants one shape in a project with relations and another without, so all is seen first.
+    doccano wants another shape for each kind of project, so all is seen first.
     """
-    with closing(Spool[list[Example]]()) as spool:
-        with_relations = False
-        held = holding(examples, lost, "id", "meta", "relations", "unlabelled", "split")
-        for chunk in chunks(held, 100_000, lambda example: 200 + len(example.text)):
-            with_relations = with_relations or any(example.relations for example in chunk)
-            spool.add(chunk)
-        yield from json_lines(_record(e, utf16, with_relations, lost) for chunk in spool for e in chunk)
+    held = holding(examples, lost, "id", "meta", "relations", "categories", "unlabelled", "split")
+    with surveyed(held) as (survey, again):
+        yield from json_lines(_record(example, utf16, survey, lost) for example in again)
 
 
 FORMAT = Format("doccano", "doccano", recognise, read, partial(write, True), "jsonl")

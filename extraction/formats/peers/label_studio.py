@@ -1,7 +1,6 @@
 """Reading Label Studio: JSON with annotations, completions or predictions, and JSON-MIN."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -19,7 +18,14 @@ from extraction.formats.base import (
     read_json,
     signed,
 )
-from extraction.formats.peers.label_studio_export import ATTRIBUTE_SUFFIX, ID_KEY, write, write_tasks
+from extraction.formats.categories import note_groups
+from extraction.formats.peers.label_studio_export import (
+    ATTRIBUTE_SUFFIX,
+    CATEGORIES,
+    ID_KEY,
+    write,
+    write_tasks,
+)
 from extraction.formats.source import Source
 from extraction.formats.units import Units
 from extraction.formats.unread import RESULTS, incomplete
@@ -31,6 +37,7 @@ _ = gettext_noop
 _BREAKS = re.compile(r"[\r\n]|\\n")  # a region's wording has a backslash and an n for a line break
 _LETTERS = re.compile(rf"[^\W{UNSPACED}]+")
 _PATH = re.compile(r"(/data/(upload|local-files)/|(s3|gs|azure-blob)://|upload/\d+/)[^\n]+|https?://\S+\.txt")
+_YES_OR_NO = ("yes", "no", "true", "false", "是", "否")
 BOOKKEEPING = ("annotation_id", "created_at", "updated_at", "lead_time")
 
 
@@ -107,7 +114,22 @@ def entities_of(text: str, value: Record, units: Units) -> list[Record]:
     ]
 
 
-def _answer(text: str, result: Any, notes: Counter[str]) -> Record:
+def _categories(source: Source, item: Record, value: Record) -> list[str]:
+    """Read the choices about a whole text. A bare yes says nothing without its question, so that is put before it."""
+    question = str(item.get("from_name") or "")
+    paths = expect(value.get("taxonomy") or [], list, "taxonomy")
+    names = [*map(str, expect(value.get("choices") or [], list, "choices"))]
+    names += ["/".join(map(str, expect(path, list, "taxonomy[]"))) for path in paths]
+    if question == CATEGORIES:  # our own export has one control for all
+        question = ""
+    if question:
+        names = [f"{question}: {name}" if name.lower() in _YES_OR_NO else name for name in names]
+    note_groups(source, names, question)
+    return names
+
+
+def _answer(text: str, result: Any, source: Source) -> Record:
+    notes, categories = source.notes, []
     entities: list[Record] = []
     relations, places, units, others = [], {}, Units(text), []
     lost = False  # whether a region was left out
@@ -137,10 +159,14 @@ def _answer(text: str, result: Any, notes: Counter[str]) -> Record:
         elif type(chosen) is list and "id" in item and str(item["id"]) in places:
             name = str(item.get("from_name")).removesuffix(ATTRIBUTE_SUFFIX)
             entities[places[str(item["id"])]].setdefault("attributes", {})[name] = ", ".join(map(str, chosen))
+        elif item.get("type") in ("choices", "taxonomy") and "start" not in value:
+            categories += _categories(source, item, value)
         else:
             notes[RESULTS] += 1
             lost = lost or "start" in value
-    return {"entities": entities, "relations": relations} | ({"lost": True} if lost else {})
+    return {"entities": entities, "relations": relations, "categories": categories} | (
+        {"lost": True} if lost else {}
+    )
 
 
 def _author(who: Any) -> str:
@@ -160,11 +186,11 @@ def _parse_task(source: Source, task: Record) -> Example:
         _("Predictions left out: an annotation or a later one replaces them, or only their ids are here")
     ] += len(predictions) - len(usable)
     if usable:
-        record |= _answer(record["text"], usable[0].get("result"), notes) | {"status": "unlabelled"}
+        record |= _answer(record["text"], usable[0].get("result"), source) | {"status": "unlabelled"}
         record.pop("lost", None)
     done.sort(key=lambda annotation: not annotation.get("ground_truth"))
     answers = [
-        _answer(record["text"], a.get("result"), notes) | {"author": _author(a.get("completed_by"))}
+        _answer(record["text"], a.get("result"), source) | {"author": _author(a.get("completed_by"))}
         for a in done
     ]
     if len(answers) > 1:
@@ -175,7 +201,7 @@ def _parse_task(source: Source, task: Record) -> Example:
         if done[0].get("ground_truth"):  # settled there, so it is no dispute here
             record["status"] = "accepted"
     elif answers:
-        record |= {name: answers[0][name] for name in ("entities", "relations")}
+        record |= {name: answers[0][name] for name in ("entities", "relations", "categories")}
     example = parse_record(record)
     return incomplete(example, notes) if any("lost" in answer for answer in answers) else example
 

@@ -103,7 +103,8 @@ def _joined(notes: Counter[str], passes: Sequence[Answer]) -> Answer:
         notes[REPLACED] += len(spans) - len(kept)
         spans = list(dict.fromkeys([*kept, *answer.entities]))
     links = [link for answer in passes for link in answer.with_entities(spans).relations]
-    return Answer(spans, list(dict.fromkeys(links)), passes[0].author)
+    categories = dict.fromkeys(category for answer in passes for category in answer.categories)
+    return Answer(spans, list(dict.fromkeys(links)), passes[0].author, list(categories) or ())
 
 
 def _merge(notes: Counter[str], rows: list[Example]) -> Example:
@@ -122,8 +123,7 @@ def _merge(notes: Counter[str], rows: list[Example]) -> Example:
     else:
         final = _joined(notes, [row.answer for row in rows])
         example = incomplete(example, notes) if answers else example
-    example.entities, example.relations = final.entities, final.relations
-    return example
+    return example.with_answer(final)
 
 
 def read(source: Source) -> Iterator[Row]:

@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any
 
 from extraction.errors import Refused, gettext_noop
-from extraction.formats.base import Format, Row, exclude_ends, json_lines, read_json
+from extraction.formats.base import Format, Row, exclude_ends, json_lines, read_json, surveyed
+from extraction.formats.categories import names_in, scores
 from extraction.formats.losses import OVERLAPS, holding
 from extraction.formats.peers.doccano import span_of
 from extraction.formats.source import Source
@@ -32,6 +33,8 @@ def _parse(source: Source, row: Any) -> Example:
     if "entities" in about:
         about["entities"] = [span_of(item) for item in expect(about["entities"], list, "entities")]
         exclude_ends(about["entities"], source)
+    if type(about.get("cats")) is dict:
+        about["categories"] = names_in(about.pop("cats"))
     return parse_record(about | {"text": text})
 
 
@@ -46,14 +49,22 @@ def _trimmed(text: str, span: Span) -> Span:
     return Span(span.end - len(wording.lstrip()), span.start + len(wording.rstrip()), span.label)
 
 
+def flat_entities(example: Example, lost: Counter[str]) -> list[Span]:
+    """Keep what spaCy's entities can hold."""
+    whole = flatten(example.entities)
+    lost[OVERLAPS] += len(example.entities) - len(whole)
+    spans = [span for span in (_trimmed(example.text, each) for each in whole) if span.start < span.end]
+    lost[_("Entities whose blanks at an edge are left out")] += len(set(whole) - set(spans))
+    return spans
+
+
 def write(examples: Iterable[Example], lost: Counter[str]) -> Iterator[bytes]:
     """Write spaCy's JSON."""
-    for example in holding(examples, lost):
-        whole = flatten(example.entities)
-        lost[OVERLAPS] += len(example.entities) - len(whole)
-        spans = [span for span in (_trimmed(example.text, each) for each in whole) if span.start < span.end]
-        lost[_("Entities whose blanks at an edge are left out")] += len(set(whole) - set(spans))
-        yield from json_lines([[example.text, {"entities": [(s.start, s.end, s.label) for s in spans]}]])
+    with surveyed(holding(examples, lost, "categories")) as (survey, again):
+        for example in again:
+            about = {"entities": [(s.start, s.end, s.label) for s in flat_entities(example, lost)]}
+            cats = {"cats": scores(example, survey.categories)} if survey.categories else {}
+            yield from json_lines([[example.text, about | cats]])
 
 
 FORMAT = Format("spacy", "spaCy", recognise, read, write, "jsonl")

@@ -63,7 +63,7 @@ def clean(example: Example, notes: Counter[str]) -> Example:
         return place if offset < end else place + kept + offset - end
 
     meta = layout.moved(example.meta, exactly)
-    result = with_changes(replace(example, text=cleaned, meta=meta), carried, lambda label: label)
+    result = with_changes(replace(example, text=cleaned, meta=meta), carried, lambda _kind, label: label)
     removed = len(example.entities) - len(result.entities)
     notes[_("Entities of blanks alone, removed by cleaning with their relations")] += removed
     return result

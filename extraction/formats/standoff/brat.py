@@ -4,6 +4,7 @@ import re
 from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from itertools import pairwise
 from pathlib import PurePosixPath
 
@@ -12,24 +13,20 @@ from extraction.formats.base import Format, Record, Row, attempt, check_mention,
 from extraction.formats.source import Source
 from extraction.formats.standoff.brat_export import NAMES_FILE, write
 from extraction.formats.text import whole_text
-from extraction.formats.unread import EVENTS, incomplete
+from extraction.formats.unread import EVENTS, SHARED_TRIGGERS, incomplete
 from extraction.records import MAX_ID, parse_record
 from extraction.spans import Example
 
-__all__ = ["FORMAT", "NAMES_FILE", "read_names", "read_pair"]
+__all__ = ["EVENTS_FORMAT", "FORMAT", "NAMES_FILE", "read_names", "read_pair"]
 
 _ = gettext_noop
 _ENTITY = re.compile(r"(T\w+)\t(\S+) (\d{1,9} \d{1,9}(?:;\d{1,9} \d{1,9})*)(?:\t(.*))?")
 _RELATION = re.compile(r"R\w+\t(\S+) ([^\s:]+):(\w+) ([^\s:]+):(\w+)\s*")
 _EVENT = re.compile(r"(E\w+)\t[^\s:]+:(\w+)((?: +[^\s:]+:\w+)*)\s*")
 _ATTRIBUTE = re.compile(r"[AM]\w+\t(\S+) (\w+)(?: (\S+))?\s*")
-_ON_OTHERS = _("Attributes and relations of events or of entities with gaps, left out")
-_UNHELD = {
-    "E": EVENTS,
-    "N": _("Links to a knowledge base, left out"),
-    "*": _("Equivalences left out"),
-    "#": _("Notes left out"),
-}
+_LINK = re.compile(r"N\w+\t\S+ (\w+) ([^\s:]+):(\S+)(?:\s.*)?")  # to a knowledge base
+_EQUIVALENCE = re.compile(r"\*\t(\S+)((?: +\w+)+)\s*")
+_ON_OTHERS = _("Attributes and relations of relations or of entities with gaps, left out")
 
 
 def recognise(source: Source) -> bool:
@@ -50,6 +47,7 @@ class _Document:
         self.relations: list[Record] = []
         self.places: dict[str, int] = {}
         self.triggers: dict[str, str] = {}  # by event
+        self.with_event: set[str] = set()  # the triggers
         self.unheld: set[str] = set()  # the ids of what was left out
 
     def _entity(self, key: str, label: str, where: str, mention: str | None) -> None:
@@ -65,39 +63,53 @@ class _Document:
         self.entities.append({"start": start, "end": end, "label": self.name(label), "attributes": {}})
 
     def _event(self, key: str, trigger: str, arguments: str) -> None:
-        """An event is its trigger, with a relation for each role. Where it is an argument, its trigger stands for it."""
-        self.unheld.add(key)
+        """An event is its trigger, with a relation for each role."""
+        self.notes[SHARED_TRIGGERS] += trigger in self.with_event
+        self.with_event.add(trigger)
         for role, _colon, argument in (each.partition(":") for each in arguments.split()):
-            ends = [trigger, self.triggers.get(argument, argument)]
-            if all(end in self.places for end in ends):
-                head, tail = (self.places[end] for end in ends)
-                self.relations.append(
-                    {"head": head, "tail": tail, "label": self.name(role.rstrip("0123456789") or role)}
-                )
-            else:
+            if self._place(trigger) is None or self._place(argument) is None:
                 self.notes[EVENTS] += 1
+            else:
+                self._relate(role.rstrip("0123456789") or role, trigger, argument)
+
+    def _place(self, key: str) -> int | None:
+        """Wherever an event is named, its trigger stands for it."""
+        return self.places.get(self.triggers.get(key, key))
+
+    def _relate(self, label: str, *ends: str) -> None:
+        keys = [self.triggers.get(end, end) for end in ends]
+        if self.unheld.isdisjoint(keys):
+            head, tail = (position(self.places, key) for key in keys)
+            self.relations.append({"head": head, "tail": tail, "label": self.name(label)})
+        else:
+            self.notes[_ON_OTHERS] += 1
+
+    def _set(self, key: str, attribute: str, value: str) -> None:
+        if (place := self._place(key)) is None:
+            self.notes[_ON_OTHERS] += 1
+        elif self.entities[place]["attributes"].setdefault(
+            self.name(attribute), self.name(value)
+        ) != self.name(value):
+            self.notes[_("Further values of one attribute, left out")] += 1
 
     def take(self, line: str) -> None:
         if found := _ENTITY.fullmatch(line):
             self._entity(*found.groups())
         elif found := _EVENT.fullmatch(line):
             self._event(*found.groups())
-        elif line[0] in _UNHELD:
-            self.notes[_UNHELD[line[0]]] += 1
-            self.unheld.add(line.partition("\t")[0])
         elif found := _RELATION.fullmatch(line):
             ends = (found[5], found[3]) if (found[2], found[4]) == ("Arg2", "Arg1") else (found[3], found[5])
-            if self.unheld.isdisjoint(ends):
-                head, tail = (position(self.places, end) for end in ends)
-                self.relations.append({"head": head, "tail": tail, "label": self.name(found[1])})
-            else:
-                self.notes[_ON_OTHERS] += 1
+            self._relate(found[1], *ends)
+        elif found := _EQUIVALENCE.fullmatch(line):
+            for pair in pairwise(found[2].split()):
+                self._relate(found[1], *pair)
         elif found := _ATTRIBUTE.fullmatch(line):
-            if found[2] in self.places:
-                attributes = self.entities[self.places[found[2]]]["attributes"]
-                attributes[self.name(found[1])] = self.name(found[3] or "true")
-            else:
-                self.notes[_ON_OTHERS] += 1
+            self._set(found[2], found[1], found[3] or "true")
+        elif found := _LINK.fullmatch(line):
+            self._set(*found.groups())
+        elif line[0] in "E#":
+            self.notes[EVENTS if line[0] == "E" else _("Notes left out")] += 1
+            self.unheld.add(line.partition("\t")[0])
         else:
             raise Refused("bad_line", _("This is not a line of brat's format: “%(found)s”."), found=line[:80])
 
@@ -108,7 +120,7 @@ def _marked(
     document, errors = _Document(text, names), []
     document.triggers = {found[1]: found[2] for _number, line in lines if (found := _EVENT.fullmatch(line))}
     for number, line in sorted(
-        lines, key=lambda item: (item[1][0] in "RAM", item[1][0] == "E")
+        lines, key=lambda item: (item[1][0] in "RAMN*", item[1][0] == "E")
     ):  # these may precede their ends
         try:
             document.take(line)
@@ -155,4 +167,11 @@ def read(source: Source) -> Iterator[Row]:
     return read_pair(Source(beside, encoding=source.named_encoding), source, {})
 
 
-FORMAT = Format("brat", "brat", recognise, read, write, "zip")
+FORMAT = Format("brat", "brat", recognise, read, write, "zip", takes_codes=True)
+EVENTS_FORMAT = Format(
+    "brat-events",
+    _("brat, with relations as the roles of events"),
+    write=partial(write, as_events=True),
+    extension="zip",
+    takes_codes=True,
+)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import groupby
 
@@ -13,7 +14,7 @@ from extraction.formats.entity_lists.mapping_search import mapping_of, settings_
 from extraction.formats.source import Source
 from extraction.formats.text import whole_text
 from extraction.formats.unread import CONCEPTS
-from extraction.records import parse_record
+from extraction.records import MAX_LABEL, parse_record
 from extraction.spans import Example
 
 _ = gettext_noop
@@ -38,8 +39,9 @@ def _parse_pubtator(notes: Counter[str], lines: list[str]) -> Example:
         if found := _MENTION.fullmatch(line):
             start, end = int(found[1]), int(found[2])
             check_mention(text, start, end, found[3])
-            entities.append({"start": start, "end": end, "label": found[4]})
-            notes[_("Links to a knowledge base, left out")] += bool(found[5])
+            code = (found[5] or "").partition("\t")[0].strip()
+            coded = {"code": code} if code.strip("-") and code != "-1" and len(code) <= MAX_LABEL else {}
+            entities.append({"start": start, "end": end, "label": found[4], "attributes": coded})
         elif line.count("\t") >= 3 and not _OFFSETS.search(line):
             notes[CONCEPTS] += 1
         else:
@@ -47,14 +49,35 @@ def _parse_pubtator(notes: Counter[str], lines: list[str]) -> Example:
     return parse_record({"id": passages[0][1], "text": text, "entities": entities})
 
 
-def _parse_chip(line: str) -> Example:
+def _chip_record(line: str) -> Record:
     text, *marks = line.split(_BARS)
     entities: list[Record] = []
     for mark in filter(str.strip, marks):
         if not (found := _AFTER_BARS.fullmatch(mark)):
             raise _no_entity(mark)
-        entities.append({"start": int(found[1]), "end": int(found[2]) + 1, "label": found[3]})
-    return parse_record({"text": text, "entities": entities})
+        entities.append({"start": int(found[1]), "end": int(found[2]), "label": found[3]})
+    return {"text": text, "entities": entities}
+
+
+def _parse_chip(ends_included: bool, line: str) -> Example:
+    record = _chip_record(line)
+    for entity in record["entities"]:
+        entity["end"] += ends_included
+    return parse_record(record)
+
+
+def _chip_ends(source: Source) -> str:
+    """CHIP's own files include the ends. Others in that shape do not, if only that fits or is clearly neater."""
+    wanted = settings_in(source.hints.mapping).get("ends", "included" if source.hints.ends_included else "")
+    records = []
+    for line in source.head:
+        with suppress(Refused):
+            records.append(_chip_record(line))
+    with suppress(Refused):  # both fit
+        known = {"start": "start", "end": "end", "unit": "characters", "base": "0"}
+        if not wanted and (found := mapping_of(records, known)):
+            return found.groups[0].marks[0].counting.ends
+    return wanted or "included"
 
 
 def _is_pubtator(source: Source) -> bool:
@@ -73,7 +96,8 @@ def read(source: Source) -> Iterator[Row]:
     """Read PubTator's blocks of lines, or a text with its offsets a line."""
     lines = ((number, line) for number, line in source.lines() if line.strip())
     if not _is_pubtator(source):
-        yield from (attempt(number, _parse_chip, line) for number, line in lines)
+        source.seen["mapping"] = f"ends={(ends := _chip_ends(source))}"
+        yield from (attempt(number, partial(_parse_chip, ends == "included"), line) for number, line in lines)
         return
     for _id, group in groupby(lines, lambda item: re.split(r"[|\t]", item[1], maxsplit=1)[0]):
         numbers, block = zip(*group, strict=True)

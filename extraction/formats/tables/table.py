@@ -1,12 +1,14 @@
 """CSV, TSV and XLSX: a document a row. The other columns become its id and metadata."""
 
 import csv
+import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice
 
 from extraction.errors import Refused, gettext_noop
 from extraction.formats.base import Format, Record, Row, attempt, by_author, exclude_ends, signed
+from extraction.formats.categories import column_in, from_column
 from extraction.formats.losses import detailed
 from extraction.formats.peers.doccano import is_span, span_of
 from extraction.formats.peers.label_studio import BOOKKEEPING, entities_of
@@ -48,12 +50,17 @@ def _entities(text: str, cell: str) -> list[Record] | None:
     return entities
 
 
+def _as_key(name: str) -> str:
+    """A spreadsheet's user may have made `annotation_id` into `Annotation ID`."""
+    return re.sub("[ _-]+", "_", heading(name)).replace("annotationid", "annotation_id")
+
+
 def _is_label_studios(header: Header) -> bool:
     """Its CSV repeats a task for each annotator."""
-    return "annotation_id" in header.names and "annotator" in header.names
+    return {"annotation_id", "annotator"} <= set(map(_as_key, header.names))
 
 
-def _parse(source: Source, header: Header, row: list[str]) -> Example:
+def _parse(source: Source, header: Header, signs: bool, row: list[str]) -> Example:
     if any(cell.strip() for cell in row[len(header.names) :]) and header.line and source.suffix != ".xlsx":
         message = _(
             "The row has %(cells)s cells, but the header has %(columns)s. Put a text with commas in quotes."
@@ -75,11 +82,12 @@ def _parse(source: Source, header: Header, row: list[str]) -> Example:
             record["meta"][key] = cell.strip()
     exclude_ends(record.get("entities"), source)
     author = None
-    if _is_label_studios(header):
-        if "annotation_id" in record["meta"]:
+    if signs:
+        own = [name for name in record["meta"] if _as_key(name) in (*BOOKKEEPING, "annotator")]
+        kept = {_as_key(name): record["meta"].pop(name) for name in own}
+        if "annotation_id" in kept:
             record.setdefault("entities", [])
-        author = record["meta"].pop("annotator", None)
-        record["meta"] = {name: cell for name, cell in record["meta"].items() if name not in BOOKKEEPING}
+        author = kept.get("annotator")
     example = parse_record(record)
     name_fields(example, source.notes)
     return signed(example, author)
@@ -89,18 +97,19 @@ def _read_rows(source: Source, rows: Iterator[Cells]) -> Iterator[Row]:
     if not (top := list(islice(rows, LOOKED_AT))):
         return
     header = header_of(source, top)
-    found = _parsed(source, header, chain(top, rows))
+    found = from_column(_parsed(source, header, chain(top, rows)), source, column_in(source, header))
     yield from by_author(found, source.notes) if _is_label_studios(header) else found
 
 
 def _parsed(source: Source, header: Header, rows: Iterator[Cells]) -> Iterator[Row]:
+    parse = partial(_parse, source, header, _is_label_studios(header))
     for line, row in rows:
         if line < header.line:
             source.notes[_("Rows above the header, passed over")] += 1
         elif header.text < len(row) and isinstance(row[header.text], Merged):
             source.notes[_("Rows whose text is merged with the row above, passed over")] += 1
         elif line > header.line and [cell.strip() for cell in row] != header.names:
-            yield attempt(line, partial(_parse, source, header), row)
+            yield attempt(line, parse, row)
 
 
 def _delimiter(source: Source) -> str | None:

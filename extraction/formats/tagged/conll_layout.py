@@ -19,13 +19,12 @@ from extraction.formats.tagged.tag_spelling import (
     spelling_of,
     standard_tag,
 )
-from extraction.text import UNSPACED, fold
+from extraction.text import UNSPACED_CHARACTER, fold
 
 _ = gettext_noop
 Cut = Callable[[str], list[str]]
 COMMENT = re.compile(r"# *[\w.: ]+ = |# new(doc|par)\b|\"?sep=.\"?$")
 WITH_POSITION = re.compile(r"(\ufffd+|.)\d+")
-_UNSPACED = re.compile(f"[{UNSPACED}]")
 _NUMBER = re.compile(r"\d+([-.]\d+)?")
 _TOKEN_NAME = re.compile(r"(token|word|char|character)s?|form|text|字|字符|词|词语|单词")
 _TAG_NAME = re.compile(r"(ner?[ _-]?)?(tag|label)s?|ner?|bio|标签|标注")
@@ -140,7 +139,7 @@ def _find_tokens(layout: Layout, columns: Sequence[Sequence[str]]) -> None:
     unnamed = [n for n in others if n not in layout.sentence] or others
     layout.token = next((n for n in _named(layout.header, _TOKEN_NAME) if n in others), unnamed[0])
     tokens = columns[layout.token]
-    chinese = bool(_UNSPACED.search("".join(tokens)))
+    chinese = bool(UNSPACED_CHARACTER.search("".join(tokens)))
     layout.positions = chinese and all(map(WITH_POSITION.fullmatch, tokens))
     layout.characters = layout.positions or (chinese and all(len(token) == 1 for token in tokens[:200]))
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from extraction.errors import Refused, gettext_noop
-from extraction.formats.base import Format, Row, json_lines, read_json
+from extraction.formats.base import Format, Record, Row, json_lines, read_json, surveyed
 from extraction.formats.losses import holding
 from extraction.formats.preparing.relabelling import printable
 from extraction.formats.source import Source
@@ -40,12 +40,18 @@ def read(source: Source) -> Iterator[Row]:
     return read_json(source, partial(lists.parse, names, source.notes))
 
 
+def record_of(example: Example, lost: Counter[str], *, categorised: bool) -> Record:
+    """Write one example as tokens and tags."""
+    tokens, tags = tokens_and_tags(example, "BIO", lost)
+    key = None if example.id is None else str(example.id)  # a column has one type
+    record = {"id": key, "text": example.text, "tokens": tokens, "ner_tags": tags}
+    return record | ({"categories": [each.label for each in example.categories]} if categorised else {})
+
+
 def write(examples: Iterable[Example], lost: Counter[str]) -> Iterator[bytes]:
     """Write lists of tokens and tags."""
-    for example in holding(printable(examples, lost), lost, "id"):
-        tokens, tags = tokens_and_tags(example, "BIO", lost)
-        key = None if example.id is None else str(example.id)  # a column has one type
-        yield from json_lines([{"id": key, "text": example.text, "tokens": tokens, "ner_tags": tags}])
+    with surveyed(holding(printable(examples, lost), lost, "id", "categories")) as (survey, again):
+        yield from json_lines(record_of(each, lost, categorised=bool(survey.categories)) for each in again)
 
 
 FORMAT = Format("huggingface", "Hugging Face", recognise, read, write, "json")

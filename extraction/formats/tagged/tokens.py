@@ -64,8 +64,8 @@ def layered_spans(
     return spans
 
 
-def _tokens(text: str, spans: Iterable[Span]) -> Iterator[tuple[int, int]]:
-    """A character each for Chinese, else words; and always cut at an entity's edge."""
+def token_places(text: str, spans: Iterable[Span]) -> Iterator[tuple[int, int]]:
+    """Cut a text into tokens: a character each for Chinese, else words; and always cut at an entity's edge."""
     pattern = _CHARACTER if is_unspaced(text) else _BETWEEN_BLANKS if _ALREADY_TOKENS.search(text) else _WORD
     edges = sorted({edge for span in spans for edge in (span.start, span.end)})
     for found in pattern.finditer(text):
@@ -77,7 +77,7 @@ def tokens_and_tags(example: Example, scheme: Scheme, lost: Counter[str]) -> tup
     """Cut an example into tokens, each with its tag."""
     spans = flatten(example.entities)
     lost[OVERLAPS] += len(example.entities) - len(spans)
-    places = list(_tokens(example.text, spans))
+    places = list(token_places(example.text, spans))
     starts = [start for start, _end in places]
     counted = [Span(bisect_left(starts, s.start), bisect_left(starts, s.end), s.label) for s in spans]
     lost[_("Entities whose blanks at an edge are left out")] += sum(

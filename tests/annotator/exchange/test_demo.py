@@ -39,7 +39,7 @@ def test_the_demo_has_a_simulated_past_and_work_for_its_visitor(stale_statistics
     assert {(user.username[:4], user.has_usable_password()) for user in others} == {("sim-", False)}
     assert visitor.project.jobs.filter(kind="retrain", state="queued").count() == 1
 
-    truth = {example.text: dump_answer(example.answer)["entities"] for example in demo_examples()}
+    truth = {example.text: dump_answer(example.answer)["entities"] for example in demo_examples("en")}
     batch = visitor.project.batches.get(state="labelling")
     for _own in range(batch.size):
         task = visitor.next()

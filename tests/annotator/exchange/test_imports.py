@@ -1,3 +1,4 @@
+import gzip
 import io
 import json
 import zipfile
@@ -46,7 +47,7 @@ def test_the_pages_map_labels_and_take_the_good_lines(solo):
     page = solo.client.post(
         f"/projects/{solo.project.pk}/import/", {"file": file}, format="multipart", follow=True
     )
-    assert "<mark>青禾<small>ORG" in page.text
+    assert ">青禾<small>ORG" in page.text
     assert "Line 2: The record has no" in page.text
     chosen = {"use": "annotations", "split": "pool", "label:ORG": "LOC", "label:LOC": "", "start": ""}
     job_page = solo.client.post(page.redirect_chain[-1][0], chosen, format="multipart").url
@@ -249,3 +250,8 @@ def test_two_months_whose_numbers_start_again_are_picked_at_once(solo):
     assert [record["text"] for record in solo.export("all")] == [
         f"{month}月来电{'*' * 11}" for month in "一二"
     ]
+
+
+def test_a_compressed_file_is_not_first_read_as_text(solo):
+    content = gzip.compress("19980101-01-001-001/m  林晓/nr  在/p  青禾公司/nt\n".encode(), mtime=0)
+    assert solo.upload(content, "pd1998.txt.gz")["result"]["entities"] == 2

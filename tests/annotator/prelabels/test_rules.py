@@ -1,7 +1,11 @@
+import json
+
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from annotator.prelabels.matcher import matcher_for
+from annotator.prelabels.rules import share_wording
 from annotator.projects.labels import retire_label
-from tests.annotator.helpers import press
+from tests.annotator.helpers import NEGATED, change_label, press
 from tests.cast import RIGHT, bare, records
 
 
@@ -66,3 +70,36 @@ def test_a_deleted_labels_rules_are_not_listed(solo):
     solo.post("rules/", {"label": "LOC", "pattern": "合肥"})
     retire_label(solo.project.labels.get(name="LOC"))
     assert solo.get("rules/")["results"] == []
+
+
+def test_cues_and_a_dictionarys_codes_suggest_attributes_for_entities_of_any_source(solo):
+    assert (
+        solo.post("rules/", {"kind": "attribute", "terms": ["无"], "sets": {"否定": "是"}}, status=400)[
+            "field"
+        ]
+        == "sets"
+    )
+    change_label(solo, "LOC", {"attributes": [NEGATED, {"name": "ICD", "kind": "code"}]})
+    solo.upload([{"text": "无发热、咳嗽", "entities": [{"start": 4, "end": 6, "label": "LOC"}]}])
+    file = SimpleUploadedFile("a.csv", "名称,编码\n发热,R50.9".encode())
+    solo.post("dictionaries/", {"file": file, "label": "LOC"}, format="multipart", status=201)
+    rule = {"sets": json.dumps({"否定": "是"}), "terms": "否认\n无", "enabled": "on"}
+    assert "1 hits" in press(solo, "rules/new/attribute/", **rule, **{"try": "1"})
+    assert "否定 = 是" in press(solo, "rules/new/attribute/", **rule)
+    assert {
+        e["start"]: (e["attributes"], e["attribute_confidence"]["否定"]) for e in solo.next()["entities"]
+    } == {
+        1: ({"否定": "是", "ICD": "R50.9"}, 0.9),
+        4: ({"否定": "是"}, 0.9),
+    }
+
+
+def test_the_latest_word_of_annotators_on_a_wording_wins(solo):
+    solo.post("rules/", {"kind": "dictionary", "label": "LOC", "terms": ["华盛顿", "华盛"]})
+    seen = []
+    for label in ("ORG", "", "LOC"):
+        share_wording(solo.project, "华盛顿", label)
+        solo.project.refresh_from_db()
+        seen += [(span.end, span.label) for span in matcher_for(solo.project).find("华盛顿")]
+    assert seen == [(3, "ORG"), (2, "LOC"), (3, "LOC")]
+    assert solo.project.rules.filter(shared=True).count() == 1

@@ -149,9 +149,22 @@ def test_lists_of_entities(source, content):
                 ],
             }
         ],
+        *(
+            [
+                {
+                    "text": TEXT,
+                    "entities": [{"start": s, "end": s + 2, "label": "X", "id": key(s)} for s in (3, 0)],
+                    "relations": [link],
+                }
+            ]
+            for key, link in (
+                (lambda start: start + 1, {"id": 1, "to": 4, "from": 1, "type": "位于"}),
+                ("T{}".format, {"arg1": "T0", "arg2": "T3", "label": "位于"}),
+            )
+        ),
         "sentence,relation,head,head_offset,tail,tail_offset\n" + f"{TEXT},位于,李雷,0,北京,3\n" * 2,
     ],
-    ids=range(4),
+    ids=range(6),
 )
 def test_relations_and_events(source, content):
     (example,) = load(source(content, "a.csv" if isinstance(content, str) else "a.json"))

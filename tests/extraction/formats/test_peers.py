@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from extraction.formats import writer_for
+from extraction.formats import BadLines, read, writer_for
 from extraction.formats.unread import REPLACED
 from extraction.spans import Example, Span
 from tests.extraction.formats.samples import TEXT, load, marked, refusal, zipped
@@ -89,7 +89,18 @@ def test_spacy_gets_no_entity_with_a_blank_at_its_edge():
     assert (json.loads(line)[1]["entities"], lost.total()) == ([[3, 8, "LOC"]], 1)
 
 
-def test_webanno_is_not_taken_for_a_table(source):
-    assert (
-        refusal(source("#FORMAT=WebAnno TSV 3.3\n\n1-1\t0-4\tMira\tPER\n", "a.tsv")).code == "unread_format"
+@pytest.mark.parametrize(
+    "bad", ['{"id": 1, "text', json.dumps({"id": 1, "text": TEXT, "label": [[0, 9, "X"]]})]
+)
+def test_a_text_whose_row_one_member_lost_is_not_settled_by_the_others(source, bad):
+    rows = [json.dumps({"id": n, "text": TEXT, "label": [[0, 2, "PER"]], "Comments": []}) for n in (1, 2)]
+    found = source(zipped({"a.jsonl": "\n".join(rows), "b.jsonl": f"{bad}\n{rows[1]}"}))
+    assert [(e.id, e.labelled) for e in BadLines().sift(read(found))] == [(1, False), (2, True)]
+
+
+def test_label_studios_csv_with_its_headers_respelled(source):
+    row = '{0},{0},5,"[{{""start"": 0, ""end"": {0}, ""labels"": [""PER""]}}]",' + TEXT
+    (example,) = load(
+        source("\n".join(["Annotation ID,ANNOTATOR,Id,Label,Text", *map(row.format, "12")]), "a.csv")
     )
+    assert ([own.author for own in example.annotations], example.meta) == (["1", "2"], {})

@@ -333,8 +333,8 @@ COUNTS = {
     "wnut17/wnut17train.conll": (3394, 1975, 0),
     "wnut17/emerging.dev.conll": (1009, 836, 0),
     "wnut17/emerging.test.annotated": (1287, 1079, 0),
-    "peer-files/brat/news": (5, 56, 7 + 30),  # and the roles of its events
-    "peer-files/brat/bionlp-rel": (3, 111, 31),
+    "peer-files/brat/news": (5, 56, 7 + 30 + 1),  # and the roles of its events, and an equivalence
+    "peer-files/brat/bionlp-rel": (3, 111, 32),
     "peer-files/brat/conll2002-es": (2, 118, 0),
     "peer-files/doccano/export-spans.jsonl": (3, 4, 0),
     "peer-files/doccano/export-relations.jsonl": (1, 4, 3),

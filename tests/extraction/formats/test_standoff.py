@@ -3,6 +3,7 @@
 import pytest
 
 from extraction.formats.unread import CONCEPTS
+from extraction.spans import Relation
 from tests.extraction.formats.samples import TEXT, load, marked, refusal, zipped
 
 PUBTATOR = (
@@ -35,3 +36,63 @@ def test_an_events_roles_are_relations_from_its_trigger(source):
     (example,) = load(source(zipped({"a.txt": TEXT, "a.ann": marks})))
     roles = {(head.label, role, tail.label) for head, role, tail in example.answer.triples()}
     assert roles == {("Be", "Agent", "PER"), ("Say", "Theme", "Be")}
+
+
+WEBANNO = """#FORMAT=WebAnno TSV 3.3
+#T_SP=de.tudarmstadt.ukp.dkpro.core.api.lexmorph.type.pos.POS|PosValue
+#T_SP=de.tudarmstadt.ukp.dkpro.core.api.ner.type.NamedEntity|identifier|value
+#T_RL=webanno.custom.Link|label|BT_de.tudarmstadt.ukp.dkpro.core.api.ner.type.NamedEntity
+
+
+#Text=😀 Mira
+1-1\t0-2\t😀\tX\t_\t_\t_\t_\t
+1-2\t3-7\tMira\tN\tQ1\tPER\t_\t_\t
+
+#Text=Perthshire Labs
+2-1\t8-18\tPerthshire\tN\t*[1]\tBIG\\_ORG[1]\tat\t1-2[0_1]\t
+2-1.1\t8-13\tPerth\t_\t*\tLOC\t_\t_\t
+2-2\t19-23\tLabs\tN\t*[1]\tBIG\\_ORG[1]\t_\t_\t
+"""
+XMI = """<?xml version="1.0" encoding="UTF-8"?>
+<xmi:XMI xmlns:xmi="http://www.omg.org/XMI" xmlns:cas="http:///uima/cas.ecore" xmlns:c="http:///webanno/custom.ecore"
+ xmlns:s="http:///de/tudarmstadt/ukp/dkpro/core/api/segmentation/type.ecore">
+<s:Token xmi:id="9" sofa="1" begin="0" end="2"/>
+<c:Name xmi:id="2" sofa="1" begin="3" end="7" value="PER" identifier="Q1"/>
+<c:Name xmi:id="3" sofa="1" begin="8" end="23" value="BIG_ORG"/><c:LOC xmi:id="4" sofa="1" begin="8" end="13"/>
+<c:Link xmi:id="5" sofa="1" begin="8" end="23" Governor="2" Dependent="3" label="at"/>
+<cas:Sofa xmi:id="1" sofaID="_InitialView" sofaString="😀 Mira&#10;Perthshire Labs"/><cas:View sofa="1" members="2"/>
+</xmi:XMI>"""
+
+
+@pytest.mark.parametrize(
+    "content",
+    [WEBANNO, WEBANNO.replace("\n", "\r\n"), zipped({"a.xmi": XMI, "TypeSystem.xml": "<a/>"})],
+    ids=range(3),
+)
+def test_inceptions_layers(source, content):
+    found = source(content)
+    assert marked(found) == [
+        ("😀 Mira\nPerthshire Labs", ["Mira/PER", "Perth/LOC", "Perthshire Labs/BIG_ORG"])
+    ]
+    (example,) = load(found)
+    assert (example.relations, example.entities[0].attributes) == (
+        [Relation(0, 2, "at")],
+        {"identifier": "Q1"},
+    )
+    assert all("typesystem" in note for note in +found.notes)
+
+
+def test_an_inception_project_has_each_persons_answer_and_the_curators(source):
+    files = {"exportedproject.json": "{}", "source/a.txt": "x", "annotation/a.txt/INITIAL_CAS.tsv": WEBANNO}
+    files |= {
+        "annotation/a.txt/li.tsv": WEBANNO.replace("LOC", "GPE"),
+        "curation/a.txt/CURATION_USER.tsv": WEBANNO,
+    }
+    (example,) = load(source(zipped(files)))
+    assert [own.author for own in example.annotations] == ["li", "CURATION_USER"]
+    assert (example.entities[1].label, example.status) == ("LOC", "accepted")
+
+
+def test_offsets_after_bars_exclude_their_ends_if_only_that_fits_or_the_user_says_so(source):
+    assert marked(source(f"{TEXT}|||0 2 PER|||3 5 LOC|||\n")) == [(TEXT, ["李雷/PER", "北京/LOC"])]
+    assert marked(source(f"{TEXT}|||0 2 PER|||\n", mapping="ends=excluded")) == [(TEXT, ["李雷/PER"])]

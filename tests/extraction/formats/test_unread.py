@@ -88,7 +88,7 @@ def test_an_empty_text_is_passed_over_and_counted(source):
 @pytest.mark.parametrize(
     ("content", "named"),
     [
-        (b"PAR1\x15\x04\x00", "Parquet"),
+        (b"PAR1\x15\x04\x00", "damaged"),
         ('<?xml version="1.0"?>\n<a b="1"/>', "XML"),
         (b"Rar!\x1a\x07", "ZIP"),
     ],

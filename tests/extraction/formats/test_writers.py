@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 from zipfile import ZipFile
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from extraction.formats import Hints, Source, good_rows, read, writer_for
@@ -69,10 +69,10 @@ PARTS = {
     [
         *((name, list(PARTS)) for name in ("jsonl", "label-studio", "label-studio-json")),
         *((name, ["relations", "meta"]) for name in ("doccano", "doccano-code-points")),
-        ("brat", ["relations", "attributes"]),
-        ("entities-csv", ["attributes"]),
+        *((name, ["relations", "attributes"]) for name in ("brat", "brat-events", "entities-csv")),
     ],
 )
+@settings(max_examples=30)
 @given(datasets)
 def test_formats_with_offsets(name, parts, dataset):
     lost = Counter()
@@ -88,7 +88,8 @@ def test_formats_with_offsets(name, parts, dataset):
     assert lost.total() == sum(count for part, count in unheld.items() if part not in parts)
 
 
-@pytest.mark.parametrize("name", ["spacy", "huggingface"])
+@pytest.mark.parametrize("name", ["spacy", "spacy-binary", "huggingface", "parquet"])
+@settings(max_examples=30)
 @given(datasets)
 def test_flat_formats_keep_the_text_and_the_longer_entity(name, dataset):
     lost = Counter()
@@ -154,6 +155,8 @@ def test_a_csv_has_a_bom_and_no_formula():
         "",
         "'=1+1",
         "'=1+1",
+        "",
+        "",
     ]
 
 

@@ -20,13 +20,17 @@ class Command(SiteCommand):
         parser.add_argument("project")
         parser.add_argument("--scope", choices=SCOPES, default="accepted")
         parser.add_argument("--format", choices=WRITERS, default="jsonl")
+        parser.add_argument("--no-machine", action="store_true", help="leave out what a machine labelled")
+        parser.add_argument("--entity-text", action="store_true", help="in JSONL, give each entity its text")
         parser.add_argument("--out", type=Path, help="a file instead of standard output")
 
     def run(self, *, project: str, scope: str, format: str, out: Path | None, **options: Any) -> None:
         if not (found := Project.objects.filter(name=project).first()):
             names = ", ".join(Project.objects.values_list("name", flat=True)) or "none"
             raise CommandError(f"There is no project named {project}. The projects are: {names}.")
-        export = Export(found, scope, format)
+        export = Export(
+            found, scope, format, machine=not options["no_machine"], entity_text=options["entity_text"]
+        )
         export.log(None)
         if out:
             # Whole before it is opened, so that an export that fails leaves an earlier file as it was.

@@ -85,7 +85,7 @@ class Command(SiteCommand):
         counts = [f"{result[name]} {name}" for name in ("added", "skipped", "entities")]
         counts += [
             f"{result[name]} {name}"
-            for name in ("relations", "updated", "passages", "disputed", "rules")
+            for name in ("relations", "categories", "updated", "passages", "disputed", "rules")
             if result.get(name)
         ]
         labels = f"; new labels: {', '.join(result['labels_created'])}" if result["labels_created"] else ""
