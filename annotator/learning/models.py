@@ -8,6 +8,8 @@ from annotator.projects.models import Label, Project
 from annotator.workflow.models import Task
 from extraction.quality.scores import main_tally
 
+ENOUGH_MARKS = 150  # entities and categories in dev; on fewer, F1 is easily 0.07 off
+
 
 class ModelVersion(models.Model):
     """The row is made last, so its folder is always whole."""
@@ -38,6 +40,10 @@ class ModelVersion(models.Model):
         """On its dev set, over entities and categories. None if that had neither."""
         tally = main_tally(self.card["scores"])
         return tally.f1 if tally.expected else None
+
+    @property
+    def dev_is_small(self) -> bool:
+        return main_tally(self.card["scores"]).expected < ENOUGH_MARKS
 
 
 class Evaluation(models.Model):

@@ -106,7 +106,7 @@ class Schedule:
             )
         self._seen = (annotations, entries)
         stirred, self._stirred = self._stirred, set()
-        for project in Project.objects.filter(pk__in=stirred).order_by("id"):
+        for project in Project.objects.filter(pk__in=stirred, archived=False).order_by("id"):
             try:
                 if not start_what_is_due(project):
                     self._stirred.add(project.pk)

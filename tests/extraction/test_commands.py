@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from collections import Counter
@@ -78,6 +79,17 @@ def test_an_exported_folder_prints_what_predict_prints(folder, tmp_path, capsys,
     (alone,) = extraction.load(str(model)).predict([expected[0]["text"]])
     assert [e["confidence"] for e in alone["entities"]] == pytest.approx(
         [e["confidence"] for e in expected[0]["entities"]]
+    )
+
+
+def test_a_trained_folder_predicts_without_loading_torch(folder):
+    code = (
+        "import extraction, sys; extraction.load(sys.argv[1]).predict('合肥'); print('torch' in sys.modules)"
+    )
+    no_gpu = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
+    assert (
+        subprocess.check_output([sys.executable, "-c", code, folder / "model"], env=no_gpu).strip()
+        == b"False"
     )
 
 

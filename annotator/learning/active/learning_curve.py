@@ -12,6 +12,7 @@ from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
 from annotator.jobs.runner import JobRun
 from annotator.learning.active.quick_learner import DEV_CHARACTERS, fit_head, newest_work
+from annotator.learning.models import ENOUGH_MARKS
 from annotator.learning.selectors import submitted
 from annotator.learning.versions.predictor import one_at_a_time
 from annotator.projects.labels import label_set
@@ -29,7 +30,6 @@ CURVE_CHARACTERS = 80_000
 SMALLEST = 40  # documents; an eighth of that is the curve's first point
 LATEST_ANNOTATIONS = 5000
 POINTS = 20
-ENOUGH_MARKS = 150  # entities and categories in dev; on fewer, F1 is easily 0.07 off
 
 
 def start_curve(member: Member) -> Job:

@@ -27,13 +27,13 @@ WORK_A_SECOND = 850  # on two CPU cores; a project's own last retrain replaces i
 START_SECONDS = 30
 TITLES = {
     "auto": _("Recommended"),
-    "quick": _("Fast"),
+    "quick": _("Rough"),
     "best": _("Thorough"),
     "standard": _("Plain BERT-CRF"),
     "small": _("Small and fast to serve"),
 }
 OFFERED = {  # on the Models page; the others are reached through a saved recipe or the API
-    "quick": _("a rough model, to try things out"),
+    "quick": _("trains only a small part, to try things out"),
     "auto": _("suited to your data"),
     "best": _("trains longer, and reads more unlabelled text"),
 }

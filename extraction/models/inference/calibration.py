@@ -124,7 +124,7 @@ def tune_on_dev(tagger: Extractor, dev: Sequence[Example]) -> None:
         )
         if card.recipe.post_process:
             card.decision = _decision(tagger, logits, dev)
-    card.relation_calibration = []
+    card.relation_calibration = []  # it is fitted to the pointers' own probabilities
     found = tagger.decode(logits)
     card.relation_calibration = _relation_calibration(found, dev)
     card.scores = scores_of(dev, found) if dev else None

@@ -10,6 +10,7 @@ from extraction.spans import Example, Span, flatten
 
 _ = gettext_noop
 SAMPLE_CHARACTERS = 3000
+DEV_CHARACTERS = 4000  # for a point of the curve: ten passes over a full dev set cost half a small run
 JUDGED_FROM = 0.5  # of training; before that, all O is normal
 ALL_OUTSIDE = 0.98
 TOO_FAR = 0.05
@@ -20,13 +21,18 @@ def _outside(examples: Sequence[Example], entities: Iterable[Sequence[Span]]) ->
     return 1 - inside / sum(len(example.text) for example in examples)
 
 
+def _sample(examples: Sequence[Example], characters: int) -> Sequence[Example]:
+    return examples[:: max(sum(len(example.text) for example in examples) // characters, 1)]
+
+
 class CollapseMonitor:
-    def __init__(self, tagger: Tagger, examples: Sequence[Example], dev: Sequence[Example]) -> None:
-        self._tagger, self._dev = tagger, dev
+    def __init__(
+        self, tagger: Tagger, examples: Sequence[Example], dev: Sequence[Example], *, whole_dev: bool = False
+    ) -> None:
+        """`whole_dev` is for a run that stops by its dev F1. Otherwise that is only drawn, and a sample will do."""
+        self._tagger, self._dev = tagger, dev if whole_dev else _sample(dev, DEV_CHARACTERS)
         # Collapse is judged on texts that it trains on, which even a model with little data should fit.
-        whole = [example for example in examples if example.labelled]
-        every = max(sum(len(example.text) for example in whole) // SAMPLE_CHARACTERS, 1)
-        self._sample = whole[::every]
+        self._sample = _sample([example for example in examples if example.labelled], SAMPLE_CHARACTERS)
         self._judged, self._outside = False, 1.0  # at the last point
 
     def __call__(self, progress: float) -> CurvePoint:

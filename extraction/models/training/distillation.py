@@ -44,6 +44,8 @@ def averaged(predictions: Sequence[Prediction], *, nests: bool = False) -> Predi
 
 def ensemble(teacher_outputs: Sequence[TeacherOutput], dev: Sequence[Example]) -> TeacherOutput:
     """Average the teachers' outputs, without those that are weak on dev."""
+    if len(teacher_outputs) == 1:
+        return teacher_outputs[0]
     scores = [f1_of(dev, output.dev) for output in teacher_outputs]
     kept = [
         output

@@ -159,7 +159,7 @@ class _Trainer:
             mixed += rng.sample(others, min(len(others), len(mixed)))
             batches += rng.sample(mixed, len(mixed))
         monitor = (
-            CollapseMonitor(tagger, examples, data.dev)
+            CollapseMonitor(tagger, examples, data.dev, whole_dev=bool(recipe.patience))
             if stage == "training" and not recipe.is_quick
             else None
         )
@@ -186,9 +186,11 @@ class _Trainer:
         for its_recipe, its_examples in teachers or [(plain, examples)]:
             teacher = self.model(its_recipe, its_examples or examples, stage="teacher")
             teacher.encoder.for_prediction()
-            yield TeacherOutput(
-                self._label(teacher, pool), teacher.predict(self.data.dev), teacher.card.decision.nests
+            # Its answers on dev only serve to drop a weak one of several, or to tune the filter.
+            on_dev = (
+                teacher.predict(self.data.dev) if len(teachers) > 1 or recipe.pseudo == "filtered" else []
             )
+            yield TeacherOutput(self._label(teacher, pool), on_dev, teacher.card.decision.nests)
 
 
 def train(

@@ -4,6 +4,7 @@ from annotator.accounts.services import new_token
 from annotator.corpus.models import Document
 from annotator.learning.models import LiveText
 from annotator.learning.serving.monitors import read_monitors
+from annotator.learning.versions import predictor
 from annotator.projects.models import AuditEntry
 from annotator.site.handlers import import_live_texts
 from extraction.demo import demo_examples
@@ -38,6 +39,11 @@ def test_results_are_cached_and_follow_a_rename(lab, person, monkeypatch):
     monkeypatch.setattr(
         Extractor, "predict", lambda self, texts: read.append(len(texts)) or predict(self, texts)
     )
+    predictor._load.cache_clear()
+    monkeypatch.setattr(predictor, "gpu_name", lambda: "NVIDIA A10")
+    monkeypatch.delattr(
+        "extraction.models.methods.tagger_class"
+    )  # even beside a GPU, it answers without torch
     (first,) = entities(person, lab.TEXT)
     assert (entities(person, [lab.TEXT, "好", "好"])[0], read) == (first, [1, 1])
     (label,) = [each for each in person.get("labels/")["results"] if each["name"] == first[0]["label"]]

@@ -10,6 +10,7 @@ from extraction.models.card import ModelCard
 from extraction.models.decoding.entities import TagDecoder
 from extraction.models.inference.scoring import scores_of
 from extraction.models.presets import RECIPES
+from extraction.models.quick import fit_quickly
 from extraction.models.recipe import Recipe
 from extraction.models.training.data import TrainingData
 from extraction.models.training.pipeline import train
@@ -71,6 +72,21 @@ def test_it_overfits_and_survives_save_and_load(recipe, tmp_path, examples, chan
         assert (scores["relations"]["precision"], scores["relations"]["recall"]) == (1, 0.5)
     else:
         assert scores["relations"]["f1"] == (1 if examples is LINKED else None)
+
+
+def test_the_quick_learner_finds_relations_and_dev_calibrates_them(tiny_encoder):
+    """Half of dev has no relation where the model has learned one, so it should be half sure."""
+    dev = [
+        replace(example, text=example.text + "好" * n, relations=example.relations if n % 2 else ())
+        for example in LINKED
+        for n in (1, 2, 3, 4)
+    ]
+    model = fit_quickly(TrainingData(LINKED, dev), replace(RECIPES["quick"], encoder=str(tiny_encoder)))
+    assert scores_of(LINKED, model.predict(LINKED))["relations"]["f1"] == 1
+    found = model.predict(dev)
+    mean = np.mean([link.confidence for each in found for link in each.relations])
+    assert mean == pytest.approx(scores_of(dev, found)["relations"]["precision"], abs=0.05)
+    assert mean < 0.6
 
 
 def test_a_relation_links_only_the_labels_that_it_allows(recipe):
