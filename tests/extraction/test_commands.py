@@ -119,7 +119,8 @@ def test_mistakes_end_with_one_message(folder, arguments, message):
 
 def test_simulate_compares_strategies_and_draws_them(folder, tiny_encoder, capsys):
     options = f"--sizes 20 40 --limit 120 --encoder {tiny_encoder} --plot {folder}/plot.svg"
-    options += " --strategies random spread questions"
+    (folder / "quick.json").write_text('{"base": "quick", "relations": "none", "min_steps": 50}')
+    options += f" --recipe {folder}/quick.json --strategies random spread questions"
     main(f"simulate {folder}/train --test {folder}/dev {options}".split())
     rows = [line.split() for line in capsys.readouterr().out.splitlines()[1:]]
     assert [row[:2] for row in rows[:4]] == [

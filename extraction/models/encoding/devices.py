@@ -1,7 +1,9 @@
 """Where torch computes: on a GPU that this build of torch supports, or else on the CPU."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import TypeVar
 
@@ -15,6 +17,7 @@ T = TypeVar("T")
 FEWEST_TOKENS = 16
 
 log = logging.getLogger(__name__)
+_exact = ContextVar("exact", default=False)
 
 
 @cache
@@ -46,10 +49,18 @@ def has_bf16() -> bool:
 
 
 def half_precision() -> torch.autocast:
-    """Compute in bf16 inside the block, where that is faster. An exported graph stays in fp32."""
-    return torch.autocast(
-        device().type, torch.bfloat16, enabled=has_bf16() and not torch.onnx.is_in_onnx_export()
-    )
+    """Compute in bf16 inside the block, where that is faster."""
+    return torch.autocast(device().type, torch.bfloat16, enabled=has_bf16() and not _exact.get())
+
+
+@contextmanager
+def full_precision() -> Iterator[None]:
+    """Turn `half_precision` off inside the block, for a graph that is traced or checked."""
+    token = _exact.set(True)
+    try:
+        yield
+    finally:
+        _exact.reset(token)
 
 
 class TokenBudget:

@@ -114,9 +114,12 @@ def tune_on_dev(tagger: Extractor, dev: Sequence[Example]) -> None:
     """Fit a model's temperatures and thresholds, and put its scores on its card."""
     card, logits = tagger.card, tagger.read(dev)
     _tune_attributes(tagger, logits, dev)
-    card.calibrated = _tune_categories(tagger, logits, dev) and not card.labels
-    if card.labels and sum(len(example.entities) for example in dev) >= MIN_ENTITIES:
-        card.temperature, card.calibrated = _temperature(tagger, logits, dev), True
+    enough = sum(len(example.entities) for example in dev) >= MIN_ENTITIES
+    card.calibrated = (not card.categories or _tune_categories(tagger, logits, dev)) and (
+        enough or not card.labels
+    )
+    if card.labels and enough:
+        card.temperature = _temperature(tagger, logits, dev)
         reached = scores_of(dev, tagger.decode(logits))["strict"]["f1"] or 0
         card.decision = replace(
             card.decision,

@@ -14,6 +14,7 @@ from extraction.errors import Refused, gettext_noop
 from extraction.models.card import ModelCard
 from extraction.models.decoding.extractor import Extractor
 from extraction.models.encoding.alignment import InputWindow
+from extraction.models.encoding.devices import full_precision
 from extraction.models.encoding.lexicon import FEATURES
 from extraction.models.inference import onnx_graph
 from extraction.models.inference.scoring import f1_of
@@ -30,7 +31,7 @@ MAX_LOSS = 0.003  # of F1 on dev
 SMALLEST = 5 * 2**20  # bytes of an encoder; a smaller one is quick as it is
 CHECKED_CHARACTERS = 10_000
 SMOOTHED_ON = 24  # texts
-EXACT, ROUNDED = 0.03, 0.5  # how far a graph's scores may lie from the model's, as a share of their size
+EXACT, ROUNDED = 0.01, 0.5  # how far a graph's scores may lie from the model's, as a share of their size
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +63,8 @@ def _scores_alike(tagger: Tagger, graphs: Extractor, tolerance: float) -> bool:
         InputWindow(rng.choice(words, size).tolist(), features=np.zeros((size, FEATURES), np.float32))
         for size in (3, min(encoder.window // 2, 150))
     ]
-    expected, found = dict(tagger.score(rows)), dict(graphs.score(rows))
+    with full_precision():
+        expected, found = dict(tagger.score(rows)), dict(graphs.score(rows))
     return all(
         np.linalg.norm(scores - expected[n][: len(scores)]) <= tolerance * np.linalg.norm(scores)
         for n, scores in found.items()

@@ -9,6 +9,8 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
+from extraction.models.encoding.devices import full_precision
+
 _QUANTIZED = ["MatMul", "Attention"]
 
 
@@ -35,7 +37,7 @@ def _quietly() -> Iterator[None]:
 
 def trace(owner: nn.Module, function: Callable[..., Tensor], inputs: dict[str, Tensor], path: Path) -> None:
     """Write a function of (batch, tokens, …) inputs as a graph. `owner` holds its weights, on the CPU in fp32."""
-    with _quietly():
+    with _quietly(), full_precision():
         torch.onnx.export(
             _Traced(owner, function).eval(),
             tuple(inputs.values()),

@@ -19,11 +19,21 @@ from extraction.models.serving import files
 if TYPE_CHECKING:
     from extraction.models.card import ModelCard
 
+MOST_THREADS = 8  # one text keeps no more of them busy
+
+
+def _threads() -> int:
+    """Left to itself, ONNX Runtime pins a thread to each core of the host, whatever this process may use."""
+    if (stated := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
+        return int(stated)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, MOST_THREADS)
+
 
 class _Graph:
     def __init__(self, path: Path) -> None:
-        options, threads = onnxruntime.SessionOptions(), os.environ.get("OMP_NUM_THREADS", "")
-        options.intra_op_num_threads = int(threads) if threads.isdecimal() else 0  # 0: one a core
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = _threads()
         options.add_session_config_entry("session.force_spinning_stop", "1")  # the next graph needs the cores
         options.log_severity_level = 3
         self._session = onnxruntime.InferenceSession(

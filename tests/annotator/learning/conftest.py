@@ -1,13 +1,19 @@
+import io
+import json
 import shutil
 from collections import Counter
+from contextlib import redirect_stdout, suppress
 from dataclasses import replace
 
 import pytest
 
 from annotator.learning.active import quick_learner
 from annotator.learning.schedule import Schedule
+from annotator.learning.training import retrain
 from annotator.projects.models import Project
+from extraction.__main__ import main
 from extraction.demo import demo_examples
+from extraction.errors import Refused
 from extraction.formats import jsonl
 from extraction.models.recipe import Recipe
 from extraction.models.training.data import TrainingData
@@ -84,6 +90,21 @@ def model_zip(tiny_encoder, tmp_path_factory):
 def tiny(settings, tiny_encoder):
     settings.ENCODER = str(tiny_encoder)
     quick_learner._fitted.clear()  # ids come again after a test's rollback
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    """Runs the trainer's command here, which saves starting torch again."""
+
+    def events_of(name, arguments):
+        with redirect_stdout(io.StringIO()) as printed, suppress(SystemExit):
+            main([name, *arguments, "--events"])
+        for event in map(json.loads, printed.getvalue().splitlines()):
+            if "error" in event:
+                raise Refused.from_json(event["error"])
+            yield event
+
+    monkeypatch.setattr(retrain, "events_of", events_of)
 
 
 @pytest.fixture

@@ -48,7 +48,7 @@ def add_categories(person):
         person.post("labels/", {"name": name, "kind": "category", "group": "类型"})
 
 
-def test_a_retrain_learns_both_and_its_download_answers_as_the_server_does(person, tmp_path):
+def test_a_retrain_learns_both_and_its_download_answers_as_the_server_does(person, tmp_path, in_process):
     add_categories(person)
     person.upload([news(*case) | {"split": "pool"} for case in CASES], use="annotations")
     wrong = news("叶澜", "去", "昆明", "医院好好好好") | {"categories": ["投资"]}

@@ -18,7 +18,7 @@ def serving(lab):
     return [version["number"] for version in lab.person.get("models/")["results"] if version["serving"]]
 
 
-def test_a_version_serves_only_if_it_is_no_worse_and_can_be_rolled_back(lab):
+def test_a_version_serves_only_if_it_is_no_worse_and_can_be_rolled_back(lab, in_process):
     person = lab.fill(150, 0).person
     job = person.post("retrain/", {"recipe": FAST, "seed": 3}, status=202)
     assert person.post("retrain/", status=409)["code"] == "already_training"
@@ -76,7 +76,7 @@ def test_nothing_accepted_means_no_retrain(solo):
     assert solo.post("retrain/", status=409)["code"] == "nothing_accepted"
 
 
-def test_retrains_start_by_themselves_with_the_chosen_recipe(lab):
+def test_retrains_start_by_themselves_with_the_chosen_recipe(lab, in_process):
     lab.set(quick_learner=False, retrain_documents=200)
     lab.fill().person.post("recipes/", {"name": "mine", "options": USELESS, "chosen": True})
     lab.tick()

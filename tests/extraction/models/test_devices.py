@@ -92,6 +92,8 @@ def test_an_int8_graph_is_kept_only_if_the_file_itself_says_what_the_model_says(
     model = train(TrainingData(EXAMPLES), replace(recipe, min_steps=50, encoder_rate=1e-3, head_rate=2e-2))
     monkeypatch.setattr(onnx_export, "SMALLEST", 0)
     monkeypatch.setattr("extraction.models.methods.gpu_name", lambda: "NVIDIA A10")
+    monkeypatch.setattr(devices, "has_bf16", lambda: True)
+    monkeypatch.setattr(onnx_export, "EXACT", 1e-4)  # which bf16 in the check would miss
     for faithful in (True, False):
         model.save(folder := tmp_path / json.dumps(faithful))
         if not faithful:
