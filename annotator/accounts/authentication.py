@@ -40,11 +40,16 @@ def _is_about(project_id: int, route: dict[str, Any]) -> bool:
     )
 
 
+def _only_reads(request: Request, view: Any) -> bool:
+    """A view that is a POST only because its input is long says so, and refuses such a token's writes itself."""
+    return request.method in SAFE_METHODS or getattr(view, "checks_read_only", False)
+
+
 class WithinTokenLimits(BasePermission):
     def has_permission(self, request: Request, view: Any) -> bool:
         """Refuse what lies outside a token's project, and any change by a read-only token."""
         if isinstance(token := request.auth, Token):
-            if token.read_only and request.method not in SAFE_METHODS:
+            if token.read_only and not _only_reads(request, view):
                 raise PermissionDenied(_("This token may only read. Make another on your account page."))
             if token.project_id is not None and not _is_about(token.project_id, view.kwargs):
                 raise PermissionDenied(

@@ -7,15 +7,18 @@ from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth import views as auth_views
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import AuthenticationForm, BaseUserCreationForm, PasswordChangeForm
+from django.core.exceptions import ValidationError
+from django.core.paginator import Paginator
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse_lazy
+from django.urls import reverse, reverse_lazy
 from django.utils.crypto import constant_time_compare
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_GET, require_POST
 
 from annotator.accounts import oidc
+from annotator.accounts.invitations import links_to_show, redirect_with_links
 from annotator.accounts.models import SignedIn, User
 from annotator.accounts.permissions import require_site_admin
 from annotator.accounts.services import link_tokens, password_path, setup_key
@@ -24,6 +27,8 @@ from annotator.operations.login_limits import throttled
 from annotator.projects import audit
 from annotator.projects.access import memberships
 from annotator.web.forms import Form
+
+PAGE = 50
 
 
 class SetupForm(BaseUserCreationForm):  # type: ignore[type-arg]  # generic only in the stubs
@@ -54,6 +59,15 @@ class LoginForm(AuthenticationForm):
             return self.cleaned_data
         with throttled(self.request, self.cleaned_data["username"]):
             return super().clean()
+
+    def get_invalid_login_error(self) -> ValidationError:
+        """Tell a deactivated person so, but only once they have given their password."""
+        user = User.objects.filter(username=self.cleaned_data["username"], is_active=False).first()
+        if user and user.check_password(self.cleaned_data["password"]):
+            return ValidationError(
+                _("Your account is deactivated. A site admin can reactivate it."), "inactive"
+            )
+        return super().get_invalid_login_error()
 
 
 class ChangeForm(PasswordChangeForm):
@@ -147,17 +161,6 @@ def setup(request: HttpRequest, key: str) -> HttpResponse:
     return render(request, "accounts/setup.html", {"form": form})
 
 
-def _users_page(request: SignedIn, form: Form, invited: User | None = None, path: str = "") -> HttpResponse:
-    link = request.build_absolute_uri(path)
-    context = {
-        "users": User.objects.order_by("-is_active", "username"),
-        "form": form,
-        "invited": invited,
-        "link": link,
-    }
-    return render(request, "accounts/users.html", context)
-
-
 def users(request: SignedIn) -> HttpResponse:
     """List the accounts, and make new ones."""
     require_site_admin(request.user)
@@ -165,16 +168,20 @@ def users(request: SignedIn) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             user = account_changes.invite(actor=request.user, **form.cleaned_data)
-            return _users_page(request, UserForm(), user, password_path(user))
-    return _users_page(request, form)
+            return redirect_with_links(request, reverse("users"), [(user, password_path(user))])
+    found = User.objects.filter(username__icontains=request.GET.get("q", "").strip())
+    page = Paginator(found.order_by("-is_active", "username"), PAGE).get_page(request.GET.get("page"))
+    context = {"page": page, "form": form, "invitations": links_to_show(request)}
+    return render(request, "accounts/users.html", context)
 
 
 @require_POST
 def password_link(request: SignedIn, user_id: int) -> HttpResponse:
-    """Show a new link that sets an account's password."""
+    """Make a new link that sets an account's password."""
     require_site_admin(request.user)
     user = get_object_or_404(User, pk=user_id)
-    return _users_page(request, UserForm(), user, account_changes.reset_path(user, request.user))
+    path = account_changes.reset_path(user, request.user)
+    return redirect_with_links(request, reverse("users"), [(user, path)])
 
 
 @require_POST
@@ -193,14 +200,13 @@ def account(request: SignedIn) -> HttpResponse:
     projects = {member.project_id: member.project.name for member in memberships(request.user)}
     form = TokenForm.of(request)
     form.set_choices("project_id", [("", _("All of my projects")), *projects.items()])
-    secret = (
-        account_changes.issue_token(request.user, actor=request.user, **form.cleaned_data)
-        if form.is_valid()
-        else None
-    )
+    if form.is_valid():
+        secret = account_changes.issue_token(request.user, actor=request.user, **form.cleaned_data)
+        request.session["new_token"] = secret  # shown after a redirect, so that a reload makes no other
+        return redirect("account")
     tokens = [(token, projects.get(token.project_id or 0)) for token in request.user.tokens.order_by("id")]
     context = {
-        "secret": secret,
+        "secret": request.session.pop("new_token", None),
         "tokens": tokens,
         "form": form,
         "connect": oidc.connect_path(request, request.user),

@@ -1,9 +1,12 @@
 """Changing who is in a project, and freeing the tasks that they can then no longer do."""
 
+from collections.abc import Sequence
 from copy import copy
+from dataclasses import dataclass, field
 
 from django.db import transaction
 from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import User
 from annotator.accounts.services import user_named
@@ -12,6 +15,9 @@ from annotator.projects.access import require
 from annotator.projects.models import Member
 from annotator.projects.services import remove_member, set_member
 from annotator.workflow.tasks.eligibility import release_tasks
+from extraction.errors import Refused
+
+MOST_AT_ONCE = 500
 
 
 @transaction.atomic
@@ -22,14 +28,30 @@ def set_role(admin: Member, user: User, role: str) -> Member:
     return member
 
 
+@dataclass
+class Added:
+    members: list[Member] = field(default_factory=list)
+    invited: list[User] = field(default_factory=list)  # those of them whose accounts are new
+    already: list[Member] = field(default_factory=list)  # they keep the role that they had
+
+
 @transaction.atomic
-def add_member(admin: Member, username: str, role: str) -> User | None:
-    """Give a person a role by name. For a site admin an unknown name makes an account, which is returned."""
-    invited = None
-    if admin.user.is_superuser and not User.objects.filter(username=username).exists():
-        invited = account_changes.invite(username=username, admin=False, actor=admin.user)
-    set_role(admin, user_named(username), role)
-    return invited
+def add_members(admin: Member, usernames: Sequence[str], role: str) -> Added:
+    """Add people by name: all, or none if a name is refused. For a site admin an unknown name makes an account."""
+    project, added = require(admin, "admin").project, Added()
+    if len(usernames) > MOST_AT_ONCE:
+        raise Refused("too_many", _("Add %(limit)s people at a time."), limit=MOST_AT_ONCE).at(
+            field="usernames"
+        )
+    for name in dict.fromkeys(map(User.normalize_username, usernames)):
+        if known := project.members.filter(user__username=name).first():
+            added.already.append(known)
+            continue
+        if admin.user.is_superuser and not User.objects.filter(username=name).exists():
+            added.invited.append(account_changes.invite(username=name, admin=False, actor=admin.user))
+        # A newcomer holds no task, so there is none to free.
+        added.members.append(set_member(project=project, user=user_named(name), role=role, actor=admin.user))
+    return added
 
 
 @transaction.atomic

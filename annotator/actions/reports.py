@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from itertools import islice
 from typing import Any
@@ -13,17 +14,18 @@ from annotator.jobs.reports import report
 from annotator.learning.active.backfill import behind_on_labels
 from annotator.projects.models import Member
 from annotator.quality import mentions
-from annotator.quality.outputs import LedgerRow
+from annotator.quality.outputs import LedgerRow, PersonReport
 from annotator.quality.reports import agreement, people
 from annotator.quality.reports.health import health_report
 from annotator.workflow.excerpts import around
-from extraction.quality.agreement import common_ground
+from extraction.quality.agreement import agree, common_ground
 from extraction.quality.suspects import uneven_wordings
 from extraction.records import dump_record
 from extraction.spans import Answer, Span
 
 PAGE = 50
 BEHIND_COUNTED = 1000
+OPINION_CHARACTERS = 2000
 
 
 def _page_of(rows: Sequence[Any], number: str) -> tuple[Sequence[Any], dict[str, int]]:
@@ -40,8 +42,19 @@ def agreement_figures(member: Member, **scope: Any) -> dict[str, Any]:
 def _relations(text: str, answer: Answer) -> list[str]:
     return [
         f"{text[h.start : h.end]} —{label}→ {text[t.start : t.end]}"
-        for h, label, t in sorted(answer.triples())
+        for h, label, t in sorted(answer.triples())[:PAGE]
     ]
+
+
+def _excerpt(text: str, answer: Answer, disputed: Sequence[Span]) -> dict[str, Any]:
+    """Cut out an opinion around its first disputes, and mark those."""
+    near = [span for span in disputed if span.end <= disputed[0].start + OPINION_CHARACTERS] or disputed[:1]
+    at_issue = set(disputed)
+    tagged = [replace(span, source="disputed" if span in at_issue else "") for span in answer.entities]
+    record = dump_record(around(text, replace(answer, entities=tagged), near, 100))
+    return record | {
+        "entities": [e | {"disputed": e.get("source") == "disputed"} for e in record["entities"]]
+    }
 
 
 @report(slow_from=20_000)
@@ -53,11 +66,17 @@ def opinions_behind(member: Member, *, facet: list[str], page: str, **scope: Any
     for each in found:
         text, common = each.text or "", set(common_ground(each.answers).entities)
         disputed = sorted({span for answer in each.answers for span in answer.entities} - common)
-        excerpts = [
-            (a.author, dump_record(around(text, a.entities, disputed, 100)), _relations(text, a))
-            for a in each.answers
+        answers = [
+            *each.answers,
+            *(
+                [replace(each.settled, author="")]
+                if each.settled and not all(agree(each.settled, a) for a in each.answers)
+                else []
+            ),
         ]
-        rows.append((each.document, excerpts))
+        rows.append(
+            (each.document, [(a.author, _excerpt(text, a, disputed), _relations(text, a)) for a in answers])
+        )
     return {"rows": rows, "paging": paging}
 
 
@@ -70,9 +89,9 @@ def ledger_of(member: Member, *, since: str | None, until: str | None) -> list[L
 
 
 @report(slow_from=10_000)
-def people_and_ledger(member: Member, **period: str | None) -> dict[str, Any]:
-    """Compute how each person works, and the ledger."""
-    return {"people": people.people_report(member.project), "ledger": ledger_of.now(member, **period)}
+def people_figures(member: Member) -> list[PersonReport]:
+    """Compute how each person works."""
+    return people.people_report(member.project)
 
 
 @report(slow_from=30_000)
@@ -99,8 +118,9 @@ def concordance_of(member: Member, *, wording: str) -> dict[str, Any]:
     rows = []
     for each in found:
         place = Span(each.start, each.start + len(wording), "?")
-        here = [span for span in each.example.entities if span.overlaps(place)]
-        excerpt = around(each.example.text, here or [place], [place])
+        excerpt = around(
+            each.text, Answer(each.entities.touching(place.start, place.end) or [place]), [place]
+        )
         rows.append(
             (
                 {name: getattr(each, name) for name in ("document", "start", "how", "label")},

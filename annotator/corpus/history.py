@@ -19,7 +19,7 @@ def browsable(project: Project) -> QuerySet[Document]:
 
 
 def _marks(text: str, answer: Answer) -> dict[Any, str]:
-    """Each entity and relation, in words."""
+    """Each entity, relation and category, in words."""
 
     def wording(span: Span) -> str:
         return text[span.start : span.end][:80]
@@ -30,7 +30,7 @@ def _marks(text: str, answer: Answer) -> dict[Any, str]:
         marks[span, *attributes] = " ".join([wording(span), span.label, *(f"{k}={v}" for k, v in attributes)])
     for head, label, tail in sorted(answer.triples()):
         marks[head, label, tail] = f"{wording(head)} → {label} → {wording(tail)}"
-    return marks
+    return marks | {category: category.label for category in answer.categories}
 
 
 def revisions(project: Project, document: Document) -> Iterator[dict[str, Any]]:

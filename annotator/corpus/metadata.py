@@ -23,7 +23,12 @@ def _teach_sqlite(connection: Any, **details: Any) -> None:
     def meta_value(meta: str, key: str) -> str | None:
         return value_as_text(exact_json.loads(meta).get(key))
 
+    def meta_order(meta: str, key: str) -> float | str | None:
+        value = json.loads(meta, parse_int=float).get(key)
+        return value if isinstance(value, float) else value_as_text(value)
+
     if connection.vendor == "sqlite":
+        connection.connection.create_function("meta_order", 2, meta_order, deterministic=True)
         connection.connection.create_function("meta_value", 2, meta_value, deterministic=True)
 
 
@@ -37,6 +42,15 @@ class MetaValue(Func):
 
     def as_postgresql(self, compiler: Any, connection: Any, **context: Any) -> Any:
         return self.as_sql(compiler, connection, template="(%(expressions)s::text)", arg_joiner=" ->> ")
+
+
+class MetaOrder(MetaValue):
+    """The same to sort by, so that 9 comes before 10."""
+
+    function = "meta_order"
+
+    def as_postgresql(self, compiler: Any, connection: Any, **context: Any) -> Any:
+        return self.as_sql(compiler, connection, template="(%(expressions)s::text)", arg_joiner=" -> ")
 
 
 def with_metadata(documents: QuerySet[Document], wanted: Mapping[str, str]) -> QuerySet[Document]:

@@ -17,6 +17,17 @@ class DocumentJson(RecordJson):
     pk: int
 
 
+class DocumentList(TypedDict):
+    results: list[DocumentJson]
+    next: str | None
+    count: NotRequired[int]
+    count_is_exact: NotRequired[bool]  # or else there are more
+
+
+class Queued(TypedDict):
+    documents: int
+
+
 class Revision(AnswerJson):
     id: int
     author: str

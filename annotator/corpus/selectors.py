@@ -1,6 +1,7 @@
 """Reading documents. `visible` is what people may browse; splits/ has what machines may learn from."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.db.models import Count, QuerySet
@@ -10,6 +11,7 @@ from annotator.projects.models import Project
 
 Split, Status = Document.Split, Document.Status
 OPEN_SPLITS = (Split.POOL, Split.DEV, Split.NEAR_GOLD)
+_CLOSED_SPLITS = [split for split in Split.values if split not in OPEN_SPLITS]
 
 
 def published(project: Project | int) -> QuerySet[Document]:
@@ -22,7 +24,7 @@ def published(project: Project | int) -> QuerySet[Document]:
 def visible(project: Project | int) -> QuerySet[Document]:
     """Select what people may browse: no gold, and nothing that is held as close to it."""
     # Said the other way round, SQLite would pick the index on splits, and sort every row for one page.
-    return published(project).exclude(split__in=[split for split in Split.values if split not in OPEN_SPLITS])
+    return published(project).exclude(split__in=_CLOSED_SPLITS)
 
 
 def unlabelled(project: Project | int) -> QuerySet[Document]:
@@ -30,14 +32,23 @@ def unlabelled(project: Project | int) -> QuerySet[Document]:
     return visible(project).filter(status=Status.UNLABELLED)
 
 
-def count_by_status(project: Project) -> dict[str, int]:
-    """Count a project's documents by status. Gold documents and their copies are counted under their split instead."""
-    counts = dict.fromkeys(["total", *Status.values, *Split.values], 0)
-    for status, split, count in published(project).values_list("status", "split").annotate(count=Count("id")):
-        counts[split] += count
-        if split in OPEN_SPLITS:
-            counts["total"] += count
-            counts[Status.UNLABELLED if status == Status.QUEUED else status] += count
+def statuses_by_project(projects: Sequence[int]) -> dict[int, Counter[str]]:
+    """Count each project's visible documents by status.
+
+    All are counted in an index, and the few that are not visible are taken off, so that no text is read.
+    """
+    counts = {project: Counter[str]() for project in projects}
+    documents = Document.objects.filter(project__in=projects)
+    hidden = list(Import.objects.filter(project__in=projects, published=False).values_list("pk", flat=True))
+    parts = (
+        (1, documents),
+        (-1, Document.objects.filter(origin__in=hidden)),
+        (-1, documents.filter(split__in=_CLOSED_SPLITS).exclude(origin__in=hidden)),
+    )
+    for sign, part in parts:
+        for project, status, count in part.values_list("project", "status").annotate(count=Count("id")):
+            if status != Status.DIVIDED:
+                counts[project][status] += sign * count
     return counts
 
 

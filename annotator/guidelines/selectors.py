@@ -90,7 +90,7 @@ def hard_cases(project: Project) -> QuerySet[HardCase]:
 def example_of(project: Project, case: HardCase) -> Example:
     """Read a hard case with its document's final revision, so that a later fix reaches it too."""
     answer = (case.document.final or case.annotation).answer(label_set(project))
-    return Example(case.document.text, answer.entities, answer.relations)
+    return Example(case.document.text).with_answer(answer)
 
 
 def show_hard_case(project: Project, case: HardCase) -> dict[str, Any]:

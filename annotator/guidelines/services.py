@@ -30,6 +30,10 @@ def publish(member: Member, *, text: str, summary: str = "", based_on: int | Non
     `based_on` is the version that was edited, so that two leads cannot overwrite each other unnoticed.
     """
     project = require(member, "lead").project
+    if not text.strip():
+        raise Refused("blank", _("The guideline is empty. Write something before you publish.")).at(
+            field="text"
+        )
     if is_too_large(text):
         message = _(
             "Written out, the guideline's links may have %(limit)s characters. Use fewer or shorter ones."

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django import forms
 from django.db.models import Exists, OuterRef
 from django.http import HttpResponse
@@ -11,6 +13,7 @@ from annotator.corpus.records import examples_by_id
 from annotator.corpus.selectors import visible
 from annotator.guidelines import selectors, services
 from annotator.guidelines.inputs import NoteInput
+from annotator.guidelines.merging import merged
 from annotator.projects.access import member_for
 from annotator.projects.models import Project
 from annotator.web.errors import Conflict
@@ -74,22 +77,35 @@ def version(request: SignedIn, project_id: int, number: int) -> HttpResponse:
     return render(request, "guidelines/version.html", context)
 
 
+def _after_conflict(project: Project, sent: dict[str, Any]) -> dict[str, Any]:
+    """Show what another lead has published meanwhile, and offer a text that has both edits."""
+    theirs = project.guidelines.latest("version")
+    edited = project.guidelines.filter(version=sent["based_on"]).first()
+    base = edited.text if edited else selectors.starting_text(project)
+    both = sent | {"text": merged(base, sent["text"], theirs.text), "based_on": theirs.version}
+    return {
+        "form": GuidelineForm(initial=both, label_suffix=""),
+        "theirs": theirs,
+        "changes": selectors.changes_html(base, theirs.text),
+    }
+
+
 def edit(request: SignedIn, project_id: int) -> HttpResponse:
     """Let a lead write the next version."""
     member = member_for(request.user, project_id, "lead")
     found = selectors.current(member.project)
     text, number = (found.text, found.version) if found else (selectors.starting_text(member.project), 0)
     form = GuidelineForm.of(request, initial={"text": text, "based_on": number})
+    context: dict[str, Any] = {"member": member, "form": form}
     if form.is_valid():
         with form.showing_refusals():
             try:
                 services.publish(member, **form.cleaned_data)
             except Conflict:
-                # They have been told, so next time it counts.
-                form.data = form.data.dict() | {"based_on": number}
-                raise
-            return redirect("guideline", project_id)
-    return render(request, "guidelines/edit.html", {"member": member, "form": form})
+                context |= _after_conflict(member.project, form.cleaned_data)
+            else:
+                return redirect("guideline", project_id)
+    return render(request, "guidelines/edit.html", context)
 
 
 @require_POST

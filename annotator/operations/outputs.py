@@ -27,6 +27,7 @@ class SiteStatus(TypedDict):
     queues: list[QueueStatus]
     workers: list[WorkerStatus]
     disk: dict[str, int]
+    last_backup: datetime | None  # the latest daily one
 
 
 class AuditEntryJson(TypedDict):

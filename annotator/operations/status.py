@@ -13,6 +13,7 @@ from django.utils import timezone
 from annotator.jobs.models import Job, Worker
 from annotator.jobs.registry import DEFAULT_QUEUE, KINDS, TICK, TRAINING_QUEUE
 from annotator.jobs.selectors import live_workers
+from annotator.operations.backups.automatic import last_daily_backup
 from annotator.operations.outputs import QueueStatus, SiteStatus
 
 LOW_DISK = 2 * 2**30  # a retrain writes a checkpoint and a model
@@ -68,4 +69,5 @@ def site_status() -> SiteStatus:
         "queues": list(queues()),
         "workers": [{**worker, "alive": worker["name"] in alive} for worker in workers[:100]],
         "disk": disk(),
+        "last_backup": last_daily_backup(),
     }

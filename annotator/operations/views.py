@@ -1,12 +1,14 @@
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils import timezone
 
 from annotator.accounts.models import SignedIn
 from annotator.accounts.permissions import require_site_admin
 from annotator.jobs.models import Job
 from annotator.operations import audit_log
 from annotator.operations.audit_words import details, event_title
+from annotator.operations.backups.automatic import EVERY, KEPT
 from annotator.operations.status import LOW_DISK, site_status
 
 
@@ -15,7 +17,8 @@ def status(request: SignedIn) -> HttpResponse:
     require_site_admin(request.user)
     jobs = Job.objects.select_related("project").defer("curve", "result").order_by("-id")
     shown = [*jobs.filter(state__in=Job.OPEN)[:100], *jobs.exclude(state__in=Job.OPEN)[:15]]
-    return render(request, "operations/status.html", site_status() | {"jobs": shown, "low_disk": LOW_DISK})
+    context = {"jobs": shown, "low_disk": LOW_DISK, "kept": KEPT, "backup_due": timezone.now() - 2 * EVERY}
+    return render(request, "operations/status.html", site_status() | context)
 
 
 def audit(request: SignedIn, project_id: int | None = None) -> HttpResponse:

@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
 from annotator.accounts.models import User
+from annotator.projects.archive import check_request
 from annotator.projects.models import Label, Member, Permission, Project
 from extraction.errors import Refused, gettext_noop
 
@@ -33,7 +34,8 @@ def member_for(user: User, project_id: int, permission: Permission) -> Member:
         if not user.is_superuser or not (project := Project.objects.filter(pk=project_id).first()):
             raise Http404
         member = _as_site_admin(user, project)
-    return require(member, permission)
+    check_request(require(member, permission).project)
+    return member
 
 
 def memberships(user: User) -> list[Member]:

@@ -21,6 +21,7 @@ class Project(models.Model):
     description = models.TextField(blank=True)
     mode = models.CharField(max_length=8, choices=Mode)
     settings = models.JSONField(default=dict)  # only those that were set; read `options`
+    archived = models.BooleanField(default=False)  # then it is only read; see archive.py
     # Changes whenever labels or rules do, so that each process can cache them and still be current.
     stamp = models.UUIDField(default=uuid.uuid4)
     created = models.DateTimeField(auto_now_add=True)
@@ -77,10 +78,12 @@ class Label(models.Model):
     class Kind(models.TextChoices):
         ENTITY = "entity", _("Entity")
         RELATION = "relation", _("Relation")
+        CATEGORY = "category", _("Category")  # of the whole document
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="labels")
     kind = models.CharField(max_length=8, choices=Kind, default=Kind.ENTITY)
     name = models.CharField(max_length=MAX_LABEL)
+    former_names = models.JSONField(default=list)  # so that an old file does not bring them back
     description = models.TextField(blank=True)
     color = models.CharField(max_length=7)
     key = models.CharField(max_length=1, blank=True)
@@ -90,6 +93,9 @@ class Label(models.Model):
     # For a relation: the ids of the labels that each end may have. None listed: any.
     heads = models.JSONField(default=list)
     tails = models.JSONField(default=list)
+    # For a category, and the same throughout its group: a document may have several, and must have one.
+    multiple = models.BooleanField(default=False)
+    required = models.BooleanField(default=False)
     active = models.BooleanField(default=True)
     merged_into = models.ForeignKey("self", models.RESTRICT, null=True, related_name="+")
 
@@ -102,6 +108,20 @@ class Label(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class CodeList(models.Model):
+    """The codes that the code attributes of one name pick from. A new upload is a new row."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="code_lists", db_index=False)
+    attribute = models.CharField(max_length=MAX_LABEL)
+    size = models.PositiveIntegerField()
+    entries = models.TextField()  # one a line: the code, its name and its synonyms, between tabs
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(fields=["project", "attribute"], name="one_list_an_attribute"),
+        )
 
 
 class AuditEntry(models.Model):

@@ -1,12 +1,10 @@
-"""Projects, members and labels, as the API and the editor are given them."""
+"""Projects and members, as the API gives them."""
 
-from typing import Any, Literal
+from typing import Any
 
 from typing_extensions import TypedDict
 
-from annotator.projects.attributes import Attribute
-from annotator.projects.labels import LabelSet, initials, label_set
-from annotator.projects.models import Label, Member
+from annotator.projects.models import Member
 
 
 class ProjectJson(TypedDict):
@@ -14,6 +12,7 @@ class ProjectJson(TypedDict):
     name: str
     description: str
     mode: str
+    archived: bool
     role: str
     settings: dict[str, bool | int | float | str]
 
@@ -22,38 +21,21 @@ class MemberJson(TypedDict):
     id: int
     username: str
     role: str
-
-
-class LabelJson(TypedDict):
-    id: int
-    name: str
-    kind: Literal["entity", "relation"]
-    key: str
-    color: str
-    description: str
-    group: str
-    examples: str
-    attributes: list[Attribute]
-    heads: list[str]
-    tails: list[str]
-    initials: str
+    active: bool  # or else their account is deactivated
 
 
 def show_project(member: Member) -> dict[str, Any]:
     """Write a project as its member sees it."""
     project = member.project
     shown = {"id": project.pk, "name": project.name, "description": project.description, "mode": project.mode}
-    return shown | {"role": member.role, "settings": vars(project.options)}
+    return shown | {"archived": project.archived, "role": member.role, "settings": vars(project.options)}
 
 
 def show_member(member: Member) -> dict[str, Any]:
     """Write a member as the API gives them."""
-    return {"id": member.pk, "username": member.user.username, "role": member.role}
-
-
-def show_label(label: Label, known: LabelSet | None = None) -> dict[str, Any]:
-    """Write a label as the API and the editor are given it."""
-    known = known or label_set(label.project)
-    plain = ("id", "name", "kind", "key", "color", "description", "group", "examples", "attributes")
-    ends = {"heads": known.names_of(label.heads), "tails": known.names_of(label.tails)}
-    return {name: getattr(label, name) for name in plain} | ends | {"initials": initials(label.name)}
+    return {
+        "id": member.pk,
+        "username": member.user.username,
+        "role": member.role,
+        "active": member.user.is_active,
+    }

@@ -7,9 +7,10 @@ from django.db import transaction
 from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import User
-from annotator.projects import audit
+from annotator.projects import audit, schema
 from annotator.projects.access import require
-from annotator.projects.labels import add_label, check_description
+from annotator.projects.label_checks import check_description
+from annotator.projects.labels import add_labels_named, label_set
 from annotator.projects.models import Member, Project
 from annotator.projects.options import ADMINS_ONLY
 from annotator.web.errors import Conflict
@@ -39,6 +40,7 @@ def create_project(
     labels: Sequence[str] = (),
     settings: dict[str, Any] | None = None,
     description: str = "",
+    template: str = "",
 ) -> Project:
     """Make a project, with its creator as its admin."""
     project = Project(mode=mode, description=check_description(description, "description"))
@@ -47,8 +49,10 @@ def create_project(
     project.save()
     if creator:
         Member.objects.create(project=project, user=creator, role=Member.Role.ADMIN)
-    for label in labels:
-        add_label(project=project, name=label)
+    if template:
+        schema.load(project, schema.template(template), creator)
+        labels = [name for name in labels if ("entity", name) not in label_set(project).ids]
+    add_labels_named(project, labels, "entity")
     audit.record(project, creator, "project.created", name=project.name, mode=mode)
     return project
 
@@ -79,10 +83,19 @@ def update_project(
     audit.record(project, member.user, "project.changed", name=project.name, settings=changes)
 
 
+@transaction.atomic
+def set_archived(admin: Member, *, archived: bool) -> None:
+    """Archive a project, or reopen it."""
+    project = require(admin, "admin").project
+    if Project.objects.filter(pk=project.pk, archived=not archived).update(archived=archived):
+        audit.record(project, admin.user, "project.archived" if archived else "project.reopened")
+    project.archived = archived
+
+
 def _keep_an_admin(project: Project, leaving: User) -> None:
     project.lock()
-    admins = set(project.members.filter(role=Member.Role.ADMIN).values_list("user", flat=True))
-    if admins == {leaving.pk}:
+    admins = project.members.filter(role=Member.Role.ADMIN, user__is_active=True)
+    if set(admins.values_list("user", flat=True)) == {leaving.pk}:
         raise Conflict("last_admin", _("A project needs an admin. Make someone else one first.")).at(
             field="role"
         )

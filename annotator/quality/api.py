@@ -27,7 +27,9 @@ from annotator.quality.outputs import (
     GoldStatus,
     HealthReport,
     LedgerRow,
+    OwnProgress,
     PersonReport,
+    Progress,
     QualificationState,
     QualityCard,
     UnevenWording,
@@ -36,6 +38,7 @@ from annotator.quality.outputs import (
 from annotator.quality.reports import agreement as agreements
 from annotator.quality.reports import people
 from annotator.quality.reports.health import health_report
+from annotator.quality.reports.progress import own_progress, project_progress
 from annotator.quality.reports.summary import quality_card
 from annotator.web.csv_files import csv_download
 from annotator.web.rest import ListOf, Operation, listed, paged
@@ -97,6 +100,20 @@ def agreement_documents(request: Request, project_id: int) -> Response:
     if len(found) > offset + PAGE:
         reply.data["next"] = replace_query_param(request.build_absolute_uri(), "offset", offset + PAGE)
     return reply
+
+
+@Operation("GET", Progress)
+@api_view(["GET"])
+def progress(request: Request, project_id: int) -> Response:
+    """Gives the overview's figures: the flow, the output a day, the finish date, the trends and the models."""
+    return Response(project_progress(_lead(request, project_id).project))
+
+
+@Operation("GET", OwnProgress)
+@api_view(["GET"])
+def my_progress(request: Request, project_id: int) -> Response:
+    """Gives your own count and pass rate."""
+    return Response(own_progress(member_for(caller(request), project_id, "label")))
 
 
 @Operation("GET", ListOf[PersonReport])
@@ -164,7 +181,7 @@ def concordance(request: Request, project_id: int) -> Response:
     return listed(
         [
             {name: getattr(each, name) for name in ("document", "start", "how", "label")}
-            | {"excerpt": each.example.text[max(each.start - 40, 0) : each.start + len(wording) + 40]}
+            | {"excerpt": each.text[max(each.start - 40, 0) : each.start + len(wording) + 40]}
             for each in mentions.concordance(project, wording)
         ]
     )

@@ -112,6 +112,7 @@ def _sealed_examples(project: Project, seal: Seal) -> list[Example]:
                     revision.document.text,
                     answer.entities,
                     answer.relations,
+                    categories=answer.categories,
                     meta=revision.document.meta,
                     unknown_labels=unknown,
                 )
@@ -133,7 +134,9 @@ def final_acceptance(run: JobRun) -> None:
             run_model(acceptance.version, [Example(each.text, meta=each.meta) for each in part]),
             strict=True,
         ):
-            guesses.append(Example(example.text, found.entities, found.relations))
+            guesses.append(
+                Example(example.text, found.entities, found.relations, categories=found.categories)
+            )
     tallies = [Tally.of(*scored_entities(*pair)) for pair in zip(gold, guesses, strict=True)]
     acceptance.scores = GoldScores(**score(gold, guesses), interval=f1_interval(tallies))
     with run.finish() as result:

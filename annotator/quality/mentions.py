@@ -21,8 +21,14 @@ from annotator.projects.labels import label_set
 from annotator.projects.models import Label, Member, Project
 from annotator.quality.models import Fix
 from annotator.web.errors import Conflict
-from annotator.workflow.corrections.fixes import answer_of, locked_final, revise, three_way_merge, with_entity
-from extraction.quality.suspects import reading
+from annotator.workflow.corrections.fixes import (
+    answer_of,
+    locked_final,
+    revise,
+    three_way_merge,
+    with_entities,
+)
+from extraction.quality.suspects import EntityIndex, reading
 from extraction.spans import Answer, Example, Span
 
 LATEST = 50_000  # accepted documents that the health page and the list of wordings read
@@ -47,15 +53,16 @@ class Occurrence:
     start: int
     how: str  # label, left_out or cut
     label: str
-    example: Example
+    text: str
+    entities: EntityIndex
 
 
 def _occurrences(project: Project, wording: str) -> Iterator[Occurrence]:
     for pk, example in examples_by_id(project, accepted(project).filter(text__contains=wording)):
-        start = example.text.find(wording)
+        start, entities = example.text.find(wording), EntityIndex(example.entities)
         while start >= 0:
-            if how := reading(example.text, example.entities, start, start + len(wording)):
-                yield Occurrence(pk, start, *how, example)
+            if how := reading(example.text, entities, start, start + len(wording)):
+                yield Occurrence(pk, start, *how, example.text, entities)
             start = example.text.find(wording, start + 1)
 
 
@@ -73,19 +80,27 @@ def concordance(project: Project, wording: str) -> list[Occurrence]:
 def _relabel(
     answer: Answer, *, text: str, starts: Sequence[int], wording: str, label: Label | None
 ) -> Answer:
-    for start in starts:
+    entities, free_from = EntityIndex(answer.entities), 0
+    changes: list[tuple[Span | None, Sequence[Span]]] = []
+    for start in sorted(starts):
         end = start + len(wording)
-        if text[start:end] != wording or not (how := reading(text, answer.entities, start, end)):
-            continue  # it has changed since the lead looked
-        inside = [span for span in answer.entities if start <= span.start and span.end <= end]
+        if (
+            start < free_from
+            or text[start:end] != wording
+            or not (how := reading(text, entities, start, end))
+        ):
+            continue  # it has changed since the lead looked, or overlaps the place before it
+        inside = [span for span in entities.starting_in(start, end) if span.end <= end]
         old = [span for span in inside if len(span) == len(wording)] if how[0] == "label" else inside
         if label is None:
-            answer = with_entity(answer, None, old)
+            changes.append((None, old))
         elif how != ("label", label.name):
             had = {name: value for span in old for name, value in span.attributes.items()}
-            new = Span(start, end, label.name, source="person", attributes=with_defaults(label, had))
-            answer = with_entity(answer, new, old)
-    return answer
+            changes.append(
+                (Span(start, end, label.name, source="person", attributes=with_defaults(label, had)), old)
+            )
+            free_from = end
+    return with_entities(answer, changes)
 
 
 @transaction.atomic
@@ -111,9 +126,10 @@ def fix_wording(member: Member, *, wording: str, label: str, places: Sequence[tu
 
 def _around(answer: Answer, places: Set[Span]) -> Answer:
     """Keep the entities at these places, and the relations that touch them with their other ends."""
-    here = {span for span in answer.entities if any(map(span.overlaps, places))}
+    entities = EntityIndex(answer.entities)
+    here = {span for place in places for span in entities.touching(place.start, place.end)}
     triples = [triple for triple in answer.triples() if not here.isdisjoint((triple[0], triple[2]))]
-    return answer_of(here.union(*((head, tail) for head, _label, tail in triples)), triples)
+    return answer_of(here.union(*((head, tail) for head, _label, tail in triples)), triples, ())
 
 
 def _undo_in(member: Member, document_id: int, before: Annotation, after: Annotation) -> bool:

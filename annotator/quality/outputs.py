@@ -1,7 +1,7 @@
 """The quality reports, as the API gives them."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date, datetime
 from typing import NotRequired
 
 from typing_extensions import TypedDict
@@ -33,7 +33,18 @@ class DisputedWording(TypedDict):
     count: int
 
 
+class PersonAgreement(TypedDict):
+    author: str
+    with_others: float | None
+    against_settled: (
+        Agreement | None
+    )  # their opinions against the accepted answers; `entities` has theirs first
+
+
 class AgreementReport(Agreement):
+    people: list[PersonAgreement]
+    most_opinions: int  # on one document. With more than two, every count is a sum over pairs
+    category_labels: NotRequired[list[AgreementRow]]
     boundary: Agreement
     lenient: Agreement
     relations: Agreement
@@ -70,6 +81,8 @@ class PersonReport(TypedDict):
     checked_entities: int
     pass_rate: float | None
     agreement: float | None
+    against_settled: float | None  # F1 of their blind opinions against the accepted answers
+    settled_entities: int
     suggested: int
     untouched: float | None
     rubber_stamping: bool
@@ -85,6 +98,7 @@ class Amounts(TypedDict):
     documents: int
     characters: int
     entities: int
+    categories: NotRequired[int]  # in a project that has any
 
 
 class LedgerRow(TypedDict):
@@ -93,7 +107,9 @@ class LedgerRow(TypedDict):
     accepted: Amounts
     reworked: Amounts
     second_opinions: Amounts
-    other_tasks: int
+    other_tasks: int  # all that is not labelling or rework, the next two included
+    checks: int
+    adjudications: int
     hours: float
 
 
@@ -223,3 +239,69 @@ class FinalResult(TypedDict):
 class ReviewTasksMade(TypedDict):
     documents: int
     tasks: int
+
+
+class Flow(TypedDict):
+    """Documents by how far they have come. Gold and excluded ones are not among them."""
+
+    unlabelled: int
+    queued: int
+    submitted: int
+    accepted: int
+    total: int
+
+
+class DayOutput(TypedDict):
+    day: date
+    documents: int
+
+
+class Forecast(TypedDict):
+    left: int  # documents that nobody has labelled
+    pace: float | None  # documents a day
+    days: int  # that the pace is taken over
+    finish: date | None
+    deadline: date | None
+    on_time: bool | None
+    needed_pace: int | None  # to meet the deadline
+
+
+class TrendPoint(TypedDict):
+    batch: int  # its number
+    round: int
+    error_rate: float | None
+    max_error_rate: float
+    agreement: float | None
+    min_agreement: float
+
+
+class Struggling(TypedDict):
+    username: str
+    entities: int
+    errors: int
+    rate: float
+
+
+class VersionScore(TypedDict):
+    number: int
+    serving: bool
+    f1: float | None
+    precision: float | None
+    recall: float | None
+    documents: int  # of dev
+
+
+class Progress(TypedDict):
+    flow: Flow
+    output: list[DayOutput]
+    forecast: Forecast
+    trend: list[TrendPoint]
+    struggling: list[Struggling]
+    models: list[VersionScore]
+
+
+class OwnProgress(TypedDict):
+    documents: int
+    today: int
+    checked_entities: int
+    pass_rate: float | None

@@ -1,9 +1,11 @@
+from typing import Any
 from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
 from annotator.accounts.models import SignedIn
@@ -11,10 +13,14 @@ from annotator.actions import reports
 from annotator.jobs.selectors import recent_jobs
 from annotator.projects.access import member_for
 from annotator.projects.labels import label_set
+from annotator.projects.options import Options
 from annotator.quality import final_acceptance, gold, inputs, label_errors, mentions
 from annotator.quality.reports import agreement_charts
+from annotator.quality.reports.progress import ENOUGH_ENTITIES
 from annotator.workflow.batches import imported
 from annotator.workflow.batches.draw import imported_disputes
+from annotator.workflow.batches.pilots import pilot_needed
+from annotator.workflow.batches.reports import agreement_bar
 from annotator.workflow.models import Batch, Qualification
 from annotator.workflow.tasks import qualification
 
@@ -35,11 +41,18 @@ def agreement(request: SignedIn, project_id: int) -> HttpResponse:
         "report": report,
         "query": query,
         "scope": urlencode({name: value for name, value in query.items() if value}),
-        "batches": member.project.batches.order_by("-id"),
+        "batches": member.project.batches.order_by("-id").only("number", "kind", "project"),
         "disputes": imported_disputes(member.project).count(),
         "adjudicating": member.project.batches.filter(kind=Batch.Kind.OPINIONS, state__in=Batch.OPEN),
     }
-    return render(request, "quality/agreement.html", context | agreement_charts.layout(report, query["meta"]))
+    chosen = member.project.batches.filter(pk=query["batch"]).first() if query["batch"] else None
+    options = member.project.options
+    if chosen:
+        bar = agreement_bar(chosen)
+    else:
+        bar = options.pilot_agreement if pilot_needed(member.project) else options.min_agreement
+    charts = agreement_charts.layout(report, query["meta"], bar, options)
+    return render(request, "quality/agreement.html", context | charts)
 
 
 def agreement_documents(request: SignedIn, project_id: int) -> HttpResponse:
@@ -61,13 +74,52 @@ def adjudicate_imported(request: SignedIn, project_id: int) -> HttpResponse:
     return redirect("batch", imported.adjudicate_imported(member_for(request.user, project_id, "lead")).pk)
 
 
+def _trouble(person: dict[str, Any], options: Options) -> str:
+    """Say why someone needs a lead's help, if they do."""
+    if person["qualification"] == Qualification.State.FAILED:
+        return _("did not qualify")
+    rate = person["pass_rate"]
+    if person["checked_entities"] >= ENOUGH_ENTITIES and round(1 - rate, 9) > options.max_error_rate:
+        return _("too many errors in spot checks")
+    if agreement_charts.is_behind(options, person["against_settled"], person["settled_entities"]):
+        return _("often overruled in adjudication")
+    return _("may not be reading the suggestions") if person["rubber_stamping"] else ""
+
+
 def people_page(request: SignedIn, project_id: int) -> HttpResponse:
-    """Show how each person works, and the ledger."""
-    member, period = member_for(request.user, project_id, "lead"), inputs.Period.read(request.GET)
-    found, titles = reports.people_and_ledger(member, **period), dict(Qualification.State.choices)
-    for row in found["people"]:
+    """Show how each person works, those who need help first."""
+    member, titles = member_for(request.user, project_id, "lead"), dict(Qualification.State.choices)
+    options, people = member.project.options, reports.people_figures(member)
+    for row in people:
         row["qualification_title"] = titles.get(row["qualification"], "")
-    return render(request, "quality/people.html", {"member": member, "period": period} | found)
+        row["trouble"] = _trouble(row, options) if row["role"] else ""
+    context = {
+        "member": member,
+        "people": sorted(people, key=lambda row: not row["trouble"]),
+        "in_trouble": [row for row in people if row["trouble"]],
+        "any_checked": any(row["checked_entities"] or row["against_settled"] is not None for row in people),
+        "pass_bar": 1 - options.max_error_rate,
+    }
+    return render(request, "quality/people.html", context)
+
+
+def ledger(request: SignedIn, project_id: int) -> HttpResponse:
+    """Show what each person did in a period."""
+    member, period = member_for(request.user, project_id, "lead"), inputs.Period.read(request.GET)
+    rows = reports.ledger_of(member, **period)
+    for row in rows:
+        row["other_tasks"] -= row["checks"] + row["adjudications"]  # those have columns of their own here
+    context = {
+        "member": member,
+        "period": period,
+        "ledger": rows,
+        "with_categories": bool(label_set(member.project).categories),
+        "totals": {
+            stage: sum(row[stage]["documents"] for row in rows) for stage in ("submitted", "accepted")
+        },
+        "hours": sum(row["hours"] for row in rows),
+    }
+    return render(request, "quality/ledger.html", context)
 
 
 @require_POST
@@ -83,7 +135,8 @@ def health(request: SignedIn, project_id: int) -> HttpResponse:
     """Show the shape of the accepted work."""
     member = member_for(request.user, project_id, "lead")
     report = reports.data_health(member)
-    return render(request, "quality/health.html", {"member": member, "report": report})
+    rare = [row["label"] for row in report["labels"] if row["rare"]]
+    return render(request, "quality/health.html", {"member": member, "report": report, "rare": rare})
 
 
 def errors(request: SignedIn, project_id: int) -> HttpResponse:
@@ -126,7 +179,9 @@ def fix_wording(request: SignedIn, project_id: int) -> HttpResponse:
     ]
     sent = {"wording": request.GET.get("wording"), "label": request.POST.get("label"), "places": places}
     fix = mentions.fix_wording(member, **inputs.FixInput.read(sent))
-    messages.success(request, _("%(count)s documents were changed.") % {"count": len(fix.revisions)})
+    count = len(fix.revisions)
+    message = ngettext("%(count)s document was changed.", "%(count)s documents were changed.", count)
+    messages.success(request, message % {"count": count})
     return redirect("likely-errors", project_id)
 
 
@@ -135,7 +190,12 @@ def undo_fix(request: SignedIn, project_id: int, fix_id: int) -> HttpResponse:
     """Undo a bulk fix."""
     member = member_for(request.user, project_id, "lead")
     counts = mentions.undo_fix(member, get_object_or_404(member.project.fixes, pk=fix_id))
-    messages.success(request, _("The fix is undone in %(restored)s documents.") % counts)
+    message = ngettext(
+        "The fix is undone in %(restored)s document.",
+        "The fix is undone in %(restored)s documents.",
+        counts["restored"],
+    )
+    messages.success(request, message % counts)
     return redirect("likely-errors", project_id)
 
 

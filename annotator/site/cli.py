@@ -26,7 +26,7 @@ usage: quandian COMMAND [OPTIONS]
 
 def main() -> None:
     """Run the command that the arguments name."""
-    if sys.argv[1:] in ([], ["-h"], ["--help"]):
+    if sys.argv[1:] in ([], ["help"], ["-h"], ["--help"]):
         print(USAGE)
         return
     if sys.argv[1:] == ["--version"]:

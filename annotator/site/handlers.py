@@ -25,7 +25,7 @@ AT_ONCE = 2000
 def import_live_texts() -> None:
     """Import the texts that `predict` has kept; a step of the tick."""
     waiting = LiveText.objects.filter(waiting=True)
-    for project in Project.objects.filter(pk__in=waiting.values("project")):
+    for project in Project.objects.filter(pk__in=waiting.values("project"), archived=False):
         if project.jobs.filter(kind="import", state__in=Job.OPEN).exists():
             continue
         with transaction.atomic():

@@ -1,11 +1,12 @@
 """What a member should do next, most pressing first. There is always at least one step."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from django.urls import reverse
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext, ngettext_lazy
 
 from annotator.corpus.models import Document
 from annotator.corpus.selectors import unlabelled, visible
@@ -18,13 +19,31 @@ from annotator.projects.models import Member, Project
 from annotator.quality.gold import ready_to_seal
 from annotator.workflow.batches.draw import imported_disputes
 from annotator.workflow.batches.pilots import pilot_needed
+from annotator.workflow.batches.reports import BatchRow, open_batches
 from annotator.workflow.corrections.appeals import corrections_for
 from annotator.workflow.models import Batch, Correction, Qualification, Task
-from annotator.workflow.tasks.eligibility import missing_people
 from annotator.workflow.tasks.queue import has_work, why_queue_is_empty
 
 WORTH_A_RETRAIN = 50  # newly accepted documents
 LOOKED_AT = 500  # documents, for those that a label is unknown in
+BATCHES_NAMED = 3
+_SET_ASIDE = ngettext_lazy(
+    "%(count)s document was set aside.", "%(count)s documents were set aside.", "count"
+)
+_ASKED = ngettext_lazy(
+    "%(count)s document waits for your answer.", "%(count)s documents wait for your answer.", "count"
+)
+_APPEALED = ngettext_lazy(
+    "%(count)s appeal waits for your decision.", "%(count)s appeals wait for your decision.", "count"
+)
+_NOT_QUALIFIED = ngettext_lazy(
+    "%(count)s newcomer did not qualify.", "%(count)s newcomers did not qualify.", "count"
+)
+_DISPUTED = ngettext_lazy(
+    "Imported opinions differ on %(count)s document.",
+    "Imported opinions differ on %(count)s documents.",
+    "count",
+)
 
 
 @dataclass(frozen=True)
@@ -34,32 +53,39 @@ class Step:
     url: str = ""
 
 
-def _waiting_for_a_lead(member: Member) -> Iterator[Step]:
+def _batches_in_trouble(member: Member, batches: Sequence[BatchRow]) -> Iterator[Step]:
+    """Name the first few batches that are stuck, overdue or returned, and count the rest."""
+    steps = []
+    for row in batches:
+        troubles = [*row.needs, *([_("This batch is overdue.")] if row.batch.overdue else [])]
+        if row.batch.state == Batch.State.RETURNED and not row.needs:
+            troubles.append(_("This batch failed its checks, and its authors are reworking it."))
+        if troubles:
+            steps.append(Step(" ".join(troubles), str(row.batch), reverse("batch", args=[row.batch.pk])))
+    yield from steps[:BATCHES_NAMED]
+    if count := len(steps[BATCHES_NAMED:]):
+        text = ngettext("%(count)s more batch needs a look.", "%(count)s more batches need a look.", count)
+        yield Step(text % {"count": count}, _("Batches"), reverse("batches", args=[member.project_id]))
+
+
+def _waiting_for_a_lead(member: Member, batches: Sequence[BatchRow] | None) -> Iterator[Step]:
     project = member.project
-    for batch in project.batches.filter(state__in=Batch.OPEN):
-        late = [_("This batch is overdue.")] if batch.overdue else []
-        for need in missing_people(batch) + late:
-            yield Step(need, str(batch), reverse("batch", args=[batch.pk]))
     appeals = corrections_for(member).filter(appeal=Correction.Appeal.OPEN).exclude(author=member.user)
     failed = project.qualifications.filter(
         state=Qualification.State.FAILED, user__memberships__project=project
     )
     parked = project.tasks.filter(state=Task.State.PARKED)
     for rows, text, action, page in (
-        (parked, _("%(count)s documents were set aside."), _("Look at them"), "questions")
+        (parked, _SET_ASIDE, _("Look at them"), "questions")
         if project.solo
-        else (parked, _("%(count)s documents wait for your answer."), _("Questions"), "questions"),
-        (appeals, _("%(count)s appeals wait for your decision."), _("Corrections"), "corrections"),
-        (failed, _("%(count)s newcomers did not qualify."), _("People"), "people"),
-        (
-            imported_disputes(project),
-            _("Imported opinions differ on %(count)s documents."),
-            _("Agreement"),
-            "agreement",
-        ),
+        else (parked, _ASKED, _("Questions"), "questions"),
+        (appeals, _APPEALED, _("Corrections"), "corrections"),
+        (failed, _NOT_QUALIFIED, _("People"), "people"),
+        (imported_disputes(project), _DISPUTED, _("Agreement"), "agreement"),
     ):
         if count := rows.count():
             yield Step(text % {"count": count}, action, reverse(page, args=[project.pk]))
+    yield from _batches_in_trouble(member, open_batches(project) if batches is None else batches)
     if member.may("admin") and ready_to_seal(project):
         yield Step(_("The gold set is labelled."), _("Seal it"), reverse("gold", args=[project.pk]))
 
@@ -89,7 +115,7 @@ def _awaiting_a_retrain(project: Project) -> int:
     return 0 if under_way else newly_accepted(project)
 
 
-def _lead_steps(member: Member) -> Iterator[Step]:
+def _lead_steps(member: Member, batches: Sequence[BatchRow] | None) -> Iterator[Step]:
     project = member.project
 
     def link(name: str) -> str:
@@ -97,13 +123,13 @@ def _lead_steps(member: Member) -> Iterator[Step]:
 
     if not visible(project).exists():
         yield Step(_("Bring in the texts to label."), _("Import texts"), link("import"))
-    if not label_set(project).entities:
-        yield Step(_("Say what to look for in the texts."), _("Add labels"), link("settings"))
+    if not label_set(project).active:
+        yield Step(_("Say what to look for in the texts."), _("Add labels"), link("labels"))
     if not project.solo:
-        open_batches = Batch.objects.filter(project=project, state__in=Batch.OPEN)
+        under_way = Batch.objects.filter(project=project, state__in=Batch.OPEN)
         if project.members.count() < 2 and member.may("admin"):
             yield Step(_("A team project needs two people or more."), _("Add members"), link("members"))
-        elif not open_batches and unlabelled(project).exists():
+        elif not under_way.exists() and unlabelled(project).exists():
             if pilot_needed(project):
                 yield Step(
                     _("Find out whether people agree before the bulk of the work."),
@@ -112,11 +138,15 @@ def _lead_steps(member: Member) -> Iterator[Step]:
                 )
             else:
                 yield Step(_("No batch is open."), _("Make a batch"), link("batches"))
-    yield from _waiting_for_a_lead(member)
+    yield from _waiting_for_a_lead(member, batches)
     if not project.solo and not project.guidelines.exists():
         yield Step(_("People agree better with rules to go by."), _("Write the guideline"), link("guideline"))
     if member.may("admin") and (count := _behind_on_labels(project)):
-        text = _("At least %(count)s accepted documents are older than a label, and say nothing of it.")
+        text = ngettext(
+            "At least %(count)s accepted document is older than a label, and says nothing of it.",
+            "At least %(count)s accepted documents are older than a label, and say nothing of it.",
+            count,
+        )
         yield Step(text % {"count": count}, _("Backfill"), link("asking"))
     if member.may("admin") and _gold_is_due(project):
         text = _("Draw the gold set before a model reads the pool, so that its final score can be trusted.")
@@ -132,10 +162,13 @@ def _lead_steps(member: Member) -> Iterator[Step]:
         yield Step(_("Accepted work is ready to use."), _("Export"), link("documents"))
 
 
-def next_steps(member: Member) -> Iterator[Step]:
-    """Yield what a member should do next."""
+def next_steps(member: Member, batches: Sequence[BatchRow] | None = None) -> Iterator[Step]:
+    """Yield what a member should do next. `batches` are the open ones, if the caller has read them."""
+    if member.project.archived:
+        yield Step(_("This project is archived."))
+        return
     steps = []
-    if label_set(member.project).entities and has_work(member):
+    if label_set(member.project).active and has_work(member):
         steps.append(
             Step(
                 _("There is work for you."),
@@ -144,7 +177,7 @@ def next_steps(member: Member) -> Iterator[Step]:
             )
         )
         yield steps[0]
-    for step in _lead_steps(member) if member.may("lead") else ():
+    for step in _lead_steps(member, batches) if member.may("lead") else ():
         steps.append(step)
         yield step
     if not steps:

@@ -69,6 +69,7 @@ INSTALLED_APPS = [
     "annotator.workflow",
     "annotator.editor",
     "annotator.learning",
+    "annotator.autolabel",
     "annotator.quality",
     "annotator.exchange",
     "annotator.operations",
@@ -86,6 +87,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "annotator.projects.archive.ArchiveMiddleware",
     "annotator.jobs.reports.ReportMiddleware",
 ]
 ROOT_URLCONF = "annotator.site.urls"

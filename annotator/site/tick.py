@@ -4,13 +4,15 @@ import logging
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from threading import Thread
 
 from django.conf import settings
-from django.db import DatabaseError, close_old_connections
+from django.db import DatabaseError, close_old_connections, connection
 
 from annotator.jobs.models import Worker
 from annotator.jobs.registry import PERIODIC, TICK
 from annotator.jobs.services import sign_of_life
+from annotator.operations.backups.automatic import back_up_if_due
 from annotator.operations.retention import hourly, prune_here
 from annotator.site.processes import supervise
 from annotator.web.locks import only_one
@@ -43,10 +45,26 @@ def tick() -> None:
     safely(_every_step)
 
 
+def _start_backup() -> None:
+    """Make the daily backup in a thread, since in a large site it takes longer than the tick may pause."""
+
+    def back_up() -> None:
+        safely(back_up_if_due)
+        connection.close()
+
+    Thread(target=back_up, daemon=True).start()
+
+
 def run_with_tick(commands: Sequence[list[str]]) -> None:
-    """Supervise these processes, and tick meanwhile."""
+    """Supervise these processes. Meanwhile tick, and see to the daily backup."""
+    start_backup = hourly(_start_backup)
+
+    def meanwhile() -> None:
+        tick()
+        start_backup()
+
     try:
-        supervise(commands, every=SECONDS, meanwhile=tick)
+        supervise(commands, every=SECONDS, meanwhile=meanwhile)
     finally:
         with suppress(DatabaseError):  # its sign of life then simply goes stale
             Worker.objects.filter(name=TICK).delete()

@@ -20,5 +20,6 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("health/", views.health, name="health"),
     path("language/", login_not_required(set_language), name="set-language"),
     path("projects/<int:project_id>/", views.overview, name="overview"),
+    path("projects/<int:project_id>/colours/", views.label_colours, name="label-colours"),
     *(route for module in _modules for route in module.page_routes),
 ]

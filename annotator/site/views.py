@@ -1,20 +1,27 @@
 """The pages that draw on every app."""
 
 from django.contrib.auth.decorators import login_not_required
+from django.core.paginator import Paginator
 from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.views.decorators.cache import cache_control
 
 from annotator.accounts.models import SignedIn
-from annotator.corpus.models import Annotation
-from annotator.corpus.selectors import count_by_status
 from annotator.jobs.models import Job
 from annotator.jobs.selectors import recent_jobs
 from annotator.learning.selectors import serving_model
 from annotator.learning.serving.monitors import alerts
 from annotator.projects.access import member_for, memberships
+from annotator.projects.labels import label_set
 from annotator.projects.models import Project
+from annotator.quality.reports.progress import flows, own_progress, project_progress
+from annotator.site import dashboard
 from annotator.site.next_steps import next_steps
+from annotator.web.marks import css_class
+from annotator.workflow.batches.reports import open_batches
+
+PROJECTS_A_PAGE, BATCHES_SHOWN = 10, 8
 
 
 @login_not_required
@@ -44,23 +51,57 @@ def api_reference(request: HttpRequest) -> HttpResponse:
 
 
 def home(request: SignedIn) -> HttpResponse:
-    """List a person's projects, each with its next step."""
-    rows = [(member, next(next_steps(member))) for member in memberships(request.user)]
-    return render(request, "site/home.html", {"rows": rows})
+    """List a person's projects, each with its progress and its next step."""
+    everything, archive = memberships(request.user), "archived" in request.GET
+    name = request.GET.get("q", "").strip().casefold()
+    found = [
+        each
+        for each in everything
+        if each.project.archived == archive and name in each.project.name.casefold()
+    ]
+    page = Paginator(found, PROJECTS_A_PAGE).get_page(request.GET.get("page"))
+    flow = flows([member.project_id for member in page])
+    context = {
+        "page": page,
+        "rows": [(member, flow[member.project_id], next(next_steps(member))) for member in page],
+        "any_project": bool(everything),
+        "archive": archive,
+        "archived": sum(member.project.archived for member in everything),
+    }
+    return render(request, "site/home.html", context)
 
 
 def overview(request: SignedIn, project_id: int) -> HttpResponse:
     """Show where a project stands, and what to do next."""
     member = member_for(request.user, project_id, "label")
-    context = {"member": member, "steps": list(next_steps(member))}
-    if member.may("lead"):
-        context |= {
-            "counts": count_by_status(member.project),
-            "alerts": alerts(member.project),
-            "model": serving_model(member.project),
-            "jobs": recent_jobs(member).exclude(creator=None, state=Job.State.DONE)[:5],
-        }
-    else:
-        own = Annotation.objects.filter(author=member.user, document__project=member.project)
-        context["own"] = own.values("document").distinct().count()
-    return render(request, "site/overview.html", context)
+    project = member.project
+    if not member.may("lead"):
+        own = {"member": member, "steps": list(next_steps(member)), "own": own_progress(member)}
+        return render(request, "site/overview.html", own | {"pass_bar": 1 - project.options.max_error_rate})
+    progress, batches = project_progress(project), open_batches(project)
+    context = {
+        "member": member,
+        "steps": list(next_steps(member, batches)),
+        "progress": progress,
+        "batches": batches[:BATCHES_SHOWN],
+        "more_batches": len(batches[BATCHES_SHOWN:]),
+        "alerts": alerts(project),
+        "serving": serving_model(project),
+        "jobs": recent_jobs(member).exclude(creator=None, state=Job.State.DONE).defer("curve", "result")[:5],
+    }
+    return render(request, "site/overview.html", context | dashboard.layout(progress, project.options))
+
+
+@cache_control(private=True, max_age=365 * 24 * 3600)  # its address changes with the project's stamp
+def label_colours(request: SignedIn, project_id: int) -> HttpResponse:
+    """Give the stylesheet that colours a project's labels, and hides attributes that have their default."""
+    labels = label_set(member_for(request.user, project_id, "label").project)
+    rules = []
+    for label in (labels.by_id[pk] for pk in labels.ids.values()):
+        rules.append(f".{css_class(label.name)}{{--label:{label.color}}}")
+        rules += [
+            f".{css_class(label.name, each['name'], each['default'])}{{display:none}}"
+            for each in label.attributes
+            if each["default"]
+        ]
+    return HttpResponse("\n".join(rules), "text/css")

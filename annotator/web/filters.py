@@ -1,19 +1,19 @@
 """Template filters, available in every template."""
 
 import json
-from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Any
 
 from django import template
 from django.utils import timezone
-from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 
+from annotator.web.marks import css_class, marked_html
 from extraction.errors import Refused
-from extraction.spans import Example, Span, flatten
+from extraction.records import dump_answer
+from extraction.spans import Example
 
 register = template.Library()
 
@@ -52,20 +52,20 @@ def as_json(value: Any) -> str:
     return json.dumps(value)
 
 
-def _parts(example: Example, limit: int) -> Iterable[str]:
-    at = 0
-    for span in flatten(span for span in example.entities if span.start < limit):
-        yield example.text[at : span.start]
-        yield format_html("<mark>{}<small>{}</small></mark>", example.text[span.start : span.end], span.label)
-        at = span.end
-    yield example.text[at:limit] + ("…" if len(example.text) > max(at, limit) else "")
+@register.filter
+def in_ten(share: float) -> int:
+    """Round a share to so many in ten."""
+    return round(10 * share)
+
+
+@register.filter
+def label_class(name: str) -> str:
+    """Name the CSS class that gives an element a label's colour."""
+    return css_class(name)
 
 
 @register.filter
 def highlighted(example: Example | dict[str, Any], limit: int = EXCERPT) -> SafeString:
-    """Show the start of a text with its entities marked. For reading only: offsets never come from HTML."""
-    if isinstance(example, dict):  # a record
-        example = Example(
-            example["text"], [Span(e["start"], e["end"], e["label"]) for e in example["entities"]]
-        )
-    return format_html_join("", "{}", ((part,) for part in _parts(example, limit)))
+    """Show the start of an example or a record, with its entities and categories."""
+    record = example if isinstance(example, dict) else dump_answer(example.answer) | {"text": example.text}
+    return marked_html(record, limit)

@@ -14,6 +14,7 @@ from annotator.workflow.batches import imported, lead_actions, pilots, reports
 from annotator.workflow.batches.create import create_batches
 from annotator.workflow.batches.reports import show_batch
 from annotator.workflow.corrections import appeals
+from annotator.workflow.excerpts import with_shared_documents
 from annotator.workflow.inputs import (
     AuthorQuery,
     BatchInput,
@@ -58,7 +59,7 @@ def batches(request: Request, project_id: int) -> Response:
     Each of `people` gets a regular batch (the first is the answer, the rest are in `also`), or all label one."""
     member = member_for(caller(request), project_id, "lead")
     if request.method == "GET":
-        return paged(request, member.project.batches.prefetch_related("verdicts"), show_batch)
+        return paged(request, member.project.batches.all(), dict, keep=reports.show_batches)
     data = BatchInput.read(request.data)
     check_meta(data["where"])
     first, *others = map(show_batch, create_batches(member, **data))
@@ -173,7 +174,7 @@ def corrections(request: Request, project_id: int) -> Response:
     member = member_for(caller(request), project_id, "label")
     return paged(
         request,
-        appeals.corrections_for(member),
+        with_shared_documents(appeals.corrections_for(member)),
         lambda row: appeals.show_correction(member.project, row),
         "-id",
     )

@@ -46,7 +46,16 @@ class AuthorCounts(CheckCounts):
     author: str
 
 
+class LabelErrors(TypedDict):
+    label: str
+    marks: int
+    errors: int
+
+
 class SpotCheck(CheckCounts):
+    # In a machine batch: the highest of the 95% upper bounds for entities, relations and categories.
+    upper_bound: NotRequired[float | None]
+    labels: NotRequired[list[LabelErrors]]
     sample: int
     authors: list[AuthorCounts]
 
@@ -130,6 +139,11 @@ class PilotStatus(PilotSummary):
     rounds: list[PilotRound]
 
 
+class Excerpt(TypedDict):
+    offset: int  # where it starts in its document
+    text: str
+
+
 class CorrectionJson(TypedDict):
     id: int
     kind: str
@@ -140,7 +154,8 @@ class CorrectionJson(TypedDict):
     appeal_text: str
     ruling: str
     batch: int | None
-    document: DocumentText
+    document: DocumentText  # with no text if that has over 2,000 characters
+    excerpts: list[Excerpt]  # around `before` and `after`
     author: str | None
     before: EntityJson | None
     after: EntityJson | None

@@ -1,26 +1,33 @@
+from typing import Any
+
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Case, When
+from django.db.models import Case, Count, When
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.translation import gettext
+from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
 from annotator.accounts.models import SignedIn, User
 from annotator.projects.access import member_for, staff
 from annotator.projects.labels import label_set
-from annotator.projects.models import Member
+from annotator.projects.models import Member, Project
 from annotator.workflow import forms, inputs
 from annotator.workflow.batches import lead_actions, pilots, reports
 from annotator.workflow.batches.create import MAX_SIZE, create_batches, default_size, drains_pool
 from annotator.workflow.batches.reports import show_batch
 from annotator.workflow.corrections import appeals
-from annotator.workflow.excerpts import around
+from annotator.workflow.excerpts import around, with_shared_documents
 from annotator.workflow.models import Batch, Correction, Task
 from annotator.workflow.tasks.eligibility import missing_people, stuck_tasks, waiting
-from extraction.spans import Example
+from extraction.spans import Answer, Category, Example
 
 PAGE = 50
+
+
+def _odds(project: Project, size: int) -> dict[str, Any]:
+    found = reports.odds(project, size)
+    return {"odds": found, "advice": reports.advice(project, found)}
 
 
 def batches(request: SignedIn, project_id: int) -> HttpResponse:
@@ -42,14 +49,14 @@ def batches(request: SignedIn, project_id: int) -> HttpResponse:
         "member": member,
         "form": form,
         "page": page,
-        "rows": [(each, show_batch(each), each.is_open and missing_people(each)) for each in page],
+        "rows": reports.batch_rows(project, list(page)),
+        "states": dict(project.batches.values_list("state").annotate(Count("id"))),
         "needs_pilot": needs_pilot,
         "pilot": pilots.pilot_status(project),
         "failed_pilots": pilots.failed_pilots(project),
         "kind": kind,
-        "odds": reports.odds(project, size),
     }
-    return render(request, "workflow/batches.html", context)
+    return render(request, "workflow/batches.html", context | _odds(project, size))
 
 
 def odds(request: SignedIn, project_id: int) -> HttpResponse:
@@ -60,9 +67,8 @@ def odds(request: SignedIn, project_id: int) -> HttpResponse:
         "member": member,
         "kind": request.GET.get("kind"),
         "drains_pool": good and drains_pool(member.project, request.GET.get("kind", ""), int(size)),
-        "odds": good and reports.odds(member.project, int(size)),
     }
-    return render(request, "workflow/odds.html", context)
+    return render(request, "workflow/odds.html", context | (_odds(member.project, int(size)) if good else {}))
 
 
 @require_POST
@@ -86,11 +92,14 @@ def batch(request: SignedIn, batch_id: int) -> HttpResponse:
     """Show a batch: what it waits for, its rounds, and what a lead can do."""
     member, found = batch_for(request.user, batch_id)
     kept = found.tasks.filter(state=Task.State.OPEN).exclude(assignee=None)
+    shown = show_batch(found)
+    seconds = found.tasks.filter(second=True, state=Task.State.DONE)
     rounds = pilots.pilot_rounds(member.project) if found.kind == Batch.Kind.PILOT else []
     context = {
         "member": member,
         "batch": found,
-        "shown": show_batch(found),
+        "shown": shown,
+        "lowest": shown["verdicts"] and reports.lowest_agreement(shown["verdicts"][-1]),
         "waiting": waiting(found),
         "needs": missing_people(found),
         "set_aside": found.tasks.filter(state=Task.State.PARKED).count() if member.project.solo else 0,
@@ -104,7 +113,14 @@ def batch(request: SignedIn, batch_id: int) -> HttpResponse:
         "failed_pilots": pilots.failed_pilots(member.project),
         "pilot_round": next((each for each in rounds if each["batch"] == found.pk), None),
         "self_adjudicated": reports.self_adjudicated(found),
-        "kinds": Correction.Kind.choices,
+        "kinds": [
+            (kind, title)
+            for kind, title in Correction.Kind.choices
+            if kind != Correction.Kind.CATEGORY or label_set(member.project).categories
+        ],
+        "bar": reports.agreement_bar(found),
+        # With three opinions or more, the counts are sums over pairs, and would mislead.
+        "in_pairs": not seconds.values("document", "round").annotate(n=Count("id")).filter(n__gt=1).exists(),
     }
     return render(request, "workflow/batch.html", context)
 
@@ -133,7 +149,8 @@ def reassign(request: SignedIn, batch_id: int) -> HttpResponse:
     count = lead_actions.reassign(
         found, member=member, **inputs.ReassignInput.read(request.POST.dict() | {field: value})
     )
-    messages.success(request, gettext("%(count)s tasks were reassigned.") % {"count": count})
+    message = ngettext("%(count)s task was reassigned.", "%(count)s tasks were reassigned.", count)
+    messages.success(request, message % {"count": count})
     return redirect("batch", batch_id)
 
 
@@ -160,7 +177,7 @@ def work(request: SignedIn, batch_id: int) -> HttpResponse:
     tasks = reports.submitted_work(member, found, author).order_by("-annotation")
     page = Paginator(tasks, PAGE).get_page(request.GET.get("page"))
     rows = [
-        (task, Example(task.document.text, task.annotation.answer(labels).entities))
+        (task, Example(task.document.text).with_answer(task.annotation.answer(labels)))
         for task in reports.shown_to(member, page)
         if task.annotation
     ]
@@ -188,13 +205,27 @@ def corrections(request: SignedIn, project_id: int) -> HttpResponse:
             found = found.filter(**{column: value})
     if "guideline" in request.GET:
         found = found.filter(guideline_fault=True)
-    page = Paginator(found, PAGE).get_page(request.GET.get("page"))
+    page = Paginator(with_shared_documents(found), PAGE).get_page(request.GET.get("page"))
     rows = []
     for correction in page:
         spans = [[] if span is None else [span] for span in appeals.spans_of(member.project, correction)]
-        place = spans[0] + spans[1]
-        rows.append((correction, *(around(correction.task.document.text, each, place) for each in spans)))
-    context = {"member": member, "page": page, "rows": rows, "leads": member.may("lead")}
+        # A relation's two ends may be far apart, so each has its own excerpt.
+        places = spans if correction.kind == Correction.Kind.RELATION else [spans[0] + spans[1]] * 2
+        text, names = correction.task.document.text, appeals.categories_of(member.project, correction)
+        sides = [
+            around(text, Answer(own, categories=[Category(name)] if name else []), place)
+            for own, place, name in zip(spans, places, names, strict=True)
+        ]
+        rows.append((correction, *sides))
+    kinds = found.order_by().values_list("kind").annotate(count=Count("id")).order_by("-count")
+    context = {
+        "member": member,
+        "page": page,
+        "rows": rows,
+        "leads": member.may("lead"),
+        "commonest": [(Correction.Kind(kind).label, count) for kind, count in kinds[:1]],
+        "appeals": found.filter(appeal=Correction.Appeal.OPEN).count(),
+    }
     return render(request, "workflow/corrections.html", context)
 
 

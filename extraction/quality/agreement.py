@@ -23,8 +23,9 @@ def marks(answer: Answer) -> set[Mark]:
 
 
 def agree(first: Answer, second: Answer) -> bool:
-    """Say whether two answers have the same entities, attributes and relations."""
-    return marks(first) == marks(second) and first.triples() == second.triples()
+    """Say whether two answers have the same entities, attributes, relations and categories."""
+    same_categories = set(first.categories) == set(second.categories)
+    return same_categories and marks(first) == marks(second) and first.triples() == second.triples()
 
 
 def common_ground(opinions: Sequence[Answer]) -> Answer:
@@ -33,7 +34,8 @@ def common_ground(opinions: Sequence[Answer]) -> Answer:
     triples = set.intersection(*(opinion.triples() for opinion in opinions))
     first = opinions[0].with_entities(entities)
     shared = [r for r in first.relations if (entities[r.head], r.label, entities[r.tail]) in triples]
-    return Answer(entities, sorted(shared))
+    categories = set(first.categories).intersection(*(opinion.categories for opinion in opinions))
+    return Answer(entities, sorted(shared), categories=sorted(categories))
 
 
 def pairs_of(opinions: Sequence[Answer]) -> Iterator[tuple[Answer, Answer]]:
@@ -44,6 +46,12 @@ def pairs_of(opinions: Sequence[Answer]) -> Iterator[tuple[Answer, Answer]]:
 def strict_tally(opinions: Sequence[Answer]) -> Tally:
     """Count matches of offsets, label and attributes on one document, summed over every pair of opinions."""
     return sum((Tally.of(marks(first), marks(second)) for first, second in pairs_of(opinions)), Tally())
+
+
+def category_tally(opinions: Sequence[Answer]) -> Tally:
+    """Count the matches of one document's categories, summed over every pair of opinions."""
+    pairs = pairs_of(opinions)
+    return sum((Tally.of(set(first.categories), set(second.categories)) for first, second in pairs), Tally())
 
 
 def token_tags(text: str, answers: Sequence[Answer]) -> list[list[str]]:
@@ -106,6 +114,14 @@ class Comparison:
             self.tallies["relations",] += one
             self.tallies["relation", link[1]] += one
 
+    def count_categories(self, first: Answer, second: Answer) -> None:
+        """Add one pair's categories to the tallies."""
+        ours, theirs = set(first.categories), set(second.categories)
+        for category in ours | theirs:
+            one = Tally.of(ours & {category}, theirs & {category})
+            self.tallies["categories",] += one
+            self.tallies["category", category.label] += one
+
     def count_difference(self, text: str, change: Change) -> None:
         """Count one disagreement."""
         spans = [span for span in (change.before, change.after) if span is not None]
@@ -126,6 +142,7 @@ def compare(text: str, opinions: Sequence[Answer]) -> Comparison:
     for first, second in combinations(ordered, 2):
         found.count_entities(first, second)
         found.count_relations(first, second)
+        found.count_categories(first, second)
         for change in entity_changes(first, second):
             found.count_difference(text, change)
     for ours, theirs in combinations(token_tags(text, ordered), 2):

@@ -3,13 +3,27 @@ import htmx from "htmx.org";
 import "./styles/index.css";
 
 document.addEventListener("submit", (event) => {
-  const question = (event.target as HTMLElement).dataset.confirm;
+  const question = event.submitter?.dataset.confirm ?? (event.target as HTMLElement).dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
 });
 
 document.addEventListener("change", (event) => {
-  (event.target as HTMLElement).closest<HTMLFormElement>("form[data-submit-on-change]")?.requestSubmit();
+  (event.target as HTMLElement).closest("[data-submit-on-change]")?.closest("form")?.requestSubmit();
 });
+
+// A form with `data-warn-unsaved` asks before its text is left behind.
+for (const form of document.querySelectorAll<HTMLFormElement>("form[data-warn-unsaved]")) {
+  let unsaved = form.dataset.warnUnsaved === "changed";
+  form.addEventListener("input", () => {
+    unsaved = true;
+  });
+  form.addEventListener("submit", () => {
+    unsaved = false;
+  });
+  addEventListener("beforeunload", (event) => {
+    if (unsaved) event.preventDefault();
+  });
+}
 
 // A job that has ended may have changed anything on the page.
 let running = document.querySelectorAll("[data-running]").length;

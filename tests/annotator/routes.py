@@ -12,6 +12,7 @@ class Needs(NamedTuple):
     reading: str
     changing: str
     personal: bool = False  # it also takes a link, a setting, or being the owner
+    deleting: str = ""  # where that takes more than other changes
 
 
 _BY_NEEDS = {
@@ -28,17 +29,21 @@ _BY_NEEDS = {
     Needs("annotator", "annotator"): """
         /api/v1/…/corrections/ /api/v1/…/guideline/seen/ /api/v1/…/guideline/versions/ /api/v1/…/next/
         /api/v1/…/queue/ /api/v1/…/work/ /…/ /…/annotate/ /…/corrections/ /…/guideline/
-        /…/guideline/{number}/
+        /…/guideline/{number}/ /…/colours/ /api/v1/…/progress/mine/ /api/v1/…/replies/seen/
     """,
     Needs("annotator", "annotator", personal=True): """
         /account/tokens/{token_id}/revoke/ /api/v1/tasks/{task_id}/ /api/v1/tasks/{task_id}/draft/
         /api/v1/tasks/{task_id}/question/ /api/v1/tasks/{task_id}/skip/ /api/v1/tasks/{task_id}/submit/
         /api/v1/tasks/{task_id}/wording/ /api/v1/tokens/{token_id}/
         /api/v1/…/corrections/{correction_id}/appeal/ /…/corrections/{correction_id}/appeal/
+        /api/v1/tasks/{task_id}/codes/ /api/v1/tasks/{task_id}/values/
     """,
     Needs("annotator", "lead"): """
-        /api/v1/…/ /api/v1/…/guideline/ /api/v1/…/hard-cases/ /api/v1/…/hard-cases/{case_id}/
+        /api/v1/…/schema/ /api/v1/…/guideline/ /api/v1/…/hard-cases/ /api/v1/…/hard-cases/{case_id}/
         /api/v1/…/labels/ /api/v1/…/labels/{label_id}/
+    """,
+    Needs("annotator", "lead", deleting="admin"): """
+        /api/v1/…/
     """,
     Needs("lead", "lead"): """
         /api/v1/jobs/{job_id}/ /api/v1/jobs/{job_id}/cancel/ /api/v1/…/agreement/
@@ -52,7 +57,7 @@ _BY_NEEDS = {
         /api/v1/…/exports/ /api/v1/…/exports/{job_id}/ /api/v1/…/feedback/ /api/v1/…/imports/
         /api/v1/…/imports/preview/ /api/v1/…/imports/{import_id}/ /api/v1/…/imports/{import_id}/spot-check/
         /api/v1/…/jobs/ /api/v1/…/labels/{label_id}/aim/ /api/v1/…/learning/ /api/v1/…/ledger/
-        /api/v1/…/ledger/csv/ /api/v1/…/llm-suggestions/ /api/v1/…/models/{number}/
+        /api/v1/…/ledger/csv/ /api/v1/…/llm-suggestions/
         /api/v1/…/models/{number}/errors/ /api/v1/…/people/ /api/v1/…/people/qualification/ /api/v1/…/pilot/
         /api/v1/…/pilot/waive/ /api/v1/…/predict/ /api/v1/…/quality/ /api/v1/…/quality/concordance/
         /api/v1/…/quality/doubts/ /api/v1/…/quality/fixes/ /api/v1/…/quality/fixes/{fix_id}/undo/
@@ -78,28 +83,33 @@ _BY_NEEDS = {
         /…/quality/errors/fixes/{fix_id}/undo/ /…/quality/errors/wording/ /…/quality/gold/
         /…/quality/health/ /…/quality/people/ /…/questions/ /…/questions/{task_id}/ /…/rules/
         /…/rules/new/{kind}/ /…/rules/{rule_id}/ /…/rules/{rule_id}/remove/ /…/settings/ /…/snapshots/
-        /…/snapshots/{number}/
+        /…/snapshots/{number}/ /…/labels/add/ /…/labels/schema/ /…/attribute/ /api/v1/…/attributes/
+        /api/v1/…/codes/ /api/v1/…/documents/{document_id}/open/
+        /api/v1/…/documents/{document_id}/undo-correction/ /…/documents/label-next/ /…/documents/review/
+        /api/v1/…/documents/label-next/ /api/v1/…/documents/review/ /api/v1/…/progress/ /…/ledger/
     """,
     Needs("lead", "lead", personal=True): """
         /…/import/preview/{upload_id}/
     """,
     Needs("lead", "admin"): """
         /api/v1/…/gold/ /api/v1/…/gold/final-acceptances/ /api/v1/…/members/ /api/v1/…/members/{member_id}/
-        /api/v1/…/models/ /api/v1/…/recipes/ /api/v1/…/recipes/{name}/
+        /api/v1/…/models/ /api/v1/…/recipes/ /api/v1/…/recipes/{name}/ /…/members/ /api/v1/…/models/{number}/
     """,
     Needs("admin", "admin"): """
         /api/v1/…/audit/ /api/v1/…/compare/ /api/v1/…/gold/let-through/ /api/v1/…/gold/seal/
         /api/v1/…/models/roll-back/ /api/v1/…/models/{number}/download/ /api/v1/…/models/{number}/promote/
-        /api/v1/…/renew-dev/ /api/v1/…/retrain/ /…/audit/ /…/members/ /…/members/{member_id}/remove/
+        /api/v1/…/renew-dev/ /api/v1/…/retrain/ /…/audit/ /…/members/{member_id}/remove/
         /…/models/compare/ /…/models/recipes/ /…/models/upload/ /…/models/{number}/promote/
         /…/models/roll-back/ /…/models/start/renew-dev/ /…/models/compare/adopt/ /…/models/recipes/delete/
         /…/quality/gold/seal/ /…/quality/gold/let-through/ /…/quality/gold/score/
+        /…/team/ /…/archive/ /…/delete/ /…/members/{member_id}/role/ /…/models/{number}/delete/
     """,
     Needs("site admin", "site admin"): """
         /api/v1/audit/ /api/v1/llm/ /api/v1/metrics/ /api/v1/status/ /api/v1/users/ /api/v1/users/{user_id}/
         /api/v1/users/{user_id}/link/ /api/v1/…/webhooks/ /api/v1/…/webhooks/{webhook_id}/
         /api/v1/…/webhooks/{webhook_id}/deliveries/ /audit/ /llm/ /projects/demo/ /projects/new/ /status/
         /users/ /users/{user_id}/ /users/{user_id}/link/ /…/webhooks/ /…/webhooks/{webhook_id}/remove/
+        /…/copy/ /api/v1/…/copy/
     """,
 }
 ROUTES = {route: needs for needs, routes in _BY_NEEDS.items() for route in routes.split()}

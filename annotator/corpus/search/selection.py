@@ -1,20 +1,22 @@
 """Finding documents: by wording, by filters, or by ticking them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import groupby, islice
 from operator import or_
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, TextField, Value
-from django.db.models.functions import Cast, Replace
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext_noop as _
 
 from annotator.corpus.metadata import with_metadata
 from annotator.corpus.models import Annotation, Document
 from annotator.corpus.search.index import stretches
+from annotator.corpus.search.marks import HasEntity, WantedEntity, has_label
 from annotator.corpus.selectors import visible
-from annotator.projects.labels import label_set
+from annotator.projects.attributes import with_defaults
+from annotator.projects.labels import LabelSet, label_set
 from annotator.projects.models import Project
 from extraction.chunks import chunks
 from extraction.errors import Refused
@@ -27,52 +29,102 @@ _RUNS_A_QUERY = 8
 @dataclass(frozen=True)
 class Selection:
     q: str = ""
+    id: str = ""  # the user's own
     status: str = ""
-    label: str = ""  # in the final revision
+    review: str = ""
+    # These four look at the final revision. The first three are about one and the same entity.
+    label: str = ""
+    mention: str = ""
+    attribute: str = ""  # name=value
+    category: str = ""
     annotator: str = ""  # a user's name, or one that an import gave
     batch: int | None = None
     meta: str = ""  # key=value
     ids: Sequence[int] = ()
     withheld: Sequence[int] = ()  # documents whose labels the person who asks must not learn of
 
+    @property
+    def reads_answers(self) -> bool:
+        return bool(self.label or self.mention or self.attribute or self.category)
+
+
+def in_any_case(wording: str) -> str:
+    """Write a pattern that finds a wording in any case, the same in Python and in PostgreSQL under any locale."""
+    parts = []
+    for character in wording:
+        forms = {character, character.lower(), character.upper(), character.upper().lower(), "ς"}
+        same = sorted(form for form in forms if len(form) == 1 and form.upper() == character.upper())
+        parts.append(f"[{''.join(same)}]" if len(same) > 1 else re.escape(character))
+    return "".join(parts)
+
 
 def _containing(wording: str) -> Q:
-    has_case = wording.lower() != wording.upper()  # ignoring case is much slower, and Chinese has none
-    return Q(text__icontains=wording) if has_case else Q(text__contains=wording)
+    """Use the quickest lookup that is right: Chinese has no case, and the databases fold only ASCII for sure."""
+    cased = "".join(character for character in wording if character.lower() != character.upper())
+    if not cased.isascii():
+        return Q(text__regex=in_any_case(wording))
+    return Q(text__icontains=wording) if cased else Q(text__contains=wording)
 
 
-def _with_label(project: Project, documents: QuerySet[Document], name: str) -> QuerySet[Document]:
-    labels, found = label_set(project), Q(pk=None)
-    for pk in (pk for pk, known in labels.names.items() if known == name):
-        column = "final__entities" if labels.by_id[pk].kind == "entity" else "final__relations"
-        # SQLite cannot look inside JSON lists, and each database spaces and orders the text in its own way.
-        text = Replace(Cast(column, TextField()), Value(" "), Value(""), output_field=TextField())
-        documents = documents.alias(
-            **{f"rows_{pk}": Replace(text, Value("}"), Value(","), output_field=TextField())}
+def _name_and_value(condition: str, field: str, message: str) -> tuple[str, str]:
+    name, equals, value = (part.strip() for part in condition.replace("＝", "=").partition("="))
+    if not name or not equals:
+        raise Refused("bad_filter", message).at(field=field)
+    return name, value
+
+
+def _label_ids(labels: LabelSet, kind: str, name: str) -> list[int]:
+    """List the ids that stand for a label, those of merged ones too. With no name, for any label of the kind."""
+    return [pk for pk, known in labels.names.items() if name in ("", known) and labels.by_id[pk].kind == kind]
+
+
+def _wanted_entity(labels: LabelSet, selection: Selection) -> WantedEntity:
+    ids = _label_ids(labels, "entity", selection.label)
+    if not selection.attribute:
+        return WantedEntity(ids, selection.mention)
+    name, value = _name_and_value(
+        selection.attribute, "attribute", _("Write the attribute filter as name=value.")
+    )
+    by_default = [pk for pk in ids if with_defaults(labels.named(labels.names[pk]), {}).get(name) == value]
+    return WantedEntity(ids, selection.mention, name, value, by_default)
+
+
+def _with_answer(project: Project, documents: QuerySet[Document], selection: Selection) -> QuerySet[Document]:
+    labels, documents = label_set(project), documents.filter(final__isnull=False)
+    if selection.mention or selection.attribute:
+        documents = documents.filter(text__contains=selection.mention) if selection.mention else documents
+        documents = documents.filter(HasEntity(_wanted_entity(labels, selection)))
+    elif name := selection.label:
+        documents = documents.filter(
+            has_label("final__entities", _label_ids(labels, "entity", name))
+            | has_label("final__relations", _label_ids(labels, "relation", name))
         )
-        found |= Q(**{f"rows_{pk}__contains": f'"label":{pk},'})
-    return documents.filter(found, final__isnull=False)
-
-
-def _with_meta(documents: QuerySet[Document], condition: str) -> QuerySet[Document]:
-    key, equals, value = (part.strip() for part in condition.replace("＝", "=").partition("="))
-    if not key or not equals:
-        raise Refused("bad_filter", _("Write the metadata filter as key=value.")).at(field="meta")
-    return with_metadata(documents, {key: value})
+    if selection.category:
+        documents = documents.filter(
+            has_label("final__categories", _label_ids(labels, "category", selection.category))
+        )
+    return documents.exclude(id__in=selection.withheld)
 
 
 def narrowed(project: Project, documents: QuerySet[Document], selection: Selection) -> QuerySet[Document]:
     """Keep the documents that a selection matches."""
     if selection.ids:
         documents = documents.filter(id__in=selection.ids)
+    if selection.id:  # the id of a long text finds its passages
+        named = Document.objects.filter(project=project, key=selection.id).values("id")
+        documents = documents.filter(
+            id__in=named.union(Document.objects.filter(parent__in=named).values("id"))
+        )
     if selection.q:
         documents = documents.filter(_containing(selection.q))
     if status := selection.status:
         documents = documents.filter(
             status__in=[status, Status.QUEUED] if status == Status.UNLABELLED else [status]
         )
-    if selection.label:
-        documents = _with_label(project, documents, selection.label).exclude(id__in=selection.withheld)
+    if selection.review:
+        documents = documents.filter(review=selection.review)
+    if selection.reads_answers:
+        documents = _with_answer(project, documents, selection)
     if name := selection.annotator:
         theirs = Annotation.objects.filter(
             Q(author__username=name) | Q(author_name=name), document=OuterRef("pk")
@@ -82,7 +134,10 @@ def narrowed(project: Project, documents: QuerySet[Document], selection: Selecti
         documents = documents.filter(
             id__in=Document.objects.filter(tasks__batch=selection.batch).values("id")
         )
-    return _with_meta(documents, selection.meta) if selection.meta else documents
+    if selection.meta:
+        key, value = _name_and_value(selection.meta, "meta", _("Write the metadata filter as key=value."))
+        documents = with_metadata(documents, {key: value})
+    return documents
 
 
 def selected(project: Project, selection: Selection) -> QuerySet[Document]:

@@ -20,6 +20,7 @@ from extraction.chunks import chunks
 
 FORMAT = 1
 MANIFEST = "backup.json"
+BESIDE = "files"  # the folder in which automatic backups share their stored files
 
 
 def _write_tables(archive: ZipFile) -> tuple[dict[str, Any], set[str]]:
@@ -50,20 +51,45 @@ def _write_files(archive: ZipFile) -> list[str]:
     return written
 
 
-def back_up(path: Path) -> dict[str, Any]:
+def _keep_files_beside(folder: Path) -> list[str]:
+    """Put the stored files that it lacks in a folder. They never change, so a hard link is as good as a copy."""
+    kept = []
+    for name in stored_files():
+        if name.startswith(PASSING):
+            continue
+        with suppress(FileNotFoundError):  # it has been pruned since the listing
+            if not (target := folder / name).exists():
+                _link_or_copy(name, target)
+            kept.append(name)
+    return kept
+
+
+def _link_or_copy(name: str, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        target.hardlink_to(default_storage.path(name))
+    except (NotImplementedError, OSError):  # a bucket, or another disk
+        draft = target.with_name(f".{target.name}.part")
+        with default_storage.open(name) as file, draft.open("wb") as copy:
+            shutil.copyfileobj(file, copy, 2**20)
+        draft.replace(target)
+
+
+def back_up(path: Path, *, files_beside: bool = False) -> dict[str, Any]:
     """Write the database and the stored files to one ZIP.
 
     Returns the manifest. Files come after rows: each was stored before its row, and never changes.
+    With `files_beside` they go to a folder beside the ZIP instead, where each is kept only once.
     """
     handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}-")  # only its owner may read it
     try:
         with os.fdopen(handle, "wb") as file:
             with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
                 manifest, named = _write_tables(archive)
-                files = _write_files(archive)
+                files = _keep_files_beside(path.with_name(BESIDE)) if files_beside else _write_files(archive)
                 missing = sorted(n for n in named - set(map(entry_of, files)) if not n.startswith(PASSING))
                 manifest |= {"format": FORMAT, "created": timezone.now().isoformat()}
-                manifest |= {"files": files, "missing": missing}
+                manifest |= {"files": files, "missing": missing, "files_beside": files_beside}
                 archive.writestr(MANIFEST, json.dumps(manifest, indent=1))
             file.flush()
             os.fsync(handle)

@@ -3,8 +3,10 @@
 import json
 import re
 import zlib
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
 from django.core.files import File
@@ -16,14 +18,27 @@ from django.db.migrations.loader import MigrationLoader
 from tqdm import tqdm
 
 from annotator.operations.backups import tables
-from annotator.operations.backups.create import FORMAT, MANIFEST, back_up
-from annotator.operations.backups.safety_copies import safety_path
+from annotator.operations.backups.automatic import backup_path
+from annotator.operations.backups.create import BESIDE, FORMAT, MANIFEST, back_up
 from annotator.web.commands import migrate_if_needed
 from annotator.web.rows import refresh_statistics
 from extraction.errors import Refused
 
 _PLAIN_NAME = re.compile(r"[^/\\:\0]+(/[^/\\:\0]+)*")
 _DAMAGE = (BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, RuntimeError, StopIteration)
+
+
+def _stored_file(
+    archive: ZipFile, manifest: dict[str, Any], name: str
+) -> tuple[Callable[[], IO[bytes]], int]:
+    """Find one of a backup's stored files: how to open it, and its size."""
+    if not manifest.get("files_beside"):
+        return partial(archive.open, f"files/{name}"), archive.getinfo(f"files/{name}").file_size
+    path = Path(archive.filename or "").with_name(BESIDE) / name
+    if not path.is_file():
+        message = "An automatic backup needs the folder %(folder)s beside it, and that lacks %(name)s."
+        raise Refused("files_missing", message, folder=BESIDE, name=name)
+    return lambda: path.open("rb"), path.stat().st_size
 
 
 def _checked_manifest(archive: ZipFile) -> dict[str, Any]:
@@ -35,7 +50,7 @@ def _checked_manifest(archive: ZipFile) -> dict[str, Any]:
     for name in manifest["files"]:
         if not _PLAIN_NAME.fullmatch(name) or ".." in name.split("/"):
             raise ValueError("a file would leave its folder")
-        archive.getinfo(f"files/{name}")
+        _stored_file(archive, manifest, name)
     for model in tables.models_after(manifest["migrations"]):
         archive.getinfo(f"tables/{model._meta.label}.jsonl")
     if archive.testzip():
@@ -61,11 +76,12 @@ def _build_schema(migrations: list[tables.Migration]) -> None:
     executor.migrate(migrations, [(graph.nodes[key], False) for key in order])
 
 
-def _restore_files(archive: ZipFile, names: list[str]) -> None:
-    for name in tqdm(names, "Files", disable=None, leave=False):
-        with archive.open(member := f"files/{name}") as packed:
+def _restore_files(archive: ZipFile, manifest: dict[str, Any]) -> None:
+    for name in tqdm(manifest["files"], "Files", disable=None, leave=False):
+        opened, size = _stored_file(archive, manifest, name)
+        with opened() as packed:
             if default_storage.exists(name):
-                if default_storage.size(name) == archive.getinfo(member).file_size:
+                if default_storage.size(name) == size:
                     continue  # a name is never given to two files
                 default_storage.delete(name)  # cut short by an earlier try
             default_storage.save(name, File(packed))
@@ -96,8 +112,8 @@ def restore(path: Path, *, replace: bool = False) -> tuple[dict[str, Any], Path 
                 if not replace:
                     message = "This site already has data. Restore into a new data folder or database, or add --replace."
                     raise Refused("site_in_use", message)
-                back_up(saved := safety_path("restore", "zip"))
-            _restore_files(archive, manifest["files"])
+                back_up(saved := backup_path("before-restore", "zip"))
+            _restore_files(archive, manifest)
             _build_schema(manifest["migrations"])
             _restore_rows(archive, manifest)
     except (*_DAMAGE, DataError, IntegrityError) as error:

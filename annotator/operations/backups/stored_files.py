@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from typing import Any
 
 from django.core.files.storage import default_storage
 
@@ -24,7 +25,7 @@ def entry_of(name: str) -> str:
     return "/".join(name.split("/")[:2])
 
 
-def named_entries(models: Iterable[Model]) -> set[str]:
+def named_entries(models: Iterable[Model], **only: Any) -> set[str]:
     """Find the stored files that rows name.
 
     A row names a stored file in a field called `file`, or a folder in one called `folder`.
@@ -34,5 +35,7 @@ def named_entries(models: Iterable[Model]) -> set[str]:
         for model in models
         for field in model._meta.concrete_fields
         if field.name in ("file", "folder")
-        for name in model._base_manager.exclude(**{field.name: ""}).values_list(field.name, flat=True)
+        for name in model._base_manager.filter(**only)
+        .exclude(**{field.name: ""})
+        .values_list(field.name, flat=True)
     }

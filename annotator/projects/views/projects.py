@@ -98,7 +98,7 @@ def _report(request: SignedIn, added: Added) -> None:
 
 def members(request: SignedIn, project_id: int) -> HttpResponse:
     """List the members, and add some."""
-    member = member_for(request.user, project_id, "admin" if request.method == "POST" else "lead")
+    member = member_for(request.user, project_id, "lead" if request.method in ("GET", "HEAD") else "admin")
     form = MembersForm.of(request)
     if form.is_valid():
         with form.showing_refusals():

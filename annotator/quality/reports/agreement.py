@@ -10,7 +10,7 @@ from django.db.models import Count, Min
 from django.utils import timezone
 
 from annotator.corpus.metadata import value_as_text
-from annotator.corpus.models import Document
+from annotator.corpus.models import Annotation, Document
 from annotator.corpus.selectors import OPEN_SPLITS
 from annotator.projects.comparison import comparable
 from annotator.projects.labels import label_set
@@ -21,7 +21,7 @@ from annotator.workflow.batches.opinions import opinions
 from annotator.workflow.models import Batch, Task
 from annotator.workflow.visibility import reveal
 from extraction.chunks import chunks
-from extraction.quality.agreement import Comparison, Facet, compare, kappa
+from extraction.quality.agreement import Comparison, Facet, compare, kappa, marks
 from extraction.quality.sampling import f1_interval
 from extraction.quality.scores import LENGTHS, Tally
 from extraction.spans import Answer
@@ -39,6 +39,7 @@ class SharedDocument:
     meta: dict[str, Any]
     answers: list[Answer]
     found: Comparison
+    settled: Answer | None  # the accepted answer, once every dispute of its batch or import is settled
 
 
 def _from_tasks(project: Project, batch: int | None) -> Iterator[tuple[int, str, date, list[Answer]]]:
@@ -70,12 +71,37 @@ def _from_imports(project: Project) -> Iterator[tuple[int, str, date, list[Answe
         yield from ((pk, IMPORTED, timezone.localdate(days[pk]), given) for pk, given in answers.items())
 
 
+def _settled(project: Project, rows: Sequence[tuple[int, str, date, list[Answer]]]) -> dict[int, Answer]:
+    """Read the accepted answers, with only the labels that the opinions looked for.
+
+    A batch counts once it has no document that waits, or those that everyone agreed on would count alone.
+    """
+    labels, answers, waiting = label_set(project), {}, set()
+    for part in chunks(rows, 500):
+        ids = [row[0] for row in part]
+        covered = defaultdict(set)
+        given = Annotation.objects.filter(document__in=ids, purpose__in=[*Task.OPINIONS, "import"])
+        for pk, looked_for in given.values_list("document", "covered"):
+            covered[pk].add(tuple(looked_for))
+        marks = ("final__entities", "final__relations", "final__categories")
+        for pk, status, *final in Document.objects.filter(pk__in=ids).values_list("pk", "status", *marks):
+            if status == Document.Status.ACCEPTED:
+                unknown = frozenset[str]().union(*map(labels.unknown, covered[pk]))
+                answers[pk] = comparable(labels, labels.unpack(*final), unknown)
+            elif status == Document.Status.SUBMITTED:
+                waiting.add(pk)
+    unfinished = {number for pk, number, _day, _answers in rows if pk in waiting}
+    return {
+        pk: answers[pk] for pk, number, _day, _given in rows if pk in answers and number not in unfinished
+    }
+
+
 def shared_documents(
     project: Project, *, reader: Member | None = None, batch: int | None = None, meta: str = ""
 ) -> list[SharedDocument]:
     """Compare the opinions on each document that has several. Texts and wordings come only with a reader."""
     rows = [*_from_tasks(project, batch), *([] if batch else _from_imports(project))]
-    shared = []
+    shared, settled = [], _settled(project, rows)
     for part in chunks(rows, 500):
         some = Document.objects.filter(pk__in=[row[0] for row in part])
         documents = some.only("text", "meta", "split").in_bulk()
@@ -90,16 +116,33 @@ def shared_documents(
             if is_open and meta in document.meta:
                 facets.append(("meta", value_as_text(document.meta[meta]) or "null"))
             found.tallies.update(dict.fromkeys(facets, found.tallies["strict",]))
+            for answer in answers if pk in settled else ():
+                found.tallies["settled", answer.author] += Tally.of(marks(answer), marks(settled[pk]))
             if not is_open:
                 found.counts = Counter(
                     {facet: n for facet, n in found.counts.items() if facet[0] != "wording"}
                 )
             shared.append(
                 SharedDocument(
-                    pk, document.text if is_open else None, document.meta if is_open else {}, answers, found
+                    pk,
+                    document.text if is_open else None,
+                    document.meta if is_open else {},
+                    answers,
+                    found,
+                    settled.get(pk),
                 )
             )
     return shared
+
+
+def agreement_by_person(shared: Sequence[SharedDocument]) -> dict[str, Tally]:
+    """Add up each person's agreement with all others."""
+    tallies: defaultdict[str, Tally] = defaultdict(Tally)
+    for each in shared:
+        for facet, tally in each.found.tallies.items():
+            for name in facet[1:] if facet[0] == "pair" else ():
+                tallies[name] += tally
+    return tallies
 
 
 def agreement_report(shared: Sequence[SharedDocument]) -> dict[str, Any]:
@@ -123,25 +166,41 @@ def agreement_report(shared: Sequence[SharedDocument]) -> dict[str, Any]:
         return [{field or name: facet[1]} | figure(*facet) for facet in sorted(tallies) if facet[0] == name]
 
     wordings = sorted((-count, facet[1]) for facet, count in counts.items() if facet[0] == "wording")
-    return headline("strict") | {
-        "boundary": headline("boundary"),
-        "lenient": headline("lenient"),
-        "relations": headline("relations"),
-        "kappa": kappa(tags),
-        "pairs": [{"authors": facet[1:]} | figure(*facet) for facet in sorted(tallies) if facet[0] == "pair"],
-        "labels": by("label"),
-        "relation_labels": by("relation", "label"),
-        "lengths": [{"length": length} | figure("length", length) for length in LENGTHS],
-        "batches": sorted(by("batch"), key=lambda row: int(row["batch"])),
-        "weeks": by("week"),
-        "meta": sorted(by("meta", "value"), key=lambda row: -row["documents"])[:100],
-        "meta_keys": [
-            key for key, _n in Counter(key for each in shared for key in each.meta).most_common(50)
-        ],
-        "kinds": {kind: counts["kind", kind] for kind in KINDS},
-        "confusion": [{"labels": f[1:], "count": counts[f]} for f in sorted(counts) if f[0] == "confusion"],
-        "wordings": [{"wording": wording, "count": -count} for count, wording in wordings[:WORDINGS]],
-    }
+    people = [
+        {"author": name, "with_others": with_others.f1}
+        | {"against_settled": figure("settled", name) if ("settled", name) in tallies else None}
+        for name, with_others in sorted(agreement_by_person(shared).items())
+    ]
+    categories = {"categories": headline("categories"), "category_labels": by("category", "label")}
+    return (
+        headline("strict")
+        | (categories if ("categories",) in tallies else {})
+        | {
+            "people": people,
+            "most_opinions": max((len(each.answers) for each in shared), default=0),
+            "boundary": headline("boundary"),
+            "lenient": headline("lenient"),
+            "relations": headline("relations"),
+            "kappa": kappa(tags),
+            "pairs": [
+                {"authors": facet[1:]} | figure(*facet) for facet in sorted(tallies) if facet[0] == "pair"
+            ],
+            "labels": by("label"),
+            "relation_labels": by("relation", "label"),
+            "lengths": [{"length": length} | figure("length", length) for length in LENGTHS],
+            "batches": sorted(by("batch"), key=lambda row: int(row["batch"])),
+            "weeks": by("week"),
+            "meta": sorted(by("meta", "value"), key=lambda row: -row["documents"])[:100],
+            "meta_keys": [
+                key for key, _n in Counter(key for each in shared for key in each.meta).most_common(50)
+            ],
+            "kinds": {kind: counts["kind", kind] for kind in KINDS},
+            "confusion": [
+                {"labels": f[1:], "count": counts[f]} for f in sorted(counts) if f[0] == "confusion"
+            ],
+            "wordings": [{"wording": wording, "count": -count} for count, wording in wordings[:WORDINGS]],
+        }
+    )
 
 
 def documents_behind(shared: Sequence[SharedDocument], facet: Facet) -> list[SharedDocument]:
@@ -176,6 +235,11 @@ def report_rows(report: dict[str, Any]) -> Iterator[list[Any]]:
         ("meta", "value"),
     ):
         yield from (row(section, each[field], each) for each in report[section])
+    if "categories" in report:
+        yield row("total", "categories", report["categories"])
+        yield from (row("category_labels", each["label"], each) for each in report["category_labels"])
+    scored = (each for each in report["people"] if each["against_settled"])
+    yield from (row("against_settled", each["author"], each["against_settled"]) for each in scored)
     values = [("total", "kappa", report["kappa"]), *(("kinds", *item) for item in report["kinds"].items())]
     values += [("confusion", " / ".join(each["labels"]), each["count"]) for each in report["confusion"]]
     values += [("wordings", each["wording"], each["count"]) for each in report["wordings"]]

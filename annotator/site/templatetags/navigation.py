@@ -20,8 +20,8 @@ _SECTION_OF_APP = {
     "guidelines": "guideline",
     "quality": "quality",
     "learning": "models",
-    "projects": "settings",
-    "operations": "settings",
+    "projects": "labels",
+    "operations": "labels",
 }
 
 
@@ -38,7 +38,10 @@ def sections(context: template.Context, member: Member) -> list[dict[str, Any]]:
         titles |= {"documents": _("Documents"), "rules": _("Rules")}
         if not member.project.solo:
             titles["batches"] = _("Batches")
-        titles |= {"quality": _("Quality"), "models": _("Models"), "settings": _("Settings")}
+        titles |= {"quality": _("Quality"), "models": _("Models")}
+        if not project.solo or project.members.all()[1:].exists():
+            titles["members"] = _("Members")
+        titles["labels"] = _("Settings")
     elif corrections_for(member).exists():
         titles["corrections"] = _("Corrections")
     page = context["request"].resolver_match
@@ -47,8 +50,10 @@ def sections(context: template.Context, member: Member) -> list[dict[str, Any]]:
     )
     if page.url_name == "corrections" and member.may("lead"):
         current = "quality"
+    elif page.url_name == "ledger":
+        current = "members"
     elif page.url_name == "webhooks":
-        current = "settings"
+        current = "labels"
     return _links(member, titles, current)
 
 
@@ -65,6 +70,13 @@ def quality_tabs(context: template.Context, member: Member) -> list[dict[str, An
     return _links(
         member, titles, {"agreement-documents": "agreement", "concordance": "likely-errors"}.get(name, name)
     )
+
+
+@register.simple_tag(takes_context=True)
+def member_tabs(context: template.Context, member: Member) -> list[dict[str, Any]]:
+    """List the pages about the members."""
+    titles = {"members": _("Roles"), "ledger": _("Ledger")}
+    return _links(member, titles, context["request"].resolver_match.url_name)
 
 
 def _links(member: Member, titles: dict[str, str], current: str | None) -> list[dict[str, Any]]:

@@ -40,7 +40,7 @@ def check_feasible(project: Project, kind: str, chosen: Sequence[Member] = ()) -
     """Refuse a batch that must wait for a pilot, or that these people could not finish."""
     if kind in Batch.ALREADY_LABELLED:  # the lead who asks for it can check and adjudicate all of it
         return
-    if not label_set(project).entities:
+    if not label_set(project).active:
         raise Conflict("no_labels", _("Add a label before making a batch."))
     if project.solo:
         if kind == Kind.PILOT:

@@ -1,13 +1,17 @@
 """Batches, as the pages and the API show them."""
 
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, cast
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, prefetch_related_objects
+from django.utils.translation import gettext
 
 from annotator.corpus.models import Document
 from annotator.corpus.selectors import OPEN_SPLITS, visible
 from annotator.projects.models import Member, Project
-from annotator.workflow.batches.gates import round_counts, sample_size, share_of
+from annotator.workflow.batches.gates import measured, round_counts, sample_size, share_of
 from annotator.workflow.models import Batch, Task, Verdict
 from annotator.workflow.outputs import (
     BatchJson,
@@ -18,10 +22,14 @@ from annotator.workflow.outputs import (
     TaskCounts,
     VerdictJson,
 )
+from annotator.workflow.tasks.eligibility import needs_by_batch
 from annotator.workflow.visibility import kept_blind, reveal
 from extraction.quality.sampling import pass_chance
 
 ERROR_RATES = (0.02, 0.05, 0.10, 0.15)
+SURE = 0.9  # the chance of the right verdict at which a sample is large enough
+SIZES = (50, 100, 200, 300, 500, 800, 1000, 1500, 2000, 3000, 5000)  # that are advised
+SECOND = "second"
 
 
 def _show_verdict(verdict: Verdict) -> VerdictJson:
@@ -29,18 +37,84 @@ def _show_verdict(verdict: Verdict) -> VerdictJson:
     return {"round": verdict.round, "failed": verdict.failed, **counts}
 
 
-def show_batch(batch: Batch) -> BatchJson:
-    """Write a batch as the API gives it.
+def agreement_bar(batch: Batch) -> float:
+    """Give the agreement that a batch is held against."""
+    return batch.options.pilot_agreement if batch.kind == Batch.Kind.PILOT else batch.min_agreement
 
-    `agreement` and `spot_check` are those of the latest verdict, until the next round's checks start.
-    """
-    verdicts = sorted(batch.verdicts.all(), key=lambda verdict: verdict.round)
-    judged = verdicts and (verdicts[-1].round == batch.round or batch.state != Batch.State.CHECKING)
-    tasks = batch.round_tasks().aggregate(
-        total=Count("id"), done=Count("id", filter=Q(state=Task.State.DONE))
-    )
-    counts: RoundCounts = verdicts[-1].counts if judged else round_counts(batch)
-    overrider = batch.overrider
+
+def lowest_agreement(counts: RoundCounts) -> float | None:
+    """Give the agreement that decides: that on entities, or that on categories if it is lower."""
+    return next((f1 for f1, _part in measured(counts["agreement"])), None)
+
+
+@dataclass
+class Standing:
+    """The tasks of a batch's current round."""
+
+    done: int = 0
+    total: int = 0
+    open: Counter[str] = field(default_factory=Counter)  # by purpose, with second opinions apart
+    assignees: set[str] = field(default_factory=set)  # whom open tasks are kept for
+    is_measured: bool = False  # it has a second opinion or a sample, so its gates have something to count
+
+    @property
+    def waits_for(self) -> list[tuple[str, int]]:
+        titles = dict[str, Any](Task.Purpose.choices) | {SECOND: gettext("Second opinion")}
+        return [(str(titles[code]), count) for code, count in sorted(self.open.items())]
+
+
+def standings(batches: Sequence[Batch]) -> defaultdict[int, Standing]:
+    """Count the current round's tasks of each of these batches, in one query."""
+    rounds, found = {batch.pk: batch.round for batch in batches}, defaultdict[int, Standing](Standing)
+    tasks = Task.objects.filter(batch__in=rounds).exclude(state=Task.State.CANCELLED)
+    groups = tasks.values_list("batch", "round", "purpose", "second", "state", "assignee__username")
+    for pk, number, purpose, second, state, assignee, count in groups.annotate(count=Count("id")):
+        if number == rounds[pk]:
+            own, done = found[pk], state == Task.State.DONE
+            own.total += count
+            own.done += count * done
+            own.is_measured |= (second and done) or purpose in Task.CHECKS
+            if state == Task.State.OPEN:
+                own.open[SECOND if second else purpose] += count
+                own.assignees |= {assignee} - {None}
+    return found
+
+
+def _judged(batch: Batch) -> RoundCounts | None:
+    """Give the counts of the latest verdict, until the next round's checks start."""
+    latest = max(batch.verdicts.all(), key=lambda verdict: verdict.round, default=None)
+    if latest and (latest.round == batch.round or batch.state != Batch.State.CHECKING):
+        return cast(RoundCounts, latest.counts)
+    return None
+
+
+def show_batches(batches: Sequence[Batch]) -> list[BatchJson]:
+    """Write batches as the API gives them."""
+    if len(batches) > 1:
+        prefetch_related_objects(batches, "verdicts", "overrider")
+    standing = standings(batches)
+    left_out = Q(document__status=Document.Status.EXCLUDED) | Q(document__split=Document.Split.HELD)
+    unjudged = [batch.pk for batch in batches if not _judged(batch)]
+    reduced = set(Task.objects.filter(left_out, batch__in=unjudged).values_list("batch", flat=True))
+    blank: dict[str, RoundCounts] = {}  # by kind: batches with nothing to count yet all have the same counts
+
+    def counts_of(batch: Batch) -> RoundCounts:
+        if standing[batch.pk].is_measured or batch.pk in reduced:
+            return round_counts(batch)
+        if batch.kind not in blank:
+            blank[batch.kind] = round_counts(batch)
+        return blank[batch.kind]
+
+    return [_show(batch, standing[batch.pk], _judged(batch) or counts_of(batch)) for batch in batches]
+
+
+def show_batch(batch: Batch) -> BatchJson:
+    """Write one batch as the API gives it."""
+    return show_batches([batch])[0]
+
+
+def _show(batch: Batch, standing: Standing, counts: RoundCounts) -> BatchJson:
+    verdicts, overrider = sorted(batch.verdicts.all(), key=lambda verdict: verdict.round), batch.overrider
     return {
         "id": batch.pk,
         "number": batch.number,
@@ -50,11 +124,48 @@ def show_batch(batch: Batch) -> BatchJson:
         "round": batch.round,
         "due": batch.due,
         "where": batch.where,
-        "tasks": TaskCounts(done=tasks["done"], total=tasks["total"]),
+        "tasks": TaskCounts(done=standing.done, total=standing.total),
         "verdicts": [_show_verdict(verdict) for verdict in verdicts],
         "override": Override(by=overrider.username, reason=batch.override_reason) if overrider else None,
         **counts,
     }
+
+
+@dataclass(frozen=True)
+class BatchRow:
+    """A batch in a list."""
+
+    batch: Batch
+    standing: Standing
+    needs: list[str]
+
+    @property
+    def judged(self) -> RoundCounts | None:
+        return _judged(self.batch)
+
+    @property
+    def agreement(self) -> float | None:
+        return lowest_agreement(counts) if (counts := self.judged) else None
+
+
+def batch_rows(project: Project, batches: Sequence[Batch]) -> list[BatchRow]:
+    """Say what each of these batches waits for."""
+    standing, needs = standings(batches), needs_by_batch(project, batches)
+    return [BatchRow(batch, standing[batch.pk], needs[batch.pk]) for batch in batches]
+
+
+def open_batches(project: Project) -> list[BatchRow]:
+    """List the open batches. Those that are stuck, returned or overdue come first."""
+    rows = batch_rows(project, list(project.batches.filter(state__in=Batch.OPEN).defer("settings", "where")))
+    return sorted(
+        rows,
+        key=lambda row: (
+            not row.needs,
+            row.batch.state != Batch.State.RETURNED,
+            not row.batch.overdue,
+            row.batch.pk,
+        ),
+    )
 
 
 def self_adjudicated(batch: Batch) -> int:
@@ -72,7 +183,9 @@ def _entities_a_document(project: Project) -> float:
     return round(sum(counts) / len(counts), 1) if any(counts) else 1
 
 
-def odds(project: Project, size: int, density: float | None = None) -> Odds:
+def odds(
+    project: Project, size: int, density: float | None = None, rates: Sequence[float] = ERROR_RATES
+) -> Odds:
     """Compute the chance that a regular batch of this size passes its spot check, at several true error rates."""
     options, density = project.options, density or _entities_a_document(project) or 1
     sample = min(sample_size(options, size), size - share_of(options.second_opinion_share, size))
@@ -81,9 +194,38 @@ def odds(project: Project, size: int, density: float | None = None) -> Odds:
         PassChance(
             error_rate=rate, passes=pass_chance(**counts, error_rate=rate, limit=options.max_error_rate)
         )
-        for rate in ERROR_RATES
+        for rate in rates
     ]
     return {"size": size, "sample": sample, "entities_a_document": density, "chances": chances}
+
+
+@dataclass(frozen=True)
+class Advice:
+    """Whether a spot check can tell a good batch from a bad one."""
+
+    good: PassChance  # well under the bar
+    bad: PassChance  # well over it
+    size: int | None  # from which it can, if this one cannot
+
+    @property
+    def is_sharp(self) -> bool:
+        return self.good["passes"] >= SURE and self.bad["passes"] <= 1 - SURE
+
+
+def advice(project: Project, found: Odds) -> Advice:
+    """Judge a batch's size by its odds at two fifths of the bar and at twice the bar."""
+    bar = project.options.max_error_rate
+
+    def at(size: int) -> Advice:
+        rates = (0.4 * bar, min(2 * bar, 1))
+        good, bad = odds(project, size, found["entities_a_document"], rates)["chances"]
+        return Advice(good, bad, None)
+
+    if (own := at(found["size"])).is_sharp:
+        return own
+    return replace(
+        own, size=next((size for size in SIZES if size > found["size"] and at(size).is_sharp), None)
+    )
 
 
 def submitted_work(member: Member, batch: Batch, author: str = "") -> QuerySet[Task]:

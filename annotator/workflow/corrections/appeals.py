@@ -14,6 +14,7 @@ from annotator.projects.labels import label_set
 from annotator.projects.models import Member, Project
 from annotator.web.errors import Conflict
 from annotator.workflow.corrections.fixes import with_categories, with_entity, with_relations
+from annotator.workflow.excerpts import excerpt_json
 from annotator.workflow.models import Correction
 from annotator.workflow.purposes import purpose_of
 from annotator.workflow.visibility import kept_blind
@@ -22,6 +23,7 @@ from extraction.records import dump_span
 from extraction.spans import Answer, Span
 
 Appeal = Correction.Appeal
+WHOLE_TEXT = 2000  # characters. A longer document would be repeated for each of its many corrections
 
 
 def corrections_for(member: Member) -> QuerySet[Correction]:
@@ -59,12 +61,14 @@ def show_correction(project: Project, correction: Correction) -> dict[str, Any]:
     """Write a correction as the API gives it."""
     task, (before, after) = correction.task, spans_of(project, correction)
     names = ("id", "kind", "reason", "comment", "guideline_fault", "appeal", "appeal_text", "ruling")
+    text = task.document.text
     shown = {name: getattr(correction, name) for name in names}
     if correction.kind == Correction.Kind.CATEGORY:
         shown["category_before"], shown["category_after"] = categories_of(project, correction)
     return shown | {
         "batch": task.batch_id,
-        "document": {"id": task.document_id, "text": task.document.text},
+        "document": {"id": task.document_id, "text": text if len(text) <= WHOLE_TEXT else None},
+        "excerpts": [excerpt_json(text, span) for span in (before, after) if span],
         "author": correction.author and correction.author.username,
         "before": before and dump_span(before),
         "after": after and dump_span(after),

@@ -1,15 +1,27 @@
 """Who may take which task, by each purpose's rules; and whom a batch is waiting for."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
+from itertools import islice
 from operator import or_
 from typing import Any
 
-from django.db.models import Case, Count, Exists, OuterRef, Q, QuerySet, Subquery, Value, When
-from django.utils.translation import gettext
-from django.utils.translation import gettext_noop as _
+from django.db.models import (
+    BigIntegerField,
+    Case,
+    Count,
+    Exists,
+    OuterRef,
+    Q,
+    QuerySet,
+    Subquery,
+    Value,
+    When,
+)
+from django.db.models.expressions import RawSQL
+from django.utils.translation import gettext, ngettext
 
 from annotator.corpus.models import Document
 from annotator.projects.access import staff
@@ -18,6 +30,12 @@ from annotator.web.prepared import first, prepared
 from annotator.workflow.models import Assignment, Batch, Qualification, Task
 from annotator.workflow.purposes import PURPOSES
 from annotator.workflow.tasks.states import cancel_tasks, end_leases
+
+# Admins may only have set the project up, so are not counted on.
+_CHECKERS = (Member.Role.CHECKER, Member.Role.LEAD)
+NAMED = 8  # people who are named as able to do a batch's tasks
+# In place of a user: each task's own assignee, from within any subquery. Such a query cannot itself be nested.
+_ASSIGNEE: Any = RawSQL('"workflow_task"."assignee_id"', (), BigIntegerField())
 
 
 @prepared
@@ -28,8 +46,7 @@ def _profile(is_member: bool, checks: bool, lock: bool, *, project: int, user: i
     if checks:
         others = Member.objects.filter(project=project, user__is_active=True).exclude(user=user)
         facts["annotators"] = Exists(others.filter(role=Member.Role.ANNOTATOR))
-        # Admins may only have set the project up, so are not counted on.
-        facts["checkers"] = Exists(others.filter(role__in=[Member.Role.CHECKER, Member.Role.LEAD]))
+        facts["checkers"] = Exists(others.filter(role__in=_CHECKERS))
     else:
         facts["qualification"] = Subquery(
             Qualification.objects.filter(project=project, user=user).values("state")
@@ -63,10 +80,31 @@ class Eligibility:
             return cls.of(
                 Member(pk=member.pk, project=member.project, user=member.user, role=row["role"]), lock=lock
             )
-        qualification = row.get("qualification") or ""
+        return cls._from_facts(member, row)
+
+    @classmethod
+    def of_staff(cls, project: Project) -> dict[Member, "Eligibility"]:
+        """Read it for every active member at once."""
+        members = staff(project)
+        roles = Counter(member.role for member in members)
+        qualifications = dict(project.qualifications.values_list("user", "state"))
+
+        def facts(member: Member) -> dict[str, Any]:
+            if not member.may("check"):
+                return {"qualification": qualifications.get(member.user_id)}
+            checkers = sum(roles[role] - (role == member.role) for role in _CHECKERS)
+            return {"annotators": roles[Member.Role.ANNOTATOR] > 0, "checkers": checkers > 0}
+
+        return {member: cls._from_facts(member, facts(member)) for member in members}
+
+    @classmethod
+    def _from_facts(cls, member: Member, facts: dict[str, Any]) -> "Eligibility":
+        solo, qualification = member.project.solo, facts.get("qualification") or ""
         permissions = () if qualification == Qualification.State.FAILED else member.permissions
-        only_checker = checks and not solo and row["annotators"] and not row["checkers"]
-        return cls(permissions, solo, only_checker, qualification=qualification, head_priority=row["head"])
+        only_checker = member.may("check") and not solo and facts["annotators"] and not facts["checkers"]
+        return cls(
+            permissions, solo, only_checker, qualification=qualification, head_priority=facts.get("head")
+        )
 
     @property
     def leads(self) -> bool:
@@ -146,51 +184,109 @@ class Waiting:
     title: str
     tasks: int
     people: list[str]
+    more: bool  # others can do them too
+
+
+def _doable(
+    who: Eligibility, project: Project, user: int, tasks: QuerySet[Task], purposes: Iterable[str]
+) -> set[int]:
+    return set((open_to(who, project.pk, user, purposes) & tasks).values_list("pk", flat=True))
+
+
+def _stuck(project: Project, tasks: QuerySet[Task]) -> dict[int, tuple[int, str]]:
+    """Find among these the open tasks that no member may do, each with its batch and purpose.
+
+    Tasks that are kept for someone take one query for each kind of member. The others are offered to one
+    member after another until none is left, which is soon unless some are stuck.
+    """
+    tasks = tasks.filter(state=Task.State.OPEN)
+    rows: dict[int, Any] = {
+        row[0]: row[1:] for row in tasks.values_list("pk", "batch", "purpose", "assignee")
+    }
+    everyone = Eligibility.of_staff(project) if rows else {}
+    alike = defaultdict(list)
+    for member, who in everyone.items():
+        alike[who].append(member.user_id)
+    kept = {(assignee, purpose) for _batch, purpose, assignee in rows.values() if assignee}
+    left = set(rows)
+    for who, users in alike.items():
+        if purposes := {purpose for assignee, purpose in kept if assignee in users}:
+            left -= _doable(who, project, _ASSIGNEE, tasks.filter(assignee__in=users), purposes)
+    free = {pk for pk in left if rows[pk][2] is None}
+    left -= free
+    for member, who in everyone.items():
+        wanted = {rows[pk][1] for pk in free}
+        if purposes := {code for code in wanted if PURPOSES[code].permission in who.permissions}:
+            some = Task.objects.filter(pk__in=free) if len(free) < 900 else tasks.filter(assignee=None)
+            free -= _doable(who, project, member.user_id, some, purposes)
+    return {pk: (rows[pk][0], rows[pk][1]) for pk in sorted(left | free)}
 
 
 def stuck_tasks(batch: Batch) -> QuerySet[Task]:
     """Select a batch's open tasks that no member may do."""
-    stuck = batch.tasks.filter(state=Task.State.OPEN)
-    for member in staff(batch.project):
-        stuck = stuck.exclude(pk__in=eligible(member).filter(batch=batch).values("pk"))
-    return stuck
+    return batch.tasks.filter(pk__in=_stuck(batch.project, Task.objects.filter(batch=batch)))
 
 
 def waiting(batch: Batch) -> list[Waiting]:
     """Group a batch's open tasks by purpose."""
-    can_do = {
-        each.user.username: set(
-            eligible(each).filter(batch=batch).values_list("purpose", flat=True).distinct()
+    tasks = Task.objects.filter(batch=batch, state=Task.State.OPEN)
+    assignees: defaultdict[str, Counter[int | None]] = defaultdict(Counter)
+    for code, assignee, count in tasks.values_list("purpose", "assignee").annotate(count=Count("id")):
+        assignees[code][assignee] = count
+    everyone = Eligibility.of_staff(batch.project) if assignees else {}
+
+    def able(code: str) -> Iterator[str]:
+        for member, who in everyone.items():
+            offered = None in assignees[code] and PURPOSES[code].permission in who.permissions
+            asked = offered or member.user_id in assignees[code]
+            if asked and (open_to(who, batch.project_id, member.user_id, [code]) & tasks).exists():
+                yield member.user.username
+
+    groups = []
+    for code, counts in sorted(assignees.items()):
+        names = list(islice(able(code), NAMED + 1))
+        groups.append(
+            Waiting(str(Task.Purpose(code).label), counts.total(), names[:NAMED], len(names) > NAMED)
         )
-        for each in staff(batch.project)
-    }
-    counts = batch.tasks.filter(state=Task.State.OPEN).values_list("purpose").annotate(count=Count("id"))
-    return [
-        Waiting(
-            str(Task.Purpose(code).label), count, [name for name, codes in can_do.items() if code in codes]
-        )
-        for code, count in counts.order_by("purpose")
-    ]
+    return groups
+
+
+def needs_by_batch(project: Project, batches: Sequence[Batch]) -> dict[int, list[str]]:
+    """Say, by each batch's id, who must be added or must act before it can finish."""
+    tasks = Task.objects.filter(batch__in=[batch.pk for batch in batches if batch.is_open])
+    stuck: defaultdict[int, Counter[str]] = defaultdict(Counter)
+    for pk, code in _stuck(project, tasks).values():
+        stuck[pk][code] += 1
+    parked = dict(tasks.filter(state=Task.State.PARKED).values_list("batch").annotate(Count("id")))
+    needs = {}
+    for batch in batches:
+        needs[batch.pk] = [PURPOSES[code].need % {"count": count} for code, count in stuck[batch.pk].items()]
+        if not project.solo and (count := parked.get(batch.pk)):
+            message = ngettext(
+                "%(count)s task was skipped or has a question, and needs a lead.",
+                "%(count)s tasks were skipped or have a question, and need a lead.",
+                count,
+            )
+            needs[batch.pk].append(message % {"count": count})
+        if batch.exhausted and batch.is_open:
+            needs[batch.pk] = [
+                gettext(
+                    "It has not passed, and nothing is left that a new round could check. A lead must override or cancel it."
+                )
+            ]
+    return needs
 
 
 def missing_people(batch: Batch) -> list[str]:
-    """Say who must be added, or must act, before the batch can finish."""
-    if batch.exhausted and batch.is_open:
-        return [
-            gettext(
-                "It has not passed, and nothing is left that a new round could check. A lead must override or cancel it."
-            )
-        ]
-    needs = Counter(PURPOSES[code].need for code in stuck_tasks(batch).values_list("purpose", flat=True))
-    if not batch.project.solo and (parked := batch.tasks.filter(state=Task.State.PARKED).count()):
-        needs[_("%(count)s tasks were skipped or have a question, and need a lead.")] = parked
-    return [gettext(message) % {"count": count} for message, count in needs.items()]
+    """Say the same for one batch."""
+    return needs_by_batch(batch.project, [batch])[batch.pk]
 
 
 def project_needs(project: Project) -> list[str]:
     """Say the same for each of a project's open batches."""
-    batches = project.batches.filter(state__in=Batch.OPEN).order_by("id")
-    return [f"{batch}: {need}" for batch in batches for need in missing_people(batch)]
+    batches = list(project.batches.filter(state__in=Batch.OPEN).order_by("id").defer("settings"))
+    needs = needs_by_batch(project, batches)
+    return [f"{batch}: {need}" for batch in batches for need in needs[batch.pk]]
 
 
 def release_tasks(member: Member) -> None:

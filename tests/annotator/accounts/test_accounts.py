@@ -1,3 +1,4 @@
+import re
 from io import StringIO
 from urllib.parse import urlsplit
 
@@ -6,6 +7,7 @@ from django.core.management import CommandError, call_command
 
 from annotator.accounts.models import Token, User
 from annotator.accounts.services import password_path, setup_path
+from annotator.site import cli
 
 PASSWORD = "a long walk by the lake"
 
@@ -73,3 +75,30 @@ def test_a_backup_overwrites_nothing_but_a_backup(db, tmp_path):
     with pytest.raises(CommandError, match="left alone"):
         run("backup", tmp_path / "quandian.sqlite3")
     assert (tmp_path / "quandian.sqlite3").read_text() == "months of work"
+
+
+def test_a_reload_or_another_language_neither_withdraws_a_link_nor_makes_a_token(team, client):
+    made = team.admin.client.post(f"/users/{team.a.user.pk}/link/")
+    team.admin.client.post("/language/", {"language": "zh-hans", "next": made.url}, format="multipart")
+    (link,) = {re.search("/password/[^<]+", team.admin.client.get(made.url).text)[0] for _reload in range(2)}
+    assert client.get(link, follow=True).context["validlink"]
+    assert "/password/" not in team.admin.client.get("/users/").text
+    assert "qd_" in team.a.client.post("/account/", {"name": "x"}, format="multipart", follow=True).text
+    assert ("qd_" in team.a.client.get("/account/").text, team.a.user.tokens.count()) == (False, 2)
+
+
+def test_a_deactivated_person_is_told_so_but_only_with_their_password(team, client):
+    team.a.user.set_password(PASSWORD), team.a.user.save()
+    team.admin.call("patch", f"/users/{team.a.user.pk}/", {"active": False})
+    told = [
+        "is deactivated" in client.post("/login/", {"username": "a", "password": password}).text
+        for password in (PASSWORD, "a guess")
+    ]
+    assert told == [True, False]
+    assert "Deactivated" in team.lead.client.get(f"/projects/{team.project.pk}/members/").text
+
+
+def test_help_lists_our_commands(monkeypatch, capsys):
+    monkeypatch.setattr("sys.argv", ["quandian", "help"])
+    cli.main()
+    assert capsys.readouterr().out.strip() == cli.USAGE

@@ -52,6 +52,18 @@ def test_annotators_are_shown_what_changed_and_annotations_record_the_version(te
     assert list(Annotation.objects.order_by("id").values_list("guideline_version", flat=True)) == [1, 2]
 
 
+def test_a_conflict_shows_the_other_leads_edit_and_keeps_both_and_blanks_are_refused(team):
+    team.lead.post("guideline/", {"text": "甲\n乙\n丙"})
+    team.lead.post("guideline/", {"text": "甲\n乙二\n丙\n他的规则", "based_on": 1})
+    shown = press(team.admin, "guideline/edit/", text="我的规则\r\n甲\r\n乙一\r\n丙", based_on=1)
+    assert ("<ins>他的规则" in shown, 'data-warn-unsaved="changed"' in shown) == (True, True)
+    assert ">\n我的规则\n甲\n乙二\n乙一\n丙\n他的规则</textarea>" in shown
+    assert 'name="based_on" value="2"' in shown
+    assert "is empty" in press(team.admin, "guideline/edit/", text=" \r\n\u3000", based_on=2)
+    assert team.lead.post("guideline/", {"text": " \n"}, status=400)["code"] == "blank"
+    assert team.project.guidelines.count() == 2
+
+
 def test_a_dispute_has_what_all_agree_on_and_a_weighted_proposal(team):
     newcomer_ = newcomer(team, "c")
     make(team, 3, "pilot", people=["a", "b", "c"])

@@ -1,6 +1,8 @@
 import json
+import shutil
 import sqlite3
 import threading
+from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
@@ -9,14 +11,15 @@ from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
+from django.utils import timezone
 
 from annotator.accounts.models import User
 from annotator.corpus.models import Annotation, Snapshot
 from annotator.corpus.splits.model_input import take_snapshot
-from annotator.operations.backups import tables
+from annotator.operations.backups import automatic, tables
 from annotator.operations.backups.create import back_up
 from annotator.operations.backups.restore import restore
-from annotator.projects.models import Project
+from annotator.projects.models import AuditEntry, Project
 from annotator.web.files import store
 from extraction.errors import Refused
 from tests.cast import records
@@ -72,6 +75,31 @@ def test_a_backup_is_of_one_moment_and_holds_up_no_submit(solo, tmp_path, monkey
     assert (back_up(tmp_path / "b.zip")["rows"]["corpus.Annotation"], Annotation.objects.count()) == (0, 1)
 
 
+def test_daily_backups_share_their_files_and_restore(solo, tmp_path, monkeypatch):
+    def daily():
+        return sorted((tmp_path / "backups").glob("daily-*.zip"))
+
+    monkeypatch.setattr(automatic, "KEPT", 1)
+    solo.upload(records(2))
+    name, gone = take_snapshot(solo.project).file, store("models", ContentFile(b"x"))
+    assert solo.get("/status/")["last_backup"] is None
+    automatic.back_up_if_due(), automatic.back_up_if_due()
+    (first,) = daily()
+    assert "daily backup was made just now" in solo.client.get("/status/").text
+    assert (tmp_path / "backups/files" / name).samefile(default_storage.path(name))
+    default_storage.delete(gone)
+    AuditEntry.objects.update(created=timezone.now() - automatic.EVERY)
+    automatic.back_up_if_due()
+    (second,) = daily()
+    assert (second != first, (tmp_path / "backups/files" / gone).exists()) == (True, False)
+    assert [member for member in ZipFile(second).namelist() if member.startswith("files/")] == []
+    default_storage.delete(name)
+    with pytest.raises(Refused, match="beside it"):
+        restore(Path(shutil.copy(second, tmp_path / "files/moved.zip")), replace=True)
+    restore(second, replace=True)
+    assert (default_storage.exists(name), solo.project.documents.count()) == (True, 2)
+
+
 def test_a_backup_without_its_files_says_so(solo, tmp_path):
     take_snapshot(solo.project)
     default_storage.delete(Snapshot.objects.get().file)
@@ -113,6 +141,12 @@ def test_an_older_schema_is_copied_before_it_migrates_and_its_backup_restores(so
         copy = sqlite3.connect(max((tmp_path / "backups").glob("before-migration-*.sqlite3")))
         assert copy.execute("SELECT name FROM projects_project").fetchall() == [("solo",)]
         assert not copy.execute("SELECT 1 FROM django_migrations WHERE app = 'exchange'").fetchall()
+    else:
+        copy = ZipFile(max((tmp_path / "backups").glob("before-migration-*.zip")))
+        assert (
+            b"solo" in copy.read("tables/projects.Project.jsonl"),
+            b"exchange" in copy.read("backup.json"),
+        ) == (True, False)
     User.objects.create(username="later")
     restore(tmp_path / "old.zip", replace=True)
     assert (last[0] in tables.applied_migrations(), User.objects.count(), Project.objects.count()) == (

@@ -1,3 +1,7 @@
+import random
+
+from extraction.quality.suspects import EntityIndex, reading
+from extraction.spans import Span
 from tests.cast import RIGHT, bare, records
 
 NEGATION = {"name": "否定", "choices": ["是", "否"], "default": "否"}
@@ -44,3 +48,17 @@ def test_alone_a_fix_can_be_taken_back_in_the_editor(solo):
     fix(solo, "青禾", "LOC", 0)
     solo.submit(task)
     assert bare(solo.export()[0]["entities"]) == RIGHT
+
+
+def test_the_index_of_entities_agrees_with_a_look_at_each():
+    rng = random.Random(0)
+    for _case in range(300):
+        spans = [
+            Span(at := rng.randrange(12), at + rng.randint(1, 5), "A") for _span in range(rng.randrange(5))
+        ]
+        place, index = Span(at := rng.randrange(12), at + rng.randint(1, 4), "A"), EntityIndex(spans)
+        touching = sorted(span for span in spans if span.overlaps(place))
+        inside = all(place.start <= span.start and span.end <= place.end for span in touching)
+        expected = "label" if place in spans else inside and ("cut" if touching else "left_out")
+        how = reading("文" * 20, index, place.start, place.end)
+        assert (sorted(index.touching(place.start, place.end)), bool(how) and how[0]) == (touching, expected)

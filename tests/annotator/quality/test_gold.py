@@ -1,7 +1,5 @@
 """Near-duplicates and groups, sealing, and final acceptance."""
 
-from types import SimpleNamespace
-
 import pytest
 
 from annotator.corpus.models import Document
@@ -11,7 +9,7 @@ from annotator.corpus.splits.training_data import learnable
 from annotator.learning.models import ModelVersion
 from annotator.quality.final_acceptance import has_read_gold
 from annotator.workflow.batches import near_gold
-from extraction.spans import Span
+from extraction.spans import Answer, Span
 from tests.annotator.gold_texts import NEAR, SECRET, fresh
 from tests.annotator.helpers import configure, look, page, press, remove
 from tests.cast import RIGHT, WRONG, records, run_queued_jobs
@@ -95,7 +93,7 @@ def test_only_the_chosen_experts_and_the_adjudicator_see_gold(team):
 
 
 def test_final_acceptance_counts_every_use_and_shows_only_totals(solo, monkeypatch):
-    found = SimpleNamespace(entities=[Span(0, 2, "ORG")], relations=[])
+    found = Answer([Span(0, 2, "ORG")])
     monkeypatch.setattr(
         "annotator.quality.final_acceptance.run_model", lambda version, texts: [found] * len(texts)
     )

@@ -88,8 +88,10 @@ def test_the_ledger_leaves_out_idle_time_and_counts_a_revised_task_once_as_it_en
     assert row["submitted"] == row["accepted"] == {"documents": 2, "characters": 22, "entities": 4}
     assert row["hours"] == pytest.approx(120 / 3600, abs=0.002)
     assert team.lead.get("ledger/?until=2020-01-01")["results"] == []
-    assert "2 / 22 / 4" in page(team.lead, "quality/people/?since=&until=")
-    assert team.lead.client.get(f"/projects/{team.project.pk}/quality/people/?since=x").status_code == 400
+    checker = team.lead.get("ledger/")["results"][1]
+    assert (checker["checks"], checker["adjudications"], checker["other_tasks"]) == (2, 0, 2)
+    assert '<td class="number">22</td>' in page(team.lead, "ledger/?since=&until=")
+    assert team.lead.client.get(f"/projects/{team.project.pk}/ledger/?since=x").status_code == 400
 
 
 def _import_opinions(person):
@@ -115,7 +117,17 @@ def test_imported_opinions_get_the_report_and_are_adjudicated(solo):
     disputes = solo.work()
     proposed = [bare(o["entities"]) for d in disputes[0]["disputes"] for o in d["options"] if o["proposed"]]
     assert proposed == [RIGHT[:1], RIGHT[1:]]
-    assert (len(solo.export()), solo.get("agreement/")) == (3, before)
+    after = solo.get("agreement/")
+    assert (len(solo.export()), after | {"people": before["people"]}) == (3, before)
+    # The two who were right share the blame for the third, until each is scored against the ruling.
+    assert [each["against_settled"] for each in before["people"]] == [None] * 3
+    scores = {p["author"]: (round(p["with_others"], 2), p["against_settled"]["f1"]) for p in after["people"]}
+    assert scores == {"王": (0.57, 1), "李": (0.57, 1), "赵": (0, 0)}
+    shown = page(solo, "quality/agreement/")
+    assert "do not agree enough" in shown
+    assert (
+        "In what share of all comparisons" in shown
+    )  # with three opinions, sums over pairs are not shown as counts
     solo.post("agreement/adjudicate/", status=409)
 
 

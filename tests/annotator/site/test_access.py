@@ -82,9 +82,8 @@ def test_every_route_lets_in_the_roles_that_it_should_and_no_others(world):
         for method in METHODS:
             for role, client in world.clients.items():
                 status, body, wrote = ask(client, method, url)
-                allowed = ROLES.index(role) >= ROLES.index(
-                    needs.changing if method != "GET" else needs.reading
-                )
+                least = {"GET": needs.reading, "DELETE": needs.deleting}.get(method) or needs.changing
+                allowed = ROLES.index(role) >= ROLES.index(least)
                 if not allowed:
                     fine = status in (401, 403, 404, 405) and not wrote
                 elif needs.personal:

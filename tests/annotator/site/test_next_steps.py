@@ -10,8 +10,8 @@ def test_a_new_label_calls_for_backfill_until_no_document_lacks_it(solo):
     assert "older than a label" not in page(solo, "")
     solo.post("labels/", {"name": "PORT"})
     solo.post("rules/", {"label": "PORT", "pattern": "厦门"})
-    for behind, every in ((2, False), (1, True)):
-        assert f"At least {behind} accepted documents are older" in page(solo, "")
+    for behind, every in (("2 accepted documents are", False), ("1 accepted document is", True)):
+        assert f"At least {behind} older" in page(solo, "")
         solo.post("backfill/", {"every": every})
         run_queued_jobs()
         assert len(solo.work()) == 1
@@ -31,7 +31,7 @@ def test_what_is_skipped_in_a_solo_project_asks_for_nobody_else(solo):
     solo.post(f"/tasks/{solo.next()['id']}/skip/")
     own = solo.client.get(f"/batches/{batch['id']}/").text
     shown = own + "".join(page(solo, path) for path in ("", "batches/", "questions/"))
-    assert shown.count("1 documents were set aside") == 2
+    assert shown.count("1 document was set aside") == 2
     team_words = ("a lead", "your answer", "Questions", "Needs someone", "Reassign", "Due date", "twice")
     assert [words for words in team_words if words in shown] == []
 

@@ -27,7 +27,7 @@ def test_an_error_has_a_reason_that_its_author_sees_and_appeals(small):
     assert "合肥是城市" in press(small.a, f"corrections/{shown['id']}/appeal/", reason="合肥是城市")
     small.a.post(f"corrections/{shown['id']}/appeal/", {"reason": "again"}, status=409)
     small.a.post(f"corrections/{shown['id']}/rule/", {"upheld": True}, status=403)
-    assert "1 appeals wait" in page(small.lead, "")
+    assert "1 appeal waits" in page(small.lead, "")
     assert "Appeal upheld" in press(small.lead, f"corrections/{shown['id']}/rule/", upheld="true")
     small.lead.work()
     check = look(small, batch)["spot_check"]
