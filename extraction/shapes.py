@@ -44,6 +44,7 @@ class RecordJson(TypedDict):
     status: NotRequired[str]
     split: NotRequired[str]
     review: NotRequired[str]
+    model: NotRequired[int | str]  # of machine work: the version, "llm" or "import"
     entities: NotRequired[list[EntityJson]]
     relations: NotRequired[list[RelationJson]]
     categories: NotRequired[list[str]]

@@ -12,6 +12,7 @@ _WORD_CHARACTER = f"[^\\W_{UNSPACED}]|[０-９Ａ-Ｚａ-ｚ]"
 _INSIDE_WORD = re.compile(f"(?<={_WORD_CHARACTER})(?:{_WORD_CHARACTER})")
 _MARKS = re.compile(r"[\W_]+")  # also the invisible ones
 _WIDE = re.compile("[\uff01-\uff5e\u3000]")
+_WIDE_LETTER = re.compile("[０-９Ａ-Ｚａ-ｚ]")
 
 
 def _narrow(wide: re.Match[str]) -> str:
@@ -23,10 +24,13 @@ def fold_width(text: str) -> str:
     return _WIDE.sub(_narrow, text)
 
 
+def _lower(text: str) -> str:
+    return text.replace("İ", "i").lower()  # the one character whose lower case is two
+
+
 def fold(text: str) -> str:
     """Fold to lower case and narrow width."""
-    # İ is the one character whose lower case is two.
-    return fold_width(text).replace("İ", "i").lower()
+    return _lower(fold_width(text))
 
 
 def is_unspaced(text: str) -> bool:
@@ -41,7 +45,8 @@ def inside_word(text: str, at: int) -> bool:
 
 def bare(text: str) -> str:
     """Strip a text. Without what tells copies apart: case, width, spacing and punctuation."""
-    return _MARKS.sub("", fold(text)) or text
+    # Wide punctuation goes anyway. Narrowing it first would take most of the time, in Chinese.
+    return _MARKS.sub("", _lower(_WIDE_LETTER.sub(_narrow, text))) or text
 
 
 def fingerprint(text: str) -> int:

@@ -25,7 +25,7 @@ from extraction.errors import Refused
 from extraction.formats import FORMATS, WRITERS, Source, read, writer_for
 from extraction.rules.prodigy import read_patterns
 from extraction.rules.term_files import read_term_file
-from extraction.spans import Example, Relation, Span
+from extraction.spans import Category, Example, Relation, Span
 
 TEXT = "李雷在北京"
 _OTHERS = {
@@ -47,8 +47,22 @@ _OTHERS = {
             {"head_span": {"start": 0, "end": 2}, "child_span": {"start": 0, "end": 2}, "label": "r"}
         ],
     },
+    "linked": {
+        "body": TEXT,
+        "marks": [{"id": "a", "at": 0, "word": "李雷", "type": "PER"}],
+        "links": [{"from": "a", "to": "a", "type": "r"}],
+    },
     "patterns": {"label": "PER", "pattern": [{"lower": "li"}, {"lower": "lei"}]},
 }
+_WEBANNO = (
+    "#FORMAT=WebAnno TSV 3.3\n#T_SP=a.Name|value|ROLE_a.Name:to_a.Link|a.Name\n#T_RL=a.Rel|label|BT_a.Name\n\n"
+    "#Text=Li Oslo\n1-1\t0-2\tLi\tPER[1]\tin[1]\t1-2\t_\t_\t\n1-2\t3-7\tOslo\tLOC\t*\t*\tat\t1-1[1_0]\t\n"
+)
+_XMI = (
+    '<xmi:XMI xmlns:xmi="http://www.omg.org/XMI" xmlns:c="c.ecore"><c:Link xmi:id="4" role="in" target="2"/>'
+    '<c:Name xmi:id="2" sofa="1" begin="0" end="2" value="PER" to="4"/><c:Sofa xmi:id="1" sofaString="Li Oslo"/>'
+    '<c:Rel xmi:id="3" sofa="1" Governor="2" Dependent="2"/></xmi:XMI>'
+)
 _PDF = (
     b"%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
     b"3 0 obj<</Type/Page/Parent 2 0 R/Contents 4 0 R/Resources<</Font<</F<</Subtype/Type1/BaseFont/Helvetica>>>>>>>>"
@@ -103,7 +117,8 @@ def _saved(document: Any) -> bytes:
 def seeds() -> dict[str, bytes]:
     spans = [Span(0, 2, "PER"), Span(3, 5, "LOC")]
     examples = [
-        Example(text, spans, [Relation(0, 1, "位于")], meta={"a": 1}) for text in (TEXT, "韩梅去上海 😀 ok")
+        Example(text, spans, [Relation(0, 1, "位于")], meta={"a": 1}, categories=[Category("新闻")])
+        for text in (TEXT, "韩梅去上海 😀 ok")
     ]
     found = {
         f"{name}.{f.extension}": b"".join(writer_for(name)(examples, Counter()))
@@ -117,6 +132,8 @@ def seeds() -> dict[str, bytes]:
     letter.add_table(1, 1).cell(0, 0).text = TEXT
     found |= {"a.xlsx": _saved(book), "a.docx": _saved(letter), "a.pdf": _PDF}
     return found | {
+        "a.tsv": _WEBANNO.encode(),
+        "a.xmi": _XMI.encode(),
         "a.csv": f'id,text\n1,"{TEXT}"\n'.encode("gb18030"),
         "a.txt": f"{TEXT}\n北京 3 ns\n".encode("utf-16"),
     }

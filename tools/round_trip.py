@@ -24,7 +24,7 @@ import requests
 
 from extraction.demo import demo_examples
 from extraction.formats import load, writer_for
-from extraction.spans import Category, Example, Relation, Span
+from extraction.spans import Category, Example, Relation, Span, flatten
 from tools.live import wait_for
 
 PACKAGES = {
@@ -160,6 +160,8 @@ def through_doccano(folder: Path, home: Path) -> Iterator[Trip]:
         peer.call("POST", "/v1/auth/login/", json={"username": "admin", "password": PASSWORD})
         for kind, task, without in projects:
             examples = [replace(example, **without) for example in full]
+            if kind == "IntentDetectionAndSlotFilling":  # it allows no overlaps
+                examples = [replace(example, entities=flatten(example.entities)) for example in examples]
             yield f"doccano, {task}", examples, _doccano_project(peer, kind, task, examples)
 
 
@@ -216,7 +218,7 @@ def main() -> None:
     for trips in (through_doccano, through_label_studio):
         with tempfile.TemporaryDirectory() as home:
             for name, sent, exported in trips(folder, Path(home)):
-                (path := Path(home, "export")).write_bytes(exported)
+                (path := Path(home, "came-back")).write_bytes(exported)
                 back = {example.text: content(example) for example in load(path)}
                 changed = [example for example in sent if back.get(example.text) != content(example)]
                 print(f"{name}: {len(sent) - len(changed)} of {len(sent)} documents came back the same")

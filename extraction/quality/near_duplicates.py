@@ -9,12 +9,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from statistics import median_low
+from statistics import median_low, mode
+from typing import Generic, TypeVar
 
-import ahocorasick
+from ahocorasick_rs import AhoCorasick, Implementation
 
 from extraction.text import bare, is_unspaced
 
+T = TypeVar("T")
 MANY = 20  # different texts: what more of them share is boilerplate
 MANY_PROTECTED = 2  # the same among the protected texts, which are known to be different documents
 ALMOST_ALL = 0.9  # what a text with little wording of its own must share
@@ -39,6 +41,10 @@ class _Protected:
         return self.own.bit_count() < min(4 * self.run, len(self.text) / 2)
 
     @cached_property
+    def runs_needed(self) -> int:
+        return 1 if self.formulaic else self.own.bit_count() // (2 * self.run)
+
+    @cached_property
     def own_wording(self) -> str:
         return "".join(character for at, character in enumerate(self.text) if self.own >> at & 1)
 
@@ -61,12 +67,21 @@ def _runs(text: str, length: int) -> list[str]:
     return [text[at : at + length] for at in range(len(text) - length + 1)]
 
 
-def _automaton(values: Iterable[tuple[str, object]]) -> ahocorasick.Automaton:
-    automaton = ahocorasick.Automaton()
-    for word, value in values:
-        automaton.add_word(word, value)
-    automaton.make_automaton()
-    return automaton
+class _Finder(Generic[T]):
+    """Finds words in a text, each with a value of its own."""
+
+    def __init__(self, values: Iterable[tuple[str, T]]) -> None:
+        words = dict(values)
+        self._values = list(words.values())
+        # Not pyahocorasick, which is several times slower on Chinese; see rules/automata.py.
+        self._trie = AhoCorasick(
+            list(words), store_patterns=False, implementation=Implementation.ContiguousNFA
+        )
+
+    def hits(self, text: str) -> list[tuple[int, T]]:
+        """List each hit's last place, and its word's value."""
+        found = self._trie.find_matches_as_indexes(text, overlapping=True)
+        return [(end - 1, self._values[word]) for word, _start, end in found]
 
 
 def _bodies(protected: Sequence[str]) -> list[str]:
@@ -76,12 +91,8 @@ def _bodies(protected: Sequence[str]) -> list[str]:
         for text in protected
         for start, end in OWN_ENDS
     }
-    known = _automaton((body, body) for body in bodies if len(body) >= DISTINCTIVE * _run_length(body))
-    shared = Counter(
-        body
-        for text in (protected if len(known) else ())
-        for body in {body for _end, body in known.iter(text)}
-    )
+    known = _Finder((body, body) for body in bodies if len(body) >= DISTINCTIVE * _run_length(body))
+    shared = Counter(body for text in protected for body in {body for _end, body in known.hits(text)})
     return [body for body, count in shared.items() if count <= MANY_PROTECTED]
 
 
@@ -90,10 +101,10 @@ class _WholeTexts:
 
     def __init__(self, protected: Sequence[str]) -> None:
         long = (text for text in protected if len(text) >= REPRINTED * _run_length(text))
-        self._texts = _automaton((text, text) for text in (*long, *_bodies(protected)))
+        self._texts = _Finder((text, text) for text in (*long, *_bodies(protected)))
 
     def any_in(self, text: str) -> bool:
-        for last, whole in self._texts.iter(text) if len(self._texts) else ():
+        for last, whole in self._texts.hits(text):
             first = last + 1 - len(whole)
             # “Order 1” is not inside “order 12”.
             cuts_a_number = any(
@@ -108,9 +119,9 @@ class _WholeTexts:
 def _boilerplate(protected: Sequence[str], sample: Iterable[str]) -> set[str]:
     """Find the phrases that many texts share. They are two runs long: shorter ones are common in any text."""
     among = Counter(run for text in protected for run in set(_runs(text, 2 * _run_length(text))))
-    known, seen = _automaton((run, run) for run in among), Counter[str]()
+    known, seen = _Finder((run, run) for run in among), Counter[str]()
     for text in set(sample) if among else ():
-        seen.update({run for _end, run in known.iter(text)})
+        seen.update({run for _end, run in known.hits(text)})
     return {run for run in among if among[run] > MANY_PROTECTED or seen[run] > MANY}
 
 
@@ -131,17 +142,19 @@ class _Formulas:
             [ALMOST_ALL * len(text) for text in self._texts] + [share * len(text) for text in own]
         )
         self._texts += own
-        self._pieces = _automaton((piece, piece) for entry in entries.values() for piece in entry.pieces)
+        self._pieces = _Finder((piece, piece) for entry in entries.values() for piece in entry.pieces)
 
     def candidates(self, text: str, passed_over: Set[int]) -> Iterator[tuple[int, list[int]]]:
         """Yield each that the text may hold almost all of, with the shifts at which its pieces stand."""
-        from rapidfuzz import distance, process
+        import rapidfuzz
 
         starts = defaultdict(list)
-        for end, piece in self._pieces.iter(text) if self._texts else ():
+        for end, piece in self._pieces.hits(text):
             starts[piece].append(end + 1 - len(piece))
         if starts:
-            shared = process.cdist([text], self._texts, scorer=distance.LCSseq.similarity)[0]
+            shared = rapidfuzz.process.cdist(
+                [text], self._texts, scorer=rapidfuzz.distance.LCSseq.similarity
+            )[0]
             possible = (shared >= self._needed).reshape(2, -1).all(axis=0)
             for index in set(self._indexes[possible].tolist()) - passed_over:
                 pieces = self._entries[index].pieces.items()
@@ -158,7 +171,7 @@ class NearDuplicates:
         # Reprints of a protected text do not make its wording boilerplate.
         common = _boilerplate(texts, (text for text in map(bare, sample) if not self._whole.any_in(text)))
         self._share, self._protected = share, list[_Protected]()
-        seeds: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
+        seeds: defaultdict[str, dict[int, int]] = defaultdict(dict)  # where a run ends in each text
         for index, text in enumerate(texts):
             length = _run_length(text)
             phrases = enumerate(_runs(text, 2 * length))
@@ -169,8 +182,8 @@ class NearDuplicates:
             for run, at in {
                 run: at for at, run in runs if not covered >= set(range(at, at + length))
             }.items():
-                seeds[run].append((index, at + len(run) - 1))
-        self._seeds = _automaton(seeds.items())
+                seeds[run][index] = at + len(run) - 1
+        self._seeds = _Finder(seeds.items())
         self._formulas = _Formulas(
             {n: entry for n, entry in enumerate(self._protected) if entry.formulaic}, share
         )
@@ -202,27 +215,28 @@ class NearDuplicates:
             and has_most_of(piece)
         )
 
-    def _candidates(self, text: str, passed_over: Set[int]) -> Iterator[tuple[int, int]]:
-        from rapidfuzz.distance import LCSseq
+    def _seeded(self, text: str) -> Iterator[tuple[int, list[int]]]:
+        """Yield each protected text of which this one has enough runs, with the shifts at which they stand."""
+        import rapidfuzz
 
-        shifts: defaultdict[int, list[int]] = defaultdict(list)
-        for end, places in self._seeds.iter(text) if len(self._seeds) else ():
-            for index, own_end in places:
-                shifts[index].append(end - own_end)
-        for index, found in chain(shifts.items(), self._formulas.candidates(text, passed_over)):
+        hits = self._seeds.hits(text)
+        for index, count in Counter(chain.from_iterable(ends for _end, ends in hits)).items():
             entry = self._protected[index]
-            needed = (
-                1 if entry.formulaic else max(min(entry.own.bit_count(), len(text)) // (2 * entry.run), 1)
-            )
-            if len(found) < needed:
+            if count < entry.runs_needed and count < len(text) // (2 * entry.run):
                 continue
             least = self._share * min(len(entry.own_wording), PIECE * entry.run)
-            if len(text) <= SHORT and LCSseq.similarity(entry.own_wording, text) < least:
-                continue  # it shares a few digits of a template, and no alignment would keep enough
+            # Or else it shares a few digits of a template, and no alignment would keep enough.
+            if len(text) > SHORT or rapidfuzz.distance.LCSseq.similarity(entry.own_wording, text) >= least:
+                yield index, [end - ends[index] for end, ends in hits if index in ends]
+
+    def _candidates(self, text: str, passed_over: Set[int]) -> Iterator[tuple[int, int]]:
+        for index, found in chain(self._seeded(text), self._formulas.candidates(text, passed_over)):
+            entry = self._protected[index]
             # Runs met by chance elsewhere in a long text must not pull the window away.
-            stretch, _count = Counter(shift // len(entry.text) for shift in found).most_common(1)[0]
-            near = [shift for shift in found if abs(shift // len(entry.text) - stretch) <= 1]
-            if len(near) >= needed:
+            stretches = [shift // len(entry.text) for shift in found]
+            most = mode(stretches) if found else 0
+            near = [shift for shift, at in zip(found, stretches, strict=True) if abs(at - most) <= 1]
+            if near and len(near) >= min(entry.runs_needed, len(text) // (2 * entry.run)):
                 yield index, median_low(near)
 
     def among(self, texts: Iterable[tuple[int, str]]) -> set[int]:

@@ -17,6 +17,9 @@ from extraction.formats.zips import zipped
 from extraction.records import MAX_TEXT
 
 LABEL_FIELD = "label:"
+# A column of categories brings labels, and so further questions: the form is drawn again with the sample.
+_REDRAW = {"hx-post": "", "hx-trigger": "change consume", "hx-select": ".preview", "hx-target": ".preview"}
+_REDRAW["hx-select-oob"] = "unset"
 _LONG = 500  # characters, from which passages are offered without unfolding
 
 
@@ -128,7 +131,7 @@ class OptionsForm(Form):
         columns = seen.get("columns", ()) if "table" in seen else [*chosen, *preview.fields][:50]
         others = [name for name in dict.fromkeys(columns) if name != seen.get("column")]
         self.fields["category_column"].widget = forms.Select(
-            choices=[("", _("None")), *((c, c) for c in others)]
+            _REDRAW, choices=[("", _("None")), *((c, c) for c in others)]
         )
         asked = {
             "category_column": bool(others),

@@ -39,7 +39,7 @@ class FoundLabels:
         self.labels.update(dict.fromkeys(labels_in(answer)))
         if answer.categories[1:] and len(self.together) < MAX_VALUES:
             self.together.add(tuple(category.label for category in answer.categories))
-        for span in answer.entities:
+        for span in (span for span in answer.entities if span.attributes):
             for name, value in span.attributes.items() if len(self.values) < MAX_VALUES else ():
                 own = self.attributes[span.label].setdefault(name, {})
                 if value in self.values[name] or len(self.values[name]) < MAX_VALUES:

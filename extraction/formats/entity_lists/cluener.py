@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-import orjson
-
 from extraction.errors import Refused, gettext_noop
 from extraction.formats.base import Format, Row, read_json
 from extraction.formats.source import Source
@@ -32,9 +30,7 @@ def _entities(text: str, labels: Any) -> Iterator[dict[str, Any]]:
                         raise Refused("mention_mismatch", message, mention=mention, place=str(place))
                     case _:
                         message = _("The place of “%(mention)s” must be two whole numbers, but is %(place)s.")
-                        raise Refused(
-                            "wrong_type", message, mention=mention, place=orjson.dumps(place).decode()[:80]
-                        )
+                        raise Refused("wrong_type", message, mention=mention, place=ascii(place)[:80])
 
 
 def _parse(row: Any) -> Example:

@@ -17,6 +17,7 @@ from extraction.formats.base import (
     read_json,
     surveyed,
 )
+from extraction.formats.entity_lists.mapping import number_in
 from extraction.formats.events import event_types, events_in
 from extraction.formats.losses import holding
 from extraction.formats.source import Source
@@ -30,14 +31,17 @@ _ = gettext_noop
 def recognise(source: Source) -> bool:
     """Say whether the source holds DuEE's events."""
     events = source.items_under("event_list")
-    return source.has_key("event_list") and all(type(e) is dict and "event_type" in e for e in events)
+    return source.has_key("event_list") and all(
+        type(e) is dict and "event_type" in e and type(e.get("trigger")) is str for e in events
+    )
 
 
 def _entity(text: str, item: Record, field: str, label: Any, near: int, notes: Counter[str]) -> Record | None:
     """Place a trigger or an argument. None if it has no offset and is not in the text."""
     mention = expect(item.get(field) or "", str, field)
     if (start := item.get(f"{field}_start_index")) is not None:
-        check_mention(text, expect(start, int, f"{field}_start_index"), start + len(mention), mention)
+        start = expect(number_in(start), int, f"{field}_start_index")
+        check_mention(text, start, start + len(mention), mention)
     elif starts := [found.start() for found in re.finditer(re.escape(mention), text) if mention]:
         notes[_("Triggers and arguments that occur more than once, given one mention")] += len(starts) > 1
         start = min(starts, key=lambda at: abs(at - near))

@@ -197,7 +197,7 @@ class Items:
         if left[1:]:
             raise two_readings([readings[places].settings() for places in left])
         mark = readings[left[0]]
-        same = self._places(replace(mark, counting=mark.counting._replace(unit="utf16"))) == left[0]
+        same = self._places(replace(mark, counting=mark.in_utf16)) == left[0]
         return replace(mark, unit_known="unit" in self.wanted or mark.counting.unit != UNITS[0] or not same)
 
     def labels(self, marks: Sequence[Mark]) -> list[str]:

@@ -111,6 +111,10 @@ class Mark:
     counting: Counting = Counting()  # noqa: RUF009  # a tuple
     unit_known: bool = True  # False: the samples had no character that tells UTF-16 from code points
 
+    @cached_property
+    def in_utf16(self) -> Counting:
+        return self.counting._replace(unit="utf16")
+
     def label_in(self, item: Record) -> Any:
         """Give an item's label."""
         label = item.get(self.label) if self.label else UNTYPED
@@ -198,18 +202,17 @@ class _Document:
 
     def _placed(self, item: Record, mark: Mark) -> tuple[int, int]:
         start, text = self._number(item, mark.start), self.text
-        other = mark.counting._replace(unit="utf16")
         if mark.mention:
             mention, at = self._mention(item, mark), text.start(start, mark.counting)
             if not mark.unit_known and not text.text.startswith(mention, at):
-                at = text.start(start, other)
+                at = text.start(start, mark.in_utf16)
             check_mention(text.text, at, at + len(mention), mention)
             return at, at + len(mention)
         end = self._number(item, mark.end)
         if not (place := text.place(start, end, mark.counting)):
             message = _("The entity %(start)s–%(end)s does not fit the text. Check it, or the mapping.")
             raise Refused("span_outside_text", message, start=start, end=end)
-        if not mark.unit_known and text.place(start, end, other) not in (None, place):
+        if not mark.unit_known and text.place(start, end, mark.in_utf16) not in (None, place):
             self.notes[
                 _("Entities after an emoji or a rare character; name the mapping's unit to trust them")
             ] += 1
@@ -335,6 +338,8 @@ def parse(mapping: Mapping, notes: Counter[str], row: Any) -> Example:
         record["entities"] = [{"start": s.start, "end": s.end, "label": s.label} for s in document.entities]
     example = parse_record(record | {"relations": document.relations})
     example.meta = check_meta(rest | example.meta)
-    answer = example.answer.in_order()
-    example.entities, example.relations = answer.entities, answer.relations
+    if example.relations:
+        example = example.with_answer(example.answer.in_order())
+    else:
+        example.entities = sorted(example.entities)
     return incomplete(example, notes) if document.lost else example

@@ -24,12 +24,16 @@ from extraction.formats.losses import holding
 from extraction.formats.source import Source
 from extraction.formats.units import Units
 from extraction.records import expect
-from extraction.spans import Example
+from extraction.spans import Example, flatten
 
 _ = gettext_noop
 _AS_UTF16 = _(
     "Documents with an emoji or a rare character, read in UTF-16 units as doccano's editor counts; check them"
 )
+_NO_OVERLAPS = _(
+    "Overlapping entities: they are written, but doccano drops them from a project with categories"
+)
+_NOT_BOTH = _("Documents with categories: they are written, but a doccano project with relations has none")
 _KEYS = ("entities", "label", "labels", "annotations")
 
 
@@ -154,6 +158,10 @@ def _record(example: Example, utf16: bool, survey: Survey, lost: Counter[str]) -
     spans = [(count(span.start), count(span.end), span.label) for span in example.entities]
     if survey.categories:
         record["cats"] = names
+    if survey.categories and not survey.relations:
+        lost[_NO_OVERLAPS] += len(spans) - len(flatten(example.entities))
+    if survey.categories and survey.relations:
+        lost[_NOT_BOTH] += bool(names)
     if not survey.relations:
         return record | {"entities" if survey.categories else "label": spans}
     record["entities"] = [

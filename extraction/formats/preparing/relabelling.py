@@ -108,6 +108,7 @@ class Spelling:
         self._first = {
             (kind, self._bare(old)): heir for (kind, old), heir in self._heirs.items()
         } | self._first
+        self._right: set[tuple[str, str]] = set()  # met before, and spelled as they should be
         self._renamed = {old: heir for (_kind, old), heir in self._heirs.items()}
 
     @staticmethod
@@ -124,7 +125,10 @@ class Spelling:
         if example.unknown_labels:
             example.unknown_labels |= {self._renamed.get(name, name) for name in example.unknown_labels}
         used = labels_in(example, *example.annotations)
-        if not (odd := [label for label in used if self._name(*label) != label[1]]):
+        if self._right.issuperset(used):
+            return example
+        self._right.update(label for label in used if self._name(*label) == label[1])
+        if not (odd := [label for label in used if label not in self._right]):
             return example
         alike = _("Labels read as one that differs only in case or blanks; to keep both, create both first")
         merged = _("Labels read as the one that they were renamed to or merged into")

@@ -63,14 +63,14 @@ def test_datasets_loads_a_snapshot_and_so_do_we(solo, tmp_path, monkeypatch):
     monkeypatch.setenv("HF_DATASETS_OFFLINE", "1")
     import datasets
 
-    solo.upload([*records(30, entities=RIGHT), ODD], use="annotations")
+    solo.upload([*records(30, entities=RIGHT), ODD | {"categories": ["新闻"]}], use="annotations")
     content, before = file_of(solo, freeze(solo)), solo.export()
     ZipFile(io.BytesIO(content)).extractall(tmp_path / "snapshot")
     loaded = datasets.load_dataset(str(tmp_path / "snapshot"), cache_dir=str(tmp_path / "cache"))
     rows = {row["id"]: row for split in ("train", "validation") for row in loaded[split]}
     assert set(loaded["validation"]["id"]) == {str(r["id"]) for r in before if r["split"] == "dev"} != set()
     assert (len(rows), bare(rows["7"]["entities"]), rows["7"]["relations"]) == (31, RIGHT, ODD["relations"])
-    assert json.loads(rows["7"]["meta"]) == ODD["meta"]
+    assert (json.loads(rows["7"]["meta"]), rows["7"]["categories"]) == (ODD["meta"], ["新闻"])
     solo.project = type(solo.project).objects.get(pk=solo.post("/projects/", {"name": "again"})["id"])
     solo.upload(content, "snapshot.zip", use="annotations")
     assert {r["id"]: r for r in solo.export()} == {str(r["id"]): r | {"id": str(r["id"])} for r in before}
