@@ -5,7 +5,7 @@ unlabelled → queued → submitted → accepted. A lead may exclude a document 
 
 from collections.abc import Sequence
 
-from django.db.models import Min, OuterRef, QuerySet, Subquery
+from django.db.models import Max, Min, OuterRef, QuerySet, Subquery
 
 from annotator.corpus.models import Annotation, Document
 from annotator.web.prepared import update
@@ -80,3 +80,23 @@ def forget_import(ids: Sequence[int]) -> None:
     """Make documents unlabelled again, deleting the revisions that an import gave them."""
     Document.objects.filter(pk__in=ids).update(final=None, status=Status.UNLABELLED, review="")
     Annotation.objects.filter(document__in=ids).delete()
+
+
+def adopt_machine_answers(ids: Sequence[int]) -> None:
+    """Make final the revision that a machine has just given each of these. It waits for its batch's check."""
+    own = Annotation.objects.filter(document=OuterRef("pk"))
+    last = Subquery(own.values("document").annotate(last=Max("id")).values("last"))
+    Document.objects.filter(pk__in=ids).update(status=Status.SUBMITTED, review=Review.MACHINE, final=last)
+
+
+def forget_machine_answers(ids: Sequence[int]) -> None:
+    """Make documents unlabelled again, deleting the revisions that a machine gave them."""
+    documents = Document.objects.filter(pk__in=ids)
+    documents.exclude(status=Status.EXCLUDED).update(status=Status.UNLABELLED)
+    documents.update(final=None, review="")
+    Annotation.objects.filter(document__in=ids, purpose=Annotation.BY_MACHINE).only("pk").delete()
+
+
+def doubt(documents: QuerySet[Document]) -> None:
+    """Count as only submitted what stood on a machine's answer that has been withdrawn."""
+    documents.update(status=Status.SUBMITTED, review="")

@@ -120,10 +120,12 @@ class SearchBlock(models.Model):
 class Annotation(models.Model):
     """One revision of one person's answer for one document. Rows are added, never changed."""
 
+    BY_MACHINE = "machine"  # the purpose of a machine batch's answer, whose `author_name` names its labeller
+
     document = models.ForeignKey(Document, models.CASCADE, related_name="annotations")
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # none: imported
     author_name = models.CharField(max_length=100, blank=True)  # who an imported file says made it
-    purpose = models.CharField(max_length=12)  # its task's, or "import"
+    purpose = models.CharField(max_length=12)  # its task's, "import", "fix" or "machine"
     entities = models.JSONField(default=list)
     relations = models.JSONField(default=list)
     categories = models.JSONField(default=list)

@@ -53,11 +53,19 @@ def _own_answers(namer: _Namer, document_ids: Sequence[int]) -> dict[int, dict[s
     answers: dict[int, dict[str, Record]] = defaultdict(dict)
     signed = Annotation.objects.filter(
         Q(author__isnull=False) | ~Q(author_name=""), document__in=document_ids
-    )
+    ).exclude(purpose=Annotation.BY_MACHINE)
     columns = ("document", "author__username", "author_name", *Marks._fields)
     for document, user, name, *marks in signed.order_by("id").values_list(*columns):
         answers[document][user or name] = {"author": user or name} | namer.answer(*marks)
     return answers
+
+
+def _labellers(page: list[Any]) -> dict[int, int | str]:
+    """For a page's machine work: the model's version, or else the name of the source."""
+    ids = [row[0] for row in page if row[_COLUMNS.index("review")] == Document.Review.MACHINE]
+    signed = Annotation.objects.filter(document__in=ids, purpose=Annotation.BY_MACHINE)
+    names = {pk: name.removeprefix("model:") for pk, name in signed.values_list("document", "author_name")}
+    return {pk: int(name) if name.isdecimal() else name for pk, name in names.items()}
 
 
 def _pages(documents: QuerySet[Document]) -> Iterator[list[Any]]:
@@ -88,6 +96,7 @@ def records(
     unknown = lru_cache(256)(lambda covered: sorted(namer.labels.unknown(loads(covered))))
     for page in _pages(documents):
         own = _own_answers(namer, [row[0] for row in page]) if with_authors else {}
+        labellers = _labellers(page)
         for pk, parent, key, numeric, text, status, split, review, meta, *marks, covered in page:
             record = {
                 "id": int(key) if numeric else key,
@@ -98,6 +107,8 @@ def records(
             }
             if review:
                 record["review"] = review
+                if pk in labellers:
+                    record["model"] = labellers[pk]
             if covered is None:
                 record |= {
                     "status": "excluded" if status == "excluded" else "unlabelled",

@@ -84,6 +84,7 @@ def precedents(task: Task, wording: str) -> dict[str, Any]:
     accepted = visible(task.project).filter(status=Document.Status.ACCEPTED, text__contains=wording)
     rows = (
         accepted.exclude(pk=task.document_id)
+        .exclude(review=Document.Review.MACHINE)
         .order_by("-id")
         .values_list("text", "final__entities", "final__covered")
     )

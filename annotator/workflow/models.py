@@ -25,6 +25,7 @@ class Batch(models.Model):
         OPINIONS = "opinions", _("Disputes")  # opinions from an import or an overridden batch, to adjudicate
         QUESTIONS = "questions", _("One-span questions")
         BACKFILL = "backfill", _("Backfill")
+        MACHINE = "machine", _("Machine batch")  # accepted only if its sample proves its error rate
 
     class State(models.TextChoices):
         LABELLING = "labelling", _("Labelling")
@@ -36,7 +37,7 @@ class Batch(models.Model):
     OPEN = (State.LABELLING, State.CHECKING, State.RETURNED)
     DOUBLED = (Kind.PILOT, Kind.GOLD, Kind.OPINIONS)  # labelled twice throughout, and ended by adjudication
 
-    ALREADY_LABELLED = (Kind.IMPORTED, Kind.OPINIONS)  # their label tasks are born done
+    ALREADY_LABELLED = (Kind.IMPORTED, Kind.OPINIONS, Kind.MACHINE)  # their label tasks are born done
     PARTIAL = (
         Kind.QUESTIONS,
         Kind.BACKFILL,
@@ -56,6 +57,7 @@ class Batch(models.Model):
     closed = models.DateTimeField(null=True)
     due = models.DateField(null=True)
     where = models.JSONField(default=dict)  # the metadata that its documents were chosen by
+    plan = models.JSONField(default=dict)  # a machine batch's `labeller`, `max_error` and size of `sample`
     experts_only = models.BooleanField(default=False)  # its opinions go only to people chosen by name
     # Returned with no unchecked document left, so no new round could test it. A lead must decide.
     exhausted = models.BooleanField(default=False)
@@ -87,7 +89,7 @@ class Batch(models.Model):
 
     @property
     def gated(self) -> bool:
-        """In a solo project a submit is final. Only others' imported work is checked there."""
+        """In a solo project a submit is final. Only imported work and a machine's is checked there."""
         return not self.project.solo or self.kind in self.ALREADY_LABELLED
 
     @property
@@ -101,6 +103,8 @@ class Batch(models.Model):
 
     @property
     def max_error_rate(self) -> float:
+        if self.kind == self.Kind.MACHINE:
+            return float(self.plan["max_error"])
         options = self.options
         return options.feedback_max_error_rate if self.kind in self.DOUBTFUL else options.max_error_rate
 

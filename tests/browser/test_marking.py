@@ -1,5 +1,7 @@
 """Drawing and changing entities and relations, by mouse and by keys."""
 
+import os
+
 import pytest
 from playwright.sync_api import expect
 
@@ -181,6 +183,7 @@ def test_a_slot_is_filled_in_two_actions(solo, editor):
     }
 
 
+@pytest.mark.skipif("FIREFOX" in os.environ, reason="only Chromium lets a test act as an input method")
 def test_the_palette_finds_a_label_and_an_input_method_fires_no_key(solo, editor):
     for name in [*(f"L{n}" for n in range(20)), "合肥机构"]:
         solo.post("labels/", {"name": name, "group": "其他"})

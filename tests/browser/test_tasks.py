@@ -79,10 +79,9 @@ def test_a_checkers_corrections_reach_their_author_as_a_difference(team, editor)
     lead.get_by_label("The guideline's fault").check()
     mark(lead, 4, 6, "2")
     expect(lead.get_by_text("Corrections: 2")).to_be_visible()
-    with lead.expect_request("**/submit/") as sent:
-        submit(lead)
-    note = {"start": 0, "end": 2, "comment": "1 是机构", "guideline_fault": True}
-    assert sent.value.post_data_json["notes"] == [note]
+    submit(lead)
+    noted = [each for each in team.a.get("corrections/")["results"] if each["guideline_fault"]]
+    assert [(each["after"]["start"], each["comment"]) for each in noted] == [(0, "1 是机构")]
     page = editor(team.a)
     page.get_by_role("button", name="1 corrected").click()
     page.get_by_role("option", name="Corrected").click()

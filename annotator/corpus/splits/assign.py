@@ -100,7 +100,7 @@ class ImportSplits:
             return "dev"
         if example.split:
             return example.split
-        if trusted and self._room > 0:
+        if trusted and self._room > 0 and example.review != Document.Review.MACHINE:
             group = group_mark(self._project, example.meta) if self._grouped else None
             if _falls_in_dev(fingerprint, group):
                 self._room -= passages

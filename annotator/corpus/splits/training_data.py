@@ -21,7 +21,8 @@ ACCEPTED = Q(status=Document.Status.ACCEPTED)
 
 
 def _apart_from(project: Project, splits: list[str]) -> QuerySet[Document]:
-    documents = published(project)
+    """Nor is a machine's work ever taken for people's."""
+    documents = published(project).exclude(review=Document.Review.MACHINE)
     if mark := gold_mark(
         project
     ):  # leave out whatever has not been searched, or arrives while the caller reads

@@ -8,15 +8,18 @@ from django.db.models import QuerySet
 from django.db.models.functions import Coalesce
 
 from annotator.corpus.models import Document
+from annotator.projects.labels import label_set
 from annotator.projects.options import Options
 from annotator.workflow.batches.opinions import opinions
 from annotator.workflow.models import Batch, Correction, Task
-from annotator.workflow.outputs import Agreed, Agreement, CheckCounts, RoundCounts, SpotCheck
+from annotator.workflow.outputs import Agreed, Agreement, CheckCounts, LabelErrors, RoundCounts, SpotCheck
 from extraction.quality.agreement import category_tally, strict_tally
+from extraction.quality.proof import upper_bound
 from extraction.quality.sampling import f1_interval, rate_interval
 from extraction.quality.scores import Tally
 
 Kind = Correction.Kind
+_ERRORS = {"entities": "errors", "relations": "relation_errors", "categories": "category_errors"}
 _COUNTED_APART: dict[str, str] = {Kind.RELATION: "relation_errors", Kind.CATEGORY: "category_errors"}
 
 
@@ -79,20 +82,11 @@ def _check_counts(documents: list[Counter[str]]) -> CheckCounts:
     return counts
 
 
-def spot_check_counts(tasks: QuerySet[Task]) -> SpotCheck:
-    """Count what these tasks' spot checks found.
-
-    In all and by author. What is the guideline's fault, or was won on appeal, is counted apart.
-    """
-    checks = tasks.filter(purpose__in=Task.CHECKS).exclude(state=Task.State.CANCELLED)
-    author = Coalesce("based_on__author__username", "based_on__author_name", "follows__holder__username")
-    found: dict[int, Counter[str]] = {}
-    authors: defaultdict[str, list[Counter[str]]] = defaultdict(list)
-    rows = list(checks.values_list("id", author, "counts"))
-    for pk, name, counts in rows:
-        if counts is not None:
-            found[pk] = Counter(counts)
-            authors[name].append(found[pk])
+def counts_by_check(checks: QuerySet[Task]) -> dict[int, Counter[str]]:
+    """Count what each finished check judged and found. What is the guideline's fault, or was won on appeal, is apart."""
+    found = {
+        pk: Counter[str](counts) for pk, counts in checks.values_list("id", "counts") if counts is not None
+    }
     for correction in Correction.objects.filter(task__in=checks).only(
         "task", "kind", "guideline_fault", "appeal"
     ):
@@ -101,6 +95,21 @@ def spot_check_counts(tasks: QuerySet[Task]) -> SpotCheck:
             counts.update([correction.kind, _COUNTED_APART.get(correction.kind, "errors")])
         else:
             counts["guideline_faults" if correction.guideline_fault else "appeals_upheld"] += 1
+    return found
+
+
+def _checks(tasks: QuerySet[Task]) -> QuerySet[Task]:
+    return tasks.filter(purpose__in=Task.CHECKS).exclude(state=Task.State.CANCELLED)
+
+
+def spot_check_counts(tasks: QuerySet[Task]) -> SpotCheck:
+    """Count what these tasks' spot checks found, in all and by author."""
+    author = Coalesce("based_on__author__username", "based_on__author_name", "follows__holder__username")
+    rows, found = list(_checks(tasks).values_list("id", author)), counts_by_check(_checks(tasks))
+    authors: defaultdict[str, list[Counter[str]]] = defaultdict(list)
+    for pk, name in rows:
+        if pk in found:
+            authors[name].append(found[pk])
     return {
         **_check_counts(list(found.values())),
         "sample": len(rows),
@@ -108,12 +117,46 @@ def spot_check_counts(tasks: QuerySet[Task]) -> SpotCheck:
     }
 
 
+def _upper_bounds(batch: Batch) -> dict[str, float]:
+    """Bound the error rate of each kind of mark that the checks have judged."""
+    found = counts_by_check(_checks(batch.round_tasks())).values()
+    bounds = {
+        kind: upper_bound([(each[errors], each[kind]) for each in found]) for kind, errors in _ERRORS.items()
+    }
+    return {kind: bound for kind, bound in bounds.items() if bound is not None}
+
+
+def _errors_by_label(batch: Batch) -> list[LabelErrors]:
+    """Count the sample's entities and categories by label. An error goes to the machine's label, a miss to the right one."""
+    checks, names = _checks(batch.round_tasks()).filter(state=Task.State.DONE), label_set(batch.project).names
+    marks = Counter(
+        names.get(row["label"])
+        for entities, categories in checks.values_list("based_on__entities", "based_on__categories")
+        for row in entities + categories
+    )
+    corrections = Correction.objects.filter(task__in=checks).exclude(kind=Kind.RELATION)
+    errors = Counter(
+        names.get((each.before or each.after)[0]["label"]) for each in corrections if each.counts_as_error
+    )
+    ordered = sorted(filter(None, marks | errors), key=lambda name: (-errors[name], name))
+    return [{"label": name, "marks": marks[name], "errors": errors[name]} for name in ordered]
+
+
+def _spot_check(batch: Batch) -> SpotCheck:
+    counts = spot_check_counts(batch.round_tasks())
+    if batch.kind == Batch.Kind.MACHINE:
+        counts["authors"] = []  # it is nobody's work
+        counts["upper_bound"] = max(_upper_bounds(batch).values(), default=None)
+        counts["labels"] = _errors_by_label(batch)
+    return counts
+
+
 def round_counts(batch: Batch) -> RoundCounts:
     """Gather all that the current round's verdict rests on."""
     documents = Document.objects.filter(pk__in=batch.tasks.values("document"))
     return {
         "agreement": agreement_counts(batch),
-        "spot_check": spot_check_counts(batch.round_tasks()),
+        "spot_check": _spot_check(batch),
         "excluded": documents.filter(status=Document.Status.EXCLUDED).count(),
         "held": documents.filter(split=Document.Split.HELD).count(),
     }
@@ -138,5 +181,8 @@ def failed_gates(batch: Batch, counts: RoundCounts) -> list[str]:
     """Name the gates that these counts fail."""
     if batch.kind in Batch.DOUBLED:
         return []  # every dispute is adjudicated, so low agreement spoils nothing
+    if batch.kind == Batch.Kind.MACHINE:  # a sample with no marks proves nothing
+        bounds = _upper_bounds(batch) or {"entities": 1}
+        return [kind for kind, bound in bounds.items() if bound >= batch.max_error_rate]
     low = ["agreement"] if agreement_too_low(batch, counts["agreement"]) else []
     return low + over_the_bar(batch, counts["spot_check"])

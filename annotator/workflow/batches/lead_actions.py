@@ -18,6 +18,7 @@ from annotator.workflow.batches import transitions
 from annotator.workflow.batches.document_rounds import DocumentRounds
 from annotator.workflow.batches.gates import over_the_bar
 from annotator.workflow.batches.imported import open_disputes
+from annotator.workflow.batches.machine_rounds import MachineRounds
 from annotator.workflow.batches.near_gold import screen_soon
 from annotator.workflow.batches.opinions import disputed
 from annotator.workflow.models import Assignment, Batch, Task
@@ -45,6 +46,18 @@ def cancel(batch: Batch, *, member: Member) -> None:
     if freed:
         release_near_duplicates(batch.project)
         screen_soon(batch.project)
+
+
+@transaction.atomic
+def withdraw_machine_batch(batch: Batch, *, member: Member) -> Batch:
+    """Take back an accepted machine batch, with any task that stands on its answers."""
+    require(member, "lead").project.lock()
+    batch = Batch.locked(batch.pk)
+    if (batch.kind, batch.state) != (Batch.Kind.MACHINE, Batch.State.ACCEPTED):
+        raise Conflict("not_withdrawable", _("Only an accepted machine batch can be withdrawn."))
+    transitions.withdraw(batch.project.tasks.filter(document__in=MachineRounds(batch).machine_work()))
+    transitions.cancel(batch, member.user)
+    return batch
 
 
 def override(batch: Batch, *, member: Member, reason: str) -> None:

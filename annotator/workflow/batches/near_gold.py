@@ -37,7 +37,6 @@ def screen_soon(project: Project) -> None:
 
 def require_screened(project: Project, *, wholly: bool = False) -> None:
     """Make sure that the pool has been searched, before it is shown or drawn from. Call it outside a transaction.
-    Unless `wholly`, it waits only for new gold in a large pool, and not for the trickle of live texts.
 
     Unless `wholly`, it waits only for new gold in a large pool, and not for the trickle of live texts.
     """

@@ -1,4 +1,4 @@
-"""What a batch's state machine asks of its kind. There are two: whole documents, and partial answers."""
+"""What a batch's state machine asks of its kind. There are three: whole documents, partial answers, and a machine's."""
 
 from typing import Any
 
@@ -8,6 +8,8 @@ from annotator.workflow.models import Batch, Task
 
 class Rounds:
     """The tasks that one batch's rounds add, and what its end does to the work."""
+
+    may_be_returned = True  # or else a batch that fails is cancelled
 
     def __init__(self, batch: Batch) -> None:
         self.batch = batch
@@ -20,10 +22,14 @@ class Rounds:
             project_id=batch.project_id, batch=batch, round=batch.round, document_id=document_id, **details
         )
 
+    def sample_size(self) -> int:
+        """Count the spot checks that the round should have."""
+        return sample_size(self.batch.options, self.batch.size)
+
     def missing_checks(self) -> int:
         """Count the spot checks that the round's sample still lacks."""
         drawn = self.batch.round_tasks().filter(purpose__in=Task.CHECKS).count()
-        return max(sample_size(self.batch.options, self.batch.size) - drawn, 0)
+        return max(self.sample_size() - drawn, 0)
 
     def has_work(self) -> bool:
         """Say whether anything is left in the batch to accept."""

@@ -1,5 +1,7 @@
 """A batch's state machine: labelling → checking → accepted, or → returned → checking.
 
+A machine batch is never returned: if it fails it is cancelled, and so is one that a lead withdraws once accepted.
+
 A batch moves when it has no open task left, or when a lead cancels or overrides it. Nothing else changes its state.
 """
 
@@ -18,6 +20,7 @@ from annotator.web.prepared import prepared
 from annotator.workflow.batches.answer_rounds import AnswerRounds
 from annotator.workflow.batches.document_rounds import DocumentRounds
 from annotator.workflow.batches.gates import agreement_counts, agreement_too_low, failed_gates, round_counts
+from annotator.workflow.batches.machine_rounds import MachineRounds
 from annotator.workflow.batches.rounds import Rounds
 from annotator.workflow.models import Batch, Task, Verdict
 from annotator.workflow.tasks.states import cancel_tasks
@@ -28,6 +31,8 @@ State = Batch.State
 
 def rounds_of(batch: Batch) -> Rounds:
     """Give the rounds that suit a batch's kind."""
+    if batch.kind == Batch.Kind.MACHINE:
+        return MachineRounds(batch)
     return AnswerRounds(batch) if batch.kind in Batch.PARTIAL else DocumentRounds(batch)
 
 
@@ -56,14 +61,16 @@ def _send_back(batch: Batch, rounds: Rounds) -> None:
 
 def _judge(batch: Batch, rounds: Rounds) -> None:
     counts = round_counts(batch)
-    if not (counts["spot_check"]["checked"] or counts["agreement"]["documents"]):
+    if rounds.may_be_returned and not (counts["spot_check"]["checked"] or counts["agreement"]["documents"]):
         batch.exhausted = True  # all that could be checked was withdrawn, and an empty round proves nothing
         _move(batch, State.RETURNED)
         return
     failed = failed_gates(batch, counts)
     Verdict.objects.create(batch=batch, round=batch.round, counts=counts, failed=failed)
-    if failed:
+    if failed and rounds.may_be_returned:
         _send_back(batch, rounds)
+    elif failed:
+        cancel(batch, None)
 
 
 def _step(batch: Batch) -> None:
@@ -139,7 +146,7 @@ def withdraw_near_gold_tasks(project: Project) -> None:
 
 
 def cancel(batch: Batch, actor: User | None) -> None:
-    """Cancel a locked, open batch."""
+    """Cancel a locked batch: an open one, or an accepted machine batch."""
     rounds_of(batch).release()
     cancel_tasks(batch.tasks.all())
     _move(batch, State.CANCELLED, actor)

@@ -1,0 +1,132 @@
+"""Who may label a machine batch: the serving model, the LLM, or a program whose suggestions were imported."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import orjson
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils.translation import gettext_noop as _
+
+from annotator.corpus.models import Document
+from annotator.learning.models import ModelVersion
+from annotator.learning.selectors import serving_model
+from annotator.learning.versions.predictor import Predictor, predictor_of
+from annotator.prelabels.attributes import with_attributes
+from annotator.prelabels.codes import fill_codes
+from annotator.prelabels.models import Suggestion
+from annotator.projects.attributes import with_defaults
+from annotator.projects.labels import Marks, label_set
+from annotator.projects.models import Project
+from extraction.errors import Refused
+from extraction.models.inference.prediction import Prediction
+from extraction.selection.machine_cut import second_guessed
+from extraction.spans import Answer, Category, Example
+
+SOURCES = tuple(Suggestion.Source.values)
+MODEL = Suggestion.Source.MODEL
+
+
+@dataclass(frozen=True)
+class Labeller:
+    project: Project
+    source: str
+    version: ModelVersion | None  # beside another source, it only says how far that is to be trusted
+    run: int = 0  # the job's id. Suggestions can change, so another source's answers hold for one job only
+
+    @classmethod
+    def of(cls, project: Project, source: str, run: int = 0) -> "Labeller":
+        """Find a project's labeller as it is now, or refuse one that could not give whole answers."""
+        labeller = cls(project, source, serving_model(project), 0 if source == MODEL else run)
+        if source == MODEL and labeller.version is None:
+            raise Refused("no_model", _("No model serves yet. Label some documents, then retrain."))
+        if source == MODEL and (names := labeller.cannot_predict()):
+            message = _(
+                "The model cannot predict %(names)s, so it takes no documents. A retrain may teach it."
+            )
+            raise Refused("cannot_predict", message, names=", ".join(names[:10]))
+        return labeller
+
+    @property
+    def name(self) -> str:
+        """What its revisions are signed with."""
+        return f"{MODEL}:{self.version.number}" if self.source == MODEL and self.version else self.source
+
+    @cached_property
+    def _predictor(self) -> Predictor | None:
+        return predictor_of(self.version) if self.version else None
+
+    @cached_property
+    def key(self) -> str:
+        """Changes with anything that its answers depend on, but for the rules."""
+        labels = [
+            (each.pk, each.attributes, each.group, each.multiple, each.required)
+            for each in label_set(self.project).active
+        ]
+        model = self._predictor and (self._predictor.scorer.id, sorted(self._predictor.thresholds.items()))
+        return hashlib.md5(
+            orjson.dumps([self.source, self.run, model, labels]), usedforsecurity=False
+        ).hexdigest()
+
+    def cannot_predict(self) -> list[str]:
+        """Name the labels that the model never learned, and the required attributes that it could not fill."""
+        assert self.version is not None
+        assert self._predictor is not None
+        labels, names = label_set(self.project), self._predictor.names()
+        known = {name for of_kind in names.values() for name in of_kind.values()}
+        learned = {
+            (names["entities"].get(label), name)
+            for label, choices in self.version.card.get("attributes", {}).items()
+            for name in choices
+        }
+        return [label.name for label in labels.active if label.name not in known] + [
+            each["name"]
+            for label in labels.entities
+            for each in label.attributes
+            if each["required"] and each["kind"] != "code" and not each["default"]
+            if (label.name, each["name"]) not in learned
+        ]
+
+    def able_to_answer(self, documents: QuerySet[Document]) -> QuerySet[Document]:
+        """Keep the documents that it has an answer for, or can make one for."""
+        suggested = Suggestion.objects.filter(document=OuterRef("pk"), source=self.source)
+        return documents if self.source == MODEL else documents.filter(Exists(suggested))
+
+    def __call__(self, examples: Mapping[int, Example]) -> dict[int, Prediction]:
+        """Answer for documents by id, with the values that rules and accepted codes suggest."""
+        bare = [Example(each.text, meta=each.meta) for each in examples.values()]
+        found = dict(zip(examples, self._predictor(bare), strict=True)) if self._predictor and bare else {}
+        if self.source != MODEL:
+            stored = Suggestion.objects.filter(document__in=examples, source=self.source)
+            found = {
+                pk: second_guessed(
+                    label_set(self.project).unpack(entities, relations, categories), found.get(pk)
+                )
+                for pk, entities, relations, categories in stored.values_list("document", *Marks._fields)
+            }
+        texts = [examples[pk].text for pk in found]
+        coded = fill_codes(self.project, texts, [each.answer for each in found.values()])
+        return {
+            pk: replace(each, entities=with_attributes(self.project, text, answer.entities))
+            for (pk, each), text, answer in zip(found.items(), texts, coded, strict=True)
+        }
+
+    def finished(self, found: Prediction) -> Answer | None:
+        """Give a prediction as it would be stored, with no confidences. None if it lacks something that is required."""
+        labels, entities = label_set(self.project), []
+        for span in found.entities:
+            label = labels.named(span.label)
+            values = with_defaults(label, span.attributes)
+            if any(each["required"] and each["name"] not in values for each in label.attributes):
+                return None
+            entities.append(
+                replace(span, confidence=None, source=self.source, attributes=values, attribute_confidence={})
+            )
+        chosen = {each.label for each in found.categories}
+        for group in labels.groups.values():
+            count = len(chosen.intersection(group.names))
+            if (group.required and not count) or (count > 1 and not group.multiple):
+                return None
+        relations = [replace(link, confidence=None) for link in found.relations]
+        return Answer(entities, relations, categories=sorted(map(Category, chosen))).in_order()

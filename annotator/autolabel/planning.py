@@ -1,0 +1,132 @@
+"""What a labeller could take at each error bar, planned from the errors that it has really made."""
+
+from collections import Counter
+from statistics import mean
+
+from django.db.models import Exists, F, OuterRef, QuerySet
+
+from annotator.autolabel.labellers import Labeller
+from annotator.autolabel.models import MachineAnswer
+from annotator.autolabel.outputs import Offer
+from annotator.autolabel.scoring import answer_some, answers, free_documents
+from annotator.corpus.models import Annotation, Document
+from annotator.corpus.search.selection import Selection
+from annotator.corpus.splits.model_input import dev_examples
+from annotator.corpus.splits.training_data import dev_set
+from annotator.jobs.runner import JobRun
+from annotator.learning.versions.evaluation import CHUNK_CHARACTERS
+from annotator.projects.comparison import differences
+from annotator.projects.labels import label_set
+from annotator.projects.models import Project
+from annotator.workflow.batches.gates import counts_by_check
+from annotator.workflow.models import Batch, Task
+from extraction.chunks import chunks
+from extraction.selection.machine_cut import Outlook, Plan, Seen, outlook_of, plan
+
+BARS = (0.02, 0.05, 0.10, 0.15)
+LOOKED_AT = 1000  # random documents, from which a whole selection is estimated
+MAX_SIZE = 50_000  # of one batch, since it is made and accepted in one transaction
+_TIMED = 500
+
+
+def _own_batches(labeller: Labeller) -> QuerySet[Batch]:
+    return labeller.project.batches.filter(kind=Batch.Kind.MACHINE, plan__labeller=labeller.name)
+
+
+def errors_seen(run: JobRun, labeller: Labeller) -> list[Seen]:
+    """Compare the labeller with people: on dev, and in the checks of its earlier batches."""
+    labels, seen = label_set(run.project), []
+    answered = set(labeller.able_to_answer(dev_set(run.project)).values_list("pk", flat=True))
+    dev = [(pk, each) for pk, each in dev_examples(run.project).items() if pk in answered]
+    for chunk in chunks(dev, CHUNK_CHARACTERS, lambda row: len(row[1].text)):
+        run.progress("testing", len(seen) / len(dev))
+        examples = dict(chunk)
+        for pk, found in labeller(examples).items():
+            wrong = differences(labels, found.answer, examples[pk].answer, examples[pk].unknown_labels)
+            seen.append(Seen.of(outlook_of(found), wrong))
+    checks = Task.objects.filter(batch__in=_own_batches(labeller), purpose=Task.Purpose.CHECK)
+    documents, counts = dict(checks.values_list("pk", "document")), counts_by_check(checks)
+    stored = answers(labeller, Document.objects.filter(tasks__in=checks)).values_list("document", "outlook")
+    outlooks = {pk: Outlook(*outlook) for pk, outlook in stored}
+    return seen + [
+        Seen(outlooks[documents[pk]], (each["errors"], each["relation_errors"], each["category_errors"]))
+        for pk, each in counts.items()
+        if documents[pk] in outlooks
+    ]
+
+
+def untried(labeller: Labeller, documents: QuerySet[Document], bar: float) -> QuerySet[Document]:
+    """Leave out what this labeller has failed to prove at this bar, or a lead gave up once its check had begun.
+
+    Trying again until a sample passes would raise the chance of a false pass.
+    """
+    begun = Task.objects.filter(batch=OuterRef("pk"), purpose=Task.Purpose.CHECK, state=Task.State.DONE)
+    ended = _own_batches(labeller).filter(Exists(begun), state=Batch.State.CANCELLED)
+    failed = [batch.pk for batch in ended if batch.max_error_rate >= bar]
+    tried = Task.objects.filter(document=OuterRef("pk"), batch__in=failed)
+    return documents.filter(~Exists(tried)) if failed else documents
+
+
+def surest(labeller: Labeller, documents: QuerySet[Document], bar: float) -> QuerySet[MachineAnswer]:
+    """Select the whole answers for these documents, those with the least risk first."""
+    whole = answers(labeller, untried(labeller, documents, bar)).filter(answer__isnull=False)
+    return whole.order_by(F("expected") - bar * F("marks"), "document")
+
+
+def look_at_some(run: JobRun, labeller: Labeller, selection: Selection) -> tuple[QuerySet[Document], float]:
+    """Answer for a random part of a selection. Returns that part, and for how many documents each stands."""
+    documents = free_documents(labeller, selection)
+    ids = list(documents.order_by("?").values_list("pk", flat=True)[:LOOKED_AT])
+    answer_some(run, labeller, ids)
+    some = Document.objects.filter(pk__in=ids)
+    # Those that are held back for dev were not read, and a batch would take them too.
+    return some, documents.count() / max(answers(labeller, some).count(), 1)
+
+
+def estimate(
+    labeller: Labeller, some: QuerySet[Document], weight: float, seen: list[Seen], bar: float
+) -> Plan | None:
+    """Plan a selection's batch from a random part of it."""
+    pool = [Outlook(*each) for each in surest(labeller, some, bar).values_list("outlook", flat=True)]
+    return plan(pool[: max(round(MAX_SIZE / (weight or 1)), 1)], seen, bar, weight=weight)
+
+
+def seconds_a_document(project: Project) -> float | None:
+    """Measure the team's pace in its latest labelling. None until someone has labelled here."""
+    timed = Annotation.objects.filter(document__project=project, purpose=Task.Purpose.LABEL).exclude(
+        seconds=None
+    )
+    seconds = [each or 0 for each in timed.order_by("-id").values_list("seconds", flat=True)[:_TIMED]]
+    return mean(seconds) if seconds else None
+
+
+def _offer(bar: float, found: Plan | None, pace: float | None) -> Offer:
+    size, sample = (found.size, found.sample) if found else (0, 0)
+    return {
+        "max_error": bar,
+        "documents": size,
+        "sample": sample,
+        "chance": found.chance if found else None,
+        "hours_saved": None if pace is None else (size - sample) * pace / 3600,
+    }
+
+
+def make_offers(run: JobRun) -> None:
+    """Say what a machine batch could take at each bar, and commit to nothing."""
+    labeller, selection = (
+        Labeller.of(run.project, run.params["source"], run.job.pk),
+        Selection(**run.params["selection"]),
+    )
+    seen, (some, weight) = errors_seen(run, labeller), look_at_some(run, labeller, selection)
+    pace, totals = seconds_a_document(run.project), Counter[str]()
+    for each in seen:
+        totals.update(errors=round(sum(each.errors)), marks=round(sum(each.outlook.marks)))
+    with run.finish() as result:
+        result |= {
+            "labeller": labeller.name,
+            "pool": free_documents(labeller, selection).count(),
+            "compared": len(seen),
+            "errors": totals["errors"],
+            "marks": totals["marks"],
+            "offers": [_offer(bar, estimate(labeller, some, weight, seen, bar), pace) for bar in BARS],
+        }

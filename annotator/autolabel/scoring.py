@@ -1,0 +1,142 @@
+"""Getting a labeller's answers for a pool of any size: page by page, on every worker, and only once."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models.functions import Mod
+
+from annotator.autolabel.labellers import Labeller
+from annotator.autolabel.models import MachineAnswer
+from annotator.corpus.models import Document
+from annotator.corpus.search.selection import Selection, narrowed
+from annotator.corpus.selectors import pages
+from annotator.corpus.splits.model_input import hand_to_models
+from annotator.corpus.splits.training_data import learnable
+from annotator.jobs import services as jobs
+from annotator.jobs.models import Job
+from annotator.jobs.registry import DEFAULT_QUEUE
+from annotator.jobs.runner import JobRun, run_job
+from annotator.jobs.selectors import live_workers
+from annotator.learning.active.pool_scores import SMALLEST_SHARD
+from annotator.learning.versions.evaluation import CHUNK_CHARACTERS
+from annotator.projects.labels import label_set
+from extraction.chunks import chunks
+from extraction.errors import Refused
+from extraction.selection.machine_cut import outlook_of
+
+PAGE = 1000
+_FIELDS = ["labeller", "answer", "outlook", "marks", "expected"]
+
+
+def free_documents(labeller: Labeller, selection: Selection) -> QuerySet[Document]:
+    """Select the documents of a selection that nobody has begun, and that the labeller could take."""
+    free = learnable(labeller.project).filter(status=Document.Status.UNLABELLED)
+    free = free.exclude(model_use=Document.ModelUse.KEPT_FOR_DEV)
+    return labeller.able_to_answer(narrowed(labeller.project, free, selection))
+
+
+def answers(labeller: Labeller, documents: QuerySet[Document]) -> QuerySet[MachineAnswer]:
+    """Select the labeller's answers for these documents."""
+    return MachineAnswer.objects.filter(
+        Exists(documents.filter(pk=OuterRef("document"))), project=labeller.project, labeller=labeller.key
+    )
+
+
+def _unanswered(labeller: Labeller, documents: QuerySet[Document]) -> QuerySet[Document]:
+    return documents.filter(
+        ~Exists(MachineAnswer.objects.filter(document=OuterRef("pk"), labeller=labeller.key))
+    )
+
+
+def _answer_page(labeller: Labeller, ids: Sequence[int]) -> Iterator[int]:
+    """Store the answers for those that a machine may read, and yield how many each step did."""
+    project, labels = labeller.project, label_set(labeller.project)
+    for chunk in chunks(
+        list(hand_to_models(project, Q(pk__in=ids))), CHUNK_CHARACTERS, lambda row: len(row[1].text)
+    ):
+        rows = []
+        for pk, found in labeller(dict(chunk)).items():
+            answer, outlook = labeller.finished(found), outlook_of(found)
+            rows.append(
+                MachineAnswer(
+                    document_id=pk,
+                    project=project,
+                    labeller=labeller.key,
+                    answer=answer and list(labels.pack(answer)),
+                    outlook=list(outlook),
+                    marks=sum(outlook.marks),
+                    expected=sum(outlook.expected),
+                )
+            )
+        MachineAnswer.objects.bulk_create(
+            rows, update_conflicts=True, unique_fields=["document"], update_fields=_FIELDS
+        )
+        yield len(chunk)
+
+
+def _answer(run: JobRun, labeller: Labeller, id_pages: Iterable[Sequence[int]], total: int) -> None:
+    done = 0
+    for ids in id_pages:
+        run.progress("labelling", min(done / max(total, 1), 1))
+        for count in _answer_page(labeller, ids):
+            done += count
+            run.progress("labelling", min(done / max(total, 1), 1))
+
+
+def answer_some(run: JobRun, labeller: Labeller, ids: Sequence[int]) -> None:
+    """Answer for a few documents, in this worker."""
+    missing = list(_unanswered(labeller, Document.objects.filter(pk__in=ids)).values_list("pk", flat=True))
+    _answer(run, labeller, chunks(missing, PAGE), len(missing))
+
+
+def _answer_share(
+    run: JobRun, labeller: Labeller, documents: QuerySet[Document], lane: int, lanes: int
+) -> None:
+    own = _unanswered(labeller, documents).alias(lane=Mod("id", lanes)).filter(lane=lane)
+    id_pages = ([pk for (pk,) in page] for page in pages(own.values_list("id"), PAGE))
+    _answer(run, labeller, id_pages, own.count())
+
+
+def answer_shard(run: JobRun) -> None:
+    """Answer for one worker's share of a selection."""
+    params = run.params
+    labeller = Labeller.of(run.project, params["source"], params["run"])
+    if labeller.key == params["key"]:  # or another version has been promoted since
+        documents = free_documents(labeller, Selection(**params["selection"]))
+        _answer_share(run, labeller, documents, run.job.lane, params["lanes"])
+    with run.finish():
+        pass
+
+
+def answer_all(run: JobRun, labeller: Labeller, selection: Selection) -> None:
+    """Answer for a whole selection, in one share for each worker. This one also does any that nobody takes."""
+    documents = free_documents(labeller, selection)
+    waiting = _unanswered(labeller, documents).count()
+    lanes = max(min(live_workers(DEFAULT_QUEUE).count(), waiting // SMALLEST_SHARD), 1)
+    params = {
+        "source": labeller.source,
+        "run": labeller.run,
+        "key": labeller.key,
+        "selection": vars(selection),
+    }
+    for stale in run.project.jobs.filter(
+        kind="auto-shard", state__in=Job.OPEN
+    ):  # of an attempt that was killed
+        jobs.cancel(stale)
+    shards = [
+        jobs.start(project=run.project, kind="auto-shard", lane=lane, lanes=lanes, **params)
+        for lane in range(1, lanes)
+    ]
+    try:
+        _answer_share(run, labeller, documents, 0, lanes)
+        for shard in shards:
+            while (row := Job.objects.get(pk=shard.pk)).is_open:
+                run_job(shard.pk)
+                run.progress("labelling", 1)
+                time.sleep(0.2)
+            if row.error:
+                raise Refused.from_json(row.error)
+    finally:
+        for shard in shards:
+            jobs.cancel(shard)

@@ -1,0 +1,151 @@
+"""Which documents a machine may take: the errors expected in each, and the cut and sample that are likely to pass."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from extraction.models.inference.prediction import Prediction
+from extraction.quality.corrections import Corrections
+from extraction.quality.proof import chance_of_proof
+from extraction.spans import Answer, Category, Relation, Span
+
+UNSTATED = 0.9  # the confidence of a mark that came with none
+LIKELY = 0.8  # the least chance of passing that is worth a check
+SAMPLES = (30, 45, 60, 80, 100, 130, 160, 200, 250, 300, 400, 500, 650, 800, 1000, 1500, 2000)
+_CUTS = 40
+# Until errors have been seen, a model is taken to expect too few: by this factor, with the weight of so many errors.
+_UNDERESTIMATE, _PRIOR = 1.5, 3
+
+Counts = tuple[float, float, float]  # of entities, relations and categories, which a spot check counts apart
+
+
+class Outlook(NamedTuple):
+    """One document's marks, and the errors that are expected among them."""
+
+    marks: Counts
+    expected: Counts
+
+    def risk(self, bar: float) -> float:
+        """Count the errors beyond what the bar allows it. Documents are taken in this order."""
+        return sum(self.expected) - bar * sum(self.marks)
+
+
+class Seen(NamedTuple):
+    """A document whose machine answer has been compared with a person's."""
+
+    outlook: Outlook
+    errors: Counts
+
+    @classmethod
+    def of(cls, outlook: Outlook, found: Corrections) -> "Seen":
+        """Count the errors as a spot check does."""
+        return cls(outlook, (found.errors, found.relation_errors, len(found.category_changes)))
+
+
+def _chance(mark: Span | Relation | Category) -> float:
+    sure = UNSTATED if mark.confidence is None else mark.confidence
+    return sure * math.prod(mark.attribute_confidence.values()) if isinstance(mark, Span) else sure
+
+
+def outlook_of(found: Prediction) -> Outlook:
+    """Add up the doubts about a prediction. A candidate that overlaps an entity is that entity's doubt already."""
+    taken = {at for span in found.entities for at in range(span.start, span.end)}
+    missed = sum(_chance(s) for s in found.candidates if taken.isdisjoint(range(s.start, s.end)))
+    passed_over = sum(_chance(each) for each in found.category_candidates if each not in found.categories)
+    entities, relations, categories = (
+        sum(1 - _chance(mark) for mark in marks)
+        for marks in (found.entities, found.relations, found.categories)
+    )
+    marks = (len(found.entities), len(found.relations), len(found.categories))
+    return Outlook(marks, (entities + missed, relations, max(categories, passed_over)))
+
+
+def second_guessed(answer: Answer, model: Prediction | None) -> Prediction:
+    """Weigh another labeller's answer by a model's: each mark gets the mean of their two confidences."""
+    if model is None:
+        return Prediction(list(answer.entities), [], list(answer.relations), list(answer.categories))
+    sure = {
+        mark: mark.confidence or 0
+        for mark in (*model.candidates, *model.entities, *model.category_candidates)
+    }
+    linked = {
+        (model.entities[link.head], link.label, model.entities[link.tail]): link.confidence or 0
+        for link in model.relations
+    }
+
+    def mean(mark: Span | Relation | Category, other: float) -> float:
+        return ((UNSTATED if mark.confidence is None else mark.confidence) + other) / 2
+
+    def triple(link: Relation) -> tuple[Span, str, Span]:
+        return answer.entities[link.head], link.label, answer.entities[link.tail]
+
+    return Prediction(
+        [replace(span, confidence=mean(span, sure.get(span, 0))) for span in answer.entities],
+        [replace(span, confidence=_chance(span) / 2) for span in model.candidates],
+        [replace(link, confidence=mean(link, linked.get(triple(link), 0))) for link in answer.relations],
+        [replace(each, confidence=mean(each, sure.get(each, 0))) for each in answer.categories],
+        [replace(each, confidence=_chance(each) / 2) for each in model.category_candidates],
+    )
+
+
+@dataclass(frozen=True)
+class Plan:
+    size: int  # the surest so many documents
+    sample: int
+    rate: float  # the highest error rate that is expected, of entities, relations or categories
+    chance: float  # of passing
+
+
+class _Sums:
+    """Running sums over documents in the order of their risk, for one kind of mark."""
+
+    def __init__(self, rows: Iterable[Sequence[float]], width: int) -> None:
+        import numpy as np
+
+        self._sums = np.vstack([np.zeros(width), np.array(list(rows)).reshape(-1, width)]).cumsum(0)
+
+    def first(self, count: int) -> list[float]:
+        return [float(each) for each in self._sums[count]]
+
+
+def _odds(pool: list[float], size: int, seen: list[float], documents: int) -> dict[str, float]:
+    """What `chance_of_proof` needs, with `marks` for one document. Errors that were seen correct those expected."""
+    (marks, squares, expected), (hoped, errors, together) = pool, seen
+    scaled = expected / size * (errors + _UNDERESTIMATE * _PRIOR) / (hoped + _PRIOR)
+    wrong = max(scaled, errors / documents if documents else 0)
+    bunch = (together + _UNDERESTIMATE * _PRIOR) / (errors + _PRIOR)
+    return {
+        "marks": marks / size,
+        "rate": wrong * size / marks if marks else float(errors > 0),
+        "doubt": math.sqrt(bunch / (errors + _UNDERESTIMATE * _PRIOR)),
+        "worst": squares / marks if marks else 1,
+        "bunch": bunch,
+    }
+
+
+def plan(pool: Sequence[Outlook], seen: Sequence[Seen], bar: float, *, weight: float = 1) -> Plan | None:
+    """Choose the cut and the sample that save the most reading. None if nothing is likely to pass.
+
+    `pool` is in the order of risk, and each of its documents stands for `weight` of them.
+    """
+    seen = sorted(seen, key=lambda each: each.outlook.risk(bar))
+    risks = [each.outlook.risk(bar) for each in seen]
+    sums = [
+        (
+            _Sums(((each.marks[kind], each.marks[kind] ** 2, each.expected[kind]) for each in pool), 3),
+            _Sums(((o.expected[kind], errors[kind], errors[kind] ** 2) for o, errors in seen), 3),
+        )
+        for kind in range(3)
+    ]
+    plans = []
+    for count in sorted({math.ceil(len(pool) * step / _CUTS) for step in range(1, _CUTS + 1)} - {0}):
+        like = bisect_right(risks, pool[count - 1].risk(bar))
+        every = [_odds(ours.first(count), count, theirs.first(like), like) for ours, theirs in sums]
+        kinds, size = [odds for odds in every if odds["marks"] or odds["rate"]], round(count * weight)
+        for sample in (sample for sample in SAMPLES if kinds and 2 * sample <= size):
+            chances = (chance_of_proof(**odds | {"marks": odds["marks"] * sample}, bar=bar) for odds in kinds)
+            plans.append(Plan(size, sample, max(odds["rate"] for odds in kinds), math.prod(chances)))
+    likely = [each for each in plans if each.chance >= LIKELY]
+    return max(likely, key=lambda each: each.chance * (each.size - each.sample), default=None)

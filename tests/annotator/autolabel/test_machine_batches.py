@@ -1,0 +1,150 @@
+"""Machine batches, with a stand-in model that is sure of most texts and right where it is sure."""
+
+from collections import Counter
+from types import SimpleNamespace
+
+import pytest
+
+from annotator.autolabel import labellers, rounds
+from annotator.corpus.splits.training_data import dev_set, learnable
+from annotator.learning.versions.predictor import Predictor, Scorer
+from annotator.projects.labels import label_set
+from extraction.models.inference.decision import Decision
+from extraction.models.inference.prediction import Prediction
+from extraction.spans import Span
+from tests.annotator.helpers import page, press, submit
+from tests.cast import RIGHT, WRONG, bare, run_queued_jobs
+
+BAR = {"max_error": 0.15}
+
+
+def texts(count, hard=0, **fields):
+    return [
+        {"text": f"青禾位于合肥{'难' * (n < hard)}{chr(0x4E00 + 7 * n)}{chr(0x6E00 + 11 * n)}"} | fields
+        for n in range(count)
+    ]
+
+
+class Model:
+    card = SimpleNamespace(decision=Decision())
+
+    def __init__(self):
+        self.read = Counter()
+
+    def ask_about(self, labels):
+        pass
+
+    def predict(self, examples):
+        self.read.update(each.text for each in examples)
+        sure = {False: 0.995, True: 0.3}
+        return [
+            Prediction([Span(**e, confidence=sure["难" in each.text]) for e in RIGHT], [])
+            for each in examples
+        ]
+
+
+def serve(person, monkeypatch):
+    model, project = Model(), person.project
+    project.refresh_from_db()
+    ids = {label.name: label.pk for label in label_set(project).entities}
+    card = {"scores": {"strict": {"matched": 0, "found": 0, "expected": 0}}}
+    project.model_versions.create(number=3, folder="", card=card, label_ids=ids, serving=True)
+    monkeypatch.setattr(
+        labellers,
+        "predictor_of",
+        lambda version: Predictor(version.project, Scorer(version.pk), lambda: model, ids),
+    )
+    return model
+
+
+def run(person, path, data=BAR):
+    job = person.post(path, data, status=202)
+    run_queued_jobs()
+    ended = person.get(f"/jobs/{job['id']}/")
+    assert ended["state"] == "done", ended["error"]
+    return ended["result"]
+
+
+def reviews(person):
+    return Counter(record.get("review") for record in person.export("all"))
+
+
+def test_a_sample_proves_the_surest_documents_and_the_batch_can_be_withdrawn(solo, monkeypatch):
+    solo.upload(texts(100, hard=20))
+    assert run(solo, "auto-label/")["refused"]["code"] == "no_model"
+    model = serve(solo, monkeypatch)
+    offers = run(solo, "auto-label/plan/", {})["offers"]
+    assert (offers[0]["documents"], offers[-1]["sample"], reviews(solo)) == (0, 30, {None: 100})
+    made = run(solo, "auto-label/")
+    assert (80 <= made["documents"] <= 85, max(model.read.values())) == (True, 1)
+    assert solo.export() == []
+    solo.post("auto-label/", BAR, status=409)
+    assert len(solo.work(only="check")) == 30
+    batch = solo.get(f"batches/{made['batch']}/")
+    check = batch["spot_check"]
+    assert (batch["kind"], batch["state"], check["errors"]) == ("machine", "accepted", 0)
+    assert (0.08 < check["upper_bound"] < 0.11, check["labels"][0]["marks"]) == (True, 30)
+    assert reviews(solo) == {"machine": made["documents"] - 30, "batch": 30, None: 100 - made["documents"]}
+    own = [record for record in solo.export("all") if record.get("review") == "machine"]
+    assert all((r["model"], bare(r["entities"]), "annotations" in r) == (3, RIGHT, False) for r in own)
+    assert learnable(solo.project).filter(status="accepted").count() == 30
+    assert not dev_set(solo.project).filter(status="accepted").exists()
+    assert (
+        "with 95% confidence"
+        in press(solo, "auto-label/hardest/", size=5) + solo.client.get(f"/batches/{batch['id']}/").text
+    )
+    assert all("难" in task["document"]["text"] for task in solo.work(limit=5)[1:])
+
+    corrected = solo.project.documents.filter(review="machine").earliest("id")
+    submit(solo, solo.post(f"documents/{corrected.pk}/open/"), WRONG)
+    solo.post(f"batches/{batch['id']}/withdraw/")
+    assert (reviews(solo)["machine"], reviews(solo)["batch"]) == (0, 30)
+    assert solo.project.documents.filter(annotations__purpose="machine").count() == 31
+    assert bare(solo.post(f"documents/{corrected.pk}/open/")["entities"]) == WRONG
+    assert "Machine batches" in page(solo, "auto-label/")
+
+
+def test_a_batch_that_is_not_proved_goes_back_and_gets_no_second_try(team):
+    team.lead.upload(texts(70, entities=[entity | {"confidence": 0.995} for entity in RIGHT]))
+    body = BAR | {"source": "import"}
+    made = run(team.lead, "auto-label/", body)
+    assert (made["documents"], team.a.next()) == (70, None)
+    answers = iter([WRONG] * 3 + [RIGHT] * 27)  # 10% of the entities: under the bar, but not proved to be
+    team.lead.work(lambda task: next(answers))
+    batch = team.lead.get(f"batches/{made['batch']}/")
+    assert (batch["state"], batch["verdicts"][0]["failed"]) == ("cancelled", ["entities"])
+    assert batch["spot_check"]["rate"] < 0.15 < batch["spot_check"]["upper_bound"]
+    assert reviews(team.lead) == {"none": 30, None: 40}
+    team.lead.post(f"batches/{made['batch']}/override/", {"reason": "因为"}, status=409)
+    team.lead.upload([{"text": f"青禾位于合肥之{n}", "entities": RIGHT} for n in range(25)])
+    assert run(team.lead, "auto-label/", body)["batch"] is None
+
+
+@pytest.mark.parametrize("change", [{"name": "PER"}, {"name": "类", "kind": "category"}])
+def test_a_model_that_cannot_predict_a_label_takes_nothing(solo, monkeypatch, change):
+    solo.upload(texts(3))
+    serve(solo, monkeypatch)
+    solo.post("labels/", change)
+    result = run(solo, "auto-label/")
+    assert (result["batch"], result["refused"]["code"]) == (None, "cannot_predict")
+
+
+def test_rounds_go_on_until_the_pool_is_empty(solo, monkeypatch):
+    solo.upload(texts(110, hard=25))
+    retrains = []
+
+    def retrain(project, creator):
+        retrains.append(project.documents.filter(status="accepted").count())
+        serve(solo, monkeypatch)
+        monkeypatch.setattr(rounds, "newly_accepted", lambda project: 0)
+
+    monkeypatch.setattr(rounds, "start_retrain", retrain)
+    solo.call("put", "auto-label/rounds/", BAR | {"size": 10})
+    while solo.get("auto-label/rounds/")["running"]:
+        rounds.go_on()
+        run_queued_jobs()
+        while solo.project.tasks.filter(state="open").exclude(batch=None).exists():
+            task = solo.next()
+            solo.post(f"/tasks/{task['id']}/submit/", {"entities": RIGHT})
+    assert (retrains, solo.get("auto-label/rounds/")["problem"]) == ([10], None)
+    assert (len(solo.export()), reviews(solo)["machine"] > 35) == (110, True)
