@@ -11,7 +11,6 @@ class EntityJson(TypedDict):
     label: str
     attributes: NotRequired[dict[str, str]]
     attribute_confidence: NotRequired[dict[str, float]]  # of the values that a machine chose
-    attribute_confidence: NotRequired[dict[str, float]]  # of the values that a machine chose
     confidence: NotRequired[float]
     source: NotRequired[str]
     text: NotRequired[str]  # in an export that asks for it
@@ -27,8 +26,6 @@ class RelationJson(TypedDict):
 class AnswerJson(TypedDict):
     entities: list[EntityJson]
     relations: list[RelationJson]
-    categories: NotRequired[list[str]]
-    category_confidence: NotRequired[dict[str, float]]
     categories: NotRequired[list[str]]
     category_confidence: NotRequired[dict[str, float]]
 
@@ -47,8 +44,6 @@ class RecordJson(TypedDict):
     model: NotRequired[int | str]  # of machine work: the version, "llm" or "import"
     entities: NotRequired[list[EntityJson]]
     relations: NotRequired[list[RelationJson]]
-    categories: NotRequired[list[str]]
-    category_confidence: NotRequired[dict[str, float]]
     categories: NotRequired[list[str]]
     category_confidence: NotRequired[dict[str, float]]
     unknown_labels: NotRequired[list[str]]

@@ -104,6 +104,13 @@ class CategoryDispute(TypedDict):
     votes: int
 
 
+class Hint(Stretch):
+    """A place to look at in rework. `label` is what a checker gave its wording elsewhere, or what the model says."""
+
+    label: str | None
+    why: Literal["corrected", "model"]
+
+
 class Reason(TypedDict):
     code: str
     title: str
@@ -119,6 +126,7 @@ class PurposeExtras(TypedDict, total=False):
     doubts: list[EntityJson]
     qualification: TaskCounts
     second_opinion: AnswerJson  # in rework: a blind opinion that differed
+    hints: list[Hint]
     editable_labels: list[str]  # in a backfill: the only labels that it may change
     # In a document that a lead has opened:
     status: str

@@ -178,7 +178,7 @@ class Task(models.Model):
     # Shown with no suggestions: two people who accept the same ones agree for the wrong reason.
     blind = models.BooleanField(default=False)
     reason = models.CharField(max_length=12, blank=True)  # why its document was picked: random or doubtful
-    focus = models.JSONField(null=True)  # the entities that a verify or backfill task asks about
+    focus = models.JSONField(null=True)  # what a verify or backfill task asks about; or rework's hints
     proposal = models.JSONField(null=True)  # entities: the weighted vote on a dispute, or a model's doubts
     counts = models.JSONField(null=True)  # what a check or a test found, fixed when it was submitted
     priority = models.PositiveSmallIntegerField(choices=Priority, default=Priority.FIRST_OPINION)

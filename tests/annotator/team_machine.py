@@ -10,6 +10,7 @@ from types import SimpleNamespace
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
+from django.db.models import Q
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
@@ -159,11 +160,17 @@ class Team(RuleBasedStateMachine):
         ]
         if rng.random() > care:
             spans = rng.choice([[], spans[1:], [(0, 2, names[1]), *spans[1:]], [(0, 3, names[0])]])
-        return {"entities": [{"start": start, "end": end, "label": label} for start, end, label in spans]}
+        answer = {"entities": [{"start": start, "end": end, "label": label} for start, end, label in spans]}
+        if (
+            kinds := label_set(self.project).categories
+        ) and rng.random() < 0.9:  # or a program that knows none
+            answer["categories"] = [(kinds[0] if rng.random() < care else rng.choice(kinds)).name]
+        return answer
 
     def submit(self, name, task, body):
         known = task["purpose"] == "backfill" and self.accepted_marks()
-        reply = self.send(name, "post", f"/tasks/{task['id']}/submit/", body)
+        kind = random.choice(["", "", "check", "verify"])
+        reply = self.send(name, "post", f"/tasks/{task['id']}/submit/?kind={kind}", body)
         assert not known or self.accepted_marks() == known  # a backfill waits for its gate
         return reply and self.handed(name, reply["next"])
 
@@ -284,6 +291,49 @@ class Team(RuleBasedStateMachine):
         self.send("admin", "post", "labels/", {"name": f"L{min(self.project.labels.count(), 20)}"})
 
     @move
+    def add_a_category_or_a_code(self, rng):
+        name = f"K{len(label_set(self.project).categories)}"
+        body = {"name": name, "kind": "category", "group": "类型", "required": rng.random() < 0.5}
+        self.send("admin", "post", "labels/", body)
+        self.send("admin", "post", "attributes/", {"name": "ICD", "kind": "code", "labels": ["ORG"]})
+        self.send("admin", "put", "schema/", self.send("admin", "get", "schema/"))
+        if rng.random() < 0.4:
+            self.job("admin", "backfill/", {"every": True})
+        self.everyone_works(rng)
+
+    @move
+    def open_a_document(self, rng):
+        """A lead labels, corrects or only sees it. A correction that is undone leaves no trace in the export."""
+        name, path = (
+            rng.choice(["lead", "admin"]),
+            f"documents/{rng.choice(Document.objects.order_by('id')).pk}/",
+        )
+        if not (task := self.handed(name, self.send(name, "post", f"{path}open/"))) or rng.random() < 0.3:
+            return
+        before = self.accepted_marks()
+        self.submit(name, task, self.answer(rng, 0.5))
+        if task["purpose"] == "correct" and self.accepted_marks() != before and rng.random() < 0.5:
+            assert self.send("admin", "post", f"{path}undo-correction/") is not None
+            assert self.accepted_marks() == before
+
+    @move
+    def label_the_rest(self, rng):
+        """Imported suggestions stand in for a model. The plan is fixed, as a real one needs a larger pool."""
+        rows = [
+            telling(rng.randrange(len(STORIES)), rng.randrange(3)) | self.answer(rng, 1) for _row in range(9)
+        ]
+        file = SimpleUploadedFile("more.jsonl", "\n".join(map(json.dumps, rows)).encode())
+        if result := self.job("admin", "imports/", {"file": file}, "multipart"):
+            self.imports[result["import"]] = {row["text"] for row in rows}
+        self.job("lead", "auto-label/", {"source": "import", "max_error": 0.5})
+        self.work(rng, "lead", 6, rng.choice([0.5, 1, 1]))
+        if batch := self.pick(rng, Batch.objects.filter(kind="machine", state="accepted")):
+            self.reached["machine"] += 1
+            if rng.random() < 0.3:
+                assert self.send("admin", "post", f"batches/{batch.pk}/withdraw/")
+                self.send("admin", "post", "auto-label/hardest/", {"size": 3})
+
+    @move
     def add_a_label_and_backfill(self, rng):
         self.add_a_label()
         self.job("admin", "backfill/", {"every": True})
@@ -398,11 +448,21 @@ class Team(RuleBasedStateMachine):
     def accepted_work_passed_a_gate_or_says_that_it_did_not(self):
         """Promise 1."""
         for document in Document.objects.filter(status="accepted").select_related("final"):
-            assert document.review in ("batch", "override", "imported")
+            assert document.review in ("batch", "override", "imported", "machine", "none")
             final, gates = document.final, Batch.objects.filter(state="accepted", tasks__document=document)
+            if document.review == "none":  # the checked sample of a machine batch that did not pass
+                assert document.tasks.filter(batch__kind="machine", purpose="check", state="done").exists()
+            assert document.review == "machine" or final.purpose != "machine"
+            if document.review == "machine":
+                assert gates.filter(kind="machine", verdicts__failed=[]).exists()
+                assert document.split != "dev"
             if document.review == "batch":
+                passed = Batch.objects.filter(tasks__document=document, overrider=None, verdicts__failed=[])
+                # A machine batch's sample stays when the batch is withdrawn.
                 assert (
-                    gates.filter(overrider=None, verdicts__failed=[]).exclude(kind__in=Batch.PARTIAL).exists()
+                    passed.filter(Q(state="accepted") | Q(kind="machine"))
+                    .exclude(kind__in=Batch.PARTIAL)
+                    .exists()
                 )
             if final.purpose in ("label", "rework"):
                 assert gates.filter(tasks__annotation=final).exists()
@@ -411,6 +471,7 @@ class Team(RuleBasedStateMachine):
                 assert not document.tasks.filter(batch=own.batch_id, purpose="check", state="done").exists()
             if final.purpose in ("backfill", "fill_check"):
                 assert gates.filter(kind="backfill").exists()
+            assert len(final.answer(label_set(self.project)).categories) <= 1
         self.reached["accepted"] += Batch.objects.filter(state="accepted").exists()
 
     @invariant()

@@ -6,8 +6,10 @@ from collections import Counter
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis.stateful import run_state_machine_as_test
 
+from annotator.autolabel import batches, planning
 from annotator.learning.active import backfill, feedback
 from annotator.learning.versions.predictor import Predictor, Scorer
+from extraction.selection.machine_cut import Plan
 from tests.annotator.helpers import configure
 from tests.annotator.team_machine import Reader, Team, telling
 
@@ -28,6 +30,10 @@ def test_the_promises_hold_whatever_a_team_does(team, monkeypatch):
 
     for module in (feedback, backfill):
         monkeypatch.setattr(module, "best_predictor", predictor)
+    for module in (planning, batches):
+        monkeypatch.setattr(
+            module, "plan", lambda pool, *_rest, **_more: Plan(len(pool), 5, 0, 1) if pool else None
+        )
     options = settings(
         max_examples=RUNS or 6,
         stateful_step_count=30,

@@ -10,6 +10,7 @@ from annotator.projects.access import staff
 from annotator.projects.labels import label_set
 from annotator.workflow.batches.gates import share_of
 from annotator.workflow.batches.opinions import disputed, opinions
+from annotator.workflow.batches.rework_hints import hints_for
 from annotator.workflow.batches.rounds import Rounds
 from annotator.workflow.models import Batch, Task
 from annotator.workflow.tasks.eligibility import fair_to_someone
@@ -92,15 +93,19 @@ class DocumentRounds(Rounds):
         return bool(drawn)
 
     def draw_rework(self) -> None:
+        """Send back first the documents with the most places to look at. The new sample stays random."""
         present = {member.user_id for member in staff(self.batch.project)}
+        hints = hints_for(self.batch, self._unchecked())
+        rows = self._unchecked().values_list("pk", "final", "final__author")
         Task.objects.bulk_create(
             self.new_task(
                 pk,
                 purpose=Purpose.REWORK,
                 based_on_id=final,
                 assignee_id=author if author in present else None,
+                focus=hints[pk] or None,
             )
-            for pk, final, author in self._unchecked().values_list("pk", "final", "final__author")
+            for pk, final, author in sorted(rows, key=lambda row: -len(hints[row[0]]))
         )
 
     def raise_disputes(self) -> bool:

@@ -1,7 +1,7 @@
 """Going over a document of a returned batch, with any second opinion that differed in view."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from django.db.models import Exists, OuterRef, Q
 
@@ -38,7 +38,11 @@ class Rework(LabelTask):
         earlier = Task.objects.filter(document=task.document_id, pk__lt=task.pk)
         others = (second.answer(labels) for second in unsettled_seconds(earlier)[task.document_id])
         differing = next((other for other in others if not same_answer(labels, answer, other)), None)
-        extras = {} if differing is None else {"second_opinion": dump_answer(comparable(labels, differing))}
+        extras: dict[str, Any] = {}
+        if differing is not None:
+            extras["second_opinion"] = dump_answer(comparable(labels, differing))
+        if task.focus:
+            extras["hints"] = [hint | {"label": labels.names.get(hint["label"])} for hint in task.focus]
         return StartingPoint(task, answer, extras)
 
     def covered(self, submission: Submission) -> Iterable[int]:

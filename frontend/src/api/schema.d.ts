@@ -22,6 +22,7 @@ export interface TaskJson {
   doubts?: EntityJson[];
   qualification?: TaskCounts;
   second_opinion?: AnswerJson;
+  hints?: Hint[];
   editable_labels?: string[];
   status?: string;
   withheld?: boolean;
@@ -100,6 +101,15 @@ export interface CategoryDispute {
 export interface TaskCounts {
   done: number;
   total: number;
+}
+/**
+ * A place to look at in rework. `label` is what a checker gave its wording elsewhere, or what the model says.
+ */
+export interface Hint {
+  start: number;
+  end: number;
+  label: string | null;
+  why: "corrected" | "model";
 }
 export interface TaskDocument {
   id: number;

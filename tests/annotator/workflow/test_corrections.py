@@ -61,3 +61,27 @@ def test_an_upheld_appeal_replaces_a_later_fix_of_the_same_span(team):
 def test_a_merge_of_two_changes_never_leaves_two_labels_on_a_span(team):
     own, base, theirs = (Answer([Span(0, 2, label)]) for label in ("ORG", "LOC", "公司"))
     assert three_way_merge(label_set(team.project), own, base, theirs).entities == own.entities
+
+
+def test_rework_starts_where_a_checkers_correction_or_the_model_points(team):
+    configure(team, second_opinion_share=0, spot_check_min=1, spot_check_share=0, dev_size=0)
+    make(team, 5)
+    team.a.work(RIGHT[:1])
+    check = team.lead.next()
+    _plain, doubted, right, _other = team.project.documents.exclude(pk=check["document"]["id"]).order_by("id")
+    loc = team.project.labels.get(name="LOC").pk
+    guesses = [
+        {"start": 7, "end": end, "label": loc, "confidence": sure} for end, sure in ((8, 0.9), (9, 0.6))
+    ]
+    doubted.suggestions.create(source="model", entities=guesses)
+    right.annotations.update(entities=[*right.final.entities, RIGHT[1] | {"label": loc}])
+    team.lead.submit(check)
+    tasks = team.a.work(only="rework")
+    missed = {"start": 4, "end": 6, "label": "LOC", "why": "corrected"}
+    assert (tasks[0]["document"]["id"], tasks[-1]["document"]["id"]) == (doubted.pk, right.pk)
+    assert [task.get("hints") for task in tasks] == [
+        [missed, {"start": 7, "end": 8, "label": "LOC", "why": "model"}],
+        [missed],
+        [missed],
+        None,
+    ]

@@ -119,7 +119,7 @@ export function Disputes(props: Props) {
   return (
     <section>
       <h2>
-        {t("Disputes: {done} of {total} settled", {
+        {t(state.task.hints ? "Look here first: {done} of {total}" : "Disputes: {done} of {total} settled", {
           done: Object.keys(state.taken).length,
           total: state.disputes.length,
         })}

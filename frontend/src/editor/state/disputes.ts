@@ -1,4 +1,4 @@
-/** What an adjudicator or a reviewer must decide, as choices that each take one key. */
+/** What an adjudicator or a reviewer must decide, and what rework should look at, as choices that each take one key. */
 import type { Entity, Task, Work } from "../../api/types";
 import { overlaps } from "../../text/stretch";
 import { confirmed, placeOf, same, sameRelation, withEntity, without, withRelation } from "./answers";
@@ -10,8 +10,8 @@ export interface Option {
   entities: Entity[];
   relation?: string;
   category?: string;
-  /** In a review: whose reading this is. */
-  origin?: "As accepted" | "Model";
+  /** In a review or in rework: whose reading this is. */
+  origin?: "As accepted" | "Model" | "Your answer" | "As a checker corrected it elsewhere";
   votes?: number;
   proposed?: boolean;
   take: (work: Work) => Work;
@@ -89,7 +89,23 @@ export function disputesOf(task: Task, labels: Labels): Dispute[] {
       { entities: model, origin: "Model" },
     ]);
   });
+  const hints = (task.hints ?? []).map(({ start, end, label, why }) => {
+    const place = { start, end };
+    const own = task.entities.filter((e) =>
+      label ? overlaps(e, place) : e.start === start && e.end === end,
+    );
+    // An entity that lies wholly inside or around it may be nested, and so stays.
+    const rivals = own.filter((e) => !label || e.label === label || (e.start === start && e.end === end));
+    return amongEntities(start, end, [
+      { entities: rivals, origin: "Your answer" },
+      {
+        entities: label ? [labels.completed({ start, end, label })] : [],
+        origin: why === "model" ? "Model" : "As a checker corrected it elsewhere",
+      },
+    ]);
+  });
   return [
+    ...hints,
     ...aboutCategories(task, labels),
     ...(task.disputes ?? []).map(({ start, end, options }) => amongEntities(start, end, options)),
     ...(task.relation_disputes ?? []).map(aboutRelation),
