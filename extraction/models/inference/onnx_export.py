@@ -17,6 +17,7 @@ from extraction.models.encoding.alignment import InputWindow
 from extraction.models.encoding.devices import full_precision
 from extraction.models.encoding.lexicon import FEATURES
 from extraction.models.inference import onnx_graph
+from extraction.models.inference.prediction import Prediction
 from extraction.models.inference.scoring import f1_of
 from extraction.models.inference.smooth_quant import smooth
 from extraction.models.methods import Model, tagger_class
@@ -27,7 +28,7 @@ from extraction.spans import Example
 
 _ = gettext_noop
 MIN_AGREEMENT = 0.93  # F1 against the trained model; spans at the threshold flip either way
-MAX_LOSS = 0.003  # of F1 on dev
+MAX_LOSS = 0.003  # of expected F1
 SMALLEST = 5 * 2**20  # bytes of an encoder; a smaller one is quick as it is
 CHECKED_CHARACTERS = 10_000
 SMOOTHED_ON = 24  # texts
@@ -71,12 +72,26 @@ def _scores_alike(tagger: Tagger, graphs: Extractor, tolerance: float) -> bool:
     )
 
 
+def _expected_f1(said: Sequence[Prediction], judge: Sequence[Prediction]) -> float:
+    """The F1 to expect of what was said, if the judge's confidences are right.
+
+    Against labels, chance moves a sample's F1 by more than the loss that is looked for.
+    """
+    matched = marks = 0.0
+    for ours, theirs in zip(said, judge, strict=True):
+        chances = {mark: mark.confidence or 0 for mark in (*theirs.candidates, *theirs.category_candidates)}
+        matched += sum(chances.get(mark, 0) for mark in (*ours.entities, *ours.categories))
+        marks += len(ours.entities) + len(ours.categories) + sum(chances.values())
+    return 2 * matched / max(marks, 1)
+
+
 def _answers_alike(trained: Model | Extractor, graphs: Extractor, sample: Sequence[Example]) -> bool:
     expected, found = trained.predict(sample), graphs.predict(sample)
     said = [
         Example(example.text).with_answer(each.answer) for example, each in zip(sample, expected, strict=True)
     ]
-    return f1_of(said, found) >= MIN_AGREEMENT and f1_of(sample, found) >= f1_of(sample, expected) - MAX_LOSS
+    loss = _expected_f1(expected, expected) - _expected_f1(found, expected)
+    return f1_of(said, found) >= MIN_AGREEMENT and loss <= MAX_LOSS
 
 
 def _write(folder: Path, out: Path, examples: Sequence[Example], trained: Model | Extractor | None) -> bool:
