@@ -11,6 +11,7 @@ from typing import Any
 from benchmarks import DATA
 from extraction.formats import load
 from extraction.models.inference.scoring import scores_of
+from extraction.models.inference.thresholds import calibration_error
 from extraction.models.presets import RECIPES, parse_recipe
 from extraction.models.training.data import TrainingData
 from extraction.models.training.pipeline import train
@@ -86,6 +87,13 @@ def run(split: Split, name: str, seed: int, args: argparse.Namespace) -> dict[st
     scores = scores_of(test, found)
     figures = {"f1": scores["strict"]["f1"], "relations_f1": scores["relations"]["f1"]}
     figures["nested_recall"] = scores["nested_recall"]
+    figures["relations_calibration_error"] = calibration_error(
+        [
+            (link.confidence or 0, (each.entities[link.head], link.label, each.entities[link.tail]) in right)
+            for each, right in zip(found, (example.answer.triples() for example in test), strict=True)
+            for link in each.relations
+        ]
+    )
     if on_dev := model.card.scores:  # to choose by, since the test set must not be tuned on
         figures |= {"dev_f1": on_dev["strict"]["f1"], "dev_relations_f1": on_dev["relations"]["f1"]}
     shown = {name: round(100 * value, 2) for name, value in figures.items() if value is not None}

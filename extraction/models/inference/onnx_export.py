@@ -24,7 +24,7 @@ from extraction.models.methods import Model, tagger_class
 from extraction.models.serving import files
 from extraction.models.serving.graphs import GraphExtractor
 from extraction.models.tagger import Tagger
-from extraction.spans import Example
+from extraction.spans import Category, Example, Span
 
 _ = gettext_noop
 MIN_AGREEMENT = 0.93  # F1 against the trained model; spans at the threshold flip either way
@@ -79,7 +79,8 @@ def _expected_f1(said: Sequence[Prediction], judge: Sequence[Prediction]) -> flo
     """
     matched = marks = 0.0
     for ours, theirs in zip(said, judge, strict=True):
-        chances = {mark: mark.confidence or 0 for mark in (*theirs.candidates, *theirs.category_candidates)}
+        likely: list[Span | Category] = [*theirs.candidates, *theirs.category_candidates]
+        chances: dict[object, float] = {mark: mark.confidence or 0 for mark in likely}
         matched += sum(chances.get(mark, 0) for mark in (*ours.entities, *ours.categories))
         marks += len(ours.entities) + len(ours.categories) + sum(chances.values())
     return 2 * matched / max(marks, 1)

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from collections import Counter
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -11,14 +12,17 @@ import torch
 from extraction.demo import demo_examples
 from extraction.errors import Refused
 from extraction.models import hardware
+from extraction.models.card import ModelCard
 from extraction.models.encoding import devices
 from extraction.models.encoding.encoder import Encoder
 from extraction.models.inference import onnx_export, onnx_graph
 from extraction.models.recipe import Recipe
 from extraction.models.serving import files
+from extraction.models.tagger import Tagger
 from extraction.models.training import loop
 from extraction.models.training.data import TrainingData
 from extraction.models.training.pipeline import train
+from extraction.spans import Example, Span
 
 EXAMPLES = [replace(example, relations=()) for example in demo_examples()[:16]]
 
@@ -53,6 +57,23 @@ def test_the_gpu_is_named_without_torch_only_if_torch_can_use_it(monkeypatch, cu
     monkeypatch.setattr(hardware.shutil, "which", str)
     monkeypatch.setattr(subprocess, "run", lambda *command, **options: SimpleNamespace(stdout=card + "\n"))
     assert hardware.gpu_name.__wrapped__() == name
+
+
+@pytest.mark.parametrize("head", ["crf", "pointer"])
+def test_every_head_keeps_its_tensors_on_the_models_device(recipe, head):
+    """Like a GPU, the meta device refuses sums with the CPU's tensors."""
+    card = ModelCard(
+        ["A"],
+        replace(recipe, head=head, relations="pointer"),
+        relations={"r": [("A", "A")]},
+        attributes={"A": {"否定": ["", "是"]}},
+        categories=[{"names": [str(one)], "single": one, "required": False} for one in (True, False)],
+    )
+    tagger = Tagger(Encoder(recipe.encoder), card).to("meta")
+    targets = list(tagger.targets(Example("好去好", [Span(0, 1, "A"), Span(2, 3, "A")]), Counter()))
+    scores = tagger.heads(torch.zeros(1, 3, tagger.encoder.width, device="meta"), None, None)
+    tagger.heads.loss(scores, targets).sum().backward()
+    assert all(weight.grad.is_meta for weight in tagger.heads.parameters())
 
 
 def test_running_out_of_memory_lowers_the_batch_and_changes_no_gradient(recipe, monkeypatch):
