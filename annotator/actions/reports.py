@@ -97,7 +97,7 @@ def people_figures(member: Member) -> list[PersonReport]:
 @report(slow_from=30_000)
 def data_health(member: Member) -> dict[str, Any]:
     """Compute the shape of the accepted work."""
-    return health_report(member.project, mentions.latest_accepted(member.project))
+    return health_report(member.project, mentions.latest_accepted(member.project, machines_too=True))
 
 
 @report(slow_from=20_000)

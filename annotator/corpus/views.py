@@ -29,7 +29,7 @@ from annotator.workflow.corrections.exclusions import restore
 from annotator.workflow.models import Task
 
 PAGE = 50
-_PURPOSES = {"import": _("Import"), "fix": _("A lead's fix")}
+_PURPOSES = {"import": _("Import"), "fix": _("A lead's fix"), "machine": _("Machine batch")}
 
 
 def _headings(member: Member, columns: Sequence[str], sort: str) -> list[dict[str, Any]]:

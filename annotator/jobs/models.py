@@ -58,3 +58,6 @@ class Worker(models.Model):
     queue = models.CharField(max_length=20)
     seen = models.DateTimeField()
     free_bytes = models.BigIntegerField(default=0)  # in its data folder
+    device = models.CharField(
+        max_length=100, blank=True
+    )  # what a training worker trains on: a GPU's name, or CPU

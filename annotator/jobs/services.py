@@ -14,11 +14,12 @@ from django.utils.translation import gettext_noop as _
 
 from annotator.accounts.models import User
 from annotator.jobs.models import Job, Worker
-from annotator.jobs.registry import KINDS
+from annotator.jobs.registry import KINDS, TRAINING_QUEUE
 from annotator.projects import audit
 from annotator.projects.models import Project
 from annotator.web.errors import Conflict
 from extraction.errors import Refused
+from extraction.models.hardware import gpu_name
 
 STALE = timedelta(seconds=settings.STALE_SECONDS)  # with no heartbeat, or with a message that may be lost
 MAX_ATTEMPTS = 3
@@ -31,9 +32,10 @@ class AlreadyRunning(Conflict):
 
 
 def sign_of_life(name: str, queue: str) -> None:
-    """Note that a worker is alive, and how much disk it has left."""
+    """Note that a worker is alive, how much disk it has left, and what it would train on."""
     state = {"queue": queue, "seen": timezone.now(), "free_bytes": shutil.disk_usage(settings.HOME).free}
-    Worker.objects.update_or_create(name=name, defaults=state)
+    device = (gpu_name() or "CPU")[:100] if queue == TRAINING_QUEUE else ""
+    Worker.objects.update_or_create(name=name, defaults=state | {"device": device})
 
 
 def send(job: Job) -> None:

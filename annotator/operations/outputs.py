@@ -19,6 +19,7 @@ class WorkerStatus(TypedDict):
     queue: str
     seen: datetime
     free_bytes: int
+    device: str  # that it trains on; empty if it does not train
     alive: bool
 
 

@@ -62,7 +62,9 @@ def site_status() -> SiteStatus:
     """Gather the state of the tick, the queues, the workers and the disk."""
     alive = {worker.name for queue in (DEFAULT_QUEUE, TRAINING_QUEUE) for worker in live_workers(queue)}
     workers = (
-        Worker.objects.exclude(queue=TICK).order_by("-seen").values("name", "queue", "seen", "free_bytes")
+        Worker.objects.exclude(queue=TICK)
+        .order_by("-seen")
+        .values("name", "queue", "seen", "free_bytes", "device")
     )
     return {
         "tick": live_workers(TICK).exists(),

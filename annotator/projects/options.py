@@ -142,6 +142,12 @@ class Options:
         1,
         10_000,
     )
+    double_sampling: bool = _option(
+        False,
+        CHECKS,
+        _("Draw a second sample when the first is close"),
+        _("Good work is returned less often by bad luck, for more checking. The batch form shows the odds."),
+    )
     max_error_rate: float = _option(
         0.05,
         CHECKS,

@@ -154,7 +154,7 @@ def ledger_csv(request: Request, project_id: int) -> HttpResponse:
 def health(request: Request, project_id: int) -> Response:
     """Gives the shape of the accepted work."""
     project = _lead(request, project_id).project
-    return Response(health_report(project, mentions.latest_accepted(project)))
+    return Response(health_report(project, mentions.latest_accepted(project, machines_too=True)))
 
 
 @Operation("GET", QualityCard)

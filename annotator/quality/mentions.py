@@ -35,14 +35,15 @@ LATEST = 50_000  # accepted documents that the health page and the list of wordi
 MAX_PLACES = 900  # in one concordance or fix; a form may have a thousand fields
 
 
-def accepted(project: Project) -> QuerySet[Document]:
-    """Select the accepted documents outside gold."""
-    return visible(project).filter(status=Document.Status.ACCEPTED)
+def accepted(project: Project, *, machines_too: bool = False) -> QuerySet[Document]:
+    """Select the accepted documents outside gold. By default only people's: a machine's habits prove nothing."""
+    documents = visible(project).filter(status=Document.Status.ACCEPTED)
+    return documents if machines_too else documents.exclude(review=Document.Review.MACHINE)
 
 
-def latest_accepted(project: Project) -> list[Example]:
+def latest_accepted(project: Project, *, machines_too: bool = False) -> list[Example]:
     """Read the latest of them."""
-    documents = accepted(project)
+    documents = accepted(project, machines_too=machines_too)
     first = documents.order_by("-id").values_list("id", flat=True)[LATEST - 1 : LATEST].first()
     return list(examples(project, documents.filter(id__gte=first or 0)))
 

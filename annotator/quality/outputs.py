@@ -285,14 +285,12 @@ class Struggling(TypedDict):
 class VersionScore(TypedDict):
     number: int
     serving: bool
-    f1: float | None
-    precision: float | None
-    recall: float | None
-    documents: int  # of dev
+    f1: float | None  # on dev
 
 
 class Progress(TypedDict):
     flow: Flow
+    by_machine: int  # of the accepted documents
     output: list[DayOutput]
     forecast: Forecast
     trend: list[TrendPoint]

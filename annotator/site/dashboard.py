@@ -5,8 +5,6 @@ from typing import Any
 from annotator.projects.options import Options
 from annotator.quality.outputs import Progress
 
-ENOUGH_DEV = 100  # documents. On fewer, a model's F1 is easily 0.05 off
-
 
 def layout(progress: Progress, options: Options) -> dict[str, Any]:
     """Pick the latest figures, and list each chart's points. A point's `name` is what its axis shows."""
@@ -17,14 +15,11 @@ def layout(progress: Progress, options: Options) -> dict[str, Any]:
     checks = [point for point in trend if point["error_rate"] is not None]
     agreements = [point for point in trend if point["agreement"] is not None]
     scored = [version for version in progress["models"] if version["f1"] is not None]
-    serving = next((version for version in progress["models"] if version["serving"]), None)
     days = [{"name": f"{each['day']:%m-%d}", "documents": each["documents"]} for each in progress["output"]]
     return {
         "days": days if any(day["documents"] for day in days) else [],
         "checks": checks,
         "agreements": agreements,
         "versions": [each | {"name": str(each["number"]), "target": options.target_f1} for each in scored],
-        "model": serving,
         "target": options.target_f1,
-        "small_dev": serving and serving["documents"] < ENOUGH_DEV,
     }

@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext, ngettext_lazy
 
+from annotator.autolabel.models import Rounds
 from annotator.corpus.models import Document
 from annotator.corpus.selectors import unlabelled, visible
 from annotator.jobs.models import Job
@@ -23,6 +24,7 @@ from annotator.workflow.batches.reports import BatchRow, open_batches
 from annotator.workflow.corrections.appeals import corrections_for
 from annotator.workflow.models import Batch, Correction, Qualification, Task
 from annotator.workflow.tasks.queue import has_work, why_queue_is_empty
+from extraction.errors import Refused
 
 WORTH_A_RETRAIN = 50  # newly accepted documents
 LOOKED_AT = 500  # documents, for those that a label is unknown in
@@ -70,7 +72,9 @@ def _batches_in_trouble(member: Member, batches: Sequence[BatchRow]) -> Iterator
 
 def _waiting_for_a_lead(member: Member, batches: Sequence[BatchRow] | None) -> Iterator[Step]:
     project = member.project
-    appeals = corrections_for(member).filter(appeal=Correction.Appeal.OPEN).exclude(author=member.user)
+    appeals = Correction.objects.filter(task__project=project, appeal=Correction.Appeal.OPEN)
+    if appeals.exists():  # which of them a lead may see takes much longer to work out
+        appeals = corrections_for(member).filter(appeal=Correction.Appeal.OPEN).exclude(author=member.user)
     failed = project.qualifications.filter(
         state=Qualification.State.FAILED, user__memberships__project=project
     )
@@ -115,6 +119,23 @@ def _awaiting_a_retrain(project: Project) -> int:
     return 0 if under_way else newly_accepted(project)
 
 
+def _machine_steps(project: Project) -> Iterator[Step]:
+    action, url = _("Label the rest"), reverse("auto-label", args=[project.pk])
+    rounds = Rounds.objects.filter(project=project).first()
+    if rounds and rounds.running:
+        yield Step(
+            _("Rounds are running: people label, the model retrains, and takes what it can."), action, url
+        )
+    elif unlabelled(project).exists():
+        if rounds and rounds.problem:
+            cause = Refused.from_json(rounds.problem).explain(_)
+            yield Step(_("The rounds have stopped. %(cause)s") % {"cause": cause}, action, url)
+        elif project.model_versions.filter(serving=True).exists():
+            yield Step(
+                _("The model can label the documents that it is sure of, under a spot check."), action, url
+            )
+
+
 def _lead_steps(member: Member, batches: Sequence[BatchRow] | None) -> Iterator[Step]:
     project = member.project
 
@@ -156,6 +177,7 @@ def _lead_steps(member: Member, batches: Sequence[BatchRow] | None) -> Iterator[
             "count": count
         }
         yield Step(text, _("Retrain"), link("models"))
+    yield from _machine_steps(project)
     if unlabelled(project).exists() and not Rule.objects.filter(project=project).exists():
         yield Step(_("A term list or a pattern saves the annotators typing."), _("Add a rule"), link("rules"))
     if visible(project).filter(status=Document.Status.ACCEPTED).exists():

@@ -20,6 +20,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("health/", views.health, name="health"),
     path("language/", login_not_required(set_language), name="set-language"),
     path("projects/<int:project_id>/", views.overview, name="overview"),
+    path("projects/<int:project_id>/next-step/", views.next_step, name="next-step"),
     path("projects/<int:project_id>/colours/", views.label_colours, name="label-colours"),
     *(route for module in _modules for route in module.page_routes),
 ]

@@ -21,7 +21,8 @@ from annotator.site.next_steps import next_steps
 from annotator.web.marks import css_class
 from annotator.workflow.batches.reports import open_batches
 
-PROJECTS_A_PAGE, BATCHES_SHOWN = 10, 8
+PROJECTS_A_PAGE, BATCHES_SHOWN = 20, 8
+STEPS_AT_ONCE = 3  # a project's next step takes many queries, so those further down are fetched as they show
 
 
 @login_not_required
@@ -63,12 +64,21 @@ def home(request: SignedIn) -> HttpResponse:
     flow = flows([member.project_id for member in page])
     context = {
         "page": page,
-        "rows": [(member, flow[member.project_id], next(next_steps(member))) for member in page],
+        "rows": [
+            (member, flow[member.project_id], next(next_steps(member)) if at < STEPS_AT_ONCE else None)
+            for at, member in enumerate(page)
+        ],
         "any_project": bool(everything),
         "archive": archive,
         "archived": sum(member.project.archived for member in everything),
     }
     return render(request, "site/home.html", context)
+
+
+def next_step(request: SignedIn, project_id: int) -> HttpResponse:
+    """Show the part of the list of projects that holds one project's next step."""
+    member = member_for(request.user, project_id, "label")
+    return render(request, "site/next_step.html", {"step": next(next_steps(member))})
 
 
 def overview(request: SignedIn, project_id: int) -> HttpResponse:
@@ -86,7 +96,7 @@ def overview(request: SignedIn, project_id: int) -> HttpResponse:
         "batches": batches[:BATCHES_SHOWN],
         "more_batches": len(batches[BATCHES_SHOWN:]),
         "alerts": alerts(project),
-        "serving": serving_model(project),
+        "model": serving_model(project),
         "jobs": recent_jobs(member).exclude(creator=None, state=Job.State.DONE).defer("curve", "result")[:5],
     }
     return render(request, "site/overview.html", context | dashboard.layout(progress, project.options))

@@ -26,7 +26,10 @@ class BatchForm(Form):
     meta_key = forms.CharField(label=_("Only where this metadata field"), required=False, max_length=200)
     meta_value = forms.CharField(label=_("has this value"), required=False, max_length=1000)
     due = forms.DateField(label=_("Due date"), required=False, widget=forms.DateInput({"type": "date"}))
-    advanced = ("people", "meta_key", "meta_value", "due")
+    double_sampling = forms.BooleanField(
+        label=_("Draw a second sample when the first is close"), required=False
+    )
+    advanced = ("double_sampling", "people", "meta_key", "meta_value", "due")
 
     def __init__(self, *args: Any, member: Member, **options: Any) -> None:
         super().__init__(*args, **options)
@@ -34,8 +37,9 @@ class BatchForm(Form):
         kinds = [kind for kind, allowed in offered.items() if allowed]
         self.set_choices("kind", [(kind.value, kind.label) for kind in kinds])
         self.set_choices("people", [(each.user.username,) * 2 for each in staff(member.project)])
+        self.initial["double_sampling"] = member.project.options.double_sampling
         if member.project.solo:
-            del self.fields["people"], self.fields["due"]
+            del self.fields["people"], self.fields["due"], self.fields["double_sampling"]
 
     def request(self) -> dict[str, Any]:
         """Give the values as `create_batches` takes them."""

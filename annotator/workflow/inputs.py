@@ -19,6 +19,9 @@ class BatchInput(Input):
     people = serializers.ListField(child=serializers.CharField(), default=list, max_length=100)
     where = serializers.DictField(child=serializers.CharField(trim_whitespace=False), default=dict)
     due = serializers.DateField(allow_null=True, default=None)
+    double_sampling = serializers.BooleanField(
+        allow_null=True, default=None, help_text="By default, the project's setting."
+    )
 
 
 class AuthorQuery(Input):

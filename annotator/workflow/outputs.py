@@ -112,6 +112,9 @@ class SubmittedWork(OpinionJson):
 class PassChance(TypedDict):
     error_rate: float
     passes: float
+    # Under double sampling: the same chance, and the mean number of documents that are checked.
+    double_passes: float
+    double_checks: float
 
 
 class Odds(TypedDict):

@@ -15,6 +15,7 @@ from annotator.projects.models import Member, Project
 from annotator.workflow import forms, inputs
 from annotator.workflow.batches import lead_actions, pilots, reports
 from annotator.workflow.batches.create import MAX_SIZE, create_batches, default_size, drains_pool
+from annotator.workflow.batches.gates import sample_size
 from annotator.workflow.batches.reports import show_batch
 from annotator.workflow.corrections import appeals
 from annotator.workflow.excerpts import around, with_shared_documents
@@ -25,9 +26,9 @@ from extraction.spans import Answer, Category, Example
 PAGE = 50
 
 
-def _odds(project: Project, size: int) -> dict[str, Any]:
-    found = reports.odds(project, size)
-    return {"odds": found, "advice": reports.advice(project, found)}
+def _odds(project: Project, size: int, *, double_sampling: bool) -> dict[str, Any]:
+    found, advice = reports.advice(project, size, double_sampling=double_sampling)
+    return {"odds": found, "advice": advice}
 
 
 def batches(request: SignedIn, project_id: int) -> HttpResponse:
@@ -56,7 +57,11 @@ def batches(request: SignedIn, project_id: int) -> HttpResponse:
         "failed_pilots": pilots.failed_pilots(project),
         "kind": kind,
     }
-    return render(request, "workflow/batches.html", context | _odds(project, size))
+    return render(
+        request,
+        "workflow/batches.html",
+        context | _odds(project, size, double_sampling=bool(form.initial["double_sampling"])),
+    )
 
 
 def odds(request: SignedIn, project_id: int) -> HttpResponse:
@@ -68,7 +73,9 @@ def odds(request: SignedIn, project_id: int) -> HttpResponse:
         "kind": request.GET.get("kind"),
         "drains_pool": good and drains_pool(member.project, request.GET.get("kind", ""), int(size)),
     }
-    return render(request, "workflow/odds.html", context | (_odds(member.project, int(size)) if good else {}))
+    if good:
+        context |= _odds(member.project, int(size), double_sampling="double_sampling" in request.GET)
+    return render(request, "workflow/odds.html", context)
 
 
 @require_POST
@@ -92,7 +99,8 @@ def batch(request: SignedIn, batch_id: int) -> HttpResponse:
     """Show a batch: what it waits for, its rounds, and what a lead can do."""
     member, found = batch_for(request.user, batch_id)
     kept = found.tasks.filter(state=Task.State.OPEN).exclude(assignee=None)
-    shown = show_batch(found)
+    shown, any_stuck = show_batch(found), stuck_tasks(found).exists()
+    may_manage = found.is_open and (found.kind != Batch.Kind.GOLD or member.may("admin"))
     seconds = found.tasks.filter(second=True, state=Task.State.DONE)
     rounds = pilots.pilot_rounds(member.project) if found.kind == Batch.Kind.PILOT else []
     context = {
@@ -103,16 +111,19 @@ def batch(request: SignedIn, batch_id: int) -> HttpResponse:
         "waiting": waiting(found),
         "needs": missing_people(found),
         "set_aside": found.tasks.filter(state=Task.State.PARKED).count() if member.project.solo else 0,
-        "may_manage": found.is_open and (found.kind != Batch.Kind.GOLD or member.may("admin")),
+        "may_manage": may_manage,
+        # A machine batch has no first opinions to reassign, and no rework.
+        "may_steer": may_manage and (found.kind != Batch.Kind.MACHINE or any_stuck or kept.exists()),
         "people": [each.user.username for each in staff(member.project)],
         "assignees": sorted(set(kept.values_list("assignee__username", flat=True))),
         "reworkers": lead_actions.authors_with_rework(found),
-        "any_stuck": stuck_tasks(found).exists(),
+        "any_stuck": any_stuck,
         "at_fault": lead_actions.authors_at_fault(found),
         "pilot_rounds": rounds,
         "failed_pilots": pilots.failed_pilots(member.project),
         "pilot_round": next((each for each in rounds if each["batch"] == found.pk), None),
         "self_adjudicated": reports.self_adjudicated(found),
+        "first_sample": found.options.double_sampling and sample_size(found.options, found.size),
         "kinds": [
             (kind, title)
             for kind, title in Correction.Kind.choices

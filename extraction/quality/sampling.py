@@ -7,6 +7,8 @@ from extraction.quality.scores import Tally
 
 Interval = tuple[float, float]
 RESAMPLES = 1000
+# Double sampling: a first result from half the limit up to twice the limit is close, and triples the sample.
+CLOSE, GROWTH = (0.5, 2), 3
 _Z = 1.96  # every interval is at 95%
 
 
@@ -48,13 +50,46 @@ def _log_choose(count: int, chosen: int) -> float:
     return math.lgamma(count + 1) - math.lgamma(chosen + 1) - math.lgamma(count - chosen + 1)
 
 
+def _allowed(limit: float, checked: int) -> int:
+    return math.floor(round(limit * checked, 6))
+
+
+def _errors_found(entities: int, wrong: int, checked: int) -> dict[int, float]:
+    """Give the chance of each number of errors in a sample, but for those that all but never happen."""
+    mean = checked * wrong / (entities or 1)
+    reach = 8 * math.sqrt(mean) + 8
+    low, high = max(0, checked - entities + wrong, int(mean - reach)), min(wrong, checked, int(mean + reach))
+    samples = _log_choose(entities, checked)
+    return {
+        found: math.exp(_log_choose(wrong, found) + _log_choose(entities - wrong, checked - found) - samples)
+        for found in range(low, high + 1)
+    }
+
+
+def _at_most(allowed: int, chances: dict[int, float]) -> float:
+    return min(sum(chance for found, chance in chances.items() if found <= allowed), 1)
+
+
 def pass_chance(*, entities: int, checked: int, error_rate: float, limit: float) -> float:
-    """Compute the chance that a batch with this share of wrong entities, scattered at random, shows no more than
-    `limit`.
-    """
-    wrong, allowed = round(entities * error_rate), math.floor(round(limit * checked, 6))
-    ways = (
-        _log_choose(wrong, found) + _log_choose(entities - wrong, checked - found)
-        for found in range(max(0, checked - entities + wrong), min(allowed, wrong) + 1)
-    )
-    return min(sum(math.exp(each - _log_choose(entities, checked)) for each in ways), 1)
+    """Compute the chance that a batch passes: that its errors, scattered at random, show no more than `limit`."""
+    return _at_most(_allowed(limit, checked), _errors_found(entities, round(entities * error_rate), checked))
+
+
+def is_close(errors: int, checked: int, limit: float) -> bool:
+    """Say whether a first sample's result calls for a second."""
+    return _allowed(CLOSE[0] * limit, checked) < errors <= _allowed(CLOSE[1] * limit, checked)
+
+
+def double_sampling_odds(
+    *, entities: int, checked: int, in_all: int, error_rate: float, limit: float
+) -> tuple[float, float]:
+    """Compute the chance of passing where a close result grows the sample to `in_all`, and the chance that it grows."""
+    wrong, passes, grows = round(entities * error_rate), 0.0, 0.0
+    for found, chance in _errors_found(entities, wrong, checked).items():
+        if not is_close(found, checked, limit):
+            passes += chance * (found <= _allowed(limit, checked))
+        elif chance > 1e-9:
+            rest = _errors_found(entities - checked, wrong - found, in_all - checked)
+            passes += chance * _at_most(_allowed(limit, in_all) - found, rest)
+            grows += chance
+    return min(passes, 1), min(grows, 1)

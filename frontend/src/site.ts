@@ -2,9 +2,17 @@
 import htmx from "htmx.org";
 import "./styles/index.css";
 
+const DOUBLE_CLICK = 1000; // ms
+let posted = { form: null as EventTarget | null, at: 0 };
+
 document.addEventListener("submit", (event) => {
+  // A second click would do the thing twice, or complain that it is done.
+  if (posted.form === event.target && event.timeStamp - posted.at < DOUBLE_CLICK)
+    return event.preventDefault();
   const question = event.submitter?.dataset.confirm ?? (event.target as HTMLElement).dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
+  if (question && !confirm(question)) return event.preventDefault();
+  const method = (event.target as HTMLElement).getAttribute("method");
+  if (method === "post" && !event.defaultPrevented) posted = { form: event.target, at: performance.now() };
 });
 
 document.addEventListener("change", (event) => {

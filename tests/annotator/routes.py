@@ -29,7 +29,7 @@ _BY_NEEDS = {
     Needs("annotator", "annotator"): """
         /api/v1/…/corrections/ /api/v1/…/guideline/seen/ /api/v1/…/guideline/versions/ /api/v1/…/next/
         /api/v1/…/queue/ /api/v1/…/work/ /…/ /…/annotate/ /…/corrections/ /…/guideline/
-        /…/guideline/{number}/ /…/colours/ /api/v1/…/progress/mine/ /api/v1/…/replies/seen/
+        /…/guideline/{number}/ /…/colours/ /…/next-step/ /api/v1/…/progress/mine/ /api/v1/…/replies/seen/
     """,
     Needs("annotator", "annotator", personal=True): """
         /account/tokens/{token_id}/revoke/ /api/v1/tasks/{task_id}/ /api/v1/tasks/{task_id}/draft/
@@ -87,6 +87,9 @@ _BY_NEEDS = {
         /api/v1/…/codes/ /api/v1/…/documents/{document_id}/open/
         /api/v1/…/documents/{document_id}/undo-correction/ /…/documents/label-next/ /…/documents/review/
         /api/v1/…/documents/label-next/ /api/v1/…/documents/review/ /api/v1/…/progress/ /…/ledger/
+        /…/auto-label/ /…/auto-label/plans/{job_id}/ /…/auto-label/hardest/ /…/auto-label/rounds/
+        /…/batches/{batch_id}/withdraw/ /api/v1/…/auto-label/ /api/v1/…/auto-label/plan/
+        /api/v1/…/auto-label/hardest/ /api/v1/…/auto-label/rounds/ /api/v1/…/batches/{batch_id}/withdraw/
     """,
     Needs("lead", "lead", personal=True): """
         /…/import/preview/{upload_id}/

@@ -38,7 +38,7 @@ def _prune(folder: Path, kind: str) -> None:
     for path in folder.glob("*.zip"):
         with suppress(BadZipFile, KeyError), ZipFile(path) as archive:
             manifest = json.loads(archive.read(MANIFEST))
-            named.update(manifest["files"] if manifest.get("files_beside") else ())
+            named.update(manifest.get("files_beside", ()))
     for path in sorted((folder / BESIDE).rglob("*"), reverse=True):  # a folder comes after its files
         if path.is_dir():
             with suppress(OSError):  # it is not empty

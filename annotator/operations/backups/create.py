@@ -89,7 +89,12 @@ def back_up(path: Path, *, files_beside: bool = False) -> dict[str, Any]:
                 files = _keep_files_beside(path.with_name(BESIDE)) if files_beside else _write_files(archive)
                 missing = sorted(n for n in named - set(map(entry_of, files)) if not n.startswith(PASSING))
                 manifest |= {"format": FORMAT, "created": timezone.now().isoformat()}
-                manifest |= {"files": files, "missing": missing, "files_beside": files_beside}
+                # Under a name of their own, so that 0.1.0 restores the tables of such a backup.
+                manifest |= {
+                    "files": [],
+                    "files_beside" if files_beside else "files": files,
+                    "missing": missing,
+                }
                 archive.writestr(MANIFEST, json.dumps(manifest, indent=1))
             file.flush()
             os.fsync(handle)

@@ -47,6 +47,7 @@ def _checked_manifest(archive: ZipFile) -> dict[str, Any]:
     manifest["migrations"] = sorted(map(tuple, manifest["migrations"]))
     if manifest["format"] > FORMAT or set(manifest["migrations"]) - MigrationLoader(None).graph.nodes.keys():
         raise Refused("newer_backup", "This backup is from a later release. Upgrade Quandian first.")
+    manifest["files"] = manifest.get("files_beside") or manifest["files"]
     for name in manifest["files"]:
         if not _PLAIN_NAME.fullmatch(name) or ".." in name.split("/"):
             raise ValueError("a file would leave its folder")

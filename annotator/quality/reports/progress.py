@@ -12,7 +12,7 @@ from django.db.models import Case, Count, Q, QuerySet, When
 from django.utils import timezone
 
 from annotator.corpus.models import Document
-from annotator.corpus.selectors import OPEN_SPLITS, statuses_by_project
+from annotator.corpus.selectors import OPEN_SPLITS, statuses_by_project, visible
 from annotator.projects.models import Member, Project
 from annotator.quality.outputs import (
     DayOutput,
@@ -26,7 +26,7 @@ from annotator.quality.outputs import (
 )
 from annotator.workflow.batches.gates import spot_check_counts
 from annotator.workflow.batches.reports import agreement_bar, lowest_agreement
-from annotator.workflow.models import Task, Verdict
+from annotator.workflow.models import Batch, Task, Verdict
 
 Status = Document.Status
 DAYS_SHOWN, DAYS_OF_PACE = 28, 14  # whole weeks, so that weekends count as they will in future
@@ -111,11 +111,12 @@ def _struggling(project: Project, verdicts: QuerySet[Verdict]) -> list[Strugglin
     for authors in verdicts.values_list("counts__spot_check__authors", flat=True)[:VERDICTS_READ]:
         for each in authors or ():
             totals[each["author"]].update(entities=each["entities"], errors=each["errors"])
+    bar = project.options.max_error_rate
     found = [
         Struggling(username=name, entities=own["entities"], errors=own["errors"], rate=rate)
         for name in project.members.filter(user__is_active=True).values_list("user__username", flat=True)
         if (own := totals[name])["entities"] >= ENOUGH_ENTITIES
-        and (rate := own["errors"] / own["entities"]) > project.options.max_error_rate
+        and (rate := own["errors"] / own["entities"]) > bar
     ]
     return sorted(found, key=lambda each: -each["rate"])
 
@@ -124,34 +125,20 @@ def _versions(project: Project) -> list[VersionScore]:
     """Give the dev scores of the latest versions, and of the one that serves."""
     latest = project.model_versions.order_by("-number").values_list("pk", flat=True)[:VERSIONS_SHOWN]
     shown = project.model_versions.filter(Q(pk__in=list(latest)) | Q(serving=True)).order_by("number")
-    rows = shown.values_list("number", "serving", "card__scores", "card__counts__dev_documents")
-    versions = []
-    for number, serving, scores, documents in rows:
-        parts = [(scores or {}).get(name) or {} for name in ("strict", "categories")]
-        main = next(
-            (part for part in parts if part.get("expected")), {}
-        )  # a project may have only categories
-        versions.append(
-            VersionScore(
-                number=number,
-                serving=serving,
-                f1=main.get("f1"),
-                precision=main.get("precision"),
-                recall=main.get("recall"),
-                documents=documents or 0,
-            )
-        )
-    return versions
+    return [VersionScore(number=each.number, serving=each.serving, f1=each.f1) for each in shown]
 
 
 def project_progress(project: Project) -> Progress:
     """Gather the overview's figures."""
     flow, output = flows([project.pk])[project.pk], daily_output(project)
     # People's work only: a machine batch has a bar of its own.
-    verdicts = Verdict.objects.filter(batch__project=project).exclude(batch__kind="machine").order_by("-id")
+    verdicts = (
+        Verdict.objects.filter(batch__project=project).exclude(batch__kind=Batch.Kind.MACHINE).order_by("-id")
+    )
     deadline = date.fromisoformat(project.options.deadline) if project.options.deadline else None
     return Progress(
         flow=flow,
+        by_machine=visible(project).filter(status=Status.ACCEPTED, review=Document.Review.MACHINE).count(),
         output=output,
         forecast=forecast(output, flow["unlabelled"] + flow["queued"], deadline),
         trend=_trend(verdicts),

@@ -19,10 +19,11 @@ def quality_card(project: Project) -> QualityCard:
     """Gather the figures that vouch for the dataset.
 
     The spot check's figures are those of every round of the accepted batches, the failed ones too.
+    They are about people's work: a machine batch has a bound of its own.
     """
     guideline = current(project)
     accepted = project.batches.filter(state=Batch.State.ACCEPTED)
-    check = spot_check_counts(project.tasks.filter(batch__in=accepted))
+    check = spot_check_counts(project.tasks.filter(batch__in=accepted.exclude(kind=Batch.Kind.MACHINE)))
     overrides = accepted.exclude(overrider=None).order_by("number")
     pilot, gold = pilot_status(project), gold_status(project)
     agreement = agreement_report(shared_documents(project))

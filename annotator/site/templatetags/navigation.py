@@ -20,6 +20,7 @@ _SECTION_OF_APP = {
     "guidelines": "guideline",
     "quality": "quality",
     "learning": "models",
+    "autolabel": "models",
     "projects": "labels",
     "operations": "labels",
 }

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import date
+from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -70,6 +71,7 @@ def open_batch(
     *,
     creator: User | None,
     people: Sequence[Member] = (),
+    double_sampling: bool | None = None,
     **details: Any,
 ) -> Batch:
     """Make a batch of these unsaved tasks, and draw its second opinions. `people` are those who were named."""
@@ -80,7 +82,8 @@ def open_batch(
         number=(project.batches.aggregate(last=Max("number"))["last"] or 0) + 1,
         kind=kind,
         size=sum(not task.second for task in tasks),
-        settings=vars(project.options),
+        settings=vars(project.options)
+        | ({} if double_sampling is None else {"double_sampling": double_sampling}),
         creator=creator,
         experts_only=kind == Kind.GOLD and bool(people),
         **details,
@@ -165,7 +168,7 @@ def _blind_opinions(project: Project, picks: Sequence[Pick], people: Sequence[Me
 
 
 def _draw_batch(
-    member: Member, kind: str, size: int, people: list[Member], where: Where, due: date | None
+    member: Member, kind: str, size: int, people: list[Member], where: Where, **details: Any
 ) -> Batch | None:
     project = member.project
     left_over = draw.left_over(project, kind, size, where)
@@ -180,7 +183,7 @@ def _draw_batch(
         tasks = _blind_opinions(project, [*picks, *((document.pk, "") for document in left_over)], people)
     if not tasks:
         return None
-    return open_batch(project, kind, tasks, creator=member.user, people=people, where=where, due=due)
+    return open_batch(project, kind, tasks, creator=member.user, people=people, where=where, **details)
 
 
 def create_batches(
@@ -191,6 +194,7 @@ def create_batches(
     people: Sequence[str] = (),
     where: Where | None = None,
     due: date | None = None,
+    double_sampling: bool | None = None,
 ) -> list[Batch]:
     """Draw one regular batch for each of `people`, or one that all of them label.
 
@@ -204,9 +208,10 @@ def create_batches(
         chosen = members_named(project, people, "people")
         check_feasible(project, kind, chosen)  # before the draw, which may be long
         teams = [[person] for person in chosen] if chosen and kind == Kind.REGULAR else [chosen]
-        batches = [
-            batch for team in teams if (batch := _draw_batch(member, kind, size, team, where or {}, due))
-        ]
+        draw_for = partial(
+            _draw_batch, member, kind, size, where=where or {}, due=due, double_sampling=double_sampling
+        )
+        batches = [batch for team in teams if (batch := draw_for(team))]
         if not batches:
             message = (
                 _("No unlabelled document has that metadata.")

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, cast
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, prefetch_related_objects
@@ -24,7 +24,7 @@ from annotator.workflow.outputs import (
 )
 from annotator.workflow.tasks.eligibility import needs_by_batch
 from annotator.workflow.visibility import kept_blind, reveal
-from extraction.quality.sampling import pass_chance
+from extraction.quality.sampling import GROWTH, double_sampling_odds, pass_chance
 
 ERROR_RATES = (0.02, 0.05, 0.10, 0.15)
 SURE = 0.9  # the chance of the right verdict at which a sample is large enough
@@ -67,6 +67,8 @@ def standings(batches: Sequence[Batch]) -> defaultdict[int, Standing]:
     """Count the current round's tasks of each of these batches, in one query."""
     rounds, found = {batch.pk: batch.round for batch in batches}, defaultdict[int, Standing](Standing)
     tasks = Task.objects.filter(batch__in=rounds).exclude(state=Task.State.CANCELLED)
+    by_machine = [batch.pk for batch in batches if batch.kind == Batch.Kind.MACHINE]
+    tasks = tasks.exclude(batch__in=by_machine, purpose=Task.Purpose.LABEL)  # those were born done
     groups = tasks.values_list("batch", "round", "purpose", "second", "state", "assignee__username")
     for pk, number, purpose, second, state, assignee, count in groups.annotate(count=Count("id")):
         if number == rounds[pk]:
@@ -188,14 +190,24 @@ def odds(
 ) -> Odds:
     """Compute the chance that a regular batch of this size passes its spot check, at several true error rates."""
     options, density = project.options, density or _entities_a_document(project) or 1
-    sample = min(sample_size(options, size), size - share_of(options.second_opinion_share, size))
+    single = size - share_of(options.second_opinion_share, size)
+    sample = min(sample_size(options, size), single)
+    grown = min(GROWTH * sample, single)
     counts = {"entities": round(size * density), "checked": round(sample * density)}
-    chances = [
-        PassChance(
-            error_rate=rate, passes=pass_chance(**counts, error_rate=rate, limit=options.max_error_rate)
+
+    def chance(rate: float) -> PassChance:
+        limit = options.max_error_rate
+        passes, grows = double_sampling_odds(
+            **counts, in_all=round(grown * density), error_rate=rate, limit=limit
         )
-        for rate in rates
-    ]
+        return PassChance(
+            error_rate=rate,
+            passes=pass_chance(**counts, error_rate=rate, limit=limit),
+            double_passes=passes,
+            double_checks=round(sample + grows * (grown - sample), 1),
+        )
+
+    chances = list(map(chance, rates))
     return {"size": size, "sample": sample, "entities_a_document": density, "chances": chances}
 
 
@@ -203,29 +215,26 @@ def odds(
 class Advice:
     """Whether a spot check can tell a good batch from a bad one."""
 
-    good: PassChance  # well under the bar
-    bad: PassChance  # well over it
+    is_sharp: bool
     size: int | None  # from which it can, if this one cannot
 
-    @property
-    def is_sharp(self) -> bool:
-        return self.good["passes"] >= SURE and self.bad["passes"] <= 1 - SURE
 
+def advice(project: Project, size: int, *, double_sampling: bool) -> tuple[Odds, Advice]:
+    """Judge a batch's size by its odds at two fifths of the bar and at twice the bar. The odds have one rate between."""
+    bar, density = project.options.max_error_rate, _entities_a_document(project)
 
-def advice(project: Project, found: Odds) -> Advice:
-    """Judge a batch's size by its odds at two fifths of the bar and at twice the bar."""
-    bar = project.options.max_error_rate
+    def odds_at(size: int) -> Odds:
+        return odds(project, size, density, (0.4 * bar, 0.8 * bar, min(2 * bar, 1)))
 
-    def at(size: int) -> Advice:
-        rates = (0.4 * bar, min(2 * bar, 1))
-        good, bad = odds(project, size, found["entities_a_document"], rates)["chances"]
-        return Advice(good, bad, None)
+    def is_sharp(found: Odds) -> bool:
+        good, _fair, bad = (
+            each["double_passes" if double_sampling else "passes"] for each in found["chances"]
+        )
+        return good >= SURE and bad <= 1 - SURE
 
-    if (own := at(found["size"])).is_sharp:
-        return own
-    return replace(
-        own, size=next((size for size in SIZES if size > found["size"] and at(size).is_sharp), None)
-    )
+    own = odds_at(size)
+    larger = (each for each in SIZES if each > size and not is_sharp(own) and is_sharp(odds_at(each)))
+    return own, Advice(is_sharp(own), next(larger, None))
 
 
 def submitted_work(member: Member, batch: Batch, author: str = "") -> QuerySet[Task]:

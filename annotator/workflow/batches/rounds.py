@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from annotator.workflow.batches.gates import sample_size
+from annotator.workflow.batches.gates import sample_size, spot_check_counts
 from annotator.workflow.models import Batch, Task
+from extraction.quality.sampling import GROWTH, is_close
 
 
 class Rounds:
@@ -23,8 +24,26 @@ class Rounds:
         )
 
     def sample_size(self) -> int:
-        """Count the spot checks that the round should have."""
-        return sample_size(self.batch.options, self.batch.size)
+        """Count the spot checks that the round should have. Under double sampling, a close result triples them."""
+        first = sample_size(self.batch.options, self.batch.size)
+        return GROWTH * first if self.batch.options.double_sampling and self._was_close(first) else first
+
+    def _was_close(self, size: int) -> bool:
+        """Judge the first sample alone, so that the answer stays the same once the second is drawn."""
+        checks = self.batch.round_tasks().filter(purpose__in=Task.CHECKS).order_by("id")
+        first = list(checks.values_list("pk", flat=True)[:size])
+        counts = spot_check_counts(Task.objects.filter(pk__in=first))
+        rates = [
+            (counts["errors"], counts["entities"]),
+            (counts["relation_errors"], counts["relations"]),
+            (counts.get("category_errors", 0), counts.get("categories", 0)),
+        ]
+        limit = self.batch.max_error_rate
+        # One rate that is far over the bar decides, however close the others are.
+        hopeless = any(
+            errors > limit * judged and not is_close(errors, judged, limit) for errors, judged in rates
+        )
+        return counts["checked"] == size and not hopeless and any(is_close(*rate, limit) for rate in rates)
 
     def missing_checks(self) -> int:
         """Count the spot checks that the round's sample still lacks."""

@@ -41,6 +41,10 @@ def test_it_shows_a_returned_batch_who_needs_help_and_a_late_finish(team):
     batch = make(team, 12, pool=60)
     team.a.work([*WRONG, RIGHT[1]]), team.lead.work(only="check")
     team.a.post(f"/tasks/{team.a.next()['id']}/question/", {"text": "?"})
+    strict = {"matched": 60, "found": 80, "expected": 100, "recall": 0.6, "precision": 0.75}
+    team.project.model_versions.create(
+        number=1, serving=True, card={"scores": {"strict": strict}}, label_ids={}
+    )
     progress = team.lead.get("progress/")
     assert progress["flow"] == {"unlabelled": 48, "queued": 0, "submitted": 12, "accepted": 0, "total": 60}
     assert (progress["output"][-1]["documents"], progress["trend"][0]["error_rate"]) == (12, 0.5)
@@ -53,6 +57,7 @@ def test_it_shows_a_returned_batch_who_needs_help_and_a_late_finish(team):
         "Rework 1",
         "1 document waits for your",
     )
+    words += ("not good enough yet", "finds about 6 in 10", "0.667")
     assert [each for each in words if each not in shown] == []
     assert "What happens next" in team.lead.client.get(f"/batches/{batch['id']}/").text
     assert "too many errors in spot checks" in page(team.lead, "quality/people/")
@@ -75,6 +80,8 @@ def query_counts(size):
         people, ids = build(size)
         (client := Client()).force_login(people["admin"])
         for route, address in addresses(ids).items():
+            if "/documents/" in route:
+                client.get(f"{address}&limit=20")  # the first look at an answer is noted
             with CaptureQueriesContext(connection) as queries:
                 if client.get(f"{address}&limit=20").status_code == 200:
                     counts[route] = len(queries)
@@ -83,9 +90,9 @@ def query_counts(size):
 
 
 def test_no_page_makes_more_queries_for_more_members_batches_labels_or_projects(db):
-    small = query_counts(Size(documents=40, members=11, batches=7, labels=3, projects=11))
-    large = query_counts(Size(documents=60, members=24, batches=12, labels=9, projects=30))
+    # Both have one batch whose spot check is under way: the API's list counts each of those afresh.
+    small = query_counts(Size(documents=40, members=11, batches=5, labels=3, projects=11))
+    large = query_counts(Size(documents=60, members=30, batches=9, labels=9, projects=30))
     assert len(large) > 80
-    large["/api/v1/…/batches/"] -= 5  # the one more batch whose spot check is under way is counted afresh
     assert {route: (small[route], count) for route, count in large.items() if count > small[route]} == {}
     assert {route: count for route, count in large.items() if count > 60} == {}
