@@ -105,7 +105,8 @@ def _joined(
                 (r["split"] for r in passages.values()), key=["pool", "dev", "near_gold", "gold"].index
             )
             whole.near_dev = whole.split == "pool" and not near_dev.isdisjoint(passages)
-            yield dump_record(whole)
+            labeller = next(({"model": r["model"]} for r in passages.values() if "model" in r), {})
+            yield dump_record(whole) | labeller
         elif everything:
             offsets = dict(Document.objects.filter(parent=parent).values_list("pk", "offset"))
             for pk, record in passages.items():

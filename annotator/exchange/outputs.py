@@ -90,6 +90,7 @@ class DataCard(TypedDict):
     categories: NotRequired[int]  # if the project has any
     imported: int
     review: dict[str, int]
+    models: NotRequired[dict[str, int]]  # machine work, by the model's version or its other source
     labels: list[CardLabel]
     quality: QualityCard
     notes: list[Note]

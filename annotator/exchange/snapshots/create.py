@@ -81,6 +81,8 @@ class _Freezer:
     def __init__(self, run: JobRun, number: int) -> None:
         self.run, self.project, self.number = run, run.project, number
         self.total = _accepted(published(self.project)).count()
+        self.machine = run.params.get("machine", True)
+        self.has_machine = False  # then every row has the column `model`
         self.lost: Counter[str] = Counter()
         self.counts: dict[str, Counter[str]] = defaultdict(Counter)
         self.checksums: dict[str, str] = {}
@@ -88,7 +90,7 @@ class _Freezer:
 
     def _rows(self, split: str, documents: QuerySet[Document]) -> Iterator[Record]:
         counts = self.counts
-        if not self.run.params.get("machine", True):
+        if not self.machine:
             documents = without_machine_work(documents, self.lost)
         # A model that learned from these would flatter itself on dev.jsonl.
         close = near_dev(self.project, documents) if split == "train" else set()
@@ -105,7 +107,9 @@ class _Freezer:
             counts["relations"].update(relation["label"] for relation in record["relations"])
             counts["categories"].update(record.get("categories", ()))
             self.run.progress("writing", min(counts["documents"].total() / max(self.total, 1), 1))
-            yield _uniform(record)
+            model = str(record.get("model", ""))
+            counts["models"].update([model] if model else ())
+            yield _uniform(record) | ({"model": model} if self.has_machine else {})
 
     def _summed(self, name: str, pieces: Iterator[bytes]) -> Iterator[bytes]:
         digest = hashlib.sha256()
@@ -145,6 +149,7 @@ class _Freezer:
             **{part: counts[part].total() for part in ("characters", "entities", "relations", "imported")},
             **({"categories": counts["categories"].total()} if label_set(project).categories else {}),
             "review": dict(counts["review"]),
+            **({"models": dict(counts["models"])} if self.has_machine else {}),
             "labels": self._labels(),
             "quality": quality_card(project),
             "notes": describe(self.lost),
@@ -152,7 +157,13 @@ class _Freezer:
         }
 
     def files(self) -> Iterator[tuple[str, Iterator[bytes]]]:
-        for split, documents in (("train", learnable(self.project)), ("dev", dev_set(self.project))):
+        by_machine = _accepted(published(self.project)).filter(review=Document.Review.MACHINE)
+        train = learnable(self.project)
+        if by_machine.exists():
+            # No retrain reads machine work, but a dataset holds it. `_rows` leaves out what is close to dev.
+            train |= by_machine.filter(split=Document.Split.POOL)
+            self.has_machine = self.machine
+        for split, documents in (("train", train), ("dev", dev_set(self.project))):
             lines = json_lines(self._rows(split, _accepted(documents)))
             if first := next(lines, None):  # `datasets` refuses an empty file
                 yield FILES[split], self._summed(FILES[split], chain([first], lines))

@@ -72,6 +72,7 @@ def readme(card: dict[str, Any]) -> str:
         if card["documents"][split]
     ]
     features = _FEATURES + [{"name": "categories", "list": "string"}] * ("categories" in card)
+    features += _columns(model="string") * ("models" in card)
     parts = ("characters", "entities", "relations", "categories")
     lines = [
         "---",
@@ -93,6 +94,10 @@ def readme(card: dict[str, Any]) -> str:
         ),
         "\n## How it was checked\n",
         *(f"- {_REVIEWS.get(review, review)}: {count} documents" for review, count in card["review"].items()),
+        *(
+            f"- Of the machine's documents, {count} are by {'model version ' * name.isdecimal()}{_plain(name)}"
+            for name, count in card.get("models", {}).items()
+        ),
         f"- Labels that came from an import, unchanged: {card['imported']} documents or passages",
         *_quality(card["quality"]),
         "\n## Checksums (SHA-256)\n",

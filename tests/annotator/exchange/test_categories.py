@@ -4,7 +4,7 @@ import io
 import json
 from zipfile import ZipFile
 
-from annotator.corpus.models import Document
+from annotator.corpus.models import Annotation, Document
 from tests.annotator.exchange.test_snapshots import file_of, freeze
 from tests.annotator.helpers import change_label, page, press
 from tests.cast import RIGHT, records, run_queued_jobs
@@ -61,10 +61,14 @@ def test_records_come_as_json_and_machine_work_can_be_left_out(solo):
     run_queued_jobs()
     assert "a machine labelled" not in page(solo, "export/")
     solo.project.documents.filter(key=second["id"]).update(review=Document.Review.MACHINE)
+    Annotation.objects.filter(document__key=second["id"]).update(
+        purpose=Annotation.BY_MACHINE, author_name="model:3"
+    )
     (record,) = map(json.loads, solo.get("export/?machine=false&entity_text=true").splitlines())
     assert (record["id"], [e["text"] for e in record["entities"]]) == (first["id"], ["青禾", "合肥"])
     assert (
-        "Labelled by a machine" in ZipFile(io.BytesIO(file_of(solo, freeze(solo)))).read("README.md").decode()
+        "1 are by model version 3"
+        in ZipFile(io.BytesIO(file_of(solo, freeze(solo)))).read("README.md").decode()
     )
     press(solo, "snapshots/", people_only="on")
     run_queued_jobs()
