@@ -101,12 +101,13 @@ def main() -> None:
     parser.add_argument("--bars", type=float, nargs="+", default=[0.05, 0.10])
     parser.add_argument("--rounds", action="store_true", help="also go on in rounds, at each bar")
     parser.add_argument("--recipe", default="auto")
+    parser.add_argument("--model", type=Path, help="a ZIP in which the first model is kept between runs")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     corpus = _corpus(args.corpus, args.size, args.seed)
     with tempfile.TemporaryDirectory() as home, serving(Path(home)) as site:
         site.command("adduser", "admin", "--admin")
-        api, model = site.api("admin"), b""
+        api, model = site.api("admin"), args.model.read_bytes() if args.model and args.model.exists() else b""
         for way in ("once", "rounds")[: 1 + args.rounds]:
             for bar in args.bars:
                 trial = Trial(api, f"{way} {bar}", corpus, args.first)
@@ -120,6 +121,8 @@ def main() -> None:
                 else:
                     api.finish(api.post(f"{trial.path}retrain/", {"seed": args.seed}), 4 * 3600)
                     model = api.call("GET", f"{trial.path}models/1/download/").content
+                    if args.model:
+                        args.model.write_bytes(model)
                 trial.once(bar) if way == "once" else trial.in_rounds(bar)
                 print(
                     json.dumps(

@@ -34,6 +34,7 @@ _FIELDS = {
     "near_dev",
     "withheld",
 }
+_WITH_CATEGORIES = _FIELDS | {"categories"}
 _STATE_FIELDS = {
     "status": ("unlabelled", "submitted", "accepted"),
     "split": ("pool", "dev", "gold", "near_gold"),
@@ -125,7 +126,7 @@ def _span(text: str, row: Any) -> Span:
         check_name(choice, "attributes")
     source = check_name(row["source"], "source") if row.get("source") else ""
     start, end = expect(row.get("start"), int, "start"), expect(row.get("end"), int, "end")
-    sure = _confidences(row, "attribute_confidence", attributes)
+    sure = _confidences(row, "attribute_confidence", attributes) if attributes else {}
     confidence = _confidence(row.get("confidence"))
     return check_span(text, Span(start, end, row.get("label"), confidence, source, attributes, sure))
 
@@ -165,7 +166,8 @@ def parse_answer(text: str, row: Any) -> Answer:
     places = [spans.setdefault(_span(text, entity), len(spans)) for entity in _marks(text, row, "entities")]
     relations = [_relation(relation, places) for relation in _marks(text, row, "relations")]
     author = check_name(row["author"], "author") if row.get("author") else ""
-    return Answer(list(spans), list(dict.fromkeys(relations)), author, _categories(text, row))
+    categories = _categories(text, row) if row.get("categories") else ()
+    return Answer(list(spans), list(dict.fromkeys(relations)), author, categories)
 
 
 def check_id(value: Any) -> str | int | None:
@@ -215,8 +217,11 @@ def parse_record(row: Any) -> Example:
     # Other people's files use this name for metadata too, such as "categories": "cs.CL cs.AI".
     names = row.get("categories")
     has_categories = type(names) is list and all(type(name) is str for name in names)
-    fields = _FIELDS | {"categories"} if has_categories else _FIELDS
-    answer = parse_answer(text, {name: value for name, value in row.items() if name in fields})
+    fields = _WITH_CATEGORIES if has_categories else _FIELDS
+    marks = {"entities": row.get("entities"), "relations": row.get("relations")}
+    if has_categories:
+        marks |= {"categories": names, "category_confidence": row.get("category_confidence")}
+    answer = parse_answer(text, marks)
     state = {name: row[name] for name, known in _STATE_FIELDS.items() if row.get(name) in known}
     extra = {name: value for name, value in row.items() if name not in fields and name not in state}
     unknown = expect(row.get("unknown_labels") or [], list, "unknown_labels")

@@ -6,9 +6,6 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from babel.messages.mofile import write_mo
-from babel.messages.pofile import read_po
-
 ROOT = Path(__file__).resolve().parent.parent
 FRONTEND = ROOT / "frontend"
 
@@ -23,13 +20,27 @@ def _npm(*arguments: str) -> None:
     subprocess.run([npm, *arguments], cwd=FRONTEND, check=True, stdout=sys.stderr)
 
 
-def build() -> None:
-    lock = FRONTEND / "package-lock.json"
-    if _stale(FRONTEND / "node_modules" / ".package-lock.json", [lock]):
-        _npm("ci", "--no-audit", "--no-fund", "--loglevel=error")
+def build_frontend(*, dev: bool) -> None:
+    """The linters and the test runner are installed only for `dev`."""
+    lock, modules = FRONTEND / "package-lock.json", FRONTEND / "node_modules"
+    has_dev = (modules / "vitest").exists()
+    if _stale(modules / ".package-lock.json", [lock]) or (dev and not has_dev):
+        _npm(
+            "ci",
+            "--include=dev" if dev or has_dev else "--omit=dev",
+            "--no-audit",
+            "--no-fund",
+            "--loglevel=error",
+        )
     sources = [lock, FRONTEND / "vite.config.ts", *(FRONTEND / "src").rglob("*")]
     if _stale(ROOT / "annotator/site/static/built/site.js", sources):
         _npm("run", "--silent", "build")
+
+
+def compile_catalogues() -> None:
+    from babel.messages.mofile import write_mo
+    from babel.messages.pofile import read_po
+
     for package in ("annotator", "extraction"):
         for source in (ROOT / package).rglob("*.po"):
             if _stale(target := source.with_suffix(".mo"), [source]):
@@ -38,4 +49,6 @@ def build() -> None:
 
 
 if __name__ == "__main__":
-    build()
+    build_frontend(dev="--dev" in sys.argv)
+    if "--frontend" not in sys.argv:  # which needs no Python package
+        compile_catalogues()

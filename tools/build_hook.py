@@ -1,5 +1,6 @@
 """Puts the built frontend and translations in the wheel, so that an installed copy needs no Node."""
 
+import os
 import runpy
 from pathlib import Path
 from typing import Any
@@ -9,4 +10,6 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 class AssetsHook(BuildHookInterface):  # type: ignore[misc]  # hatchling is there only at build time
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        if "QUANDIAN_BUILDS_ASSETS" in os.environ:  # ./run is building them meanwhile
+            return
         runpy.run_path(str(Path(self.root, "tools", "assets.py")), run_name="__main__")

@@ -74,7 +74,15 @@ def begin(request: HttpRequest) -> HttpResponse:
 def _claims(request: HttpRequest) -> dict[str, Any]:
     provider = _provider()
     try:
-        return dict(provider.authorize_access_token(request)["userinfo"])
+        token = provider.authorize_access_token(request)
+        claims, name = dict(token["userinfo"]), settings.OIDC_NAME_CLAIM
+        # Some providers keep names out of the ID token.
+        lacks = name and (name not in claims or (name == "email" and "email_verified" not in claims))
+        if lacks and provider.load_server_metadata().get("userinfo_endpoint"):
+            more = dict(provider.userinfo(token=token))
+            if more.get("sub") == claims["sub"]:
+                claims |= {key: more.get(key) for key in (name, "email_verified")}
+        return claims
     except Exception as error:  # Authlib raises its own, its JOSE library's and its HTTP library's
         raise _failed(error) from error
 

@@ -51,12 +51,16 @@ class _Namer:
 def _own_answers(namer: _Namer, document_ids: Sequence[int]) -> dict[int, dict[str, Record]]:
     """Each author's latest revision of each document."""
     answers: dict[int, dict[str, Record]] = defaultdict(dict)
-    signed = Annotation.objects.filter(
-        Q(author__isnull=False) | ~Q(author_name=""), document__in=document_ids
-    ).exclude(purpose=Annotation.BY_MACHINE)
+    first, last, wanted = document_ids[0], document_ids[-1], set(document_ids)
+    # Preparing each id for the query takes a third of an export's time, and a few rows too many take none.
+    dense = last - first < 2 * len(document_ids)
+    page = Q(document__gte=first, document__lte=last) if dense else Q(document__in=document_ids)
+    signed = Annotation.objects.filter(page, Q(author__isnull=False) | ~Q(author_name=""))
+    signed = signed.exclude(purpose=Annotation.BY_MACHINE)
     columns = ("document", "author__username", "author_name", *Marks._fields)
     for document, user, name, *marks in signed.order_by("id").values_list(*columns):
-        answers[document][user or name] = {"author": user or name} | namer.answer(*marks)
+        if document in wanted:  # another project's may lie between
+            answers[document][user or name] = {"author": user or name} | namer.answer(*marks)
     return answers
 
 

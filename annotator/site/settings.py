@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from annotator.site import environment
+from annotator.site import buckets, environment
 
 PACKAGE = Path(__file__).resolve().parent.parent
 HOME = environment.data_folder()
@@ -134,6 +134,7 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 MEDIA_ROOT = HOME / "files"
 if _bucket := os.environ.get("QUANDIAN_S3_BUCKET"):  # boto3 reads its address and keys from AWS_*
     AWS_STORAGE_BUCKET_NAME, _, AWS_LOCATION = _bucket.partition("/")
+    AWS_S3_CLIENT_CONFIG = buckets.client_config(os.environ.get("AWS_ENDPOINT_URL", ""))
     AWS_S3_MAX_MEMORY_SIZE = 8 * 2**20  # a larger file goes through the disk
     STORAGES = {
         "default": {"BACKEND": "storages.backends.s3.S3Storage"},

@@ -39,7 +39,7 @@ class NamedAnswer(NamedTuple):
     author: str
     entities: Rows
     relations: Rows
-    categories: Sequence[str]
+    categories: Rows
 
 
 class Labelling(NamedTuple):
@@ -95,9 +95,12 @@ class ImportPlanner:
             row.pop("confidence", None)
             row.pop("attribute_confidence", None)
             row.setdefault("source", "import")
-        return NamedAnswer(
-            answer.author, record["entities"], record["relations"], record.get("categories", ())
-        )
+        sure = {} if trusted else record.get("category_confidence", {})
+        categories = [
+            {"label": name} | ({"confidence": sure[name]} if name in sure else {})
+            for name in record.get("categories", ())
+        ]
+        return NamedAnswer(answer.author, record["entities"], record["relations"], categories)
 
     def _labelling(self, example: Example) -> Labelling:
         own = example.annotations

@@ -44,7 +44,7 @@ class Writer:
         return Marks(
             [{**row, "label": ids["entity", row["label"]]} for row in marks.entities],
             [{**row, "label": ids["relation", row["label"]]} for row in marks.relations],
-            [{"label": ids["category", name]} for name in marks.categories],
+            [{**row, "label": ids["category", row["label"]]} for row in marks.categories],
         )
 
     def _store_answers(self, labellings: Sequence[tuple[int, Labelling]]) -> dict[int, int]:

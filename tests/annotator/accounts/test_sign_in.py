@@ -87,8 +87,11 @@ class Provider(BaseHTTPRequestHandler):
             "authorization_endpoint": f"{url}/auth",
             "token_endpoint": f"{url}/token",
             "jwks_uri": f"{url}/keys",
+            "userinfo_endpoint": f"{url}/me",
         }
-        self.reply(
+        if self.path == "/me":
+            return self.reply(self.server.userinfo)
+        return self.reply(
             {"keys": [self.server.key.as_dict(private=False)]}
             if "keys" in self.path
             else where | {"issuer": url}
@@ -176,6 +179,12 @@ def test_a_site_may_trust_the_providers_names(li, sign_on, settings):
     assert [
         sign_on(preferred_username=name, sub=sub) for name, sub in [("x", "1"), ("li", "2"), ("li", "3")]
     ] == ["", "li", ""]
+
+
+def test_a_name_that_the_token_lacks_is_read_at_userinfo(li, sign_on, settings, provider):
+    settings.OIDC_NAME_CLAIM = "preferred_username"
+    provider.userinfo = {"sub": "7", "preferred_username": "li"}
+    assert [sign_on(sub=sub) for sub in ("8", "7")] == ["", "li"]
 
 
 def test_a_lockout_is_logged_once_and_never_with_an_unknown_name(li):
