@@ -88,7 +88,7 @@ def overview(request: SignedIn, project_id: int) -> HttpResponse:
     if not member.may("lead"):
         own = {"member": member, "steps": list(next_steps(member)), "own": own_progress(member)}
         return render(request, "site/overview.html", own | {"pass_bar": 1 - project.options.max_error_rate})
-    progress, batches = project_progress(project), open_batches(project)
+    progress, batches = project_progress(project), open_batches(project, counted=BATCHES_SHOWN)
     context = {
         "member": member,
         "steps": list(next_steps(member, batches)),

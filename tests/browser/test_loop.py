@@ -84,7 +84,9 @@ def set_up_project(site, new_page):
     admin.get_by_label("Team:").check()
     press(admin, "Make the project")
     go(admin, "Settings")
-    admin.get_by_text("Advanced").click()
+    admin.get_by_role("link", name="Project", exact=True).click()
+    for group in ("Pilots", "Checking a batch", "Feedback"):
+        admin.locator("summary", has_text=group).click()
     admin.get_by_label("Regular batches need a passed pilot").uncheck()
     for name, value in (("spot_check_min", 4), ("feedback_doubtful", 4), ("feedback_random", 2)):
         admin.locator(f"[name={name}]").fill(str(value))
@@ -94,8 +96,8 @@ def set_up_project(site, new_page):
     for name, role in (("lead", "lead"), ("ann", "annotator"), ("bo", "annotator")):
         admin.get_by_label("User name").fill(name)
         admin.locator("#id_role").select_option(role)
-        press(admin, "Add the member")
-        expect(admin.locator(".notice")).to_contain_text(f"Send {name}")
+        press(admin, "Add members")
+        expect(admin.locator(".notice").last).to_contain_text(f"Send {name}")
         pages.append(new_page())
         set_password(pages[-1], admin.locator(".secret").text_content())
         pages[-1].get_by_role("link", name="新闻").click()

@@ -156,18 +156,13 @@ def batch_rows(project: Project, batches: Sequence[Batch]) -> list[BatchRow]:
     return [BatchRow(batch, standing[batch.pk], needs[batch.pk]) for batch in batches]
 
 
-def open_batches(project: Project) -> list[BatchRow]:
-    """List the open batches. Those that are stuck, returned or overdue come first."""
-    rows = batch_rows(project, list(project.batches.filter(state__in=Batch.OPEN).defer("settings", "where")))
-    return sorted(
-        rows,
-        key=lambda row: (
-            not row.needs,
-            row.batch.state != Batch.State.RETURNED,
-            not row.batch.overdue,
-            row.batch.pk,
-        ),
-    )
+def open_batches(project: Project, *, counted: int = 0) -> list[BatchRow]:
+    """List the open batches, those that are stuck, returned or overdue first. Only so many get their tasks counted."""
+    batches = list(project.batches.filter(state__in=Batch.OPEN).defer("settings", "where", "plan"))
+    needs = needs_by_batch(project, batches)
+    batches.sort(key=lambda b: (not needs[b.pk], b.state != Batch.State.RETURNED, not b.overdue, b.pk))
+    standing = standings(batches[:counted])
+    return [BatchRow(batch, standing[batch.pk], needs[batch.pk]) for batch in batches]
 
 
 def self_adjudicated(batch: Batch) -> int:
