@@ -161,7 +161,7 @@ def undo_fix(member: Member, fix: Fix) -> dict[str, int]:
     ]
     if not all(undone):
         message = _(
-            "Nothing was undone: the same place has been changed since, in %(count)s of the documents. Undo that change first."
+            "Nothing was undone: the same place has changed since, in %(count)s of the documents. Undo that change first."
         )
         raise Conflict("changed_since", message, count=undone.count(False))
     audit.record(project, member.user, "fix.undone", fix=fix.pk, documents=len(undone))

@@ -57,7 +57,8 @@ _BY_NEEDS = {
         /api/v1/…/exports/ /api/v1/…/exports/{job_id}/ /api/v1/…/feedback/ /api/v1/…/imports/
         /api/v1/…/imports/preview/ /api/v1/…/imports/{import_id}/ /api/v1/…/imports/{import_id}/spot-check/
         /api/v1/…/jobs/ /api/v1/…/labels/{label_id}/aim/ /api/v1/…/learning/ /api/v1/…/ledger/
-        /api/v1/…/ledger/csv/ /api/v1/…/llm-suggestions/
+        /api/v1/…/ledger/csv/ /api/v1/…/llm-suggestions/ /api/v1/…/llm/ /api/v1/…/llm/tries/
+        /api/v1/…/llm/tries/{try_id}/ /api/v1/…/llm/export/ /…/models/llm/ /…/models/llm/try/
         /api/v1/…/models/{number}/errors/ /api/v1/…/people/ /api/v1/…/people/qualification/ /api/v1/…/pilot/
         /api/v1/…/pilot/waive/ /api/v1/…/predict/ /api/v1/…/quality/ /api/v1/…/quality/concordance/
         /api/v1/…/quality/doubts/ /api/v1/…/quality/fixes/ /api/v1/…/quality/fixes/{fix_id}/undo/
@@ -87,12 +88,12 @@ _BY_NEEDS = {
         /api/v1/…/codes/ /api/v1/…/documents/{document_id}/open/
         /api/v1/…/documents/{document_id}/undo-correction/ /…/documents/label-next/ /…/documents/review/
         /api/v1/…/documents/label-next/ /api/v1/…/documents/review/ /api/v1/…/progress/ /…/ledger/
-        /…/auto-label/ /…/auto-label/plans/{job_id}/ /…/auto-label/hardest/ /…/auto-label/rounds/
+        /…/auto-label/ /…/auto-label/hardest/ /…/auto-label/rounds/
         /…/batches/{batch_id}/withdraw/ /api/v1/…/auto-label/ /api/v1/…/auto-label/plan/
         /api/v1/…/auto-label/hardest/ /api/v1/…/auto-label/rounds/ /api/v1/…/batches/{batch_id}/withdraw/
     """,
     Needs("lead", "lead", personal=True): """
-        /…/import/preview/{upload_id}/
+        /…/import/preview/{upload_id}/ /…/auto-label/plans/{job_id}/
     """,
     Needs("lead", "admin"): """
         /api/v1/…/gold/ /api/v1/…/gold/final-acceptances/ /api/v1/…/members/ /api/v1/…/members/{member_id}/
@@ -105,6 +106,7 @@ _BY_NEEDS = {
         /…/models/compare/ /…/models/recipes/ /…/models/upload/ /…/models/{number}/promote/
         /…/models/roll-back/ /…/models/start/renew-dev/ /…/models/compare/adopt/ /…/models/recipes/delete/
         /…/quality/gold/seal/ /…/quality/gold/let-through/ /…/quality/gold/score/
+        /…/models/llm/pick/ /…/models/llm/teach/
         /…/team/ /…/archive/ /…/delete/ /…/members/{member_id}/role/ /…/models/{number}/delete/
     """,
     Needs("site admin", "site admin"): """
@@ -112,7 +114,8 @@ _BY_NEEDS = {
         /api/v1/users/{user_id}/link/ /api/v1/…/webhooks/ /api/v1/…/webhooks/{webhook_id}/
         /api/v1/…/webhooks/{webhook_id}/deliveries/ /audit/ /llm/ /projects/demo/ /projects/new/ /status/
         /users/ /users/{user_id}/ /users/{user_id}/link/ /…/webhooks/ /…/webhooks/{webhook_id}/remove/
-        /…/copy/ /api/v1/…/copy/
+        /…/copy/ /api/v1/…/copy/ /llm/{endpoint_id}/ /api/v1/llm/endpoints/
+        /api/v1/llm/endpoints/{endpoint_id}/ /api/v1/llm/endpoints/{endpoint_id}/test/
     """,
 }
 ROUTES = {route: needs for needs, routes in _BY_NEEDS.items() for route in routes.split()}

@@ -142,7 +142,7 @@ def test_the_whole_loop(site, new_page):
     assert work(bo, careless=True) == {"label": 2}
     assert work(lead, only="check") == {"check": 4}
     expect_batch(lead, "Batch 1", "Returned")
-    expect(lead.get_by_text(" entities, 4 were corrected")).to_be_visible()
+    expect(lead.get_by_text("Entities corrected in them: 4 of")).to_be_visible()
     assert work(ann) == {"rework": 8}
     second_round = work(bo) + work(lead)
     # What was reworked no longer agrees with the careless second opinions of the first round.

@@ -57,9 +57,9 @@ def test_token_limits_hold_on_every_route(solo):
             for method in set(view.http_method_names) - (
                 {"options", "get"} if "read_only" in limits else set()
             ):
-                solo.call(
-                    method, re.sub(r"{(\w+)}", lambda name: str(known.get(name[1], 1)), path), status=403
-                )
+                address = re.sub(r"{(\w+)}", lambda name: str(known.get(name[1], 1)), path)
+                body = {"texts": ["青禾"], "store": True} if path.endswith("/predict/") else None
+                solo.call(method, address, body, status=403)
     assert solo.get(f"/jobs/{job}/")["state"] == "done"
     solo.api.credentials(**own)
     use_token(solo, project=solo.project.pk)
