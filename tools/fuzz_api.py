@@ -13,7 +13,7 @@ from pathlib import Path
 from tools.live import ROOT, serving
 
 # Left out, or `predict` would call an address that the fuzzer invents. With no tick, no webhook is called.
-_CALLS_OUT = ["put_llm"]
+_CALLS_OUT = ["put_llm", "post_llm_endpoints"]
 # Most requests should reach a row, and none may take away the fuzzer's own account or role.
 _IDS = dict.fromkeys(["project_id", "batch_id", "correction_id", "job_id", "number", "other", "rule_id"], 1)
 _IDS |= {"user_id": 2, "member_id": 3, "token_id": 2, "document_id": 1, "import_id": 2, "label_id": 2}

@@ -111,6 +111,13 @@ class Hint(Stretch):
     why: Literal["corrected", "model"]
 
 
+class Disagreement(Stretch):
+    """A stretch that the model and the language model read in different ways."""
+
+    model: list[EntityJson]
+    llm: list[EntityJson]
+
+
 class Reason(TypedDict):
     code: str
     title: str
@@ -127,6 +134,7 @@ class PurposeExtras(TypedDict, total=False):
     qualification: TaskCounts
     second_opinion: AnswerJson  # in rework: a blind opinion that differed
     hints: list[Hint]
+    disagreements: list[Disagreement]
     editable_labels: list[str]  # in a backfill: the only labels that it may change
     # In a document that a lead has opened:
     status: str

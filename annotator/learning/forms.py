@@ -4,7 +4,8 @@ from django import forms
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from annotator.learning.inputs import CompareInput, EndpointInput, LlmInput, QuestionsInput, RetrainInput
+from annotator.learning.inputs import CompareInput, QuestionsInput, RetrainInput
+from annotator.learning.llm.labels import labelled_by_llm
 from annotator.learning.training.method_comparison import TITLES
 from annotator.learning.training.recipes import OFFERED
 from annotator.projects.access import memberships
@@ -27,6 +28,7 @@ def _described(choice: dict[str, Any]) -> str:
 
 class RetrainForm(Form):
     recipe = forms.ChoiceField(label=_("Recipe"), widget=forms.RadioSelect)
+    llm = forms.BooleanField(label=_("Also learn from the language model's unchecked labels"), required=False)
     seed = number_field(RetrainInput, "seed", label=_("Seed"), required=False)
     start_from = forms.TypedChoiceField(
         label=_("Start from the model of"), required=False, coerce=int, empty_value=None
@@ -45,6 +47,8 @@ class RetrainForm(Form):
         offered = [*(by_name[name] for name in OFFERED), *(each for each in recipe_choices if each["saved"])]
         self.set_choices("recipe", [(each["name"], _described(each)) for each in offered])
         self.fields["recipe"].initial = recipe_choices[0]["name"]
+        if not labelled_by_llm(member.project).exists():
+            del self.fields["llm"]
         for name in ("start_from", "joint"):
             self.set_choices(name, _other_projects(member))
 
@@ -109,34 +113,3 @@ class QuestionsForm(Form):
 class BackfillForm(Form):
     every = forms.BooleanField(label=_("Also documents with no candidate"), required=False)
     llm = forms.BooleanField(label=_("Also ask the language model"), required=False)
-
-
-class LlmForm(Form):
-    purpose = forms.ChoiceField(
-        label=_("For"),
-        choices=[
-            ("cold_start", _("The next documents in the queue")),
-            ("rare", _("Rare labels in the next documents")),
-            ("doubtful", _("Documents that the model is unsure of")),
-        ],
-    )
-    size = number_field(LlmInput, "size", label=_("Documents"))
-
-
-class EndpointForm(Form):
-    url = forms.CharField(
-        label=_("Address"),
-        max_length=500,
-        required=False,
-        help_text=_("An OpenAI-compatible API, ending in /v1. Empty turns it off."),
-    )
-    model = forms.CharField(label=_("Model"), max_length=200, required=False)
-    key = forms.CharField(
-        label=_("API key"),
-        max_length=500,
-        required=False,
-        empty_value=None,
-        widget=forms.PasswordInput,
-        help_text=_("Left empty, the stored one stays."),
-    )
-    daily_requests = number_field(EndpointInput, "daily_requests", label=_("Requests a day for each project"))

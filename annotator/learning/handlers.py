@@ -7,13 +7,14 @@ from annotator.learning.active.learning_curve import draw_curve
 from annotator.learning.active.pool_scores import score_shard
 from annotator.learning.active.span_questions import ask_questions
 from annotator.learning.active.suggestions import suggest
-from annotator.learning.llm import suggest_by_llm
+from annotator.learning.llm.outputs import LlmResult, TryMade
+from annotator.learning.llm.runs import suggest_by_llm
+from annotator.learning.llm.tries import run_try
 from annotator.learning.outputs import (
     BackfillMade,
     DocumentsScored,
     FeedbackResult,
     LearningCurve,
-    LlmResult,
     MethodScores,
     QuestionsMade,
     VersionAdded,
@@ -81,6 +82,7 @@ KINDS["backfill"] = JobKind(
     _("Backfill"), scan_for_backfill, BackfillMade, STAGES, "learning/results/backfill.html"
 )
 KINDS["llm"] = JobKind(_("LLM suggestions"), suggest_by_llm, LlmResult, STAGES, "learning/results/llm.html")
+KINDS["llm-try"] = JobKind(_("LLM try"), run_try, TryMade, STAGES, "learning/results/llm_try.html")
 KINDS["curve"] = JobKind(
     _("Learning curve"), draw_curve, LearningCurve, STAGES, "learning/results/curve.html"
 )

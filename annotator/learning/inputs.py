@@ -3,7 +3,6 @@
 from django.utils.translation import gettext_lazy as _
 from rest_framework import serializers
 
-from annotator.learning import llm
 from annotator.learning.models import LabelAim
 from annotator.learning.versions.dev_errors import ERROR_KINDS
 from annotator.web.rest import Input
@@ -17,11 +16,6 @@ class QuestionsInput(Input):
 class BackfillInput(Input):
     every = serializers.BooleanField(default=False, help_text="Also documents with no candidate.")
     llm = serializers.BooleanField(default=False)
-
-
-class LlmInput(Input):
-    purpose = serializers.ChoiceField(llm.PURPOSES, default="cold_start")
-    size = serializers.IntegerField(min_value=1, max_value=600, default=50)
 
 
 class AimInput(Input):
@@ -44,6 +38,10 @@ class RetrainInput(Input):
         required=False, help_text="A project whose serving model to go on from."
     )
     joint = serializers.IntegerField(required=False, help_text="A project to train together with.")
+    llm = serializers.BooleanField(
+        default=False,
+        help_text="Whether to learn from the language model's labels too, where nobody has labelled.",
+    )
 
 
 class CompareInput(Input):
@@ -101,10 +99,3 @@ class PredictInput(Input):
     llm = serializers.BooleanField(
         default=False, help_text="Whether the language model decides where the model is unsure."
     )
-
-
-class EndpointInput(Input):
-    url = serializers.CharField(max_length=500, allow_blank=True)
-    model = serializers.CharField(max_length=200, default="")
-    key = serializers.CharField(max_length=500, required=False, allow_blank=True)
-    daily_requests = serializers.IntegerField(min_value=0, max_value=10**7, default=1000)

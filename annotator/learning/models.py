@@ -1,3 +1,5 @@
+from urllib.parse import urlsplit
+
 from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
@@ -150,12 +152,54 @@ class MonitorReading(models.Model):
 
 
 class LlmEndpoint(models.Model):
-    """At most one, which only a site admin sets. With none, no text leaves the site."""
+    """A language model that a site admin has named. No text goes to it until a project's admin picks it."""
 
+    name = models.CharField(max_length=100, blank=True)
     url = models.CharField(max_length=500)
     model = models.CharField(max_length=200)
     key = models.CharField(max_length=500, blank=True)
+    extra = models.JSONField(default=dict)  # more fields for each request's body
     daily_requests = models.PositiveIntegerField(default=1000)  # for each project
+    parallel = models.PositiveSmallIntegerField(default=4)  # requests at once, for each job
+    texts_per_request = models.PositiveSmallIntegerField(default=8)
+    characters_per_request = models.PositiveIntegerField(default=600)
+
+    def __str__(self) -> str:
+        return self.name or self.model
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.url).hostname or ""
+
+
+class LlmSetup(models.Model):
+    """Which language model a project uses, and what its lead tells it."""
+
+    project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="llm")
+    endpoint = models.ForeignKey(LlmEndpoint, models.SET_NULL, null=True, related_name="+")
+    instructions = models.TextField(blank=True)
+
+
+class LlmPrompt(models.Model):
+    """One way of asking one model. A suggestion's `version` is the id of the prompt that it answers."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="llm_prompts")
+    digest = models.CharField(max_length=64)
+    model = models.CharField(max_length=200)
+    instructions = models.TextField(blank=True)
+    covered = models.JSONField()  # the ids of the labels that it asks about
+
+
+class LlmTry(models.Model):
+    """How a prompt did on labelled documents. It holds offsets, never text."""
+
+    prompt = models.ForeignKey(LlmPrompt, models.CASCADE, related_name="+")
+    on_dev = models.BooleanField()
+    scores = models.JSONField()
+    answers = models.JSONField()  # [document id, its marks]; no marks where no reply was usable
+    tokens = models.PositiveBigIntegerField()
+    cached = models.PositiveIntegerField()  # replies, which took no tokens
+    created = models.DateTimeField(auto_now_add=True)
 
 
 class LlmRequest(models.Model):
@@ -163,5 +207,5 @@ class LlmRequest(models.Model):
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     digest = models.CharField(max_length=64, db_index=True)
-    reply = models.TextField(null=True)  # none: it failed, or must not be stored
+    reply = models.TextField(null=True)  # none: it was not usable, or must not be stored
     created = models.DateTimeField(auto_now_add=True, db_index=True)

@@ -132,16 +132,11 @@ class AimJson(TypedDict):
     dev: NotRequired[TallyFigures]
 
 
-class EndpointJson(TypedDict):
-    url: str
-    model: NotRequired[str]
-    daily_requests: NotRequired[int]
-
-
 class CardCounts(TypedDict, total=False):
     documents: int
     dev_documents: int
     pool_documents: int
+    llm_documents: int  # of `documents`: those with only the language model's labels
     joint_documents: int
     pseudo_labelled: int
     answers: int
@@ -181,14 +176,9 @@ class QuestionsMade(TypedDict):
 
 class BackfillMade(TypedDict):
     scanned: int
+    llm_error: NotRequired[dict[str, Any]]  # why it went on without the language model
     tasks: int
     batch: NotRequired[int | None]
-
-
-class LlmResult(TypedDict):
-    suggested: int
-    failed: int
-    over_budget: bool
 
 
 class LearningCurve(TypedDict):

@@ -1,8 +1,9 @@
 from django.urls import path
 
 from annotator.learning.api import active as active_api
+from annotator.learning.api import llm as llm_api
 from annotator.learning.api import versions as versions_api
-from annotator.learning.views import active, versions
+from annotator.learning.views import active, llm, versions
 
 P = "projects/<int:project_id>"
 
@@ -22,12 +23,17 @@ page_routes = [
     path(f"{P}/models/start/renew-dev/", active.renew_dev, name="start-renew-dev"),
     path(f"{P}/models/start/questions/", active.questions, name="start-questions"),
     path(f"{P}/models/start/backfill/", active.backfill, name="start-backfill"),
-    path(f"{P}/models/start/llm/", active.llm_suggestions, name="start-llm"),
+    path(f"{P}/models/start/llm/", llm.start_run, name="start-llm"),
+    path(f"{P}/models/llm/", llm.language_model, name="language-model"),
+    path(f"{P}/models/llm/pick/", llm.pick, name="pick-llm"),
+    path(f"{P}/models/llm/try/", llm.start_try, name="try-llm"),
+    path(f"{P}/models/llm/teach/", llm.teach, name="teach"),
     path(f"{P}/models/start/curve/", active.curve, name="start-curve"),
     path(f"{P}/models/outlook/", active.learning_curve_page, name="outlook"),
     path(f"{P}/models/serving/", active.serving_page, name="serving"),
     path(f"{P}/labels/<int:label_id>/aim/", active.aim, name="aim"),
-    path("llm/", active.endpoint, name="llm"),
+    path("llm/", llm.endpoints, name="llm"),
+    path("llm/<int:endpoint_id>/", llm.endpoints, name="llm-endpoint"),
 ]
 api_routes = [
     path(f"{P}/retrain/", versions_api.retrain),
@@ -47,8 +53,15 @@ api_routes = [
     path(f"{P}/span-questions/", active_api.question_sets),
     path(f"{P}/span-questions/<int:set_id>/cancel/", active_api.cancel_questions),
     path(f"{P}/backfill/", active_api.backfill),
-    path(f"{P}/llm-suggestions/", active_api.llm_suggestions),
+    path(f"{P}/llm-suggestions/", llm_api.run),
+    path(f"{P}/llm/", llm_api.setup),
+    path(f"{P}/llm/tries/", llm_api.all_tries),
+    path(f"{P}/llm/tries/<int:try_id>/", llm_api.one_try),
+    path(f"{P}/llm/export/", llm_api.export, name="llm-export"),
     path(f"{P}/curve/", active_api.curve),
     path(f"{P}/labels/<int:label_id>/aim/", active_api.aim),
-    path("llm/", active_api.endpoint),
+    path("llm/", llm_api.first_endpoint),
+    path("llm/endpoints/", llm_api.endpoints),
+    path("llm/endpoints/<int:endpoint_id>/", llm_api.endpoint),
+    path("llm/endpoints/<int:endpoint_id>/test/", llm_api.endpoint_test),
 ]

@@ -1,6 +1,6 @@
-"""What the editor starts from: imported, model and rule suggestions as one consistent set."""
+"""What the editor starts from: imported, model, LLM and rule suggestions as one consistent set."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.db.models import QuerySet
@@ -12,8 +12,18 @@ from annotator.prelabels.models import Suggestion
 from annotator.projects.labels import Marks, label_set
 from annotator.projects.models import Project
 from annotator.web.prepared import prepared
-from extraction.selection.suggestions import merged
+from extraction.selection.suggestions import Disagreement, disagreements, merged
 from extraction.spans import Answer
+
+Source = Suggestion.Source
+
+
+@dataclass(frozen=True)
+class Suggested:
+    answer: Answer
+    # Where the model and the LLM disagree. The answer holds the surer one's reading.
+    disagreements: list[Disagreement]
+    disputed_categories: list[str]
 
 
 @prepared
@@ -21,23 +31,35 @@ def _stored(*, document: int) -> QuerySet[Suggestion, Any]:
     return Suggestion.objects.filter(document=document).values_list("source", *Marks._fields)
 
 
-def suggest(project: Project, document: Document) -> Answer:
-    """Merge a document's imported, model and rule suggestions."""
+def _least_confidence(answer: Answer) -> float:
+    return min((each.confidence or 0 for each in answer.categories), default=-1)
+
+
+def suggestions_for(project: Project, document: Document) -> Suggested:
+    """Merge a document's suggestions, and say where the two models disagree."""
     labels, stored = label_set(project), {}
     for source, entities, relations, categories in _stored(document=document.pk):
-        stored[source] = labels.unpack([row | {"source": source} for row in entities], relations, categories)
-    if document.is_for_scoring:
-        for source in (Suggestion.Source.MODEL, Suggestion.Source.LLM):
-            stored.pop(source, None)  # dev must not inherit a model's mistakes
-    answer = merged(
-        stored.get(Suggestion.Source.IMPORT, Answer()),
-        stored.get(Suggestion.Source.MODEL, Answer()),
-        [*stored.get(Suggestion.Source.LLM, Answer()).entities, *matcher_for(project).find(document.text)],
-        nests=project.options.allow_overlaps,
+        if source == Source.IMPORT or not document.is_for_scoring:  # dev must not inherit a model's mistakes
+            stored[source] = labels.unpack(
+                [row | {"source": source} for row in entities], relations, categories
+            )
+    imported, model, llm = (
+        stored.get(each) or Answer() for each in (Source.IMPORT, Source.MODEL, Source.LLM)
     )
+    rules = matcher_for(project).find(document.text)
+    answer = merged(imported, model, rules, nests=project.options.allow_overlaps, llm=llm)
     # The categories of one source, as two sources may pick rivals.
-    sources = (Suggestion.Source.IMPORT, Suggestion.Source.MODEL, Suggestion.Source.LLM)
-    categories = next((stored[s].categories for s in sources if s in stored and stored[s].categories), ())
-    return replace(
-        answer, entities=with_attributes(project, document.text, answer.entities), categories=categories
+    categories = imported.categories or max(model, llm, key=_least_confidence).categories
+    both_chose = model.categories and llm.categories and not imported.categories
+    return Suggested(
+        replace(
+            answer, entities=with_attributes(project, document.text, answer.entities), categories=categories
+        ),
+        disagreements(model.entities, llm.entities, answer.entities),
+        sorted(each.label for each in set(model.categories) ^ set(llm.categories)) if both_chose else [],
     )
+
+
+def suggest(project: Project, document: Document) -> Answer:
+    """Merge a document's suggestions."""
+    return suggestions_for(project, document).answer

@@ -7,9 +7,11 @@ from zipfile import ZipFile
 from django.core.files.base import ContentFile
 
 from annotator.exchange.imports.pipeline import keep_upload
+from annotator.learning.models import LlmEndpoint, LlmSetup, LlmTry
 from annotator.projects.models import Project
 from annotator.quality.models import Fix
 from annotator.workflow.models import Correction
+from extraction.quality.scores import score
 from tests.cast import RIGHT, WRONG, run_queued_jobs
 from tools.live import ROOT
 
@@ -73,7 +75,16 @@ def build(root, name, admin, lead, annotator, colleague):
         project, lead.user, ContentFile(json.dumps({"text": words}).encode(), f"{words}.jsonl")
     )
     correction = Correction.objects.filter(task__project=project, author=annotator.user).earliest("id")
+    endpoint = LlmEndpoint.objects.create(url="http://", model=MARKUP)  # no host, so testing it calls nobody
+    LlmSetup.objects.create(project=project, endpoint=endpoint, instructions=words)
+    prompt = project.llm_prompts.create(model=MARKUP, instructions=words, covered=[])
+    answers = [[pk, None] for pk in project.documents.values_list("pk", flat=True)]
+    tried = LlmTry.objects.create(
+        prompt=prompt, on_dev=False, scores=score([], []), answers=answers, tokens=0, cached=0
+    )
     ids = {
+        "endpoint_id": endpoint.pk,
+        "try_id": tried.pk,
         "project_id": project.pk,
         "batch_id": batch["id"],
         "case_id": project.hard_cases.get().pk,

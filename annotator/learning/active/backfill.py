@@ -1,7 +1,6 @@
 """Backfill: finding candidates for a new label in work that was accepted before it existed."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
@@ -15,7 +14,8 @@ from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
 from annotator.jobs.runner import JobRun
 from annotator.learning.active.quick_learner import best_predictor
-from annotator.learning.llm import LlmClient, OverBudget, require_endpoint
+from annotator.learning.llm.asking import LlmClient
+from annotator.learning.llm.endpoints import require_endpoint
 from annotator.learning.selectors import accepted
 from annotator.learning.versions.predictor import without_rivals
 from annotator.prelabels.matcher import matcher_for
@@ -24,6 +24,7 @@ from annotator.projects.models import Member, Project
 from annotator.workflow.batches.create import check_feasible, open_batch
 from annotator.workflow.models import Batch, Task
 from extraction.chunks import chunks
+from extraction.errors import Refused
 from extraction.models.inference.decision import confidence_of
 from extraction.spans import Answer, Category, Example, Span, without_overlaps
 
@@ -78,10 +79,17 @@ def _is_unanswered(labels: LabelSet, example: Example) -> bool:
     return any(given.isdisjoint(names) and not example.unknown_labels.isdisjoint(names) for names in required)
 
 
+def _llm_answers(client: LlmClient, examples: dict[int, Example]) -> Iterator[tuple[int, Answer]]:
+    """Ask about each text's unknown labels alone."""
+    for unknown in sorted({each.unknown_labels for each in examples.values()}, key=sorted):
+        texts = {pk: each.text for pk, each in examples.items() if each.unknown_labels == unknown}
+        yield from ((pk, answer) for pk, answer in client.answers(texts, unknown) if answer)
+
+
 def start_backfill(member: Member, *, every: bool = False, llm: bool = False) -> Job:
     """Start the job that makes a batch of backfill."""
     if llm:
-        require_endpoint()
+        require_endpoint(member.project)
     check_feasible(member.project, Batch.Kind.BACKFILL)
     return jobs.start(
         project=member.project, kind="backfill", creator=member.user, alone=True, every=every, llm=llm
@@ -95,9 +103,11 @@ def scan_for_backfill(run: JobRun) -> None:
     """
     project, labels, matcher = run.project, label_set(run.project), matcher_for(run.project)
     ids = list(islice(behind_on_labels(project), LOOKED_AT))
-    predictor, language_model = best_predictor(run), LlmClient(project) if run.params["llm"] else None
     candidates: dict[int, Rows] = {}
-    done = 0
+    predictor, done, llm_error = best_predictor(run), 0, None
+    language_model = (
+        LlmClient(project, lambda: run.progress("scanning", done / len(ids))) if run.params["llm"] else None
+    )
     for part in chunks(ids, 100):
         run.progress("scanning", done / len(ids))
         examples = dict(examples_by_id(project, Document.objects.filter(pk__in=part)))
@@ -109,14 +119,16 @@ def scan_for_backfill(run: JobRun) -> None:
             for pk, each in zip(readable, predictor([examples[pk] for pk in readable]), strict=True):
                 found[pk] += [*each.entities, *each.candidates]  # the first have their attributes
                 categories[pk] = each.category_candidates
-        if language_model:
-            with suppress(OverBudget):  # the rules and the model go on without it
-                for pk in readable:
-                    run.progress("scanning", done / len(ids))
-                    found[pk] += language_model.suggest(examples[pk].text, examples[pk].unknown_labels) or []
+        if language_model and not llm_error:
+            try:
+                for pk, answer in _llm_answers(language_model, readable):
+                    found[pk] += answer.entities
+                    categories[pk] = [*categories.get(pk, ()), *answer.categories]
+            except Refused as error:  # the rules and the model go on without it
+                llm_error = error
         for pk, example in examples.items():
             spans = _candidates(example, found[pk], overlaps=project.options.allow_overlaps)
-            likely = _category_candidates(labels, example, categories.get(pk, ()))
+            likely = _category_candidates(labels, example, list(dict.fromkeys(categories.get(pk, ()))))
             if spans or likely or run.params["every"] or _is_unanswered(labels, example):
                 marks = labels.pack(Answer(spans, categories=likely))
                 candidates[pk] = marks.entities + marks.categories
@@ -132,3 +144,5 @@ def scan_for_backfill(run: JobRun) -> None:
         ]
         batch = open_batch(project, Batch.Kind.BACKFILL, tasks, creator=run.job.creator) if tasks else None
         result |= {"scanned": len(ids), "tasks": len(tasks), "batch": batch and batch.pk}
+        if llm_error := llm_error or (language_model.problem if language_model else None):
+            result["llm_error"] = llm_error.to_json()

@@ -9,18 +9,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotator.accounts.authentication import caller
-from annotator.accounts.permissions import require_site_admin
 from annotator.jobs.models import Job
 from annotator.jobs.outputs import JobJson
 from annotator.jobs.selectors import show_job
-from annotator.learning import llm
 from annotator.learning.active import feedback, learning_curve
 from annotator.learning.active.backfill import start_backfill
 from annotator.learning.active.quick_learner import best_scorer
 from annotator.learning.active.span_questions import question_batches, show_questions, start_questions
-from annotator.learning.inputs import AimInput, BackfillInput, EndpointInput, LlmInput, QuestionsInput
-from annotator.learning.models import LabelAim, LlmEndpoint
-from annotator.learning.outputs import AimJson, DevRenewed, EndpointJson, LearningStatus, QuestionSetJson
+from annotator.learning.inputs import AimInput, BackfillInput, QuestionsInput
+from annotator.learning.models import LabelAim
+from annotator.learning.outputs import AimJson, DevRenewed, LearningStatus, QuestionSetJson
 from annotator.learning.selectors import latest_fit, serving_model
 from annotator.learning.serving import monitors
 from annotator.learning.versions.thresholds import set_aim, swept
@@ -81,13 +79,6 @@ def backfill(request: Request, project_id: int) -> Response:
     return _start(request, project_id, start_backfill, BackfillInput)
 
 
-@Operation("POST", JobJson, takes=LlmInput, status=202)
-@api_view(["POST"])
-def llm_suggestions(request: Request, project_id: int) -> Response:
-    """Starts the job that asks the language model for suggestions."""
-    return _start(request, project_id, llm.start_llm_suggestions, LlmInput)
-
-
 @Operation("POST", JobJson, status=202)
 @api_view(["POST"])
 def curve(request: Request, project_id: int) -> Response:
@@ -140,14 +131,3 @@ def aim(request: Request, project_id: int, label_id: int) -> Response:
         shown["threshold"] = found.value if found else version.card["decision"]["threshold"]
         shown |= {"promised": found.promised, "dev": found.tally.to_json()} if found else {}
     return Response(shown)
-
-
-@Operation("GET", EndpointJson)
-@Operation("PUT", EndpointJson, takes=EndpointInput)
-@api_view(["GET", "PUT"])
-def endpoint(request: Request) -> Response:
-    """Gives or sets the site's language model. An empty `url` turns it off."""
-    require_site_admin(caller(request))
-    if request.method == "PUT":
-        llm.set_endpoint(actor=caller(request), **EndpointInput.read(request.data))
-    return Response(LlmEndpoint.objects.values("url", "model", "daily_requests").first() or {"url": ""})

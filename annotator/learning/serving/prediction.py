@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from cachetools import LRUCache
 from django.utils.translation import gettext_noop as _
 
-from annotator.corpus.splits.near_duplicates import may_be_gold
-from annotator.learning import llm
 from annotator.learning.active.pool_scores import band_of, guesses_of
+from annotator.learning.llm.endpoints import require_endpoint
+from annotator.learning.llm.live import second_answers
 from annotator.learning.models import LiveText, ModelVersion, TrafficCount
 from annotator.learning.selectors import serving_model
 from annotator.learning.versions.evaluation import traffic_of
@@ -20,16 +20,14 @@ from annotator.prelabels.codes import fill_codes
 from annotator.prelabels.matcher import matcher_for
 from annotator.projects.models import Project
 from extraction.errors import Refused
-from extraction.models.inference.decision import confidence_of
 from extraction.models.inference.prediction import Prediction
 from extraction.records import MAX_TEXT, check_storable
 from extraction.selection.doubt import doubt
-from extraction.spans import Answer, Example, without_overlaps
+from extraction.spans import Answer, Example
 from extraction.text import fingerprint
 
 MAX_TEXTS = 10_000
 MAX_STORED_TEXT = 10_000  # characters; a longer text does not flow back
-LLM_TEXTS = 20  # in one call, since each takes seconds
 
 # Sized in characters. The key holds the project's stamp, which changes with its labels and thresholds.
 _cache: LRUCache[tuple[object, ...], tuple[Prediction, int]] = LRUCache(1_000_000, lambda entry: entry[1])
@@ -61,14 +59,6 @@ def _flow_back(project: Project, texts: Sequence[str], doubtful: Sequence[bool])
         LiveText.objects.bulk_create(picked[:room], ignore_conflicts=True)
 
 
-def _with_llm(client: llm.LlmClient, text: str, found: Prediction) -> Answer:
-    """The model's confident entities stay, and the language model decides the rest."""
-    if may_be_gold(client.project, text) or (spans := client.suggest(text)) is None:
-        return found.answer
-    sure = [span for span in found.entities if confidence_of(span) > band_of(client.project)[1]]
-    return found.answer.with_entities(sorted({*sure, *without_overlaps([*sure, *spans])}))
-
-
 @dataclass(frozen=True)
 class Predictions:
     answers: list[Answer]
@@ -91,7 +81,8 @@ def predict(
         raise Refused("too_much_text", message, texts=MAX_TEXTS, characters=MAX_TEXT).at(field="texts")
     for text in texts:
         check_storable(text, "texts")
-    client = llm.LlmClient(project, remember=store) if use_llm else None
+    if use_llm:
+        require_endpoint(project)
     if version := serving_model(project):
         found = run_model(version, examples)
         doubtful = [
@@ -111,10 +102,11 @@ def predict(
     if store and project.options.live_feedback:
         _flow_back(project, texts, doubtful)
     answers, llm_error = [each.answer for each in found], None
-    if client:
+    if use_llm:
+        unsure = {at: answer for at, answer in enumerate(answers) if doubtful[at] or not version}
         try:
-            for index in [n for n, unsure in enumerate(doubtful) if unsure or not version][:LLM_TEXTS]:
-                answers[index] = _with_llm(client, texts[index], found[index])
+            for at, answer in second_answers(project, texts, unsure, remember=store):
+                answers[at] = answer
         except Refused as error:
             llm_error = error
     answers = [

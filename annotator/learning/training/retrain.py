@@ -3,6 +3,7 @@
 import json
 import shutil
 import time
+from collections import Counter
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
@@ -17,6 +18,7 @@ from annotator.corpus.splits.training_data import learnable
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
 from annotator.jobs.runner import JobRun
+from annotator.learning.llm.labels import labelled_by_llm, teaching_examples
 from annotator.learning.selectors import accepted, ids_of
 from annotator.learning.training.recipes import TrainingSize, check_recipe, name_of, options_of
 from annotator.learning.training.trainer import events_of
@@ -29,6 +31,8 @@ from annotator.web.errors import Conflict
 from annotator.web.files import local_path
 from annotator.workflow.batches.near_gold import require_screened
 from extraction.errors import Refused
+from extraction.formats import jsonl
+from extraction.models.card import ModelCard
 from extraction.models.presets import parse_recipe
 from extraction.models.training.events import CurvePoint
 
@@ -41,10 +45,12 @@ def start_retrain(
     seed: int | None = None,
     start_from: int | None = None,
     joint: int | None = None,
+    llm: bool = False,
 ) -> Job:
     """Start a retrain.
 
     `start_from` and `joint` are other projects, whose data the creator must be allowed to export.
+    With `llm` it also learns from the language model's labels, where nobody has labelled.
     """
     options = options_of(project, recipe)
     chosen = check_recipe(options, creator) if creator and isinstance(recipe, dict) else parse_recipe(options)
@@ -57,9 +63,13 @@ def start_retrain(
         assert creator is not None
         member_for(creator, other, "lead")
     require_screened(project, wholly=True)
-    if not accepted(learnable(project)).exists():
+    if llm and not labelled_by_llm(project).exists():
+        raise Conflict("no_llm_labels", _("No document has only the language model's labels.")).at(
+            field="llm"
+        )
+    if not llm and not accepted(learnable(project)).exists():
         raise Conflict("nothing_accepted", _("There is no accepted work to learn from yet."))
-    params: dict[str, Any] = {"recipe": asdict(chosen), "start_from": start_from, "joint": joint}
+    params: dict[str, Any] = {"recipe": asdict(chosen), "start_from": start_from, "joint": joint, "llm": llm}
     params["recipe_name"] = name_of(project, recipe)
     return jobs.start(project=project, kind="retrain", creator=creator, alone=True, **params)
 
@@ -77,6 +87,26 @@ class _Plan(TypedDict):
     relation_ids: dict[str, int]
     category_ids: NotRequired[dict[str, int]]
     work: float
+    llm_documents: NotRequired[int]
+
+
+def _add_llm_labels(project: Project, snapshot: Path, out: Path) -> int:
+    """Write the snapshot and then the language model's labels to one file for the trainer, and count those.
+
+    The stored snapshot holds only people's work.
+    """
+    shutil.copyfile(snapshot, out)
+    with out.open("ab") as file:
+        return sum(bool(file.write(line)) for line in jsonl.write(teaching_examples(project), Counter()))
+
+
+def _mark_as_taught(folder: Path, documents: int) -> None:
+    card = ModelCard.load(folder)
+    card.counts["llm_documents"] = documents
+    card.counts["pool_documents"] = (
+        card.counts.get("pool_documents", 0) + documents
+    )  # gold may be drawn from them
+    card.save(folder)
 
 
 def _prepare(run: JobRun, room: Path) -> _Plan:
@@ -87,8 +117,14 @@ def _prepare(run: JobRun, room: Path) -> _Plan:
         room.mkdir(parents=True, exist_ok=True)
         snapshot = take_snapshot(project)
         (room / "recipe.json").write_text(json.dumps(run.params["recipe"]))
+        examples, taught = local_path(snapshot.file), 0
+        if run.params.get("llm"):
+            examples, taught = (
+                room / "taught.jsonl",
+                _add_llm_labels(project, examples, room / "taught.jsonl"),
+            )
         arguments = [
-            str(local_path(snapshot.file)),
+            str(examples),
             f"--recipe={room / 'recipe.json'}",
             f"--checkpoints={room / 'checkpoints'}",
         ]
@@ -101,7 +137,8 @@ def _prepare(run: JobRun, room: Path) -> _Plan:
             "arguments": arguments,
             "relation_ids": ids_of(labels.relations),
             "category_ids": ids_of(labels.categories),
-            "work": TrainingSize.of(project).work(recipe),
+            "work": 0 if taught else TrainingSize.of(project).work(recipe),  # which counts people's work
+            "llm_documents": taught,
         }
         plan.with_suffix(".part").write_text(json.dumps(stored))
         plan.with_suffix(".part").replace(plan)
@@ -124,6 +161,8 @@ def retrain(run: JobRun) -> None:
                         step=event["step"], loss=event["loss"], f1=event["f1"], outside=event["outside"]
                     )
                 )
+    if taught := plan.get("llm_documents"):
+        _mark_as_taught(out, taught)
     snapshot = run.project.snapshots.get(pk=plan["snapshot"])
     work = plan["work"] if run.job.attempt == 1 else 0  # the time of a resumed run says nothing about speed
     timing = {"seconds": round(time.monotonic() - started), "work": work}

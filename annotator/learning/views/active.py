@@ -7,17 +7,16 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from annotator.accounts.models import SignedIn
-from annotator.accounts.permissions import require_site_admin
 from annotator.actions.reports import documents_behind_on_labels
 from annotator.jobs.selectors import recent_jobs
-from annotator.learning import llm
 from annotator.learning.active import feedback, learning_curve
 from annotator.learning.active.backfill import start_backfill
 from annotator.learning.active.quick_learner import best_scorer
 from annotator.learning.active.span_questions import question_batches, show_questions, start_questions
-from annotator.learning.forms import BackfillForm, EndpointForm, LlmForm, QuestionsForm
+from annotator.learning.forms import BackfillForm, QuestionsForm
 from annotator.learning.inputs import AimInput
-from annotator.learning.models import LabelAim, LlmEndpoint
+from annotator.learning.llm.endpoints import setup_of
+from annotator.learning.models import LabelAim
 from annotator.learning.selectors import serving_model
 from annotator.learning.serving import monitors, prediction
 from annotator.learning.versions.thresholds import set_aim, swept
@@ -30,21 +29,20 @@ from extraction.spans import Example
 JOB_FORMS: dict[str, type[Form]] = {
     "questions": QuestionsForm,
     "backfill": BackfillForm,
-    "llm": LlmForm,
 }
 
 
 def active_learning_page(request: SignedIn, project_id: int) -> HttpResponse:
-    """Show the ways in which a model asks people: feedback, questions, backfill and the LLM."""
+    """Show the ways in which a model asks people: feedback, questions and backfill."""
     member = member_for(request.user, project_id, "lead")
-    project, endpoint = member.project, LlmEndpoint.objects.first()
+    project = member.project
     forms = {kind: form(auto_id=f"{kind}_%s", label_suffix="") for kind, form in JOB_FORMS.items()}
-    if not endpoint:
+    if not setup_of(project).endpoint:
         del forms["backfill"].fields["llm"]
     context = {
         "member": member,
         "forms": forms,
-        "latest": recent_jobs(member).filter(kind__in=["feedback", "questions", "backfill", "llm"]).first(),
+        "latest": recent_jobs(member).filter(kind__in=["feedback", "questions", "backfill"]).first(),
         "has_model": best_scorer(project) is not None,
         "open_batch": feedback.has_open_batch(project),
         "live": feedback.live_scores(project),
@@ -54,8 +52,6 @@ def active_learning_page(request: SignedIn, project_id: int) -> HttpResponse:
             for each in question_batches(project).order_by("-id")[:5]
         ],
         "behind": documents_behind_on_labels(member),
-        "endpoint": endpoint,
-        "used": llm.used_today(project),
     }
     return render(request, "learning/asking.html", context)
 
@@ -88,15 +84,6 @@ def questions(request: SignedIn, project_id: int) -> HttpResponse:
 def backfill(request: SignedIn, project_id: int) -> HttpResponse:
     """Start a backfill."""
     start_backfill(member_for(request.user, project_id, "lead"), **BackfillForm.of(request).valid_data())
-    return redirect("asking", project_id)
-
-
-@require_POST
-def llm_suggestions(request: SignedIn, project_id: int) -> HttpResponse:
-    """Ask the language model for suggestions."""
-    llm.start_llm_suggestions(
-        member_for(request.user, project_id, "lead"), **LlmForm.of(request).valid_data()
-    )
     return redirect("asking", project_id)
 
 
@@ -159,17 +146,3 @@ def aim(request: SignedIn, project_id: int, label_id: int) -> HttpResponse:
     )
     set_aim(label, **AimInput.read_form(request.POST))
     return redirect("serving", project_id)
-
-
-def endpoint(request: SignedIn) -> HttpResponse:
-    """Let a site admin name the language model."""
-    require_site_admin(request.user)
-    form = EndpointForm.of(
-        request, initial=LlmEndpoint.objects.values("url", "model", "daily_requests").first()
-    )
-    if form.is_valid():
-        with form.showing_refusals():
-            llm.set_endpoint(actor=request.user, **form.cleaned_data)
-            messages.success(request, _("Saved."))
-            return redirect("llm")
-    return render(request, "learning/endpoint.html", {"form": form})

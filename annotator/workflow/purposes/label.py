@@ -1,23 +1,36 @@
 """Labelling a whole document: its first opinion, or a blind second one that never becomes final."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from django.db.models import Q
 from django.utils.translation import gettext_noop as _
 
 from annotator.corpus import lifecycle
 from annotator.corpus.models import Document
-from annotator.prelabels.suggestions import suggest
+from annotator.prelabels.suggestions import Suggested, suggestions_for
 from annotator.projects.labels import label_set
 from annotator.web.errors import Conflict
 from annotator.workflow import independence
 from annotator.workflow.models import Batch, Task
 from annotator.workflow.purposes.base import GatedWork, Outcome, StartingPoint, Submission, is_gated
+from extraction.records import dump_span
 from extraction.spans import Answer
 
 if TYPE_CHECKING:
     from annotator.workflow.tasks.eligibility import Eligibility
+
+
+def _choices(found: Suggested) -> dict[str, Any]:
+    """Where the model and the LLM disagree, for the editor to offer both readings."""
+    choices = {
+        "disagreements": [
+            vars(each) | {"model": list(map(dump_span, each.model)), "llm": list(map(dump_span, each.llm))}
+            for each in found.disagreements
+        ],
+        "category_disputes": [{"label": name, "votes": 0} for name in found.disputed_categories],
+    }
+    return {name: rows for name, rows in choices.items() if rows}
 
 
 class LabelTask(GatedWork):
@@ -41,8 +54,9 @@ class LabelTask(GatedWork):
             return StartingPoint(task, Answer(), {"without_suggestions": "blind"})
         if task.based_on:
             return StartingPoint(task, task.based_on.answer(label_set(task.project)))
-        extras = {"without_suggestions": "dev"} if task.document.is_for_scoring else {}
-        return StartingPoint(task, suggest(task.project, task.document), extras)
+        found = suggestions_for(task.project, task.document)
+        extras = {"without_suggestions": "dev"} if task.document.is_for_scoring else _choices(found)
+        return StartingPoint(task, found.answer, extras)
 
     def obstacle_at_hand(self, task: Task, status: str) -> Conflict | None:
         if status == Document.Status.UNLABELLED:

@@ -23,6 +23,7 @@ export interface TaskJson {
   qualification?: TaskCounts;
   second_opinion?: AnswerJson;
   hints?: Hint[];
+  disagreements?: Disagreement[];
   editable_labels?: string[];
   status?: string;
   withheld?: boolean;
@@ -110,6 +111,15 @@ export interface Hint {
   end: number;
   label: string | null;
   why: "corrected" | "model";
+}
+/**
+ * A stretch that the model and the language model read in different ways.
+ */
+export interface Disagreement {
+  start: number;
+  end: number;
+  model: EntityJson[];
+  llm: EntityJson[];
 }
 export interface TaskDocument {
   id: number;

@@ -1,131 +1,249 @@
-"""Against a local mock of an OpenAI-compatible server."""
+"""The language model as a labeller, against a local mock of an OpenAI-compatible server."""
 
 import json
 import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 
-from extraction.llm.suggester import PART, Suggester
+from annotator.jobs.models import Job
+from annotator.jobs.runner import run_job, shutting_down
+from annotator.learning.llm import asking
+from annotator.prelabels.models import Suggestion
 from tests.cast import RIGHT, bare, records, run_queued_jobs
+from tools.mock_llm import MockLlm, texts_in
 
-GOOD = json.dumps({"entities": [{"text": "青禾", "label": "ORG"}, {"text": "合肥", "label": "LOC"}]})
+GOOD = {"entities": [{"text": "青禾", "label": "ORG"}, {"text": "合肥", "label": "LOC"}]}
 
 
 @pytest.fixture
-def server(solo):
-    """Gives its `replies` in turn, and then good ones. A reply is a status, or content and a finish reason."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            server.asked.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            reply = server.replies.pop(0) if server.replies else (GOOD, "stop")
-            self.send_response(reply if isinstance(reply, int) else 200)
-            self.end_headers()
-            if not isinstance(reply, int):
-                self.wfile.write(
-                    json.dumps(
-                        {"choices": [{"message": {"content": reply[0]}, "finish_reason": reply[1]}]}
-                    ).encode()
-                )
-
-        def log_message(self, *details):
-            pass
-
-    server = HTTPServer(("127.0.0.1", 0), Handler)
-    server.asked, server.replies = [], []
-    server.settings = {"url": f"http://127.0.0.1:{server.server_port}/v1", "model": "mock"}
-    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    solo.call("put", "/llm/", server.settings)
-    yield server
-    server.shutdown()
-    server.server_close()
+def mock(solo, monkeypatch):
+    """The solo project's language model. Every pool text may be sent, as dev is full."""
+    monkeypatch.setattr("urllib3.util.Retry.sleep", lambda *details: None)
+    solo.call("patch", "", {"settings": {"quick_learner": False, "near_duplicate": 1, "dev_size": 0}})
+    with MockLlm(lambda text: GOOD).serving() as mock:
+        mock.path = (
+            f"/llm/endpoints/{solo.post('/llm/endpoints/', {'url': mock.url, 'model': 'mock'})['id']}/"
+        )
+        solo.call("patch", "llm/", {"endpoint": solo.get(mock.path)["id"]})
+        yield mock
 
 
-def ask(person):
-    job = person.post("llm-suggestions/", status=202)
+def finish(person, path="llm-suggestions/", **body):
+    job = person.post(path, body, status=202)
     run_queued_jobs()
     return person.get(f"/jobs/{job['id']}/")
 
 
-def test_it_is_off_until_a_site_admin_names_an_endpoint(team):
+def page(person, path="models/llm/"):
+    return person.client.get(f"/projects/{person.project.pk}/{path}").content.decode()
+
+
+def sent(mock):
+    return [text for body in mock.asked for text in texts_in(body).values()]
+
+
+def test_a_project_uses_none_until_its_admin_picks_one_but_older_projects_keep_theirs(team):
     assert team.lead.post("llm-suggestions/", status=409)["code"] == "llm_off"
-    team.lead.call("put", "/llm/", {"url": "http://127.0.0.1:1/v1", "model": "m"}, status=403)
+    team.admin.call("put", "/llm/", {"url": "http://llm.invalid/v1", "model": "m"})
+    assert team.lead.post("predict/", {"texts": [], "llm": True}, status=409)["code"] == "llm_off"
+    (offer,) = team.lead.get("llm/")["endpoints"]
+    team.lead.call("patch", "llm/", {"endpoint": offer["id"]}, status=403)
+    import_module("annotator.learning.migrations.0009_projects_keep_their_llm").keep_the_endpoint(apps, None)
+    assert team.lead.get("llm/")["endpoint"] == offer["id"]
+    assert team.admin.call("put", "/llm/", {"url": ""}) == {"url": ""}
+    assert team.lead.get("llm/")["endpoint"] is None
 
 
-def test_replies_become_suggestions_and_are_cached(solo, server):
+def test_the_endpoints_page_keeps_the_key_for_its_server_and_shows_the_real_answer(solo, mock):
+    solo.call("patch", mock.path, {"key": "sk-secret"})
+    for bad in ({"url": "llm/v1"}, {"url": "http://[x"}, {"key": "密钥"}, {"extra": {"stream": True}}):
+        assert solo.call("patch", mock.path, bad, status=400)["field"] in bad
+    form = solo.get(mock.path) | {"url": mock.url + "/", "extra": '{"top_k": 3}', "key": "", "test": ""}
+    url, mock.provider = f"/llm/{form['id']}/", "deepseek"
+    shown = solo.client.post(url, form, follow=True).content.decode()
+    assert ("It works" in shown, "json_object" in shown, "sk-secret" in shown) == (True, True, False)
+    assert (mock.keys[-1], mock.asked[-1]["top_k"]) == ("Bearer sk-secret", 3)
+    mock.replies.append(401)
+    assert "HTTP 401: Our reason" in solo.post(f"{mock.path}test/")["error"]["message"]
+    assert solo.call("patch", mock.path, {"url": "http://llm.invalid/v1"})["has_key"] is False
+
+
+def test_a_run_takes_a_selection_in_few_requests_at_once_and_never_gold_or_dev(solo, mock):
     solo.upload([{"text": "青禾位于合肥，样例。", "entities": RIGHT, "split": "pool"}], use="annotations")
-    solo.upload([{"text": "青禾位于合肥，鹦鹉螺。", "entities": RIGHT}], use="annotations", split="gold")
-    solo.upload([{"text": "青禾位于合肥，鹦鹉螺。"}, *records(2)])
-    assert (ask(solo)["result"]["suggested"], ask(solo)["result"]["suggested"], len(server.asked)) == (
-        2,
-        2,
-        2,
-    )
-    assert ("样例" in str(server.asked), "鹦鹉螺" in str(server.asked)) == (True, False)
-    shown = [task["entities"] for task in solo.work() if task["entities"]]
-    assert (bare(shown[0]), shown[0][0]["source"]) == (RIGHT, "llm")
+    for split in ("gold", "dev"):
+        solo.upload([{"text": f"青禾位于合肥，第一鹦鹉螺{split}。"}], split=split)
+    solo.upload([{"text": "青禾位于合肥，第一鹦鹉螺gold。", "id": "copy"}, {"text": "别的"}, *records(32)])
+    together = threading.Barrier(4, timeout=20)
+    mock.answer = lambda text: together.wait() * 0 or GOOD
+    result = finish(solo, q="第")["result"]
+    assert (result["suggested"], result["requests"], result["tokens"]) == (32, 4, 400)
+    assert [words in str(mock.asked) for words in ("样例", "鹦鹉螺", "别的")] == [True, False, False]
+    assert (finish(solo, q="第")["result"]["suggested"], len(mock.asked)) == (0, 4)
+    exported = [json.loads(line) for line in solo.get("llm/export/").splitlines()]
+    assert [(bare(row["entities"]), row["entities"][0]["source"]) for row in exported] == [
+        (RIGHT, "llm")
+    ] * 32
+    assert len(solo.export()) == 1  # they are nobody's work
+    solo.post("labels/", {"name": "PER"})
+    assert json.loads(solo.get("llm/export/").splitlines()[0])["unknown_labels"] == ["PER"]
 
 
-@pytest.mark.parametrize(
-    ("replies", "outcome"),
-    [
-        ([503], "suggested"),
-        ([("Sure! Here you go", "stop")], "suggested"),
-        ([(GOOD, "length"), ('{"entities": 3}', "stop")], "failed"),
-        ([(None, "stop"), ('{"entities": [{"text": 1, "label": []}]}', "stop")], "failed"),
-        ([401], "llm_unavailable"),
-        ([307], "llm_unavailable"),
-        ([500] * 3, "llm_unavailable"),
-    ],
-)
-def test_failures_are_retried_within_limits(solo, server, replies, outcome):
+def test_a_run_keeps_to_its_budgets_and_goes_on_where_it_stopped(solo, mock):
+    solo.call("patch", mock.path, {"texts_per_request": 1, "parallel": 1})
+    solo.upload(records(12))
+
+    def stop_the_worker(text):
+        if len(mock.asked) == 3:
+            shutting_down.set()
+        return GOOD
+
+    mock.answer, job = stop_the_worker, solo.post("llm-suggestions/", {"purpose": "all", "max_tokens": 650})
+    try:
+        run_job(job["id"])
+    finally:
+        shutting_down.clear()
+    assert Job.objects.get(pk=job["id"]).state == "queued"
+    run_queued_jobs()
+    result = solo.get(f"/jobs/{job['id']}/")["result"]
+    assert (result["suggested"], result["tokens"], result["over_budget"]) == (6, 600, True)
+    solo.call("patch", mock.path, {"daily_requests": len(mock.asked) + 2, "parallel": 4})
+    assert finish(solo, purpose="all")["result"]["suggested"] == 2
+    assert "requests a day" in page(solo)
+    solo.call("patch", mock.path, {"daily_requests": 100})
+    assert [finish(solo, **body)["result"]["suggested"] for body in ({"size": 1}, {})] == [1, 3]
+    assert len(set(sent(mock))) == 12 >= len(sent(mock)) - 1
+
+
+def test_a_failure_is_said_and_never_cached(solo, mock, monkeypatch):
+    solo.call("patch", mock.path, {"texts_per_request": 1, "parallel": 1})
     solo.upload(records(1))
-    server.replies += replies
-    job = ask(solo)
-    assert job["error"]["code"] == outcome if job["error"] else job["result"][outcome] == 1
-    assert len(server.asked) == len(replies) + (outcome == "suggested")
-
-
-def test_the_budget_stops_it(solo, server):
-    solo.call("put", "/llm/", server.settings | {"daily_requests": 2})
+    failures = {"I cannot": ["I cannot"] * 2, "cut off": [(json.dumps(GOOD), "length")] * 2}
+    for words, replies in (failures | {"HTTP 400": [400] * 2, "HTTP 500": [500] * 3}).items():
+        mock.replies += replies
+        job = finish(solo)
+        assert (job["state"], words in job["error"]["message"], mock.replies) == ("failed", True, [])
     solo.upload(records(5))
-    assert (ask(solo)["result"], len(server.asked)) == ({"suggested": 2, "failed": 0, "over_budget": True}, 2)
+    mock.replies += [503, "Sure!", json.dumps(GOOD), 400, 400, 401]
+    error = finish(solo)["error"]
+    assert ("kept: 1" in error["message"], "HTTP 401" in error["causes"][0]["message"]) == (True, True)
+    monkeypatch.setattr(asking, "GIVE_UP", 2)
+    mock.replies += ["No"] * 9
+    assert (finish(solo)["state"], len(mock.replies)) == ("failed", 4)  # three of those had failed before
+    mock.replies[:] = [400, 400]
+    assert finish(solo)["result"]["suggested"] == 3
+    assert "1 document got no usable reply" in page(solo)
 
 
-def test_predict_asks_only_when_told_and_never_about_gold(solo, server):
-    gold = "青禾位于合肥，这一句属于黄金测试集。"
-    solo.upload([{"text": gold}], split="gold")
+def test_tries_are_scored_and_compared_and_their_precision_orders_the_editors_choice(solo, mock):
+    solo.upload(records(20, entities=RIGHT), use="annotations", split="dev")
+    solo.upload(
+        [{"text": f"青禾位于合肥{n}", "entities": RIGHT, "split": "pool"} for n in "甲乙"], use="annotations"
+    )
+    solo.upload([{"text": "青禾位于合肥之南"}])
+    assert finish(solo, "llm/tries/")["result"]["documents"] == 1  # the other is its example
+    assert "第" not in str(sent(mock))
+    mock.answer = lambda text: {"entities": [GOOD["entities"][0], {"text": "合肥", "label": "ORG"}]}
+    assert finish(solo, "llm/tries/", dev=True, instructions="先这样")["result"]["f1"] == 0.5
+    mock.answer = lambda text: GOOD
+    solo.call("patch", "llm/", {"instructions": "合肥是地名"})
+    finish(solo)
+    tried = solo.get(f"llm/tries/{finish(solo, 'llm/tries/', dev=True)['result']['id']}/")
+    assert (tried["scores"]["labels"]["LOC"]["f1"], tried["tokens"], tried["answers"][0]["same"]) == (
+        1,
+        300,
+        True,
+    )
+    assert "合肥是地名" in mock.asked[-1]["messages"][0]["content"]
+    assert "The try before scored 0.500 on the same ones." in page(solo)
+    plan = finish(solo, "auto-label/plan/", source="llm")["result"]
+    assert (plan["compared"], plan["errors"], plan["pool"]) == (20, 0, 1)
+    guess = {"start": 4, "end": 8, "label": solo.project.labels.get(name="LOC").pk, "confidence": 0.52}
+    Suggestion.objects.create(
+        document=solo.project.documents.get(final=None), source="model", entities=[guess]
+    )
+    task = solo.next()
+    assert (bare(task["entities"]), task["entities"][1]["confidence"]) == (RIGHT, 0.995)
+    assert [(each["model"][0]["end"], each["llm"][0]["end"]) for each in task["disagreements"]] == [(8, 6)]
+
+
+def test_predict_asks_only_when_told_never_about_gold_or_dev_and_says_what_failed(solo, mock, monkeypatch):
+    solo.post("labels/", {"name": "位于", "kind": "relation"})
+    solo.post("labels/", {"name": "新闻", "kind": "category"})
+    kept = [f"青禾位于合肥，这一句属于{split}。" for split in ("gold", "dev")]
+    for split, text in zip(("gold", "dev"), kept, strict=True):
+        solo.upload([{"text": text}], split=split)
+    link = {"head": "青禾", "tail": "合肥", "label": "位于"}
+    mock.answer = lambda text: GOOD | {"relations": [link], "categories": ["新闻"]}
+
+    def predict(*texts):
+        return solo.post("predict/", {"texts": texts, "llm": True})
+
     solo.post("predict/", {"texts": "青禾位于合肥"})
-    served = solo.post("predict/", {"texts": ["青禾位于合肥", gold], "llm": True})
-    assert ([bare(result["entities"]) for result in served["results"]], len(server.asked)) == ([RIGHT, []], 1)
-    server.replies.append(401)
-    assert solo.post("predict/", {"texts": "别的", "llm": True})["llm_error"]["code"] == "llm_unavailable"
+    first, *others = predict("青禾位于合肥", *kept)["results"]
+    assert (bare(first["entities"]), first["relations"][0]["tail"], first["categories"]) == (
+        RIGHT,
+        1,
+        ["新闻"],
+    )
+    assert (predict("青禾位于合肥")["results"], sent(mock)) == ([first], ["青禾位于合肥"])
+    assert [each["entities"] for each in others] == [[], []]
+    mock.replies += [401, "No", "No"]
+    assert [predict("别的")["llm_error"]["code"] for _ in range(2)] == ["llm_unavailable", "llm_unusable"]
+    with asking.while_the_site_answers(), asking.while_the_site_answers():
+        assert predict("别的")["llm_error"]["code"] == "llm_busy"
+    monkeypatch.setattr(asking, "WEB_SECONDS", 0.1)
+    hanging = threading.Event()
+    mock.answer = lambda text: hanging.wait(20) and GOOD
+    assert "did not answer in" in predict("别的")["llm_error"]["message"]
+    hanging.set()
 
 
-def test_a_long_text_goes_in_parts_and_invented_wordings_are_dropped():
-    text, parts = "😀青禾公司在合肥设厂。" * 200 + "长" * 1500, []
-    reply = json.dumps(
-        {
-            "entities": [
-                {"text": "合肥", "label": "LOC"},
-                {"text": "火星", "label": "LOC"},
-                {"text": "青禾", "label": "?"},
+def test_a_backfill_goes_on_without_a_failing_llm(solo, mock):
+    solo.upload(records(2, entities=RIGHT, split="pool"), use="annotations")
+    solo.post("labels/", {"name": "序号"})
+    solo.post("rules/", {"label": "序号", "pattern": "第0条", "name": "first"})
+    mock.replies.append(401)
+    result = finish(solo, "backfill/", llm=True)["result"]
+    assert (result["tasks"], result["llm_error"]["code"]) == (1, "llm_unavailable")
+    mock.answer = lambda text: {"entities": [{"text": "第1条", "label": "序号"}]}
+    assert finish(solo, "backfill/", llm=True)["result"]["tasks"] == 1
+    assert "ORG" not in mock.asked[-1]["messages"][0]["content"]
+
+
+def test_its_labels_teach_a_first_model_and_what_it_was_sent_never_becomes_dev(solo, mock, in_process):
+    solo.call("patch", "", {"settings": {"dev_size": 500, "feedback_doubtful": 0, "feedback_random": 0}})
+    solo.upload(records(30))
+    assert solo.post("retrain/", {"llm": True}, status=409)["code"] == "no_llm_labels"
+    run = finish(solo, purpose="all")["result"]
+    assert (run["suggested"] + run["held_back"], run["suggested"]) == (30, len(sent(mock)))
+    assert solo.post("retrain/", status=409)["code"] == "nothing_accepted"
+    version = finish(solo, "retrain/", llm=True, recipe="quick")["result"]
+    assert (version["llm_documents"], version["promoted"], version["calibrated"]) == (
+        run["suggested"],
+        True,
+        False,
+    )
+    assert solo.project.snapshots.get().counts == {}
+    assert "labelled only by a language model" in page(solo, "models/1/")
+    assert (
+        bare(
+            solo.post("predict/", {"texts": "青禾位于合肥，第99条。", "store": False})["results"][0][
+                "entities"
             ]
-        }
+        )
+        == RIGHT
     )
-    spans = Suggester({"LOC": ""}).suggest(
-        text, lambda messages, schema: parts.append(messages[-1]["content"]) or reply
-    )
-    assert ("".join(parts), max(map(len, parts)) <= PART) == (text, True)
-    assert [text[span.start : span.end] for span in spans] == ["合肥"] * 200
-
-
-def test_what_the_llm_was_sent_never_becomes_dev_and_dev_says_why_it_has_no_suggestions(solo, server):
-    solo.call("patch", "", {"settings": {"quick_learner": False, "near_duplicate": 1}})
-    solo.upload(records(40))
-    ask(solo)
     tasks, dev = solo.work(), {record["text"] for record in solo.export() if record["split"] == "dev"}
-    assert 0 < len(dev) == 40 - len(server.asked)
-    assert not any(text in str(server.asked) for text in dev)
+    assert (0 < len(dev) == run["held_back"], dev & set(sent(mock))) == (True, set())
     assert {task["document"]["text"] for task in tasks if task["without_suggestions"] == "dev"} == dev
+
+
+def test_a_programs_own_suggestions_go_through_the_same_check(solo):
+    solo.call("patch", "", {"settings": {"quick_learner": False, "near_duplicate": 1, "dev_size": 0}})
+    solo.upload(records(300))
+    solo.upload(records(300, entities=[entity | {"confidence": 0.999} for entity in RIGHT]))
+    batch = finish(solo, "auto-label/", source="import", max_error=0.1)["result"]["batch"]
+    solo.work(only="check")
+    assert solo.get(f"batches/{batch}/")["state"] == "accepted"

@@ -119,10 +119,15 @@ export function Disputes(props: Props) {
   return (
     <section>
       <h2>
-        {t(state.task.hints ? "Look here first: {done} of {total}" : "Disputes: {done} of {total} settled", {
-          done: Object.keys(state.taken).length,
-          total: state.disputes.length,
-        })}
+        {t(
+          state.task.hints || state.task.purpose === "label"
+            ? "Look here first: {done} of {total}"
+            : "Disputes: {done} of {total} settled",
+          {
+            done: Object.keys(state.taken).length,
+            total: state.disputes.length,
+          },
+        )}
       </h2>
       {state.disputes.map(({ options }, at) => (
         <div key={at} class={at === state.dispute ? "dispute current" : "dispute"}>

@@ -1,4 +1,4 @@
-/** What an adjudicator or a reviewer must decide, and what rework should look at, as choices that each take one key. */
+/** What an adjudicator or a reviewer must decide, and where else to look first, as choices that each take one key. */
 import type { Entity, Task, Work } from "../../api/types";
 import { overlaps } from "../../text/stretch";
 import { confirmed, placeOf, same, sameRelation, withEntity, without, withRelation } from "./answers";
@@ -10,8 +10,8 @@ export interface Option {
   entities: Entity[];
   relation?: string;
   category?: string;
-  /** In a review or in rework: whose reading this is. */
-  origin?: "As accepted" | "Model" | "Your answer" | "As a checker corrected it elsewhere";
+  /** Outside an adjudication: whose reading this is. */
+  origin?: "As accepted" | "Model" | "LLM" | "Your answer" | "As a checker corrected it elsewhere";
   votes?: number;
   proposed?: boolean;
   take: (work: Work) => Work;
@@ -104,8 +104,15 @@ export function disputesOf(task: Task, labels: Labels): Dispute[] {
       },
     ]);
   });
+  const disagreements = (task.disagreements ?? []).map(({ start, end, model, llm }) =>
+    amongEntities(start, end, [
+      { entities: model.map((entity) => labels.completed(entity)), origin: "Model" },
+      { entities: llm.map((entity) => labels.completed(entity)), origin: "LLM" },
+    ]),
+  );
   return [
     ...hints,
+    ...disagreements,
     ...aboutCategories(task, labels),
     ...(task.disputes ?? []).map(({ start, end, options }) => amongEntities(start, end, options)),
     ...(task.relation_disputes ?? []).map(aboutRelation),
