@@ -5,7 +5,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from annotator.learning.inputs import CompareInput, QuestionsInput, RetrainInput
-from annotator.learning.llm.labels import labelled_by_llm
+from annotator.learning.llm.labels import has_only_llm_labels, labelled_by_llm
 from annotator.learning.training.method_comparison import TITLES
 from annotator.learning.training.recipes import OFFERED
 from annotator.projects.access import memberships
@@ -49,6 +49,10 @@ class RetrainForm(Form):
         self.fields["recipe"].initial = recipe_choices[0]["name"]
         if not labelled_by_llm(member.project).exists():
             del self.fields["llm"]
+        elif has_only_llm_labels(member.project):
+            self.fields["llm"].initial = True
+        else:
+            self.fields["llm"].help_text = _("That takes longer than the times above.")
         for name in ("start_from", "joint"):
             self.set_choices(name, _other_projects(member))
 

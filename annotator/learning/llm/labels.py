@@ -12,6 +12,7 @@ from annotator.corpus.selectors import pages
 from annotator.corpus.splits.model_input import hand_to_models
 from annotator.corpus.splits.training_data import learnable
 from annotator.learning.models import LlmPrompt, LlmTry
+from annotator.learning.selectors import accepted
 from annotator.prelabels.attributes import with_attributes
 from annotator.prelabels.models import Suggestion
 from annotator.projects.labels import Marks, label_set
@@ -35,6 +36,16 @@ def suggested(prompt: LlmPrompt | None = None) -> Exists:
 def labelled_by_llm(project: Project) -> QuerySet[Document]:
     """Select the pool's documents that the language model has labelled, and nobody else yet."""
     return learnable(project).filter(UNLABELLED, suggested())
+
+
+def has_only_llm_labels(project: Project) -> bool:
+    """Say whether the language model's labels are all that a retrain could learn from."""
+    return not accepted(learnable(project)).exists() and labelled_by_llm(project).exists()
+
+
+def taught_documents(project: Project) -> QuerySet[Document]:
+    """Select those that a retrain takes: a sample, where there are too many."""
+    return labelled_by_llm(project).order_by("fingerprint")[:MOST_TAUGHT]
 
 
 def store(prompt: LlmPrompt, answers: Mapping[int, Answer]) -> None:
@@ -79,7 +90,7 @@ def _examples(project: Project, ids: Sequence[int]) -> Iterator[Example]:
 
 def teaching_examples(project: Project) -> Iterator[Example]:
     """Read what a retrain may learn from the language model: never dev, gold, or a document that a person has labelled."""
-    ids = labelled_by_llm(project).order_by("fingerprint").values_list("pk", flat=True)[:MOST_TAUGHT]
+    ids = taught_documents(project).values_list("pk", flat=True)
     every = label_set(project).unknown(())
     for part in chunks(sorted(ids), 2000):
         yield from (each for each in _examples(project, part) if each.unknown_labels != every)

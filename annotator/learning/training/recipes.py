@@ -12,6 +12,7 @@ from annotator.accounts.models import User
 from annotator.corpus.models import Document
 from annotator.corpus.splits.training_data import learnable
 from annotator.jobs.models import Job
+from annotator.learning.llm.labels import has_only_llm_labels, taught_documents
 from annotator.learning.models import SavedRecipe
 from annotator.learning.selectors import accepted
 from annotator.projects.models import Project
@@ -98,11 +99,17 @@ class TrainingSize:
     pool: int
 
     @classmethod
-    def of(cls, project: Project) -> "TrainingSize":
-        """Measure what a retrain would read."""
+    def of(cls, project: Project, *, llm: bool = False) -> "TrainingSize":
+        """Measure what a retrain would read, with or without the language model's labels."""
         learned = accepted(learnable(project)).aggregate(
             documents=Count("id"), characters=Sum(Length("text"))
         )
+        if llm:
+            lengths = list(taught_documents(project).values_list(Length("text"), flat=True))
+            learned = {
+                "documents": learned["documents"] + len(lengths),
+                "characters": (learned["characters"] or 0) + sum(lengths),
+            }
         pool = (
             learnable(project).filter(status=Document.Status.UNLABELLED)[: RECIPES["best"].pool_size].count()
         )
@@ -115,7 +122,7 @@ class TrainingSize:
 
 def recipe_choices(project: Project) -> list[dict[str, Any]]:
     """List each recipe with an estimate of its time, the one that Retrain would use first."""
-    size = TrainingSize.of(project)
+    size = TrainingSize.of(project, llm=has_only_llm_labels(project))
     last = (
         project.jobs.filter(kind="retrain", state=Job.State.DONE)
         .order_by("id")

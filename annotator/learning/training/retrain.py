@@ -137,7 +137,7 @@ def _prepare(run: JobRun, room: Path) -> _Plan:
             "arguments": arguments,
             "relation_ids": ids_of(labels.relations),
             "category_ids": ids_of(labels.categories),
-            "work": 0 if taught else TrainingSize.of(project).work(recipe),  # which counts people's work
+            "work": TrainingSize.of(project, llm=bool(taught)).work(recipe),
             "llm_documents": taught,
         }
         plan.with_suffix(".part").write_text(json.dumps(stored))

@@ -39,7 +39,7 @@ def endpoints(request: SignedIn, endpoint_id: int | None = None) -> HttpResponse
         named.remove_endpoint(endpoint, request.user)
         return redirect("llm")
     had_key = bool(endpoint.key)
-    initial = named.show_endpoint(endpoint) | {"extra": endpoint.extra or None}
+    initial = named.show_endpoint(endpoint)
     form = EndpointForm.of(request, has_key=had_key, initial=initial)
     if form.is_valid():
         with form.showing_refusals():

@@ -2,10 +2,10 @@
 
 import json
 import threading
-from importlib import import_module
 
 import pytest
-from django.apps import apps
+from django.core.management import call_command
+from django.db import connection
 
 from annotator.jobs.models import Job
 from annotator.jobs.runner import run_job, shutting_down
@@ -44,16 +44,30 @@ def sent(mock):
     return [text for body in mock.asked for text in texts_in(body).values()]
 
 
-def test_a_project_uses_none_until_its_admin_picks_one_but_older_projects_keep_theirs(team):
+def test_a_project_uses_none_until_its_admin_picks_one(team):
     assert team.lead.post("llm-suggestions/", status=409)["code"] == "llm_off"
     team.admin.call("put", "/llm/", {"url": "http://llm.invalid/v1", "model": "m"})
     assert team.lead.post("predict/", {"texts": [], "llm": True}, status=409)["code"] == "llm_off"
     (offer,) = team.lead.get("llm/")["endpoints"]
     team.lead.call("patch", "llm/", {"endpoint": offer["id"]}, status=403)
-    import_module("annotator.learning.migrations.0009_projects_keep_their_llm").keep_the_endpoint(apps, None)
-    assert team.lead.get("llm/")["endpoint"] == offer["id"]
+    assert team.admin.call("patch", "llm/", {"endpoint": offer["id"]})["endpoint"] == offer["id"]
     assert team.admin.call("put", "/llm/", {"url": ""}) == {"url": ""}
     assert team.lead.get("llm/")["endpoint"] is None
+
+
+def test_an_upgrade_leaves_each_project_with_the_endpoint_that_it_had(transactional_db, solo):
+    call_command("migrate", "learning", "0007", verbosity=0)
+    try:
+        with connection.cursor() as cursor:
+            row = "'http://llm.invalid/v1', 'm', 'k', 7"
+            cursor.execute(
+                f"INSERT INTO learning_llmendpoint (url, model, key, daily_requests) VALUES ({row})"
+            )
+    finally:
+        call_command("migrate", verbosity=0)
+    kept = solo.get(f"/llm/endpoints/{solo.get('llm/')['endpoint']}/")
+    assert (kept["model"], kept["has_key"], kept["daily_requests"]) == ("m", True, 7)
+    assert solo.get(f"/projects/{solo.post('/projects/', {'name': 'later'})['id']}/llm/")["endpoint"] is None
 
 
 def test_the_endpoints_page_keeps_the_key_for_its_server_and_shows_the_real_answer(solo, mock):
@@ -218,6 +232,7 @@ def test_its_labels_teach_a_first_model_and_what_it_was_sent_never_becomes_dev(s
     assert solo.post("retrain/", {"llm": True}, status=409)["code"] == "no_llm_labels"
     run = finish(solo, purpose="all")["result"]
     assert (run["suggested"] + run["held_back"], run["suggested"]) == (30, len(sent(mock)))
+    assert 'id="id_llm" checked' in page(solo, "models/")
     assert solo.post("retrain/", status=409)["code"] == "nothing_accepted"
     version = finish(solo, "retrain/", llm=True, recipe="quick")["result"]
     assert (version["llm_documents"], version["promoted"], version["calibrated"]) == (
