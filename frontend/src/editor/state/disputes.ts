@@ -30,7 +30,7 @@ function amongEntities(start: number, end: number, options: Omit<Option, "take">
       all.some((e) => same(e, entity)) && !entities.some((e) => same(e, entity));
     const taken = entities.map(confirmed).reduce(withEntity, without(work, lost));
     // Options may differ only in their attributes.
-    const fresh = (old: Entity) => confirmed(entities.find((entity) => same(entity, old)) ?? old);
+    const fresh = (old: Entity) => entities.map(confirmed).find((entity) => same(entity, old)) ?? old;
     return { ...taken, entities: taken.entities.map(fresh) };
   };
   return { start, end, options: options.map((option) => ({ ...option, take: taking(option.entities) })) };
