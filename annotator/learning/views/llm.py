@@ -59,7 +59,7 @@ def endpoints(request: SignedIn, endpoint_id: int | None = None) -> HttpResponse
 
 
 def _rows(scores: dict[str, Any]) -> dict[str, Any]:
-    rows = scores["labels"] | scores.get("category_labels", {})
+    rows: dict[str, Any] = scores["labels"] | scores.get("category_labels", {})
     return rows | ({_("Relations"): scores["relations"]} if scores["relations"]["f1"] is not None else {})
 
 

@@ -130,6 +130,18 @@ def test_a_run_keeps_to_its_budgets_and_goes_on_where_it_stopped(solo, mock):
     assert len(set(sent(mock))) == 12 >= len(sent(mock)) - 1
 
 
+def test_a_run_for_rare_labels_leaves_the_others_unknown_and_whole_answers_alone(solo, mock):
+    solo.upload([*records(1, entities=RIGHT), *records(40, entities=RIGHT[:1])[1:]], use="annotations")
+    solo.upload([{"text": f"青禾位于合肥{n}"} for n in "甲乙"])
+    finish(solo, q="甲")
+    assert finish(solo, purpose="rare")["result"]["suggested"] == 1
+    rows = [json.loads(line) for line in solo.get("llm/export/").splitlines()]
+    assert [(bare(row["entities"]), row.get("unknown_labels")) for row in rows] == [
+        (RIGHT, None),
+        (RIGHT[1:], ["ORG"]),
+    ]
+
+
 def test_a_failure_is_said_and_never_cached(solo, mock, monkeypatch):
     solo.call("patch", mock.path, {"texts_per_request": 1, "parallel": 1})
     solo.upload(records(1))
