@@ -107,7 +107,7 @@ def check_span(text: str, span: Span) -> Span:
 
 def _confidence(value: Any) -> float | None:
     if value is None or (type(value) in (int, float) and 0 <= value <= 1):
-        return value
+        return cast("float | None", value)
     raise Refused("bad_confidence", _("“confidence” must be a number from 0 to 1.")).at(field="confidence")
 
 

@@ -59,14 +59,14 @@ def _store_answers(labeller: Labeller, ids: Sequence[int]) -> list[Task]:
             MachineAnswer.objects.filter(pk__in=free, labeller=labeller.key).values_list("pk", "answer")
         )
         revisions = next_ids(Annotation, len(found))
-        rows = [
+        rows: list[tuple[Any, ...]] = [
             (
                 revision,
                 pk,
                 Annotation.BY_MACHINE,
                 labeller.name,
                 covered,
-                *(orjson.dumps(each).decode() for each in marks),
+                *(orjson.dumps(each).decode() for each in marks or ()),
             )
             for revision, (pk, marks) in zip(revisions, found, strict=True)
         ]

@@ -35,7 +35,7 @@ def _own_batches(labeller: Labeller) -> QuerySet[Batch]:
 
 def errors_seen(run: JobRun, labeller: Labeller) -> list[Seen]:
     """Compare the labeller with people: on dev, and in the checks of its earlier batches."""
-    labels, seen = label_set(run.project), []
+    labels, seen = label_set(run.project), list[Seen]()
     answered = set(labeller.able_to_answer(dev_set(run.project)).values_list("pk", flat=True))
     dev = [(pk, each) for pk, each in dev_examples(run.project).items() if pk in answered]
     for chunk in chunks(dev, CHUNK_CHARACTERS, lambda row: len(row[1].text)):

@@ -55,8 +55,8 @@ def _machine_is_due(rounds: Rounds) -> bool:
         return False
     since = max(rounds.started, version.served or version.created)
     last = rounds.project.jobs.filter(kind="auto-label", created__gte=since).order_by("id").last()
-    made = last and (last.result or {}).get("batch")
-    return last is None or Batch.objects.filter(pk=made, state=Batch.State.ACCEPTED).exists()
+    made = (last.result or {}).get("batch") if last else None
+    return last is None or Batch.objects.filter(pk=made or 0, state=Batch.State.ACCEPTED).exists()
 
 
 def _retrain_is_due(rounds: Rounds) -> bool:

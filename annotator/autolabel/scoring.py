@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Mod
@@ -114,7 +115,7 @@ def answer_all(run: JobRun, labeller: Labeller, selection: Selection) -> None:
     documents = free_documents(labeller, selection)
     waiting = _unanswered(labeller, documents).count()
     lanes = max(min(live_workers(DEFAULT_QUEUE).count(), waiting // SMALLEST_SHARD), 1)
-    params = {
+    params: dict[str, Any] = {
         "source": labeller.source,
         "run": labeller.run,
         "key": labeller.key,

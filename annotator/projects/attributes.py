@@ -25,7 +25,8 @@ class Attribute(TypedDict):
 
 
 def _checked(row: Mapping[str, Any]) -> Attribute:
-    name, kind = check_name(row.get("name"), "attributes"), row.get("kind") or "choice"
+    name = check_name(row.get("name"), "attributes")
+    kind: Literal["choice", "text", "code"] = row.get("kind") or "choice"
     given = row.get("choices", ()) if kind == "choice" else ()
     choices = list(dict.fromkeys(check_name(choice, "attributes") for choice in given))
     default = check_name(row["default"], "attributes") if row.get("default") else ""

@@ -72,9 +72,8 @@ def load(project: Project, schema: Any, actor: User | None) -> dict[str, int]:
     for row in rows:
         if row.get("key") in held:  # a label that stays keeps its key
             del row["key"]
-        changes.append(
-            (known.pop((row["kind"], row["name"]), None) or Label(project=project, kind=row["kind"]), row)
-        )
+        label = known.pop((row["kind"], row["name"]), Label(project=project, kind=row["kind"]))
+        changes.append((label, row))
     save_labels(project, changes)
     after = {(each["kind"], each["name"]): each for each in dump(project)["labels"]}
     counts = {

@@ -171,7 +171,7 @@ class Task(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="tasks", db_index=False)
     batch = models.ForeignKey(Batch, models.CASCADE, null=True, related_name="tasks", db_index=False)
     round = models.PositiveSmallIntegerField(default=1)
-    document = models.ForeignKey(Document, models.CASCADE, related_name="tasks")
+    document = models.ForeignKey(Document, models.CASCADE, related_name="tasks", db_index=False)
     purpose = models.CharField(max_length=12, choices=Purpose, default=Purpose.LABEL)
     second = models.BooleanField(default=False)  # a second opinion, which never becomes the final revision
 
@@ -204,6 +204,8 @@ class Task(models.Model):
         indexes = (
             models.Index(fields=["project", "state", "priority", "id"]),
             models.Index(fields=["batch", "state"]),
+            # With the batch, or SQLite takes the index above, and reads the whole batch for each task.
+            models.Index(fields=["document", "batch"], name="tasks_of_a_document"),
             models.Index(fields=["follows"], condition=Q(follows__isnull=False), name="follow_ups"),
         )
 

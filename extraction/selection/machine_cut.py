@@ -66,10 +66,8 @@ def second_guessed(answer: Answer, model: Prediction | None) -> Prediction:
     """Weigh another labeller's answer by a model's: each mark gets the mean of their two confidences."""
     if model is None:
         return Prediction(list(answer.entities), [], list(answer.relations), list(answer.categories))
-    sure = {
-        mark: mark.confidence or 0
-        for mark in (*model.candidates, *model.entities, *model.category_candidates)
-    }
+    guesses: list[Span | Category] = [*model.candidates, *model.entities, *model.category_candidates]
+    sure = {mark: mark.confidence or 0 for mark in guesses}
     linked = {
         (model.entities[link.head], link.label, model.entities[link.tail]): link.confidence or 0
         for link in model.relations

@@ -105,7 +105,7 @@ def redis(logs: Path) -> Iterator[Process]:
 def seaweed(folder: Path) -> Iterator[dict[str, str]]:
     """An S3-compatible store. Gives the environment that leads to its bucket."""
     import boto3
-    from botocore.exceptions import BotoCoreError, ClientError  # type: ignore[import-untyped]
+    from botocore.exceptions import BotoCoreError, ClientError
 
     (data := folder / "s3").mkdir()
     port, keys = free_port(), {"AWS_ACCESS_KEY_ID": "quandian", "AWS_SECRET_ACCESS_KEY": "throw-away"}

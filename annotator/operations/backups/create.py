@@ -11,7 +11,6 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from django.core.files.storage import default_storage
 from django.utils import timezone
-from tqdm import tqdm
 
 from annotator.operations.backups import tables
 from annotator.operations.backups.stored_files import PASSING, entry_of, named_entries, stored_files
@@ -24,6 +23,8 @@ BESIDE = "files"  # the folder in which automatic backups share their stored fil
 
 
 def _write_tables(archive: ZipFile) -> tuple[dict[str, Any], set[str]]:
+    from tqdm import tqdm
+
     with one_moment():
         migrations, rows = tables.applied_migrations(), {}
         models = tables.models_after(migrations)
@@ -38,6 +39,8 @@ def _write_tables(archive: ZipFile) -> tuple[dict[str, Any], set[str]]:
 
 
 def _write_files(archive: ZipFile) -> list[str]:
+    from tqdm import tqdm
+
     written = []
     for name in tqdm(list(stored_files()), "Files", disable=None, leave=False):
         with (

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from typing import cast
 
 from django.db.models import QuerySet
 from django.db.models.functions import Coalesce
@@ -48,7 +49,7 @@ def agreement_counts(batch: Batch) -> Agreement:
     """Measure the current round's agreement."""
     shared = opinions(batch.project, batch.round_tasks()).values()
     tallies = [strict_tally(answers) for answers in shared]
-    counts: Agreement = {**show_tally(tallies), "interval": f1_interval(tallies)}
+    counts = cast(Agreement, {**show_tally(tallies), "interval": f1_interval(tallies)})
     if any(answer.categories for answers in shared for answer in answers):
         tallies = [category_tally(answers) for answers in shared]
         counts["categories"] = {**show_tally(tallies), "interval": f1_interval(tallies)}
@@ -110,11 +111,12 @@ def spot_check_counts(tasks: QuerySet[Task]) -> SpotCheck:
     for pk, name in rows:
         if pk in found:
             authors[name].append(found[pk])
-    return {
+    counts = {
         **_check_counts(list(found.values())),
         "sample": len(rows),
         "authors": [{"author": name, **_check_counts(own)} for name, own in sorted(authors.items())],
     }
+    return cast(SpotCheck, counts)
 
 
 def _upper_bounds(batch: Batch) -> dict[str, float]:
