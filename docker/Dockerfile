@@ -1,23 +1,17 @@
 # From the repository's root:
 #   docker build -f docker/Dockerfile -t quandian:cpu .
 #   docker build -f docker/Dockerfile -t quandian:cuda --build-arg VARIANT=cuda .
-ARG VARIANT=cpu
-
 FROM node:22-bookworm-slim AS node
 
-FROM python:3.11-slim-bookworm AS cpu
+FROM python:3.11-slim-bookworm AS build
+ARG VARIANT=cpu
 ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
-ENV TORCH_INDEX=$TORCH_INDEX
-
-# On Linux, PyPI's torch brings CUDA's libraries with it. The host supplies the driver.
-FROM python:3.11-slim-bookworm AS cuda
-
-FROM ${VARIANT} AS build
 COPY --from=node /usr/local/bin/node /usr/local/bin/
 COPY --from=node /usr/local/lib/node_modules /usr/local/lib/node_modules
 RUN ln -s ../lib/node_modules/npm/bin/npm-cli.js /usr/local/bin/npm
 COPY . /source
-RUN /source/docker/install /opt/quandian
+# On Linux, PyPI's torch brings CUDA's libraries with it. The host supplies the driver.
+RUN if [ "$VARIANT" = cuda ]; then TORCH_INDEX=; fi && /source/docker/install /opt/quandian
 
 FROM python:3.11-slim-bookworm
 RUN useradd --uid 10001 --create-home quandian && install -d -o quandian -g quandian -m 700 /data
