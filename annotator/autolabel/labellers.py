@@ -25,7 +25,7 @@ from extraction.selection.machine_cut import second_guessed
 from extraction.spans import Answer, Category, Example
 
 SOURCES = tuple(Suggestion.Source.values)
-MODEL = Suggestion.Source.MODEL
+MODEL, LLM = Suggestion.Source.MODEL, Suggestion.Source.LLM
 
 
 @dataclass(frozen=True)
@@ -89,9 +89,15 @@ class Labeller:
         ]
 
     def able_to_answer(self, documents: QuerySet[Document]) -> QuerySet[Document]:
-        """Keep the documents that it has an answer for, or can make one for."""
+        """Keep the documents that it has a whole answer for, or can make one for."""
+        if self.source == MODEL:
+            return documents
         suggested = Suggestion.objects.filter(document=OuterRef("pk"), source=self.source)
-        return documents if self.source == MODEL else documents.filter(Exists(suggested))
+        if self.source == LLM:  # a label that it was not asked about would be stored as absent
+            labels, prompts = label_set(self.project), self.project.llm_prompts.values_list("pk", "covered")
+            whole = [pk for pk, covered in prompts if not labels.unknown(covered)]
+            suggested = suggested.filter(version__in=whole)
+        return documents.filter(Exists(suggested))
 
     def __call__(self, examples: Mapping[int, Example]) -> dict[int, Prediction]:
         """Answer for documents by id, with the values that rules and accepted codes suggest."""

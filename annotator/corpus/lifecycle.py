@@ -5,7 +5,7 @@ unlabelled → queued → submitted → accepted. A lead may exclude a document 
 
 from collections.abc import Sequence
 
-from django.db.models import Max, Min, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, Max, Min, OuterRef, QuerySet, Subquery
 
 from annotator.corpus.models import Annotation, Document
 from annotator.web.prepared import update
@@ -58,9 +58,13 @@ def exclude(document_id: int) -> None:
 
 
 def restore(document: Document) -> bool:
-    """Take back an exclusion. Returns whether there was one."""
-    status = Status.SUBMITTED if document.final_id else Status.UNLABELLED
-    return bool(Document.objects.filter(pk=document.pk, status=Status.EXCLUDED).update(status=status))
+    """Take back an exclusion. Returns whether there was one.
+
+    A machine's answer does not come back: no check covered it, and it would pass for a person's.
+    """
+    kept = document.final is not None and document.final.purpose != Annotation.BY_MACHINE
+    changes = {"status": Status.SUBMITTED} if kept else {"status": Status.UNLABELLED, "final": None}
+    return bool(Document.objects.filter(pk=document.pk, status=Status.EXCLUDED).update(**changes))
 
 
 def imported_state(review: str, *, disputed: bool) -> tuple[str, str]:
@@ -90,11 +94,17 @@ def adopt_machine_answers(ids: Sequence[int]) -> None:
 
 
 def forget_machine_answers(ids: Sequence[int]) -> None:
-    """Make documents unlabelled again, deleting the revisions that a machine gave them."""
+    """Make documents unlabelled again, deleting a machine's revisions unless a person's was made from them."""
     documents = Document.objects.filter(pk__in=ids)
     documents.exclude(status=Status.EXCLUDED).update(status=Status.UNLABELLED)
     documents.update(final=None, review="")
-    Annotation.objects.filter(document__in=ids, purpose=Annotation.BY_MACHINE).only("pk").delete()
+    unused_machine_answers(ids).only("pk").delete()
+
+
+def unused_machine_answers(ids: Sequence[int]) -> QuerySet[Annotation]:
+    """Select a machine's revisions of those documents that have no other."""
+    others = Annotation.objects.filter(document=OuterRef("document")).exclude(purpose=Annotation.BY_MACHINE)
+    return Annotation.objects.filter(~Exists(others), document__in=ids, purpose=Annotation.BY_MACHINE)
 
 
 def doubt(documents: QuerySet[Document]) -> None:

@@ -14,7 +14,8 @@ from annotator.web.errors import Conflict
 # The routes that stay open, whatever their method: they take data out, manage the project as a whole, or say
 # who may read it. A new route is closed by default.
 _STILL_OPEN = re.compile(
-    r"project_id>/($|(archive|copy|delete|exports?|predict|members|webhooks|guideline/seen)/)|^account/|/tokens/|jobs/"
+    r"project_id>/($|(archive|copy|delete|exports?|predict|members|webhooks|guideline/seen)/)"
+    r"|^(api/v1/)?(account|tokens|jobs)/"
 )
 _is_a_change = ContextVar("is_a_change", default=False)
 

@@ -99,7 +99,7 @@ def predict(
             Prediction([replace(span, source="rules") for span in matcher.find(text)], []) for text in texts
         ]
         doubtful = [False] * len(texts)
-    if store and project.options.live_feedback:
+    if store and project.options.live_feedback and not project.archived:
         _flow_back(project, texts, doubtful)
     answers, llm_error = [each.answer for each in found], None
     if use_llm:

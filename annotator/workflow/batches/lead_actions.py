@@ -55,7 +55,13 @@ def withdraw_machine_batch(batch: Batch, *, member: Member) -> Batch:
     batch = Batch.locked(batch.pk)
     if (batch.kind, batch.state) != (Batch.Kind.MACHINE, Batch.State.ACCEPTED):
         raise Conflict("not_withdrawable", _("Only an accepted machine batch can be withdrawn."))
-    transitions.withdraw(batch.project.tasks.filter(document__in=MachineRounds(batch).machine_work()))
+    tasks = batch.project.tasks.filter(document__in=MachineRounds(batch).machine_work())
+    # That batch would go on to check answers that no longer stand on anything.
+    waiting = tasks.filter(state=Task.State.DONE, batch__state__in=Batch.OPEN).select_related("batch").first()
+    if waiting and waiting.batch and waiting.batch.gated:
+        message = _("Batch %(number)s has work that builds on these labels. Finish or cancel it first.")
+        raise Conflict("in_open_batch", message, number=waiting.batch.number)
+    transitions.withdraw(tasks)
     transitions.cancel(batch, member.user)
     return batch
 

@@ -56,7 +56,6 @@ class MachineRounds(DocumentRounds):
             Task.objects.filter(document__in=part, annotation__purpose=Annotation.BY_MACHINE).update(
                 annotation=None
             )
-            Task.objects.filter(document__in=part, based_on__purpose=Annotation.BY_MACHINE).update(
-                based_on=None
-            )
+            unused = lifecycle.unused_machine_answers(part)
+            Task.objects.filter(document__in=part, based_on__in=unused).update(based_on=None)
             lifecycle.forget_machine_answers(part)

@@ -6,13 +6,15 @@ from types import SimpleNamespace
 import pytest
 
 from annotator.autolabel import labellers, rounds
+from annotator.corpus import lifecycle
 from annotator.corpus.splits.training_data import dev_set, learnable
 from annotator.learning.versions.predictor import Predictor, Scorer
 from annotator.projects.labels import label_set
+from annotator.projects.models import Project
 from extraction.models.inference.decision import Decision
 from extraction.models.inference.prediction import Prediction
 from extraction.spans import Span
-from tests.annotator.helpers import page, press, submit
+from tests.annotator.helpers import configure, page, press, submit
 from tests.cast import RIGHT, WRONG, bare, run_queued_jobs
 
 BAR = {"max_error": 0.15}
@@ -148,3 +150,32 @@ def test_rounds_go_on_until_the_pool_is_empty(solo, monkeypatch):
             solo.post(f"/tasks/{task['id']}/submit/", {"entities": RIGHT})
     assert (retrains, solo.get("auto-label/rounds/")["problem"]) == ([10], None)
     assert (len(solo.export()), reviews(solo)["machine"] > 35) == (110, True)
+
+
+def test_only_answers_of_the_llm_that_cover_every_label_are_taken(solo):
+    solo.upload(texts(3))
+    ids = label_set(Project.objects.get()).covered()
+    for document, covered in zip(solo.project.documents.all(), (ids, ids[:1], []), strict=True):
+        document.suggestions.create(source="llm", version=solo.project.llm_prompts.create(covered=covered).pk)
+    assert run(solo, "auto-label/plan/", {"source": "llm"})["pool"] == 1
+    assert "Try it on labelled" in solo.client.get(f"/jobs/{solo.project.jobs.latest('id').pk}/").text
+    solo.post("labels/", {"name": "PER"})
+    assert run(solo, "auto-label/plan/", {"source": "llm"})["pool"] == 0
+
+
+def test_a_withdrawal_waits_for_a_backfill_and_an_exclusion_drops_the_machines_answer(team):
+    configure(team, quick_learner=False)
+    team.lead.upload(texts(60, entities=[entity | {"confidence": 0.995} for entity in RIGHT]))
+    withdraw = f"batches/{run(team.lead, 'auto-label/', BAR | {'source': 'import'})['batch']}/withdraw/"
+    team.lead.work()
+    assert page(team.lead, "documents/?review=machine").count(">Machine</span>") == 30
+    excluded = team.project.documents.filter(review="machine").latest("id")
+    lifecycle.exclude(excluded.pk), lifecycle.restore(excluded)
+    assert team.project.documents.values_list("status", "final").get(pk=excluded.pk) == ("unlabelled", None)
+    team.lead.post("labels/", {"name": "PER"})
+    backfill = run(team.lead, "backfill/", {"every": True})["batch"]
+    done = team.a.work(limit=8)
+    assert team.lead.post(withdraw, status=409)["code"] == "in_open_batch"
+    team.lead.post(f"batches/{backfill}/cancel/"), team.lead.post(withdraw)
+    assert all(team.a.get(f"/tasks/{task['id']}/")["locked"] for task in done)
+    assert reviews(team.lead) == {"batch": 30, None: 30}

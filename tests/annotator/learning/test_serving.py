@@ -72,6 +72,8 @@ def test_doubtful_texts_flow_back_up_to_the_cap_unless_told_not_to(lab, person):
     entities(person, LIVE)
     lab.set(live_feedback=True)
     entities(person, LIVE, store=False)
+    person.call("patch", "", {"archived": True}), entities(person, LIVE[:20])
+    person.call("patch", "", {"archived": False})
     assert LiveText.objects.count() == 0
     entities(person, LIVE), entities(person, LIVE[::-1])
     import_live_texts(), run_queued_jobs(), import_live_texts()

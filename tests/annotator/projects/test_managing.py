@@ -64,6 +64,8 @@ def test_an_archived_project_is_only_read(team):
     team.a.post("next/", status=409), team.lead.post("labels/", {"name": "X"}, status=409)
     team.admin.call("patch", "", {"name": "other"}, status=409)
     team.outsider.post("next/", status=404)
+    import_again = f"/projects/{team.project.pk}/import/jobs/{team.project.imports.get().job_id}/"
+    assert team.lead.client.post(import_again).status_code == 409
     team.lead.post("exports/", {"scope": "all"})
     assert (len(team.lead.export("all")), "archived" in page(team.a, "")) == (2, True)
     assert [">team</a>" in team.lead.client.get(path).text for path in ("/", "/?archived")] == [False, True]

@@ -74,6 +74,12 @@ def test_it_shows_a_returned_batch_who_needs_help_and_a_late_finish(team):
     ]
 
 
+def test_a_failed_check_too_small_to_name_anyone_is_not_called_fine(team):
+    configure(team, second_opinion_share=0)
+    make(team, 2), team.a.work(WRONG), team.lead.work(only="check")
+    assert "found too many errors" in page(team.lead, "")
+
+
 def query_counts(size):
     counts = {}
     with transaction.atomic():
