@@ -21,16 +21,50 @@ class Entry(NamedTuple):
 
 
 @cache
+def _toneless(reading: str) -> str:
+    toned = unicodedata.normalize("NFD", reading).replace("u\u0308", "v")
+    return toned.encode("ascii", "ignore").decode()
+
+
+@cache
 def _pinyin() -> tuple[dict[int, str], dict[int, str]]:
-    """Each character's commonest reading, and its first letter. Reading whole words would take minutes a list."""
+    """Each character's commonest reading, and its first letter. Reading every word would take minutes a list."""
     from pypinyin.pinyin_dict import pinyin_dict
 
-    def plain(readings: str) -> str:
-        toned = unicodedata.normalize("NFD", readings.split(",")[0]).replace("u\u0308", "v")
-        return toned.encode("ascii", "ignore").decode()
-
-    spelled = {point: plain(readings) for point, readings in pinyin_dict.items()}
+    spelled = {point: _toneless(readings.split(",")[0]) for point, readings in pinyin_dict.items()}
     return spelled, {point: reading[:1] for point, reading in spelled.items()}
+
+
+@cache
+def _irregular_words() -> dict[str, dict[str, str]]:
+    """The words in which a character has another reading, such as 膀胱, by their first two characters.
+
+    Each comes with characters that sound as it does.
+    """
+    from pypinyin.phrases_dict import phrases_dict
+
+    spelled, words = _pinyin()[0], dict[str, dict[str, str]]()
+    sounding = {reading: chr(point) for point, reading in spelled.items()}
+    for word, readings in phrases_dict.items():
+        sounds = [_toneless(each[0]) for each in readings]
+        if "".join(sounds) != word.translate(spelled) and all(sound in sounding for sound in sounds):
+            words.setdefault(word[:2], {})[word] = "".join(sounding[sound] for sound in sounds)
+    return words
+
+
+def _as_spoken(text: str) -> str:
+    """Rewrite a text so that each character's commonest reading is the right one."""
+    import numpy as np
+
+    words, begins_one = _irregular_words(), np.zeros(2**16, bool)
+    begins_one[_pair_numbers("".join(pair for pair in words if len(pair) == 2))[::2]] = True
+    parts, done = [], 0
+    for start in np.flatnonzero(begins_one[_pair_numbers(text)]).tolist():
+        for word, spoken in words.get(text[start : start + 2], {}).items():
+            if start >= done and text.startswith(word, start):
+                parts += [text[done:start], spoken]
+                done = start + len(word)
+    return "".join([*parts, text[done:]])
 
 
 def _pairs(text: str) -> set[str]:
@@ -88,7 +122,8 @@ class Codes:
 
     @cached_property
     def _in_pinyin(self) -> list[_Spelling]:
-        return [_Spelling(self._written.text.translate(table)) for table in _pinyin()]
+        spoken = _as_spoken(self._written.text)
+        return [_Spelling(spoken.translate(table)) for table in _pinyin()]
 
     def typed(self, query: str, limit: int) -> list[Entry]:
         """Find entries by their code, a name or its pinyin: whole matches, then beginnings, then any part."""
