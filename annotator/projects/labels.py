@@ -89,6 +89,12 @@ class LabelSet:
         """Give, for each category whose group allows only one, that group's name."""
         return {label.name: label.group for label in self.categories if not label.multiple}
 
+    def with_rivals(self, names: Iterable[str]) -> frozenset[str]:
+        """Add to these labels the categories that one of them rules out."""
+        rivals, given = self.rivals(), frozenset(names)
+        groups = {rivals[name] for name in given if name in rivals}
+        return given.union(name for name, group in rivals.items() if group in groups)
+
     def id_of(self, name: str, kind: str = Label.Kind.ENTITY) -> int:
         """Find an active label's id by its name, or refuse."""
         if (kind, name) not in self.ids:

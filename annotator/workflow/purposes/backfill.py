@@ -1,4 +1,7 @@
-"""Adding newer labels to accepted work. It changes no other label, and in a team waits for its batch to pass."""
+"""Adding newer labels to accepted work. In a team it waits for its batch to pass.
+
+It changes no other label, but for a category whose group allows only one and has gained a new one.
+"""
 
 from collections.abc import Collection, Set
 
@@ -12,7 +15,7 @@ from annotator.workflow.corrections.fixes import answer_of, locked_final
 from annotator.workflow.models import Assignment, Task
 from annotator.workflow.purposes.base import GatedWork, Outcome, StartingPoint, Submission, based_on, is_gated
 from extraction.errors import Refused
-from extraction.spans import Answer, Span
+from extraction.spans import Answer, Category, Span
 
 
 def overlay(base: Answer, addition: Answer, names: Set[str], seen: Collection[Span]) -> Answer:
@@ -51,9 +54,14 @@ class Backfill(GatedWork):
     decides_document = False
     checked_by: str = Task.Purpose.FILL_CHECK
 
+    def accepted(self, task: Task) -> Annotation:
+        """Give the revision that the backfill adds to."""
+        return based_on(task)
+
     def sought(self, task: Task) -> frozenset[str]:
-        """Name the labels that the task may change."""
-        return label_set(task.project).unknown(based_on(task).covered)
+        """Name the labels that the task may change. A new category can only be chosen in place of its rival."""
+        labels = label_set(task.project)
+        return labels.with_rivals(labels.unknown(self.accepted(task).covered))
 
     def start(self, task: Task) -> StartingPoint:
         labels, sought = label_set(task.project), self.sought(task)
@@ -71,7 +79,7 @@ class Backfill(GatedWork):
         return label_set(task.project).unknown(()) - self.sought(task)
 
     def completed(self, assignment: Assignment, sent: Answer) -> Answer:
-        """Put back the entities that it cannot change, which a program may have left out."""
+        """Put back the marks that it cannot remove, which a program may have left out."""
         task, sought = assignment.task, self.sought(assignment.task)
         labels = label_set(task.project)
         shown = self.answer_given(task) if task.annotation_id else labels.unpack(assignment.offered, [])
@@ -87,7 +95,16 @@ class Backfill(GatedWork):
                 raise Refused("not_editable", message, label=span.label, start=span.start, end=span.end).at(
                     field="entities"
                 )
-        return answer_of([*sent.entities, *left_out], sent.triples(), sent.categories)
+        categories = [*sent.categories, *self._unreplaced(task, sent)]
+        return answer_of([*sent.entities, *left_out], sent.triples(), categories)
+
+    def _unreplaced(self, task: Task, sent: Answer) -> list[Category]:
+        """The accepted rivals of a new category, where the submit has chosen none in their place."""
+        labels, accepted = label_set(task.project), self.accepted(task)
+        old = self.sought(task) - labels.unknown(accepted.covered)
+        kept = old - labels.with_rivals(category.label for category in sent.categories)
+        standing = (task.document.final or accepted).answer(labels).categories
+        return [category for category in standing if category.label in kept]
 
     def laid_over(self, submission: Submission, final: Annotation) -> Answer:
         """Give the final revision with the submit's marks of the sought labels, whatever else it sent."""
@@ -118,7 +135,7 @@ class Backfill(GatedWork):
         labels, final = label_set(task.project), locked_final(task.document_id)
         if not (new := labels.unknown(final.covered) - labels.unknown(revision.covered)):
             return
-        answer = laid_on(labels, final, revision, new)
+        answer = laid_on(labels, final, revision, labels.with_rivals(new))
         if final.pk > revision.pk or not same_answer(labels, answer, revision.answer(labels)):
             revision = Annotation(  # the document has been fixed meanwhile
                 document_id=task.document_id,

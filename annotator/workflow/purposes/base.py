@@ -60,8 +60,13 @@ class Submission:
         return set(self.labels.covered() if shown is None else shown) | self.marked
 
     def covered_after(self, earlier: Annotation) -> list[int]:
-        """List the labels covered after going over earlier work: its own, and any that is now first marked."""
-        return [*earlier.covered, *(self.marked - earlier.marks.label_ids)]
+        """List the labels covered after going over earlier work: its own, and any that is now first marked.
+
+        Choosing a category of a group that allows one answers the whole group.
+        """
+        labels, new = self.labels, self.marked - earlier.marks.label_ids
+        answered = labels.with_rivals(label.name for label in labels.categories if label.pk in new)
+        return [*earlier.covered, *new, *(label.pk for label in labels.categories if label.name in answered)]
 
     def add_revision(self, covered: Iterable[int], answer: Answer | None = None) -> Annotation:
         """Store the answer, or another in its place, as a revision that is not yet final."""

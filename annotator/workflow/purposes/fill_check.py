@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from django.db.models import Q
 from django.utils.translation import ngettext_lazy
 
+from annotator.corpus.models import Annotation
 from annotator.projects.comparison import differences
 from annotator.projects.labels import label_set
 from annotator.projects.models import Member, Permission
@@ -39,9 +40,12 @@ class FillCheck(Backfill):
     def offered_to(self, who: "Eligibility", project: int, user: int) -> Q | None:
         return Q()
 
-    def sought(self, task: Task) -> frozenset[str]:
+    def accepted(self, task: Task) -> Annotation:
         assert task.follows is not None
-        return super().sought(task.follows) - label_set(task.project).unknown(based_on(task).covered)
+        return based_on(task.follows)
+
+    def sought(self, task: Task) -> frozenset[str]:
+        return super().sought(task) - label_set(task.project).unknown(based_on(task).covered)
 
     def start(self, task: Task) -> StartingPoint:
         start = super().start(task)

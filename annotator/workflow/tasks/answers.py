@@ -8,7 +8,7 @@ from django.utils.translation import gettext_noop as _
 
 from annotator.projects.attributes import check_values, with_defaults
 from annotator.projects.codes import check_codes, unlisted_codes
-from annotator.projects.labels import LabelSet, allowed_pairs, label_set
+from annotator.projects.labels import allowed_pairs, label_set
 from annotator.projects.models import Label
 from annotator.workflow.models import Assignment, Task
 from annotator.workflow.purposes import purpose_of
@@ -81,6 +81,7 @@ def read_draft(assignment: Assignment, data: Any) -> Answer:
     ]
     if data.get("categories") is None:
         return Answer(entities, sent.relations, categories=_standing_categories(assignment))
+    expect(data["categories"], list, "categories")  # or an empty string would erase them
     for category in sent.categories:
         labels.id_of(category.label, Label.Kind.CATEGORY)
     return Answer(entities, sent.relations, categories=sent.categories)
@@ -91,13 +92,15 @@ def _standing_categories(assignment: Assignment) -> Sequence[Category]:
     return purpose_of(task).standing_categories(assignment) if label_set(task.project).categories else ()
 
 
-def _looked_for(labels: LabelSet, sent: Answer, data: Any, covered: list[int] | None) -> list[int]:
+def _looked_for(task: Task, sent: Answer, data: Any, covered: list[int] | None) -> list[int]:
     """A program that says nothing of categories has not looked for them, so they are unknown and not absent."""
+    labels = label_set(task.project)
     covered = labels.covered() if covered is None else covered
     if data.get("categories") is not None:
         return covered
     kept = {labels.named(category.label, Label.Kind.CATEGORY).group for category in sent.categories}
-    unsaid = {label.pk for label in labels.categories if label.group not in kept}
+    newer = labels.unknown(task.based_on.covered) if kept and task.based_on else frozenset()
+    unsaid = {label.pk for label in labels.categories if label.group not in kept or label.name in newer}
     return [pk for pk in covered if pk not in unsaid]
 
 
@@ -117,7 +120,7 @@ def read_answer(assignment: Assignment, data: Any, covered: list[int] | None) ->
     if not project.options.allow_overlaps:
         _check_overlaps(entities, offered)
     _check_ends(task, sent)
-    covered = _looked_for(labels, sent, data, covered)
+    covered = _looked_for(task, sent, data, covered)
     if data.get("categories") is not None:
         check_categories(task, sent, covered)
     check_required_attributes(task, sent)

@@ -1,7 +1,7 @@
 """Categories, through the editor's API and every gate."""
 
 from tests.annotator.helpers import configure, look, make, submit
-from tests.cast import RIGHT, records
+from tests.cast import RIGHT, records, run_queued_jobs
 
 KINDS = ("入院", "出院", "病程")
 
@@ -34,6 +34,7 @@ def test_a_group_allows_one_or_several_and_can_be_required(solo):
         (["急"], "category_required"),
         (["入院", "出院"], "too_many_categories"),
         (["ORG"], "unknown_label"),
+        ("", "wrong_type"),
     ):
         assert (
             solo.post(f"{path}submit/", {"entities": [], "categories": categories}, status=400)["code"]
@@ -107,3 +108,27 @@ def test_a_pilot_judges_categories_too_and_their_disputes_are_adjudicated(team):
     assert len(work(team.lead, ["病程"], "adjudicate")) == 3
     assert sorted(record["categories"] for record in team.lead.export()) == [["入院"]] * 3 + [["病程"]] * 3
     assert team.lead.get("pilot/")["rounds"][0]["conclusion"] == "ambiguous"
+
+
+def test_choosing_a_category_in_older_work_answers_its_whole_group(solo):
+    solo.upload(records(1, entities=RIGHT), use="annotations")
+    add_kinds(solo)
+    solo.post("labels/", {"name": "急", "kind": "category"})
+    submit(solo, solo.post(f"documents/{solo.project.documents.get().pk}/open/"), categories=["入院"])
+    assert solo.export()[0]["unknown_labels"] == ["急"]
+
+
+def test_a_backfilled_category_takes_the_place_of_its_rival_and_nothing_else_removes_that(team):
+    configure(team, spot_check_min=3, quick_learner=False)
+    add_kinds(team.lead)
+    team.lead.upload(records(3, entities=RIGHT, categories=["入院"], split="pool"), use="annotations")
+    team.lead.post("labels/", {"name": "手术", "kind": "category", "group": "类型"})
+    team.lead.post("backfill/", {"every": True})
+    run_queued_jobs()
+    task = team.a.next()
+    assert set(task["editable_labels"]) == {*KINDS, "手术"}
+    for categories in (["手术"], [], None):
+        task = submit(team.a, task, categories=categories)["next"]
+    assert len(work(team.lead, lambda task: task["categories"])) == 3
+    found = [(record["categories"], record.get("unknown_labels")) for record in team.lead.export()]
+    assert found == [(["手术"], None), (["入院"], None), (["入院"], ["手术"])]
