@@ -3,6 +3,7 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 from playwright.sync_api import expect
 
+from tests.annotator import helpers
 from tests.browser.gestures import expect_tags, glance, keys, mark, spans, submit
 from tests.cast import RIGHT, records
 
@@ -24,10 +25,25 @@ def test_with_only_categories_one_key_picks_and_submits(solo, editor):
     assert [record["categories"] for record in solo.export()] == [["好评"], ["差评"]]
 
 
+def test_a_category_keeps_its_key_in_a_dispute(team, editor):
+    for name in ("好评", "差评", "中评"):
+        team.lead.post("labels/", {"name": name, "kind": "category", "group": "情感"})
+    helpers.make(team, 1, "pilot")
+    for person, category in ((team.a, "好评"), (team.b, "差评")):
+        helpers.submit(person, person.next(), categories=[category])
+    page = editor(team.lead)
+    expect(page.locator(".dispute kbd")).to_have_text(["3", "4", "0"])
+    keys(page, "4")
+    expect(page.get_by_text("1 of 1 settled")).to_be_visible()
+    submit(page)
+    assert team.lead.export()[0]["categories"] == ["差评"]
+
+
 def test_a_lead_corrects_a_document_from_its_address_and_undoes_that(solo, editor):
     solo.upload(records(1, entities=RIGHT), use="annotations")
     page = editor(solo)
     page.goto(f"{page.url}?document={solo.project.documents.get().pk}")
+    expect(page.locator("h1")).to_have_text("Correction")
     mark(page, 7, 10, "2")
     expect(page.locator("[data-state=unsent]")).to_be_visible()
     assert len(solo.export()[0]["entities"]) == 2

@@ -6,7 +6,7 @@ import type { EditorState } from "../state/editorState";
 import type { TaskState } from "../state/taskState";
 import { Action } from "./Action";
 import { Categories } from "./Categories";
-import { PURPOSES, REASONS, WITHOUT_SUGGESTIONS } from "./captions";
+import { PURPOSES, REASONS, titleOf, WITHOUT_SUGGESTIONS } from "./captions";
 import { Inspector } from "./Inspector";
 import { Outline, Strip } from "./Outline";
 import { Passage } from "./Passage";
@@ -172,8 +172,7 @@ function About({ editor, state: { task } }: Props) {
   return (
     <section>
       <h2>
-        {t(task.at_hand && task.locked ? "Reading" : PURPOSES[task.purpose][0])}{" "}
-        {test && `${test.done + 1} / ${test.total}`}
+        {t(titleOf(task))} {test && `${test.done + 1} / ${test.total}`}
         {!test && <small class="hint">{t("Document {id}", { id: task.document.id })}</small>}
       </h2>
       {reason && <p class="hint">{t(reason)}</p>}

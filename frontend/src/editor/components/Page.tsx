@@ -5,6 +5,7 @@ import { onKey } from "../input/keys";
 import { DENSITIES, storeDensity } from "../state/density";
 import type { EditorState } from "../state/editorState";
 import { Action } from "./Action";
+import { titleOf } from "./captions";
 import { Dialogs } from "./Dialogs";
 import { Editor } from "./Editor";
 import { KindChoice } from "./KindChoice";
@@ -94,7 +95,7 @@ function Status({ editor }: { editor: EditorState }) {
   };
   return (
     <div class="status">
-      <h1 class="unseen">{t("Labelling")}</h1>
+      <h1 class="unseen">{t(titleOf(editor.state?.task))}</h1>
       {progress && (
         <>
           <progress

@@ -2,7 +2,7 @@
 import type { Entity, Note } from "../../api/types";
 import { t } from "../../i18n";
 import { type Correction, corrections, samePlace } from "../state/difference";
-import type { Option } from "../state/disputes";
+import { type Option, optionKey } from "../state/disputes";
 import { Action } from "./Action";
 import type { Props } from "./Editor";
 
@@ -136,7 +136,7 @@ export function Disputes(props: Props) {
               key={number}
               editor={editor}
               does={() => state.take(at, number)}
-              shortcut={at === state.dispute ? String(number + 1) : ""}
+              shortcut={at === state.dispute ? optionKey(option, number) : ""}
               aria-pressed={state.taken[at] === number}
             >
               <span>{title(option)}</span>

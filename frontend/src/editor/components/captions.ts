@@ -1,5 +1,5 @@
 /** Words for what the server names by a code. */
-import type { Entity, Purpose } from "../../api/types";
+import type { Entity, Purpose, Task } from "../../api/types";
 import { type Message, t } from "../../i18n";
 import type { Marked } from "../state/difference";
 import type { EditorState } from "../state/editorState";
@@ -29,6 +29,11 @@ export const PURPOSES: Record<Purpose, [title: Message, instruction: Message]> =
   correct: ["Correction", "This work is accepted. Your change counts once you submit it, and can be undone."],
   qualify: ["Qualification", "Label this hard case. You will see the right answer at once."],
 };
+
+/** What the person is doing: a document that a lead cannot change is only read. */
+export function titleOf(task?: Task): Message {
+  return task?.at_hand && task.locked ? "Reading" : PURPOSES[task?.purpose ?? "label"][0];
+}
 
 /** A suggestion's source and confidence. */
 export function origin({ source = "model", confidence }: Entity): string {

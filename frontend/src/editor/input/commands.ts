@@ -30,10 +30,11 @@ export function applyLabel(
 }
 
 /** Where one category is the whole answer, choosing it also submits: but for a judge, who may want to say why. */
+export const choiceSubmits = (editor: EditorState, { task }: TaskState) =>
+  editor.labels.oneChoice && ["label", "rework", "backfill", "qualify"].includes(task.purpose);
+
 export function chooseCategory(editor: EditorState, state: TaskState, label: Label) {
-  const submits =
-    editor.labels.oneChoice && ["label", "rework", "backfill", "qualify"].includes(state.task.purpose);
-  if (!submits) state.edit(toggled(state.work, editor.labels, label));
+  if (!choiceSubmits(editor, state)) state.edit(toggled(state.work, editor.labels, label));
   else if (!editor.unseen && state.edit(withCategory(state.work, editor.labels, label.name, true)))
     editor.submit();
 }

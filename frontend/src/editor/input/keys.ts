@@ -1,10 +1,12 @@
 /** The keyboard. COMMAND_KEYS in annotator/projects/label_checks.py keeps labels off the letters used here. */
 import type { Message } from "../../i18n";
+import { optionKey } from "../state/disputes";
 import type { EditorState } from "../state/editorState";
 import { labelMentions, rejectMentions } from "../state/mentions";
 import type { TaskState } from "../state/taskState";
 import {
   applyLabel,
+  choiceSubmits,
   chooseCategory,
   editAttribute,
   judge,
@@ -82,14 +84,23 @@ function space(editor: EditorState, state: TaskState): boolean {
   return true;
 }
 
-/** The keys that a project gives out, and the digits of a dispute's options. */
+/** Whether the key was for the open dispute. One whose options are numbered takes every digit. */
+function disputeKey(editor: EditorState, state: TaskState, key: string): boolean {
+  const options = state.disputes[state.dispute]?.options;
+  if (!options || state.active || selected(state.text)) return false;
+  const place = options.findIndex((option, at) => optionKey(option, at) === key);
+  if (options[place]?.category && choiceSubmits(editor, state)) return false;
+  if (place >= 0) state.take(state.dispute, place);
+  return place >= 0 || (/^[1-9]$/.test(key) && !options[0]?.category);
+}
+
+/** The keys that a project gives out, and those of a dispute's options. */
 function projectKey(editor: EditorState, state: TaskState, key: string): boolean {
   const attribute = editor.labels.named(state.entity?.label)?.attributes.find((each) => each.key === key);
   const label = editor.labels.all.find((each) => each.key === key);
   const [head, tail] = [state.work.entities[state.linking ?? -1], state.entity];
-  if (state.dispute >= 0 && /^[1-9]$/.test(key) && !state.active && !selected(state.text)) {
-    state.take(state.dispute, Number(key) - 1);
-  } else if (attribute) editAttribute(editor, state, attribute);
+  if (disputeKey(editor, state, key)) return true;
+  if (attribute) editAttribute(editor, state, attribute);
   else if (label?.kind === "category") chooseCategory(editor, state, label);
   else if (label?.kind === "entity") applyLabel(editor, state, label.name);
   else if (label && head && tail && editor.labels.fitting(head, tail).includes(label)) {

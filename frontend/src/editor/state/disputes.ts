@@ -10,6 +10,8 @@ export interface Option {
   entities: Entity[];
   relation?: string;
   category?: string;
+  /** In place of its number. A category keeps the key that the bar shows for it. */
+  key?: string;
   /** Outside an adjudication: whose reading this is. */
   origin?: "As accepted" | "Model" | "LLM" | "Your answer" | "As a checker corrected it elsewhere";
   votes?: number;
@@ -22,6 +24,8 @@ export interface Dispute {
   end: number;
   options: Option[];
 }
+
+export const optionKey = ({ key }: Option, place: number): string => key ?? String(place + 1);
 
 function amongEntities(start: number, end: number, options: Omit<Option, "take">[]): Dispute {
   const all = options.flatMap(({ entities }) => entities);
@@ -70,12 +74,13 @@ function aboutCategories(task: Task, labels: Labels): Dispute[] {
     const options = set.map(({ label, votes }) => ({
       entities: [],
       category: label,
+      key: labels.categories.find(({ name }) => name === label)?.key ?? "",
       votes,
       take: (work: Work) => withCategory(work, labels, label, true),
     }));
     const none = (work: Work) =>
       set.reduce((rest, { label }) => withCategory(rest, labels, label, false), work);
-    return { start: 0, end: 0, options: [...options, { entities: [], take: none }] };
+    return { start: 0, end: 0, options: [...options, { entities: [], key: "0", take: none }] };
   });
 }
 
