@@ -1,9 +1,12 @@
 """One project: its documents, batches and models."""
 
 import json
+import math
 from collections.abc import Iterable, Iterator, Mapping
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 
 from quandian.connection import Connection, Json, QuandianError
 
@@ -11,23 +14,38 @@ _TEXTS_A_CALL, _CHARACTERS_A_CALL = 1000, 500_000
 
 
 def _plain(value: Any) -> Any:
-    """Write NumPy's numbers and arrays, and dates, which a DataFrame's cells hold."""
-    if hasattr(value, "tolist"):
-        return value.tolist()
+    """Turn what a DataFrame's cells hold into JSON's own values, at any depth. NaN is null."""
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, Mapping):
+        return {str(name): _plain(inner) for name, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
     if hasattr(value, "isoformat"):
         return value.isoformat()
+    if hasattr(value, "tolist"):
+        return _plain(value.tolist())
+    if isinstance(value, Decimal | UUID):  # as a database gives them
+        return str(value)
     raise TypeError(f"A record cannot hold a {type(value).__name__}.")
 
 
-def _records_of(records: Any) -> Iterator[Mapping[str, Any]]:
+def _records_of(records: Any, column: str) -> Iterator[Json]:
+    """A missing text becomes an empty one, which the server passes over and counts."""
     if hasattr(records, "columns"):  # a DataFrame, in which an empty cell says nothing
         present = records.notna().to_dict("records")
         for row, filled in zip(records.to_dict("records"), present, strict=True):
-            yield {str(name): value for name, value in row.items() if filled[name]}
+            record = _plain({name: value for name, value in row.items() if filled[name]})
+            if isinstance(key := record.get("id"), float) and key.is_integer():
+                record["id"] = int(key)  # one empty cell makes a column of floats
+            yield {column: ""} | record if column in row else record
     elif isinstance(records, str | Path | Mapping):
         raise TypeError("Give a list of records or of texts, or a DataFrame. For a file, use import_file.")
     else:
-        yield from ({"text": each} if isinstance(each, str) else each for each in records)
+        for each in map(_plain, records):
+            yield {column: each or ""} if each is None or isinstance(each, str) else each
 
 
 def _calls(texts: Iterable[str]) -> Iterator[list[str]]:
@@ -60,6 +78,9 @@ class Project:
         fields = {
             key: json.dumps(value) if isinstance(value, dict) else value for key, value in options.items()
         }
+        for key in fields.keys() & {"tags", "tag_columns"}:  # the API takes these lists with commas between
+            if isinstance(fields[key], list | tuple):
+                fields[key] = ",".join(map(str, fields[key]))
         reply = self._api.send(
             "POST", f"{self._path}imports/", files={"file": (name, content)}, data=fields | {"as": use}
         )
@@ -67,7 +88,8 @@ class Project:
 
     def import_records(self, records: Any, use: str = "suggestions", **options: Any) -> Json:
         """Import records, texts or a DataFrame's rows. With `use="annotations"` their labels are trusted as accepted."""
-        lines = (json.dumps(each, ensure_ascii=False, default=_plain) + "\n" for each in _records_of(records))
+        rows = _records_of(records, options.get("column") or "text")
+        lines = (json.dumps(each, ensure_ascii=False) + "\n" for each in rows)
         return self._import("records.jsonl", "".join(lines).encode(), use, {"encoding": "utf-8"} | options)
 
     def import_file(self, path: str | Path, use: str = "suggestions", **options: Any) -> Json:

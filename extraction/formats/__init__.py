@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar, cast
 
@@ -152,8 +152,15 @@ def _rows(source: Source, name: str) -> Iterator[Row]:
     return found.read(source)
 
 
+def _marks_entities(source: Source, name: str) -> bool:
+    again = Source(source.path, source.name, source.named_encoding, source.hints)
+    again.limit = source.limit
+    return any(isinstance(row, Example) and row.entities for row in _rows(again, name))
+
+
 def read(source: Source, name: str = "") -> Iterator[Row]:
     """Yield every row of the file. Afterwards `source.seen` and `source.notes` say how it was read."""
+    source.marks_entities = cache(partial(_marks_entities, source, name))
     return watched(from_column(_rows(source, name), source, source.hints.category_column), source.notes)
 
 

@@ -66,7 +66,8 @@ def _with_categories(example: Example, source: Source, name: str) -> Example:
     # As metadata, a chosen column would show annotators the answer.
     names = names_in(example.meta.pop(name) if chosen else example.meta[name])
     example.categories = parse_answer(example.text, {COLUMN: names}).categories
-    example.labelled = example.labelled or not example.status
+    # Where other rows have entities, a category alone does not show that anyone looked for them here.
+    example.labelled = example.labelled or not (example.status or source.marks_entities())
     example.annotations = [replace(own, categories=example.categories) for own in example.annotations]
     note_groups(source, names, name if chosen else "")
     return example

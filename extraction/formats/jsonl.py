@@ -37,7 +37,10 @@ def parse(source: Source, row: Any) -> Example:
 
 def _parse_own(source: Source, row: Any) -> Example:
     exclude_ends(expect(row, dict, "record").get("entities"), source)
-    return parse(source, row)
+    example = parse(source, row)
+    if example.labelled and row.get("entities") is None and not example.annotations:
+        example.labelled = not source.marks_entities()  # it has categories alone
+    return example
 
 
 def read(source: Source) -> Iterator[Row]:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -52,11 +52,13 @@ class Source:
         self.notes: Counter[str] = Counter()  # what reading left out or had to decide; see losses.py
         self.groups: dict[str, str] = {}  # for a category, the column or control that it came from
         self.seen: dict[str, Any] = {}  # what reading recognised: the encoding, a table's columns
+        self.marks_entities: Callable[[], bool] = lambda: False  # whether any row of the whole file does
 
     def inner(self, path: Path, name: str, encoding: str = "") -> "Source":
         """Open a file that this one holds. It is read with the same options, and adds to the same notes."""
         inner = Source(path, name, encoding or self.named_encoding, self.hints)
         inner.notes, inner.groups, inner.limit = self.notes, self.groups, self.limit
+        inner.marks_entities = self.marks_entities
         return inner
 
     @property

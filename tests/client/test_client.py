@@ -53,6 +53,13 @@ def test_a_dataframe_goes_in_and_comes_back(solo, live_server, transactional_db,
     assert project.download_export(tmp_path / "out", "conll").read_text("utf-8").startswith("青 B-ORG")
     with pytest.raises(quandian.QuandianError, match="passes the end of the text"):
         project.import_records([{"text": "无", "entities": RIGHT}])
+    gaps = pandas.DataFrame({"id": [7, None, 8], "正文": ["甲", "乙", None], "v": [[numpy.nan], None, None]})
+    result = project.import_records(gaps, column="正文")
+    assert (result["added"], [note["count"] for note in result["notes"]]) == (2, [1])
+    assert [each["meta"] for each in project.export("all") if each["id"] == 7] == [{"v": [None]}]
+    assert project.import_records(pandas.Series(["丙", None]))["added"] == 1
+    tagged = [{"tokens": ["Mira", "left"], "ner_tags": [1, 0]}]
+    assert project.import_records(tagged, tags=["O", "B-PER"])["labels_created"] == ["PER"]
     with pytest.raises(quandian.QuandianError) as refusal:
         project.create_batch(5, "pilot")
     assert (refusal.value.code, refusal.value.status) == ("solo_pilot", 409)

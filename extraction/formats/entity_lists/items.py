@@ -19,7 +19,7 @@ _SAMPLES = 400  # items of each list
 FIELDS = 12  # of an item; with more numbers than this, it is no entity
 _MOST = 0.8
 LABEL = re.compile(
-    r"(type|label|tag|class|category|role|relation|predicate|类型|类别|标签|关系)(_?name|s|s\.0)?$",
+    r"(type|label|tag|class|category|role|relation|predicate|类型|类别|标签|关系)(_?name|s|s?\.0)?$",
     re.IGNORECASE,
 )
 START = re.compile(r"start|begin|from|offset|起|开始", re.IGNORECASE)
@@ -101,6 +101,27 @@ class Items:
                 return 0
         return 1 - wrong / len(self.samples)
 
+    def _stated_end(self, mark: Mark) -> str:
+        """The field that mostly ends where the mention does. An item in which it does not is reported."""
+
+        def agreeing(name: str) -> int:
+            rows = (
+                (text, item.get(mark.mention), number_in(item.get(mark.start)), number_in(item.get(name)))
+                for text, item in self.samples
+            )
+            return sum(
+                text.holds(mention, start, end, mark.counting)
+                for text, mention, start, end in rows
+                if type(mention) is str and start is not None and end is not None
+            )
+
+        names = [
+            name for name in self.numbers if name != mark.start and (END.search(name) or name[-1].isdigit())
+        ]
+        best = max(names, key=agreeing, default="")
+        by_characters = mark.counting.unit != "tokens"  # a mention may be a part of its last token
+        return best if by_characters and agreeing(best) * 2 > len(self.samples) else ""
+
     def mentioned(self) -> list[Mark]:
         """A mark for each field of wordings, with the start that proves it, if there is one."""
         quoted = [
@@ -122,7 +143,8 @@ class Items:
             if LABEL.search(name) and "mention" not in self.wanted:
                 continue
             if best and self._proof(best):
-                marks.append(replace(best, unit_known=best.counting.unit != UNITS[0]))
+                known = best.counting.unit != UNITS[0]
+                marks.append(replace(best, unit_known=known, stated_end=self._stated_end(best)))
             elif name not in self.numbers and (
                 len(set(self._values(name))) > 1 or len(self._values(name)[0]) > 3
             ):

@@ -165,7 +165,9 @@ def _is_spert(source: Source) -> bool:
 
 
 # Formats that are only a known mapping. CMeEE's ends are included, or in V2 excluded, so its mentions decide.
-_CMEEE = Mapping("text", [Group("entities", [Mark("entity", "start_idx", label="type")])])
+_CMEEE = Mapping(
+    "text", [Group("entities", [Mark("entity", "start_idx", label="type", stated_end="end_idx")])]
+)
 _SPERT = Mapping(
     "tokens",
     [Group("entities", [Mark("", "start", "end", "type", Counting("tokens"))])],

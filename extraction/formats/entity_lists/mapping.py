@@ -13,7 +13,7 @@ from extraction.formats.entity_lists.spo import nearest_pair
 from extraction.formats.tagged.tokens import Places, join_tokens, locate_tokens
 from extraction.formats.units import Units
 from extraction.formats.unread import incomplete
-from extraction.records import MAX_MARKS, check_meta, check_text, parse_record
+from extraction.records import MAX_LABEL, MAX_MARKS, check_meta, check_text, dump_span, parse_record
 from extraction.spans import Example, Span
 from extraction.text import inside_word
 
@@ -23,6 +23,9 @@ ENDS = ("excluded", "included", "length")
 UNTYPED = "Entity"  # the label of a relation's end that the file gives no type
 _DEPTH = 6
 _SHORT = 5  # a list up to this length may be a tuple, such as [start, end]
+_PIECES = re.compile(
+    r"points|offsets?|positions?|locations?|ranges|fragments", re.IGNORECASE
+)  # of one entity
 
 
 def fields_of(value: Any, *, tuples: bool = False, prefix: str = "", depth: int = _DEPTH) -> Record:
@@ -34,7 +37,7 @@ def fields_of(value: Any, *, tuples: bool = False, prefix: str = "", depth: int 
             tuples
             and type(inner) is list
             and len(inner) <= _SHORT
-            and not any(type(i) is dict for i in inner)
+            and (not any(type(i) is dict for i in inner) or bool(_PIECES.fullmatch(str(key))))
         )
         if depth and (type(inner) is dict or is_tuple):
             found |= fields_of(inner, tuples=tuples, prefix=f"{prefix}{key}.", depth=depth - 1)
@@ -99,6 +102,11 @@ class Text:
         start = self.start(start, counting)
         return (start, end) if 0 <= start < end <= len(self.text) else None
 
+    def holds(self, mention: str, start: int, end: int, counting: Counting) -> bool:
+        """Say whether a mention is all that stands between two offsets, however the end is counted."""
+        places = (self.place(start, end, counting._replace(ends=ends)) for ends in ENDS)
+        return any(place and self.text[slice(*place)].strip() == mention.strip() for place in places)
+
 
 @dataclass(frozen=True)
 class Mark:
@@ -110,10 +118,17 @@ class Mark:
     label: str = ""
     counting: Counting = Counting()  # noqa: RUF009  # a tuple
     unit_known: bool = True  # False: the samples had no character that tells UTF-16 from code points
+    stated_end: str = ""  # beside a mention, the field that must agree with it
 
     @cached_property
     def in_utf16(self) -> Counting:
         return self.counting._replace(unit="utf16")
+
+    @cached_property
+    def second_piece(self) -> str:
+        """Where offsets come as a list of pieces, the field that only an entity with a gap has."""
+        found = re.fullmatch(r"(.+)\.0\.([^.]+)", self.start)
+        return f"{found[1]}.1.{found[2]}" if found else ""
 
     def label_in(self, item: Record) -> Any:
         """Give an item's label."""
@@ -180,6 +195,16 @@ class Mapping:
         return "; ".join(filter(None, parts))
 
 
+def _attributes(item: Record) -> dict[str, str]:
+    """What an item has under `attributes`, as our own records do."""
+    return {
+        name.removeprefix("attributes."): str(value).lower() if type(value) is bool else str(value)
+        for name, value in item.items()
+        if name.startswith("attributes.") and type(value) in (str, int, bool) and len(str(value).strip()) > 0
+        if len(str(value)) <= MAX_LABEL and not name.removeprefix("attributes.")[:1].isdigit()
+    }
+
+
 class _Document:
     def __init__(self, text: Text, notes: Counter[str]) -> None:
         self.text, self.notes = text, notes
@@ -207,6 +232,11 @@ class _Document:
             if not mark.unit_known and not text.text.startswith(mention, at):
                 at = text.start(start, mark.in_utf16)
             check_mention(text.text, at, at + len(mention), mention)
+            stated = number_in(item.get(mark.stated_end))
+            if stated is not None and not any(
+                text.holds(mention, start, stated, counting) for counting in (mark.counting, mark.in_utf16)
+            ):
+                check_mention(text.text, at, at + stated - start, mention)
             return at, at + len(mention)
         end = self._number(item, mark.end)
         if not (place := text.place(start, end, mark.counting)):
@@ -219,12 +249,12 @@ class _Document:
             self.lost = True
         return place
 
-    def _add(self, place: tuple[int, int], label: Any) -> int:
+    def _add(self, place: tuple[int, int], label: Any, attributes: dict[str, str] | None = None) -> int:
         if type(label) is not str:
             raise Refused("wrong_type", _("“%(field)s” must be a string."), field="label")
         if label == UNTYPED:
             label = next((span.label for span in self.entities if (span.start, span.end) == place), label)
-        return self.entities.setdefault(Span(*place, label), len(self.entities))
+        return self.entities.setdefault(Span(*place, label, attributes=attributes or {}), len(self.entities))
 
     def _occurrences(self, mention: str) -> Iterator[tuple[int, int]]:
         text = self.text.text
@@ -284,7 +314,10 @@ class _Document:
             if group.relation:
                 self._relate(item, group)
                 continue
-            entity = self._add(self._placed(item, mark), mark.label_in(item))
+            entity = self._add(self._placed(item, mark), mark.label_in(item), _attributes(item))
+            if mark.second_piece and mark.second_piece in item:
+                self.notes[_("Entities in several pieces, of which the first is kept")] += 1
+                self.lost = True
             self._read[group.path].append((item, entity))
             if trigger is not None:
                 self.relations.append({"head": trigger, "tail": entity, "label": mark.label_in(item)})
@@ -335,8 +368,9 @@ def parse(mapping: Mapping, notes: Counter[str], row: Any) -> Example:
         "text": document.text.text
     }
     if any(not group.path or type(fields.get(group.path)) is list for group in mapping.groups):
-        record["entities"] = [{"start": s.start, "end": s.end, "label": s.label} for s in document.entities]
+        record["entities"] = list(map(dump_span, document.entities))
     example = parse_record(record | {"relations": document.relations})
+    example.labelled = "entities" in record
     example.meta = check_meta(rest | example.meta)
     if example.relations:
         example = example.with_answer(example.answer.in_order())

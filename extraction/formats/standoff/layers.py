@@ -15,7 +15,7 @@ from extraction.spans import Example
 _GRAMMAR = re.compile(
     r"dkpro[./]core[./]api[./](segmentation|lexmorph|syntax|metadata|transform)|uima[./]t?cas"
 )
-_LABEL_FEATURES = ("value", "label", "type", "category", "tag")
+_LABEL_FEATURES = ("value", "label", "type", "category", "tag", "labels", "类型", "类别", "标签")
 
 
 def is_grammar(layer: str) -> bool:

@@ -96,6 +96,9 @@ def _parse(source: Source, lines: Iterator[tuple[int, str]]) -> Example:
     layers: list[_Layer] = []
     sentences, waiting, tokens, width = [], list[str](), [], 0
     for number, line in lines:
+        if tokens and line.startswith("#FORMAT="):
+            message = _("A second document starts here. Put each in its own file, and those in a ZIP.")
+            raise Refused("bad_line", message).at(line=number)
         if declared := _LAYER.fullmatch(line.rstrip()):
             name, *features = declared[2].split("|")
             layers.append(_Layer(declared[1], name, features or [""], width))

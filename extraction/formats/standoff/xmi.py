@@ -41,6 +41,9 @@ def _parse(source: Source, root: ElementTree.Element) -> Example:
     found = Layers(sofa.attrib["sofaString"], source.notes)
     slots = {each.get(_ID): each for each in root if "target" in each.attrib and "sofa" not in each.attrib}
     marks = [each for each in root if "sofa" in each.attrib and not is_grammar(_layer(each))]
+    for each in marks:  # a feature that takes several strings has an element for each
+        for name in {inner.tag for inner in each if inner.text}:
+            each.set(name, "|".join(inner.text for inner in each if inner.tag == name and inner.text))
     # A feature with no value is not written, so only all of a layer's elements show which it has.
     names: dict[str, dict[str, None]] = defaultdict(dict)
     slotted = set()

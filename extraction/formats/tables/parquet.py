@@ -44,6 +44,22 @@ def _named(value: Any, feature: Any) -> Any:
     return value
 
 
+def _listed(value: Any) -> Any:
+    """`datasets` stores a list of entities as an object of lists, one for each of their fields."""
+    fields = list(value.values()) if type(value) is dict else []
+    if len(fields) > 2 and all(type(each) is list and len(each) == len(fields[0]) for each in fields):
+        return [dict(zip(value, item, strict=True)) for item in zip(*fields, strict=True)]
+    return value
+
+
+def _record(row: dict[str, Any], features: Any) -> dict[str, Any]:
+    """A table has no way to leave a text out but a null, which is an empty text."""
+    record = {
+        name: value if name == "meta" else _listed(value) for name, value in _named(row, features).items()
+    }
+    return record | {"text": ""} if row.get("text", "") is None else record
+
+
 def _batches(source: Source) -> tuple[Any, Iterable[Any]]:
     import pyarrow
     from pyarrow import parquet
@@ -68,7 +84,7 @@ def _unpack(source: Source, out: IO[bytes]) -> None:
     with suppress(KeyError, TypeError):
         features = orjson.loads(schema.metadata[b"huggingface"])["info"]["features"]
     for batch in batches:
-        out.writelines(orjson.dumps(_named(row, features), _as_text) + b"\n" for row in batch.to_pylist())
+        out.writelines(orjson.dumps(_record(row, features), _as_text) + b"\n" for row in batch.to_pylist())
         if out.tell() > zips.MAX_UNPACKED:
             raise zips.too_large(source, zips.MAX_UNPACKED)
         if source.limit and (count := count + len(batch)) > source.limit:

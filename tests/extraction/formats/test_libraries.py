@@ -76,3 +76,13 @@ def test_datasets_loads_our_parquet_and_we_read_its_own(tmp_path, source):
             (e.text, e.entities) for e in DATASET
         ]
     assert refusal(source((tmp_path / "b.parquet").read_bytes()[:-20])).code == "damaged_file"
+
+
+def test_parquet_with_an_object_of_lists_and_a_null_text(tmp_path):
+    import pyarrow
+    from pyarrow import parquet
+
+    entities = {"start": [0, 5], "end": [4, 9], "label": ["PER", "LOC"]}
+    table = pyarrow.table({"text": ["Mira Oslo", None], "entities": [entities, None]})
+    parquet.write_table(table, path := tmp_path / "a.parquet")
+    assert [e.entities for e in load(path)] == [[Span(0, 4, "PER"), Span(5, 9, "LOC")]]

@@ -191,3 +191,42 @@ def test_a_mention_is_marked_in_each_place_and_a_missing_one_leaves_the_text_unl
 def test_metadata_that_quotes_the_text_stays_metadata(source):
     assert load(source([{"text": TEXT, "authors": [{"name": "李雷", "role": "editor"}]}]))[0].entities == []
     assert load(source(f"n,text,人,地,类\n0,{TEXT},李雷,北京,新闻", "a.csv"))[0].entities == []
+
+
+def test_a_mention_must_reach_its_stated_end(source):
+    def record(place):
+        marks = [(0, 2, "李雷", "PER"), (3, 5, place, "LOC")]
+        return {
+            "body": TEXT,
+            "marks": [dict(zip(("start", "end", "w", "type"), m, strict=True)) for m in marks],
+        }
+
+    assert marked(source([record("北京")])) == ZH
+    cut = record("北京") | {"body": TEXT + "市区"}
+    cut["marks"][1]["end"] = 7
+    assert refusal(source([record("北京"), cut])).code == "mention_mismatch"
+    cmeee = {"text": TEXT, "entities": [{"start_idx": 0, "end_idx": 4, "type": "PER", "entity": "李雷"}]}
+    assert refusal(source([cmeee])).code == "mention_mismatch"
+
+
+def test_offsets_in_a_list_of_pieces_are_read_and_a_gap_is_never_trusted(source):
+    def record(*points):
+        return {
+            "content": TEXT,
+            "annotation": [{"label": ["PER"], "points": points, "attributes": {"否定": True}}],
+        }
+
+    name, place = {"start": 0, "end": 1, "text": "李雷"}, {"start": 3, "end": 4, "text": "北京"}
+    whole, _other, broken = load(source([record(name), record(place), record(name, place)]))
+    assert (whole.entities, whole.entities[0].attributes) == ([Span(0, 2, "PER")], {"否定": "true"})
+    assert (whole.labelled, broken.labelled) == (True, False)
+
+
+@pytest.mark.parametrize("own_names", [True, False])
+@pytest.mark.parametrize("field", ["categories", "kind"])
+def test_a_category_alone_is_no_answer_where_other_rows_have_entities(source, own_names, field):
+    entity = {"start": 0, "end": 2} | ({"label": "PER"} if own_names else {"type": "PER", "w": "李雷"})
+    bare, hints = {"text": "韩梅梅来了", field: ["新闻"]}, {"category_column": "kind" * (field == "kind")}
+    found = load(source([bare, bare | {"text": TEXT, "entities": [entity]}], **hints))
+    assert [(e.labelled, len(e.categories)) for e in found] == [(False, 1), (True, 1)]
+    assert load(source([bare], **hints))[0].labelled

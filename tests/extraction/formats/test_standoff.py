@@ -96,3 +96,17 @@ def test_an_inception_project_has_each_persons_answer_and_the_curators(source):
 def test_offsets_after_bars_exclude_their_ends_if_only_that_fits_or_the_user_says_so(source):
     assert marked(source(f"{TEXT}|||0 2 PER|||3 5 LOC|||\n")) == [(TEXT, ["李雷/PER", "北京/LOC"])]
     assert marked(source(f"{TEXT}|||0 2 PER|||\n", mapping="ends=excluded")) == [(TEXT, ["李雷/PER"])]
+
+
+def test_joined_webanno_files_are_refused(source):
+    assert "second document" in refusal(source(WEBANNO * 2)).explain()
+
+
+def test_an_xmi_feature_with_several_values_is_read(source):
+    xmi = (
+        '<xmi:XMI xmlns:xmi="http://www.omg.org/XMI" xmlns:c="http:///custom.ecore">'
+        '<c:Span xmi:id="2" sofa="1" begin="0" end="2"><labels>PER</labels></c:Span>'
+        '<c:Span xmi:id="3" sofa="1" begin="3" end="5"><labels>LOC</labels></c:Span>'
+        f'<c:Sofa xmi:id="1" sofaString="{TEXT}"/></xmi:XMI>'
+    )
+    assert marked(source(xmi)) == [(TEXT, ["李雷/PER", "北京/LOC"])]
