@@ -26,7 +26,7 @@ from annotator.web.errors import Conflict
 from annotator.workflow.models import Batch
 from extraction.chunks import chunks
 from extraction.quality.sampling import f1_interval
-from extraction.quality.scores import Tally, score, scored_entities
+from extraction.quality.scores import main_tally, score
 from extraction.spans import Example
 from extraction.text import fingerprint
 
@@ -137,12 +137,12 @@ def final_acceptance(run: JobRun) -> None:
             guesses.append(
                 Example(example.text, found.entities, found.relations, categories=found.categories)
             )
-    tallies = [Tally.of(*scored_entities(*pair)) for pair in zip(gold, guesses, strict=True)]
+    tallies = [main_tally(score([truth], [guess])) for truth, guess in zip(gold, guesses, strict=True)]
     acceptance.scores = GoldScores(**score(gold, guesses), interval=f1_interval(tallies))
     with run.finish() as result:
         acceptance.save(update_fields=["scores"])
         result |= {
-            "f1": acceptance.scores["strict"]["f1"],
+            "f1": acceptance.f1,
             "target": acceptance.target,
             "passed": acceptance.passed,
             "use": acceptance.use,

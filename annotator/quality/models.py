@@ -4,6 +4,7 @@ from annotator.accounts.models import User
 from annotator.jobs.models import Job
 from annotator.learning.models import ModelVersion
 from annotator.projects.models import Project
+from extraction.quality.scores import main_tally
 
 
 class Seal(models.Model):
@@ -31,8 +32,13 @@ class FinalAcceptance(models.Model):
     created = models.DateTimeField(auto_now_add=True)
 
     @property
+    def f1(self) -> float | None:
+        """Over entities and categories together, as a version's own figure is."""
+        return None if self.scores is None else main_tally(self.scores).f1
+
+    @property
     def passed(self) -> bool | None:
-        return None if self.scores is None else (self.scores["strict"]["f1"] or 0) >= self.target
+        return None if self.scores is None else (self.f1 or 0) >= self.target
 
 
 class Fix(models.Model):

@@ -9,7 +9,7 @@ from annotator.corpus.splits.training_data import learnable
 from annotator.learning.models import ModelVersion
 from annotator.quality.final_acceptance import has_read_gold
 from annotator.workflow.batches import near_gold
-from extraction.spans import Answer, Span
+from extraction.spans import Answer, Category, Span
 from tests.annotator.gold_texts import NEAR, SECRET, fresh
 from tests.annotator.helpers import configure, look, page, press, remove
 from tests.cast import RIGHT, WRONG, records, run_queued_jobs
@@ -115,6 +115,18 @@ def test_final_acceptance_counts_every_use_and_shows_only_totals(solo, monkeypat
     assert {name: row["f1"] for name, row in trials[0]["scores"]["labels"].items()} == {"ORG": 1, "LOC": 0}
     shown = page(solo, "quality/gold/")
     assert ("1 / 3" in shown, "鹦鹉" in shown + str(trials)) == (True, False)
+
+
+def test_final_acceptance_counts_categories(solo, monkeypatch):
+    found = Answer(categories=[Category("入院")])
+    monkeypatch.setattr("annotator.quality.final_acceptance.run_model", lambda version, texts: [found])
+    solo.upload([{"text": SECRET, "entities": [], "categories": ["入院"]}], use="annotations", split="gold")
+    solo.upload(records(1, entities=RIGHT), use="annotations")
+    version(solo, 1)
+    solo.post("gold/seal/")
+    solo.post("gold/final-acceptances/", {"version": 1, "target": 0.9})
+    run_queued_jobs()
+    assert "passed the final test, with an F1 of 1" in page(solo, "quality/gold/")
 
 
 def test_a_model_that_has_read_gold_is_refused(solo):
