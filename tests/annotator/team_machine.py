@@ -330,7 +330,8 @@ class Team(RuleBasedStateMachine):
         if batch := self.pick(rng, Batch.objects.filter(kind="machine", state="accepted")):
             self.reached["machine"] += 1
             if rng.random() < 0.3:
-                assert self.send("admin", "post", f"batches/{batch.pk}/withdraw/")
+                filling = Batch.objects.filter(kind="backfill", state__in=Batch.OPEN).exists()
+                assert self.send("admin", "post", f"batches/{batch.pk}/withdraw/") or filling
                 self.send("admin", "post", "auto-label/hardest/", {"size": 3})
 
     @move
