@@ -135,6 +135,12 @@ class Mark:
         label = item.get(self.label) if self.label else UNTYPED
         return str(label) if type(label) is int else label
 
+    def further_labels(self, item: Record) -> list[Any]:
+        """Where an item has a list of labels, give those after the first."""
+        listed = re.fullmatch(r"(.*\D)\.0", self.label)
+        fields = [f"{listed[1]}.{number}" for number in range(1, _SHORT)] if listed else []
+        return [item[field] for field in fields if type(item.get(field)) is str]
+
     def settings(self) -> dict[str, Any]:
         """Give the mark in the words of the option `mapping`."""
         found = {"mention": self.mention, "start": self.start, "end": self.end, "label": self.label}
@@ -315,6 +321,8 @@ class _Document:
                 self._relate(item, group)
                 continue
             entity = self._add(self._placed(item, mark), mark.label_in(item), _attributes(item))
+            for label in mark.further_labels(item):
+                self._add(self._placed(item, mark), label, _attributes(item))
             if mark.second_piece and mark.second_piece in item:
                 self.notes[_("Entities in several pieces, of which the first is kept")] += 1
                 self.lost = True

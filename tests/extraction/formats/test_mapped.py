@@ -230,3 +230,13 @@ def test_a_category_alone_is_no_answer_where_other_rows_have_entities(source, ow
     found = load(source([bare, bare | {"text": TEXT, "entities": [entity]}], **hints))
     assert [(e.labelled, len(e.categories)) for e in found] == [(False, 1), (True, 1)]
     assert load(source([bare], **hints))[0].labelled
+
+
+def test_each_of_an_items_labels_is_an_entity(source):
+    marks = [
+        {"start": 0, "w": "李雷", "types": ["PER", "AUTHOR"]},
+        {"start": 3, "w": "北京", "types": ["LOC"]},
+    ]
+    assert marked(source([{"body": TEXT, "marks": marks}])) == [
+        (TEXT, ["李雷/AUTHOR", "李雷/PER", "北京/LOC"])
+    ]
