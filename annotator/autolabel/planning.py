@@ -46,7 +46,7 @@ def errors_seen(run: JobRun, labeller: Labeller) -> list[Seen]:
             seen.append(Seen.of(outlook_of(found), wrong))
     checks = Task.objects.filter(batch__in=_own_batches(labeller), purpose=Task.Purpose.CHECK)
     documents, counts = dict(checks.values_list("pk", "document")), counts_by_check(checks)
-    stored = answers(labeller, Document.objects.filter(tasks__in=checks)).values_list("document", "outlook")
+    stored = MachineAnswer.objects.filter(document__tasks__in=checks).values_list("document", "outlook")
     outlooks = {pk: Outlook(*outlook) for pk, outlook in stored}
     return seen + [
         Seen(outlooks[documents[pk]], (each["errors"], each["relation_errors"], each["category_errors"]))

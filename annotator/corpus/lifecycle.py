@@ -108,5 +108,9 @@ def unused_machine_answers(ids: Sequence[int]) -> QuerySet[Annotation]:
 
 
 def doubt(documents: QuerySet[Document]) -> None:
-    """Count as only submitted what stood on a machine's answer that has been withdrawn."""
-    documents.update(status=Status.SUBMITTED, review="")
+    """Count as only submitted what stood on a machine's answer that has been withdrawn.
+
+    It is still a machine's work, unless a person has since gone over the whole document.
+    """
+    documents.update(status=Status.SUBMITTED)
+    documents.filter(final__purpose__in=["correct", "review"]).update(review="")
