@@ -12,7 +12,7 @@ from extraction.quality.proof import chance_of_proof
 from extraction.spans import Answer, Category, Relation, Span
 
 UNSTATED = 0.9  # the confidence of a mark that came with none
-LIKELY = 0.7  # the least chance of passing that is worth a check
+LIKELY = 0.8  # the least chance of passing that is worth a check
 SAMPLES = (30, 45, 60, 80, 100, 130, 160, 200, 250, 300, 400, 500, 650, 800, 1000, 1500, 2000)
 _CUTS = 40
 # Until errors have been seen, a model is taken to expect too few: by this factor, with the weight of so many errors.
@@ -112,8 +112,7 @@ def _odds(pool: list[float], size: int, seen: list[float], documents: int) -> di
     """What `chance_of_proof` needs, with `marks` for one document. Errors that were seen correct those expected."""
     (marks, squares, expected), (hoped, errors, together) = pool, seen
     scaled = expected / size * (errors + _UNDERESTIMATE * _PRIOR) / (hoped + _PRIOR)
-    # Where it expects next to none, such as of relations that it never draws, no factor would do.
-    wrong = max(scaled, errors / documents / 2 if documents else 0)
+    wrong = max(scaled, errors / documents if documents else 0)
     bunch = (together + _UNDERESTIMATE * _PRIOR) / (errors + _PRIOR)
     return {
         "marks": marks / size,
