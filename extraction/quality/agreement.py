@@ -35,7 +35,7 @@ def common_ground(opinions: Sequence[Answer]) -> Answer:
     first = opinions[0].with_entities(entities)
     shared = [r for r in first.relations if (entities[r.head], r.label, entities[r.tail]) in triples]
     categories = set(first.categories).intersection(*(opinion.categories for opinion in opinions))
-    return Answer(entities, sorted(shared), categories=sorted(categories))
+    return Answer(entities, sorted(shared), categories=tuple(sorted(categories)))
 
 
 def pairs_of(opinions: Sequence[Answer]) -> Iterator[tuple[Answer, Answer]]:
