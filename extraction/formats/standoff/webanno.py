@@ -94,7 +94,8 @@ def _text(sentences: Sequence[tuple[int, str]]) -> str:
 
 def _parse(source: Source, lines: Iterator[tuple[int, str]]) -> Example:
     layers: list[_Layer] = []
-    sentences, waiting, tokens, width = [], list[str](), [], 0
+    tokens: list[tuple[int, re.Match[str]]] = []
+    sentences, waiting, width = [], list[str](), 0
     for number, line in lines:
         if tokens and line.startswith("#FORMAT="):
             message = _("A second document starts here. Put each in its own file, and those in a ZIP.")
