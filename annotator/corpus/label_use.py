@@ -7,7 +7,8 @@ from annotator.accounts.models import User
 from annotator.corpus.models import Annotation
 from annotator.corpus.selectors import pages, published
 from annotator.projects import audit
-from annotator.projects.labels import label_set, retire_label
+from annotator.projects.label_changes import retire_label
+from annotator.projects.labels import label_set
 from annotator.projects.models import Label
 from annotator.web.errors import Conflict
 

@@ -9,7 +9,8 @@ from django.db import transaction
 from django.http import QueryDict
 from django.utils.translation import gettext as _
 
-from annotator.projects.labels import label_set, save_labels
+from annotator.projects.label_changes import save_labels
+from annotator.projects.labels import label_set
 from annotator.projects.models import Label, Project
 from annotator.projects.shared_attributes import shared_attributes
 

@@ -13,9 +13,10 @@ from rest_framework.exceptions import ValidationError
 
 from annotator.accounts.models import User
 from annotator.projects import audit
+from annotator.projects.label_changes import save_labels
 from annotator.projects.label_inputs import SchemaInput
 from annotator.projects.label_outputs import define_label
-from annotator.projects.labels import label_set, save_labels
+from annotator.projects.labels import label_set
 from annotator.projects.models import Label, Project
 from annotator.web.rest import as_refusal
 from extraction.errors import Refused

@@ -9,8 +9,9 @@ from django.utils.translation import gettext_noop as _
 from annotator.accounts.models import User
 from annotator.projects import audit, schema
 from annotator.projects.access import require
+from annotator.projects.label_changes import add_labels_named
 from annotator.projects.label_checks import check_description
-from annotator.projects.labels import add_labels_named, label_set
+from annotator.projects.labels import label_set
 from annotator.projects.models import Member, Project
 from annotator.projects.options import ADMINS_ONLY
 from annotator.web.errors import Conflict

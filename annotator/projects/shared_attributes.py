@@ -10,7 +10,8 @@ from django.db import transaction
 
 from annotator.projects.attributes import KINDS, Attribute
 from annotator.projects.codes import upload_codes
-from annotator.projects.labels import label_set, save_labels
+from annotator.projects.label_changes import save_labels
+from annotator.projects.labels import label_set
 from annotator.projects.models import Label, Project
 
 

@@ -17,7 +17,7 @@ from annotator.learning.training.retrain import start_retrain
 from annotator.prelabels.models import Rule
 from annotator.prelabels.rules import fill_rule, save_rule
 from annotator.projects.access import member_for
-from annotator.projects.labels import add_label
+from annotator.projects.label_changes import add_label
 from annotator.projects.models import Project
 from annotator.projects.services import create_project
 from extraction.demo import demo_examples, demo_material

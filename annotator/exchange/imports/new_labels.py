@@ -9,8 +9,9 @@ from django.db import transaction
 from django.utils.translation import gettext_noop as _
 
 from annotator.corpus.models import Annotation, Import, SpanAnswer
+from annotator.projects.label_changes import retire_label, save_label, save_labels
 from annotator.projects.label_checks import check_room
-from annotator.projects.labels import LabelSet, Marks, label_set, retire_label, save_label, save_labels
+from annotator.projects.labels import LabelSet, Marks, label_set
 from annotator.projects.models import Label, Project
 from annotator.workflow.models import Assignment
 from extraction.errors import Refused

@@ -10,6 +10,7 @@ from annotator.corpus.label_use import delete_label
 from annotator.projects import schema
 from annotator.projects.access import label_for, member_for, require
 from annotator.projects.codes import upload_codes
+from annotator.projects.label_changes import add_label, save_label
 from annotator.projects.label_inputs import (
     CodeListInput,
     LabelChange,
@@ -19,7 +20,7 @@ from annotator.projects.label_inputs import (
     SharedAttributeInput,
 )
 from annotator.projects.label_outputs import CodeListJson, LabelJson, SchemaJson, show_label
-from annotator.projects.labels import add_label, label_set, save_label
+from annotator.projects.labels import label_set
 from annotator.projects.shared_attributes import save_attribute
 from annotator.web.rest import ListOf, Operation, listed
 

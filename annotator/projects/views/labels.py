@@ -11,8 +11,8 @@ from annotator.actions.reports import uses_of_label
 from annotator.corpus.label_use import delete_label
 from annotator.projects import label_table, schema
 from annotator.projects.access import label_for, member_for
+from annotator.projects.label_changes import add_labels_named, save_label
 from annotator.projects.label_forms import AttributeForm, LabelForm, MergeForm, NewLabelsForm, SchemaForm
-from annotator.projects.labels import add_labels_named, save_label
 from annotator.projects.shared_attributes import remove_attribute, save_attribute, shared_attributes
 from extraction.errors import Refused
 

@@ -7,7 +7,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotator.corpus.splits.assign import mark_read
-from annotator.projects.labels import retire_label
+from annotator.projects.label_changes import retire_label
 from tests.annotator.helpers import configure, press
 from tests.cast import RIGHT, WRONG, records, run_queued_jobs
 

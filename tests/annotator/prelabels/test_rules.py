@@ -4,7 +4,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotator.prelabels.matcher import matcher_for
 from annotator.prelabels.rules import share_wording
-from annotator.projects.labels import retire_label
+from annotator.projects.label_changes import retire_label
 from tests.annotator.helpers import NEGATED, change_label, press
 from tests.cast import RIGHT, bare, records
 
