@@ -1,4 +1,5 @@
 /** A block's text is one untouched node, so that offsets and selections hold. Marks are painted around it. */
+
 import { Fragment } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { t } from "../../i18n";
@@ -7,6 +8,7 @@ import { rangeIn } from "../input/selection";
 import type { Density } from "../state/density";
 import type { Marked } from "../state/difference";
 import type { EditorState } from "../state/editorState";
+import { misfit } from "../state/misfits";
 import type { TaskState } from "../state/taskState";
 import { caption, captionsOf } from "./captions";
 import { type Arc, fingerprint, type Layout, layOut, type Piece } from "./layout";
@@ -111,7 +113,7 @@ function RelationMark({ state, shown, density, arc, top }: Props & { arc: Arc; t
         "relation",
         relation.change ?? (state.suggestedRelation(relation) && "suggested"),
         !!lit && "lit",
-        !relation.change && state.misfit(relation) && "misfit",
+        !relation.change && misfit(state, relation) && "misfit",
         active && "active",
       )}
       data-relation={relation.change ? undefined : arc.index}

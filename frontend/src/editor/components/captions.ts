@@ -1,8 +1,10 @@
 /** Words for what the server names by a code. */
+
 import type { Entity, Purpose, Task } from "../../api/types";
 import { type Message, t } from "../../i18n";
 import type { Marked } from "../state/difference";
 import type { EditorState } from "../state/editorState";
+import { misfit } from "../state/misfits";
 import type { TaskState } from "../state/taskState";
 import type { Captions } from "./layout";
 
@@ -82,7 +84,7 @@ export function captionsOf(editor: EditorState, state: TaskState, shown: Marked)
       const inHand =
         active &&
         (active.kind === "relation" ? [index] : [relation.head, relation.tail]).includes(active.index);
-      const urgent = relation.change || state.suggestedRelation(relation) || state.misfit(relation);
+      const urgent = relation.change || state.suggestedRelation(relation) || misfit(state, relation);
       if (Math.abs(head.start - tail.start) > FAR && !inHand && !urgent) return null;
       const other = [...state.wording(from === "head" ? tail : head)];
       const name = other.slice(0, LONGEST_NAME).join("") + (other.length > LONGEST_NAME ? "…" : "");

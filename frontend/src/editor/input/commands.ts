@@ -1,4 +1,5 @@
 /** What keys and buttons do, where that takes the selection, the state and the editor together. */
+
 import type { Attribute, Label, Relation } from "../../api/types";
 import { t } from "../../i18n";
 import { overlaps, type Stretch } from "../../text/stretch";
@@ -6,6 +7,7 @@ import { toggled, withCategory } from "../state/categories";
 import type { Option } from "../state/disputes";
 import type { EditorState } from "../state/editorState";
 import { allows } from "../state/labels";
+import { toNextSuggestion, visit } from "../state/tabOrder";
 import type { Pick, TaskState } from "../state/taskState";
 import { placeCaret, reveal, selected } from "./selection";
 
@@ -90,7 +92,7 @@ export function startLink(editor: EditorState, state: TaskState) {
   if (state.linking !== null) return link(editor, state, state.linking, state.index);
   if (!state.entity) return void state.refuse("Pick an entity first.");
   state.linking = state.index;
-  if (state.visit(1)) return;
+  if (visit(state, 1)) return;
   state.linking = null;
   state.refuse("No relation fits this entity and another.");
 }
@@ -135,7 +137,7 @@ export function judge(editor: EditorState, state: TaskState, yes: boolean) {
   } else if (state.entity) {
     if (yes) state.change(state.index, {});
     else state.remove({ kind: "entity", index: state.index });
-    state.toNextSuggestion();
+    toNextSuggestion(state);
   } else if (state.target) {
     if (yes) state.confirmRelation(state.work.relations[state.target.index] as Relation);
     else state.remove(state.target);

@@ -1,8 +1,10 @@
 /** The keyboard. COMMAND_KEYS in annotator/projects/label_checks.py keeps labels off the letters used here. */
+
 import type { Message } from "../../i18n";
 import { optionKey } from "../state/disputes";
 import type { EditorState } from "../state/editorState";
 import { labelMentions, rejectMentions } from "../state/mentions";
+import { visit } from "../state/tabOrder";
 import type { TaskState } from "../state/taskState";
 import {
   applyLabel,
@@ -161,7 +163,7 @@ function press(editor: EditorState, event: KeyboardEvent): boolean {
     getSelection()?.removeAllRanges();
     // A Tab too many must not land on a button, which Enter would then press. Shift+Tab leads to those.
     const leaving = event.shiftKey && !state.active;
-    return state.visit(event.shiftKey ? -1 : 1) || !leaving;
+    return visit(state, event.shiftKey ? -1 : 1) || !leaving;
   }
   if (event.repeat && key !== "[" && key !== "]") return false; // a held Enter would submit unread documents
   if (key === "?" || key === "g") editor.dialog = { kind: key === "g" ? "guideline" : "help" };

@@ -1,4 +1,5 @@
 /** The page's state: which task is open, how it is left, and what lasts from one task to the next. */
+
 import { type ApiError, Client } from "../../api/client";
 import { type Kept, keptCopies, type Question, savedWork, withCopy } from "../../api/localCopy";
 import { sameMarks } from "../../api/merge";
@@ -21,6 +22,7 @@ import { t } from "../../i18n";
 import type { Stretch } from "../../text/stretch";
 import { storedDensity } from "./density";
 import { Labels } from "./labels";
+import { pickMisfit } from "./misfits";
 import { pointAtMissing } from "./requirements";
 import { type TaskContext, TaskState } from "./taskState";
 
@@ -264,7 +266,7 @@ export class EditorState implements TaskContext {
       await this.next();
     } else if (error.code === "relation_ends") {
       await this.readLabels(this.config.stamp);
-      this.state?.pickMisfit();
+      if (this.state) pickMisfit(this.state);
     } else if (error.status === 400) await this.readLabels(this.config.stamp);
     this.redraw();
   }

@@ -1,8 +1,11 @@
 /** Changes to every mention of one entity's wording at once. */
+
 import type { Entity, Work } from "../../api/types";
 import { t } from "../../i18n";
 import { mentions, overlaps, type Stretch } from "../../text/stretch";
 import { confirmed, placeOf, replaced, withEntity, without } from "./answers";
+import { warnOfMisfit } from "./misfits";
+import { toNextSuggestion } from "./tabOrder";
 import type { TaskContext, TaskState } from "./taskState";
 
 const LONGEST_SHARED = 100; // MAX_WORDING in annotator/editor/shared_mentions.py
@@ -32,7 +35,7 @@ export function labelMentions(state: TaskState, editor: Pick<TaskContext, "label
   const others = (work.wordings ?? []).filter((wording) => wording.text !== text);
   if (!state.edit({ ...work, wordings: shared ? [...others, { text, label }] : others })) return;
   editor.marked(work.entities.slice(had));
-  if (state.warnOfMisfit() >= 0) return;
+  if (warnOfMisfit(state) >= 0) return;
   state.message = t(
     shared
       ? "Other mentions labelled: {count}. Once you submit, it is suggested in other documents."
@@ -54,7 +57,7 @@ export function rejectMentions(state: TaskState) {
   const shared = gone && entity.source === "rules" && mayShare(state, text);
   const others = (work.wordings ?? []).filter((wording) => wording.text !== text);
   if (!state.edit(shared ? { ...rest, wordings: [...others, { text, label: "" }] } : rest)) return;
-  state.toNextSuggestion();
+  toNextSuggestion(state);
   state.message = t(
     shared
       ? "Removed here: {count}. Once you submit, the rules no longer suggest it in other documents."

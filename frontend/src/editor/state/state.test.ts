@@ -3,7 +3,9 @@ import type { Config, Entity, Label, Task } from "../../api/types";
 import { corrections, difference, samePlace } from "./difference";
 import { Labels } from "./labels";
 import { labelMentions, rejectMentions } from "./mentions";
+import { pickMisfit, warnOfMisfit } from "./misfits";
 import { outline, suggestionsByPercent } from "./outline";
+import { visit } from "./tabOrder";
 import { TaskState } from "./taskState";
 
 vi.mock("../../i18n", () => ({ t: (message: string) => message }));
@@ -122,10 +124,10 @@ describe("surprises", () => {
 
   test("a relabelled end names the relation that no longer fits, unless the task came so", () => {
     const state = open({ entities: [ORG, LOC, NUM], relations: [link(2), link(1)] });
-    expect(state.warnOfMisfit()).toBe(-1);
+    expect(warnOfMisfit(state)).toBe(-1);
     state.change(1, { label: "ORG" });
     expect(state.message).toMatch("does not fit");
-    state.pickMisfit();
+    pickMisfit(state);
     expect(state.active).toEqual({ kind: "relation", index: 1 });
   });
 
@@ -199,7 +201,7 @@ describe("the list of marks", () => {
   test("Tab passes over a hidden label, which shows again when it is used", () => {
     const state = open(task);
     state.hide("ORG", true);
-    state.visit(1);
+    visit(state, 1);
     expect(state.entity?.label).toBe("LOC");
     state.add({ start: 2, end: 3 }, "ORG");
     expect(state.hidden).toEqual([]);

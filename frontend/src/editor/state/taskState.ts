@@ -5,20 +5,13 @@ import type { Attribute, Config, Entity, Label, Relation, Task, Work } from "../
 import { type Message, t } from "../../i18n";
 import { Offsets } from "../../text/offsets";
 import { overlaps, type Stretch, stepped, trimmed } from "../../text/stretch";
-import {
-  confirmed,
-  placeOf,
-  relationKey,
-  replaced,
-  same,
-  withEntity,
-  without,
-  withRelation,
-} from "./answers";
+import { confirmed, placeOf, relationKey, replaced, withEntity, without, withRelation } from "./answers";
 import { isLong } from "./density";
 import { changesOtherLabels } from "./difference";
 import { type Dispute, disputesOf } from "./disputes";
 import { allows, type Labels } from "./labels";
+import { warnOfMisfit } from "./misfits";
+import { toNextSuggestion } from "./tabOrder";
 
 export type Edge = "start" | "end";
 
@@ -66,7 +59,7 @@ export class TaskState {
   private readonly past: Step[] = [];
   private future: Step[] = [];
   /** Where the doubtful suggestions started. They keep their turn after being confirmed. */
-  private readonly early: Set<number>;
+  readonly early: Set<number>;
   /** The relations that came with suggested entities. They carry no source. */
   private readonly offered: Set<string>;
 
@@ -89,11 +82,15 @@ export class TaskState {
       [head, tail].every((end) => this.suggested(task.entities[end] as Entity)),
     );
     this.offered = new Set(offered.map((relation) => relationKey(task, relation)));
-    if (task.purpose === "verify" || task.purpose === "backfill") this.toNextSuggestion();
+    if (task.purpose === "verify" || task.purpose === "backfill") toNextSuggestion(this);
   }
 
   get work(): Work {
     return this.now.work;
+  }
+
+  get labels(): Labels {
+    return this.around.labels;
   }
 
   /** The entity from which a relation is being drawn. */
@@ -164,39 +161,6 @@ export class TaskState {
     this.edit(this.confirming(relation));
   }
 
-  /** Whether its ends have labels that it does not allow. One that the task came with may stay. */
-  misfit(relation: Relation): boolean {
-    const ends = ({ entities }: Work, { head, tail }: Relation) => [entities[head], entities[tail]] as const;
-    const [head, tail] = ends(this.work, relation);
-    if (!head || !tail || this.around.labels.fitting(head, tail).some(({ name }) => name === relation.label))
-      return false;
-    return !this.origin.relations.some((old) => {
-      const [from, to] = ends(this.origin, old);
-      return old.label === relation.label && from && to && same(from, head) && same(to, tail);
-    });
-  }
-
-  /** Names the first such relation, and gives its place or -1. */
-  warnOfMisfit(): number {
-    const index = this.work.relations.findIndex((relation) => this.misfit(relation));
-    const relation = this.work.relations[index];
-    if (relation)
-      this.message = t("{relation} does not fit the labels of its ends. Change one of them, or delete it.", {
-        relation: this.triple(relation),
-      });
-    return index;
-  }
-
-  pickMisfit() {
-    const index = this.warnOfMisfit();
-    if (index >= 0) [this.active, this.hovered] = [{ kind: "relation", index }, null];
-  }
-
-  triple({ head, tail, label }: Relation): string {
-    const [from, to] = [head, tail].map((end) => this.wording(this.work.entities[end] as Entity));
-    return `${from} → ${to} · ${label}`;
-  }
-
   unsure(confidence?: number): boolean {
     return confidence !== undefined && confidence <= this.around.config.band[1];
   }
@@ -252,7 +216,7 @@ export class TaskState {
   suggestValues(asked: Entity, { attributes, attribute_confidence }: Entity) {
     const index = this.work.entities.indexOf(asked); // none, if it has been changed since
     if (index < 0 || !attribute_confidence || !this.around.editable) return;
-    const entity = this.around.labels.completed({ ...asked, attributes, attribute_confidence });
+    const entity = this.labels.completed({ ...asked, attributes, attribute_confidence });
     this.show({ ...this.now, work: replaced(this.work, index, entity) });
   }
 
@@ -291,7 +255,7 @@ export class TaskState {
 
   /** Marking exactly a suggestion's text corrects or confirms it, instead of laying a second entity over it. */
   add(stretch: Stretch, label: string) {
-    const entity = this.around.labels.completed({ ...stretch, label });
+    const entity = this.labels.completed({ ...stretch, label });
     const twin = placeOf(this.work, entity);
     const exact = (e: Entity) => e.start === stretch.start && e.end === stretch.end && this.suggested(e);
     const index = twin >= 0 ? twin : this.work.entities.findIndex(exact);
@@ -305,11 +269,11 @@ export class TaskState {
   change(index: number, changes: Partial<Entity>) {
     const old = this.work.entities[index];
     if (!old) return;
-    const entity = this.around.labels.completed({ ...confirmed(old), ...changes });
+    const entity = this.labels.completed({ ...confirmed(old), ...changes });
     const moved = placeOf(this.work, entity) !== index;
     if ((!moved || this.fits(entity, index)) && this.edit(replaced(this.work, index, entity))) {
       this.pick(index);
-      this.warnOfMisfit();
+      warnOfMisfit(this);
     }
   }
 
@@ -371,7 +335,7 @@ export class TaskState {
     const { slot, linking: head } = this;
     if (!slot || head === null) return;
     if (!allows(slot.tails, given)) return void this.refuse("No relation fits these two labels.");
-    const entity = this.around.labels.completed(given);
+    const entity = this.labels.completed(given);
     if (placeOf(this.work, entity) < 0 && !this.fits(entity, -1)) return;
     const work = withEntity(this.work, entity);
     const [tail, fresh] = [placeOf(work, entity), work !== this.work];
@@ -386,46 +350,9 @@ export class TaskState {
     if (work && this.edit(work, { ...this.taken, [dispute]: option })) this.pick(-1);
   }
 
-  /** What Tab visits: doubtful entities, the others, then relations. While linking: the possible ends. */
-  private stops(): Pick[] {
-    const { entities, relations } = this.work;
-    const late = ({ start }: Entity) => Number(!this.early.has(start));
-    const head = entities[this.linking ?? -1];
-    const stops = entities
-      .map((entity, index) => ({ entity, index, kind: "entity" as const }))
-      .filter(({ entity }) => !this.hidden.includes(entity.label))
-      .filter(({ entity }) => !head || this.mayLink(head, entity))
-      .sort(({ entity: a }, { entity: b }) => late(a) - late(b) || a.start - b.start || b.end - a.end);
-    return head
-      ? stops
-      : [
-          ...stops,
-          ...relations.flatMap(({ label }, index) =>
-            this.hidden.includes(label) ? [] : { kind: "relation" as const, index },
-          ),
-        ];
-  }
-
   mayLink(head: Entity, tail: Entity): boolean {
-    const { labels } = this.around;
+    const { labels } = this;
     if (this.slot) return head !== tail && allows(this.slot.tails, tail);
     return head !== tail && labels.fitting(head, tail).length + labels.fitting(tail, head).length > 0;
-  }
-
-  /** Past either end nothing is picked, and it gives false. */
-  visit(by: 1 | -1): boolean {
-    const stops = this.stops();
-    const to =
-      stops.findIndex(({ kind, index }) => kind === this.active?.kind && index === this.active.index) + by;
-    const stop = this.linking === null ? stops[to] : stops.at(to % stops.length);
-    this.pick(stop?.index ?? -1, stop?.kind);
-    return !!stop;
-  }
-
-  toNextSuggestion() {
-    const open = ({ kind, index }: Pick) =>
-      kind === "entity" &&
-      [this.work.entities[index] as Entity].some((e) => this.suggested(e) || this.doubtful(e));
-    this.pick(this.stops().find(open)?.index ?? -1);
   }
 }
