@@ -44,7 +44,7 @@ from annotator.workflow.tasks.answers import read_answer, read_draft
 from annotator.workflow.tasks.queue import has_work, next_task, why_queue_is_empty
 from extraction.records import check_meta, dump_span, expect, parse_answer
 
-_EXTRAS = ("wordings", "notes", "hard_case", "confirmed_relations")
+_EXTRAS = ("wordings", "notes", "hard_case", "confirmed_relations", "suggested_categories")
 
 
 def _extras(request: Request) -> dict[str, Any]:

@@ -44,6 +44,7 @@ class Work(AnswerJson, total=False):
     notes: list[CheckNote]
     hard_case: HardCaseNote
     confirmed_relations: list[str]  # the editor's names for the suggested relations that were confirmed
+    suggested_categories: list[str]  # those of the task's that are not confirmed yet
 
 
 class WorkSent(Work, total=False):
@@ -135,6 +136,9 @@ class PurposeExtras(TypedDict, total=False):
     second_opinion: AnswerJson  # in rework: a blind opinion that differed
     hints: list[Hint]
     disagreements: list[Disagreement]
+    suggested_categories: list[
+        str
+    ]  # those of `categories` that are suggestions, though they have no confidence
     editable_labels: list[str]  # in a backfill: the only labels that it may change
     # In a document that a lead has opened:
     status: str

@@ -55,7 +55,11 @@ class LabelTask(GatedWork):
         if task.based_on:
             return StartingPoint(task, task.based_on.answer(label_set(task.project)))
         found = suggestions_for(task.project, task.document)
-        extras = {"without_suggestions": "dev"} if task.document.is_for_scoring else _choices(found)
+        extras: dict[str, Any] = (
+            {"without_suggestions": "dev"} if task.document.is_for_scoring else _choices(found)
+        )
+        if unrated := [each.label for each in found.answer.categories if each.confidence is None]:
+            extras["suggested_categories"] = unrated
         return StartingPoint(task, found.answer, extras)
 
     def obstacle_at_hand(self, task: Task, status: str) -> Conflict | None:

@@ -72,8 +72,14 @@ export function keptCopies(config: Config): Found[] {
 /** A task's work as the server has it. */
 export const savedWork = (task: Task): Work => task.draft ?? answerOf(task);
 
-export const answerOf = ({ entities, relations, categories, category_confidence }: Task): Work =>
-  categories ? { entities, relations, categories, category_confidence } : { entities, relations };
+export function answerOf(task: Task): Work {
+  const { entities, relations, categories, category_confidence, suggested_categories } = task;
+  return {
+    entities,
+    relations,
+    ...(categories && { categories, category_confidence, suggested_categories }),
+  };
+}
 
 /** The work with a copy's changes laid over it. One that does not name its changes removes nothing. */
 export function withCopy(work: Work, { body, touched }: Kept): Work {

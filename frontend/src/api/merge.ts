@@ -25,10 +25,14 @@ const withSource = (entity: Entity) =>
 
 const CATEGORY = "#";
 
+/** Whether a machine or a file chose this category, and no person has confirmed that. */
+export const isSuggestedCategory = (work: Work, name: string): boolean =>
+  work.category_confidence?.[name] !== undefined || !!work.suggested_categories?.includes(name);
+
 /** The categories that only one answer has; with `guesses`, also those that only one has as a suggestion. */
 function changedCategories(before: Answer, after: Answer, guesses: boolean): string[] {
   const state = (answer: Answer, name: string) =>
-    answer.categories?.includes(name) ? guesses && answer.category_confidence?.[name] : null;
+    answer.categories?.includes(name) ? guesses && isSuggestedCategory(answer, name) : null;
   return [...new Set([...(before.categories ?? []), ...(after.categories ?? [])])]
     .filter((name) => state(before, name) !== state(after, name))
     .map((name) => CATEGORY + name);
@@ -44,6 +48,7 @@ function mergedCategories(theirs: Work, ours: Work, touched: string[]): Partial<
   return {
     categories,
     category_confidence: Object.fromEntries(sure.filter(([, each]) => each !== undefined)),
+    suggested_categories: categories.filter((name) => side(name).suggested_categories?.includes(name)),
   };
 }
 

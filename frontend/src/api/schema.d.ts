@@ -24,6 +24,7 @@ export interface TaskJson {
   second_opinion?: AnswerJson;
   hints?: Hint[];
   disagreements?: Disagreement[];
+  suggested_categories?: string[];
   editable_labels?: string[];
   status?: string;
   withheld?: boolean;
@@ -151,6 +152,7 @@ export interface Work {
   notes?: CheckNote[];
   hard_case?: HardCaseNote;
   confirmed_relations?: string[];
+  suggested_categories?: string[];
 }
 export interface SharedWording {
   text: string;

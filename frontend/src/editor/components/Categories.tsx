@@ -1,20 +1,21 @@
 /** The document's categories, a row for each group. */
+import { isSuggestedCategory } from "../../api/merge";
 import type { Label } from "../../api/types";
 import { t } from "../../i18n";
 import { chooseCategory } from "../input/commands";
-import { guessOf } from "../state/categories";
 import { Action } from "./Action";
 import type { Props } from "./Editor";
 
 function Category({ editor, state, label }: Props & { label: Label }) {
   const { name, key, color, description } = label;
   const chosen = !!state.work.categories?.includes(name);
-  const guess = state.task.done ? undefined : guessOf(state.work, name);
+  const suggested = chosen && !state.task.done && isSuggestedCategory(state.work, name);
+  const guess = suggested ? state.work.category_confidence?.[name] : undefined;
   const right = editor.feedback ?? state.task.correction;
   const wrong = right && !!right.categories?.includes(name) !== chosen;
   if (!key && !chosen && !wrong) return null; // the palette has it
   const names = [
-    guess !== undefined && "suggested",
+    suggested && "suggested",
     state.unsure(guess) && "doubtful",
     !key.startsWith(editor.firstKey) && "faint",
     wrong && (chosen ? "removed" : "added"),
@@ -30,10 +31,15 @@ function Category({ editor, state, label }: Props & { label: Label }) {
       aria-pressed={chosen}
       style={{ "--label": color }}
     >
-      {wrong ? (chosen ? "− " : "+ ") : chosen && guess === undefined && "✓ "}
+      {wrong ? (chosen ? "− " : "+ ") : chosen && !suggested && "✓ "}
       {name}
-      {guess !== undefined && (
-        <small> {t("suggested, {percent}%", { percent: Math.round(guess * 100) })}</small>
+      {suggested && (
+        <small>
+          {" "}
+          {guess === undefined
+            ? t("suggestion")
+            : t("suggested, {percent}%", { percent: Math.round(guess * 100) })}
+        </small>
       )}
     </Action>
   );

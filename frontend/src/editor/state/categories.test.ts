@@ -28,6 +28,14 @@ test("a category displaces its rival, and a suggested one is confirmed before it
   expect(toggled(confirmed, labels, admission)).toEqual(work(["急"]));
 });
 
+test("an imported suggestion has no confidence, and is confirmed in the same way", () => {
+  const suggested = work(["入院", "急"], { suggested_categories: ["入院", "急"] });
+  const confirmed = toggled(suggested, labels, admission);
+  expect(confirmed).toEqual(work(["急", "入院"], { suggested_categories: ["急"] }));
+  const touched = changedMarks(suggested, confirmed);
+  expect(merged(suggested, confirmed, touched).suggested_categories).toEqual(["急"]);
+});
+
 test("another category of one group is one change, which a backfill of other labels may not make", () => {
   const [before, after] = [work(["入院"]), work(["急", "出院"])];
   expect(categoryChanges(labels, before, after)).toEqual([

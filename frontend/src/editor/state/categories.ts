@@ -1,9 +1,7 @@
 /** A document's categories: choosing one, and where two answers differ in them. */
+import { isSuggestedCategory } from "../../api/merge";
 import type { Answer, Label, Work } from "../../api/types";
 import type { Labels } from "./labels";
-
-/** Whether a machine chose it, and no person has confirmed that. */
-export const guessOf = (work: Answer, name: string): number | undefined => work.category_confidence?.[name];
 
 /** The work with this category or without it, as a person's choice. It displaces its rivals. */
 export function withCategory(work: Work, labels: Labels, name: string, chosen: boolean): Work {
@@ -13,6 +11,7 @@ export function withCategory(work: Work, labels: Labels, name: string, chosen: b
     ...work,
     categories: [...(work.categories ?? []).filter((other) => !leaving(other)), ...(chosen ? [name] : [])],
     category_confidence: sure.length ? Object.fromEntries(sure) : undefined,
+    suggested_categories: work.suggested_categories?.filter((other) => !leaving(other)),
   };
 }
 
@@ -22,7 +21,7 @@ export function toggled(work: Work, labels: Labels, { name }: Label): Work {
     work,
     labels,
     name,
-    !work.categories?.includes(name) || guessOf(work, name) !== undefined,
+    !work.categories?.includes(name) || isSuggestedCategory(work, name),
   );
 }
 
