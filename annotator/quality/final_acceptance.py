@@ -1,6 +1,8 @@
 """Final acceptance: one model version against the sealed gold set, with a target stated beforehand."""
 
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from typing import Any
 
 import orjson
 from django.core.files.storage import default_storage
@@ -24,9 +26,10 @@ from annotator.quality.models import FinalAcceptance, Seal
 from annotator.quality.outputs import FinalAcceptanceJson, GoldScores
 from annotator.web.errors import Conflict
 from annotator.workflow.models import Batch
+from annotator.workflow.outputs import Interval
 from extraction.chunks import chunks
 from extraction.quality.sampling import f1_interval
-from extraction.quality.scores import main_tally, score
+from extraction.quality.scores import Tally, score
 from extraction.spans import Example
 from extraction.text import fingerprint
 
@@ -120,6 +123,12 @@ def _sealed_examples(project: Project, seal: Seal) -> list[Example]:
     return examples
 
 
+def _interval(documents: Sequence[Mapping[str, Any]], part: str) -> Interval:
+    """Give the likely range of one part's F1, from each document's scores."""
+    counts = (scores.get(part) for scores in documents)
+    return f1_interval([Tally(c["matched"], c["found"], c["expected"]) if c else Tally() for c in counts])
+
+
 def final_acceptance(run: JobRun) -> None:
     """Score a version on the sealed gold set."""
     acceptance = run.project.final_acceptances.get(pk=run.params["trial"])
@@ -137,8 +146,10 @@ def final_acceptance(run: JobRun) -> None:
             guesses.append(
                 Example(example.text, found.entities, found.relations, categories=found.categories)
             )
-    tallies = [main_tally(score([truth], [guess])) for truth, guess in zip(gold, guesses, strict=True)]
-    acceptance.scores = GoldScores(**score(gold, guesses), interval=f1_interval(tallies))
+    each = [score([truth], [guess]) for truth, guess in zip(gold, guesses, strict=True)]
+    acceptance.scores = GoldScores(**score(gold, guesses), interval=_interval(each, "strict"))
+    if "categories" in acceptance.scores:
+        acceptance.scores["category_interval"] = _interval(each, "categories")
     with run.finish() as result:
         acceptance.save(update_fields=["scores"])
         result |= {

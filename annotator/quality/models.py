@@ -4,7 +4,8 @@ from annotator.accounts.models import User
 from annotator.jobs.models import Job
 from annotator.learning.models import ModelVersion
 from annotator.projects.models import Project
-from extraction.quality.scores import main_tally
+
+GATED = ("strict", "categories")  # the parts of the scores that must each meet the target
 
 
 class Seal(models.Model):
@@ -33,8 +34,9 @@ class FinalAcceptance(models.Model):
 
     @property
     def f1(self) -> float | None:
-        """Over entities and categories together, as a version's own figure is."""
-        return None if self.scores is None else main_tally(self.scores).f1
+        """The lower of the F1 on entities and that on categories: as at a batch's gates, each must pass."""
+        parts = (self.scores[name]["f1"] for name in GATED if name in (self.scores or {}))
+        return min((f1 for f1 in parts if f1 is not None), default=None)
 
     @property
     def passed(self) -> bool | None:

@@ -213,7 +213,8 @@ class FixUndone(TypedDict):
 
 
 class GoldScores(Scores):
-    interval: Interval
+    interval: Interval  # of the entities' strict F1
+    category_interval: NotRequired[Interval]
 
 
 class FinalAcceptanceJson(TypedDict):
