@@ -7,6 +7,7 @@ from django.db import transaction
 from annotator.accounts.permissions import require_site_admin
 from annotator.guidelines.selectors import guideline_text
 from annotator.guidelines.services import publish
+from annotator.learning.llm.endpoints import set_instructions, setup_of
 from annotator.learning.models import SavedRecipe
 from annotator.projects import schema
 from annotator.projects.access import member_for
@@ -29,7 +30,7 @@ def _copy_rules(source: Project, copy: Project) -> None:
 
 @transaction.atomic
 def copy_project(admin: Member, *, name: str) -> Project:
-    """Make a project with another's settings, labels, code lists, rules, guideline and recipes."""
+    """Make a project with another's settings, labels, code lists, rules, guideline, recipes and LLM instructions."""
     require_site_admin(admin.user)
     source = admin.project
     settings = {key: value for key, value in vars(source.options).items() if key in source.settings}
@@ -43,6 +44,8 @@ def copy_project(admin: Member, *, name: str) -> Project:
     for row in rows:
         row.pk, row.project = None, copy
         row.save(force_insert=True)
+    if instructions := setup_of(source).instructions:  # not its endpoint: that is a choice about the texts
+        set_instructions(copy, instructions)
     if (text := guideline_text(source)).strip():
         publish(member_for(admin.user, copy.pk, "admin"), text=text)
     return copy

@@ -31,7 +31,9 @@ def member_for(user: User, project_id: int, permission: Permission) -> Member:
         member = found[0]
         member.user = user
     else:
-        if not user.is_superuser or not (project := Project.objects.filter(pk=project_id).first()):
+        if not user.is_superuser or not (
+            project := Project.objects.filter(pk=project_id, deleted=False).first()
+        ):
             raise Http404
         member = _as_site_admin(user, project)
     check_request(require(member, permission).project)
@@ -42,7 +44,8 @@ def memberships(user: User) -> list[Member]:
     """List a user's projects, newest first. A site admin is in all."""
     members = list(user.memberships.select_related("project"))
     if user.is_superuser:
-        members += [_as_site_admin(user, project) for project in Project.objects.exclude(members__user=user)]
+        others = Project.objects.filter(deleted=False).exclude(members__user=user)
+        members += [_as_site_admin(user, project) for project in others]
     return sorted(members, key=lambda member: -member.project_id)
 
 

@@ -22,6 +22,8 @@ class Project(models.Model):
     mode = models.CharField(max_length=8, choices=Mode)
     settings = models.JSONField(default=dict)  # only those that were set; read `options`
     archived = models.BooleanField(default=False)  # then it is only read; see archive.py
+    # Nobody can reach it, and its rows are on their way out; see actions/project_deletion.py.
+    deleted = models.BooleanField(default=False)
     # Changes whenever labels or rules do, so that each process can cache them and still be current.
     stamp = models.UUIDField(default=uuid.uuid4)
     created = models.DateTimeField(auto_now_add=True)

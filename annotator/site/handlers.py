@@ -8,6 +8,7 @@ from django.core.files.base import ContentFile
 from django.db import transaction
 from django.utils.translation import gettext_lazy as _
 
+from annotator.actions.project_deletion import erase_deleted_projects
 from annotator.exchange.imports.pipeline import create_import
 from annotator.jobs.models import Job
 from annotator.jobs.outputs import NoResult
@@ -45,7 +46,7 @@ def import_live_texts() -> None:
                 enqueue(create_import(project=project, creator=None, file=file, **options))
 
 
-PERIODIC.append(import_live_texts)
+PERIODIC.extend([import_live_texts, erase_deleted_projects])
 KINDS["page"] = JobKind(_("Working out this page"), compute_report, NoResult, {}, "", announced=False)
 
 

@@ -8,7 +8,9 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import connection
 
+from annotator.actions import project_deletion
 from annotator.corpus.splits.model_input import take_snapshot
+from annotator.jobs.registry import PERIODIC
 from annotator.projects.models import AuditEntry, Project
 from tests.annotator.helpers import make, page, press
 from tests.cast import RIGHT, WRONG, records, run_queued_jobs
@@ -20,6 +22,7 @@ def test_a_copy_has_no_data_and_a_deletion_leaves_nothing(team, settings, tmp_pa
     root.post("members/", {"username": "lead", "role": "admin"})
     root.upload([{"text": "青禾位于合肥病历", "entities": RIGHT}], use="annotations")
     root.post("guideline/", {"text": "规范"}), root.post("rules/", {"label": "ORG", "pattern": "青禾"})
+    root.call("patch", "llm/", {"instructions": "只标全称"})
     root.post("recipes/", {"name": "ours", "options": {}})
     make(team, 2), team.a.work(), team.b.work(), team.lead.work(WRONG, limit=1)
     root.post("exports/", {"scope": "all"}), root.post("snapshots/"), run_queued_jobs()
@@ -32,7 +35,7 @@ def test_a_copy_has_no_data_and_a_deletion_leaves_nothing(team, settings, tmp_pa
     assert (root.get("schema/"), copy.options.pilot_required) == (schema, False)
     kept = [copy.rules, copy.guidelines, copy.recipes, copy.members, copy.documents, copy.model_versions]
     assert [rows.count() for rows in kept] == [1, 1, 1, 1, 0, 0]
-    assert copy.rules.get().label.project == copy
+    assert (copy.rules.get().label.project, copy.llm.instructions) == (copy, "只标全称")
     assert "副本 is deleted" in press(root, "delete/", confirm="副本")
 
     admin = team.lead
@@ -52,6 +55,20 @@ def test_a_copy_has_no_data_and_a_deletion_leaves_nothing(team, settings, tmp_pa
         assert [
             p for p in database.parent.glob(f"{database.name}*") if "合肥病历".encode() in p.read_bytes()
         ] == []
+
+
+def test_a_large_project_is_gone_at_once_and_erased_by_the_tick(team, monkeypatch):
+    monkeypatch.setattr(project_deletion, "SECONDS_AT_ONCE", -1)
+    team.lead.upload(records(501))
+    team.admin.call("delete", "", {"confirm": team.project.name}, status=204)
+    assert team.project.documents.count() == 1
+    for person in (team.admin, team.lead):
+        person.get("", status=404)
+        assert person.get("/projects/")["results"] == []
+    team.admin.post("/projects/", {"name": team.project.name}, status=201)
+    assert project_deletion.erase_deleted_projects in PERIODIC
+    project_deletion.erase_deleted_projects(), project_deletion.erase_deleted_projects()
+    assert not Project.objects.filter(pk=team.project.pk).exists()
 
 
 def test_an_archived_project_is_only_read(team):

@@ -26,7 +26,7 @@ class Command(SiteCommand):
 
     def run(self, *, project: str, scope: str, format: str, out: Path | None, **options: Any) -> None:
         if not (found := Project.objects.filter(name=project).first()):
-            names = ", ".join(Project.objects.values_list("name", flat=True)) or "none"
+            names = ", ".join(Project.objects.filter(deleted=False).values_list("name", flat=True)) or "none"
             raise CommandError(f"There is no project named {project}. The projects are: {names}.")
         export = Export(
             found, scope, format, machine=not options["no_machine"], entity_text=options["entity_text"]
