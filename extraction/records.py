@@ -81,6 +81,13 @@ def check_text(text: Any) -> str:
     return check_storable(text, "text")
 
 
+def are_names(value: Any) -> bool:
+    """Say whether a value is a list of strings, each of a length that a label's name may have."""
+    return type(value) is list and all(
+        type(name) is str and name.strip() and len(name) <= MAX_LABEL for name in value
+    )
+
+
 def check_name(name: Any, field: str = "label") -> str:
     """Refuse a name that is empty, too long or unstorable."""
     if not expect(name, str, field).strip() or len(name) > MAX_LABEL:
@@ -209,20 +216,31 @@ def check_meta(meta: dict[str, Any], field: str = "meta") -> dict[str, Any]:
     return meta
 
 
+def _state(row: dict[str, Any]) -> dict[str, Any]:
+    """The fields in which an export says how far a record has come. With other values, they are metadata."""
+    state = {name: row[name] for name, known in _STATE_FIELDS.items() if row.get(name) in known}
+    model = row.get("model")
+    if model == "" and "review" in state:  # a snapshot has the column in every row
+        state["model"] = ""
+    elif state.get("review") == "machine" and type(model) in (int, str):
+        name = check_name(str(model), "model")
+        state["model"] = int(name) if name.isdecimal() and len(name) < 10 else name
+    return state
+
+
 def parse_record(row: Any) -> Example:
     """Read a record. Fields that we do not know are kept as metadata."""
     if "text" not in expect(row, dict, "record"):
         raise Refused("no_text", _("The record has no “text”.")).at(field="text")
     text = check_text(row["text"])
     # Other people's files use this name for metadata too, such as "categories": "cs.CL cs.AI".
-    names = row.get("categories")
-    has_categories = type(names) is list and all(type(name) is str for name in names)
+    has_categories = are_names(names := row.get("categories"))
     fields = _WITH_CATEGORIES if has_categories else _FIELDS
     marks = {"entities": row.get("entities"), "relations": row.get("relations")}
     if has_categories:
         marks |= {"categories": names, "category_confidence": row.get("category_confidence")}
     answer = parse_answer(text, marks)
-    state = {name: row[name] for name, known in _STATE_FIELDS.items() if row.get(name) in known}
+    state = _state(row)
     extra = {name: value for name, value in row.items() if name not in fields and name not in state}
     unknown = expect(row.get("unknown_labels") or [], list, "unknown_labels")
     authors = [parse_answer(text, a) for a in expect(row.get("annotations") or [], list, "annotations")]
@@ -282,7 +300,7 @@ def dump_record(example: Example) -> dict[str, Any]:
     row: dict[str, Any] = {} if example.id is None else {"id": example.id}
     row["text"] = example.text
     row["meta"] = example.meta
-    for name in _STATE_FIELDS:
+    for name in (*_STATE_FIELDS, "model"):
         if value := getattr(example, name):
             row[name] = value
     if example.near_dev:

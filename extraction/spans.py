@@ -87,6 +87,7 @@ class Example:
     status: str = ""
     split: str = ""
     review: str = ""
+    model: int | str = ""  # of machine work: the model's version, or else the name of its source
     # Nearly the same as a dev document, so a model that is scored on dev must not learn it.
     near_dev: bool = False
     # In an answer to one-span questions: the only stretches that were looked at, as start and end.

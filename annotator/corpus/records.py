@@ -166,6 +166,7 @@ def as_example(record: Record) -> Example:
         status=record["status"],
         split=record["split"],
         review=record.get("review", ""),
+        model=record.get("model", ""),
     )
 
 

@@ -17,7 +17,12 @@ from annotator.corpus.records import Record, as_example, records
 from annotator.corpus.search.selection import Selection, narrowed
 from annotator.corpus.selectors import published, visible
 from annotator.corpus.splits.hold_out import hold_near_duplicates, note_near_dev
-from annotator.corpus.splits.near_duplicates import held_counts, near_dev, refuse_while_searching
+from annotator.corpus.splits.near_duplicates import (
+    held_counts,
+    near_accepted_dev,
+    near_dev,
+    refuse_while_searching,
+)
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
 from annotator.jobs.runner import JobRun
@@ -105,8 +110,7 @@ def _joined(
                 (r["split"] for r in passages.values()), key=["pool", "dev", "near_gold", "gold"].index
             )
             whole.near_dev = whole.split == "pool" and not near_dev.isdisjoint(passages)
-            labeller = next(({"model": r["model"]} for r in passages.values() if "model" in r), {})
-            yield dump_record(whole) | labeller
+            yield dump_record(whole)
         elif everything:
             offsets = dict(Document.objects.filter(parent=parent).values_list("pk", "offset"))
             for pk, record in passages.items():
@@ -187,7 +191,7 @@ class Export:
                 self.documents,
                 self.lost,
                 everything=self.scope == "all",
-                near_dev=near_dev(self.project, pool),
+                near_dev=(near_dev if self.scope == "all" else near_accepted_dev)(self.project, pool),
                 withheld=withheld(self.reader, self.documents) if self.reader else set(),
             )
 

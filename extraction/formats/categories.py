@@ -8,14 +8,16 @@ from typing import Any
 import orjson
 
 from extraction.errors import Refused
+from extraction.errors import gettext_noop as _
 from extraction.formats.base import Row, located
 from extraction.formats.source import Source
 from extraction.formats.tables.cells import written_value
 from extraction.formats.tables.header import Header, column_of, heading
-from extraction.records import parse_answer
+from extraction.records import are_names, parse_answer
 from extraction.spans import Example
 
 COLUMN = "categories"  # a table's column of this name needs no option
+_NO_NAMES = _("Cells under “categories” that cannot be names of categories, kept as metadata only")
 _BETWEEN = re.compile(r"[;；,，、|\n]")
 
 
@@ -65,6 +67,11 @@ def _with_categories(example: Example, source: Source, name: str) -> Example:
     chosen = bool(source.hints.category_column)
     # As metadata, a chosen column would show annotators the answer.
     names = names_in(example.meta.pop(name) if chosen else example.meta[name])
+    if not (
+        chosen or are_names(names)
+    ):  # nobody said that this column holds categories, and here it is prose
+        source.notes[_NO_NAMES] += 1
+        return example
     example.categories = parse_answer(example.text, {COLUMN: names}).categories
     # Where other rows have entities, a category alone does not show that anyone looked for them here.
     example.labelled = example.labelled or not (example.status or source.marks_entities())

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Case, F, Max, OuterRef, Q, Subquery, Value, When
-from django.db.models.functions import Coalesce, Length, NullIf
+from django.db.models import Case, F, Max, OuterRef, Q, Subquery, When
+from django.db.models.functions import Coalesce, Length
 
 from annotator.corpus.metadata import MetaOrder
 from annotator.corpus.models import Annotation, Document
@@ -30,8 +30,10 @@ def _facts() -> dict[str, Any]:
     batches = own.values("pk").annotate(
         number=Max("tasks__batch__number", filter=~Q(tasks__state="cancelled"))
     )
+    # A machine's, or one that a file names. It stays the annotator after a checker has gone over its answer.
+    named = Annotation.objects.filter(document=OuterRef("pk")).exclude(author_name="").order_by("id")
     return {
-        "annotator": Coalesce(Subquery(first[:1]), NullIf("final__author_name", Value(""))),
+        "annotator": Coalesce(Subquery(first[:1]), Subquery(named.values("author_name")[:1])),
         "batch": Subquery(batches.values("number")),
         "date": Coalesce("final__created", "origin__created"),
     }

@@ -20,6 +20,7 @@ from annotator.corpus.splits.groups import relatives
 from annotator.projects.models import Project
 from annotator.web.errors import Conflict
 from annotator.web.prepared import first, prepared
+from extraction.chunks import chunks
 from extraction.quality.near_duplicates import NearDuplicates
 from extraction.text import fingerprint
 
@@ -146,6 +147,19 @@ def near_dev(project: Project, documents: QuerySet[Document]) -> set[int]:
         found.update(stored.found)
         documents = documents.filter(Q(final=None) | Q(final__gt=stored.searched_to))
     return found | close_to_dev(project, mark, documents)
+
+
+def near_accepted_dev(project: Project, documents: QuerySet[Document]) -> set[int]:
+    """Do the same for the dev documents that are accepted: an export of accepted work holds no others."""
+    close, dev = near_dev(project, documents), published(project).filter(split=Split.DEV)
+    accepted = dev.filter(status=Document.Status.ACCEPTED)
+    if not close or accepted.count() == dev.count():
+        return close
+    finder = finder_for(project, accepted, published(project))
+    found = close.intersection(relatives(project, accepted).values_list("pk", flat=True))
+    for part in chunks(sorted(close - found), 500):
+        found |= finder.among(texts_of(documents.filter(pk__in=part)))
+    return found
 
 
 def held_counts(project: Project) -> HeldCounts:

@@ -47,6 +47,7 @@ class Labelling(NamedTuple):
     review: str = ""
     answers: Sequence[NamedAnswer] = ()  # the final one first
     unknown: frozenset[str] = frozenset()
+    by_machine: bool = False  # then the final answer's author is its labeller
 
 
 class PlannedDocument(NamedTuple):
@@ -112,6 +113,10 @@ class ImportPlanner:
             )
         final = self._marks(example.answer, True)
         answers = [self._marks(answer, True) for answer in own]
+        if model := example.model:
+            signed = final._replace(author=f"model:{model}" if type(model) is int else str(model))
+            state = lifecycle.imported_state(example.review, disputed=False)
+            return Labelling(*state, [signed, *answers], example.unknown_labels, by_machine=True)
         first = next((marks for marks in answers if marks[1:] == final[1:]), final)
         answers = [first, *(marks for marks in answers if marks is not first)]
         disputed = (

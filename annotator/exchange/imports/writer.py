@@ -51,14 +51,14 @@ class Writer:
         """Gives the final annotation of each document that has one."""
         suggestions, counts = [], self.counts
         annotations: list[tuple[Any, ...]] = []
-        for pk, (status, _review, answers, unknown) in labellings:
-            for marks in answers:
+        for pk, (status, _review, answers, unknown, by_machine) in labellings:
+            for at, marks in enumerate(answers):
                 packed = [_json(rows) if rows else "[]" for rows in self._packed(marks)]
                 if status == "unlabelled":
                     suggestions.append((pk, "import", *packed))
                 else:
-                    covered = self._covered(unknown)
-                    annotations.append((pk, marks.author, *packed, covered, "import"))
+                    purpose = Annotation.BY_MACHINE if by_machine and not at else "import"
+                    annotations.append((pk, marks.author, *packed, self._covered(unknown), purpose))
             if answers:
                 counts["accepted"] += status == "accepted"
                 counts["disputed"] += status == "submitted"

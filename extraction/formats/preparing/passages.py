@@ -120,4 +120,5 @@ def unite(passages: Sequence[Example]) -> Example:
             (weakest for weakest in ("machine", "none", "imported", "override") if weakest in reviews),
             passages[0].review,
         ),
+        model=next((passage.model for passage in passages if passage.model), ""),
     )

@@ -25,8 +25,34 @@ def test_a_column_becomes_a_group_of_categories_and_says_nothing_of_entities(sol
     card = solo.get(f"snapshots/{freeze(solo)}/")["card"]
     assert (card["categories"], card["labels"][-1]["count"]) == (3, 1)
     solo.upload([{"text": "远岫在苏州开会", "categories": ["入院", "转科"]}])
-    assert solo.next()["categories"] == ["入院", "转科"]
+    task = solo.next()
+    assert task["categories"] == task["suggested_categories"] == ["入院", "转科"]
+    draft = {name: task[name] for name in ("entities", "relations", "categories", "version")}
+    solo.call("put", f"/tasks/{task['id']}/draft/", draft | {"suggested_categories": ["转科"]})
+    assert solo.next()["draft"]["suggested_categories"] == ["转科"]
     assert solo.project.labels.get(name="转科").group == "类型"
+
+
+def test_prose_under_categories_stays_metadata(solo):
+    prose = "很长的说明" * 21
+    result = solo.upload(f"text,categories\n青禾在合肥,入院\n蓝湾在厦门,{prose}\n", "a.csv")["result"]
+    assert (result["labels_created"], [note["count"] for note in result["notes"]]) == (["入院"], [1])
+    solo.upload([{"text": "远岫在苏州", "categories": [prose]}])
+    assert [record["meta"]["categories"] for record in solo.export("all")] == ["入院", prose, [prose]]
+
+
+def test_machine_work_keeps_its_labeller_through_an_import(solo):
+    states = [{"review": "machine", "model": 3}, {"review": "machine", "model": "llm"}, {"model": "A4"}]
+    rows = [row | state for row, state in zip(records(3, entities=RIGHT, split="pool"), states, strict=True)]
+    solo.upload(rows, use="annotations")
+    assert [(record.get("model"), record["meta"]) for record in solo.export("all")] == [
+        (3, {}),
+        ("llm", {}),
+        (None, {"model": "A4"}),
+    ]
+    task = solo.post(f"documents/{Document.objects.earliest('id').pk}/open/")
+    solo.submit(task, RIGHT[:1])
+    assert "model:3" in page(solo, "documents/?label=ORG")
 
 
 def test_an_attribute_with_many_values_is_a_text(solo):

@@ -86,3 +86,12 @@ def test_an_export_marks_the_near_duplicates_of_dev(solo):
         [{"text": f"{story(41)}，完", "entities": []}], use="annotations", trust_anyway=True, split="dev"
     )
     assert [record.get("near_dev") for record in solo.export()] == [None, True, True, True, None]
+
+
+def test_near_dev_speaks_of_the_dev_documents_that_the_export_holds(solo):
+    solo.upload([{"text": story(40)}], split="dev")
+    texts = {story(41): "dev", f"据悉，{story(40)}": "pool", f"据悉，{story(41)}": "pool"}
+    rows = [{"text": text, "entities": [], "split": split} for text, split in texts.items()]
+    solo.upload(rows, use="annotations", trust_anyway=True)
+    assert [record.get("near_dev") for record in solo.export()] == [None, None, True]
+    assert [record.get("near_dev") for record in solo.export("all")] == [None, None, True, True]
