@@ -46,8 +46,8 @@ def suggestions_for(project: Project, document: Document) -> Suggested:
     imported, model, llm = (
         stored.get(each) or Answer() for each in (Source.IMPORT, Source.MODEL, Source.LLM)
     )
-    rules = matcher_for(project).find(document.text)
-    answer = merged(imported, model, rules, nests=project.options.allow_overlaps, llm=llm)
+    matcher, nests = matcher_for(project), project.options.allow_overlaps
+    answer = merged(imported, model, matcher.find(document.text), nests=nests, llm=llm, shared=matcher.shared)
     # The categories of one source, as two sources may pick rivals.
     categories = imported.categories or max(model, llm, key=_least_confidence).categories
     both_chose = model.categories and llm.categories and not imported.categories

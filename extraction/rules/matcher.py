@@ -100,6 +100,7 @@ class Matcher:
         self._patterns = [
             (index, _pattern_of(rule)) for index, rule in enumerate(self._rules) if rule.pattern
         ]
+        self.shared = {rule.source for rule in rules if rule.growing}  # the sources of what annotators shared
         self._folds = any(rule.fold for rule in rules)
         # Long lists apart from the rest, so that changing a short one leaves their automaton as it is.
         groups: dict[tuple[bool, bool], list[int]] = defaultdict(list)

@@ -1,26 +1,43 @@
 """Suggestions from several sources as one consistent set, and the places where two of them disagree."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 from extraction.spans import Answer, Span
 
 
+def _inside(span: Span, other: Span) -> bool:
+    return other.start <= span.start and span.end <= other.end and len(span) < len(other)
+
+
 def merged(
-    whole: Answer, model: Answer, rules: Sequence[Span], *, nests: bool = True, llm: Answer | None = None
+    whole: Answer,
+    model: Answer,
+    rules: Sequence[Span],
+    *,
+    nests: bool = True,
+    llm: Answer | None = None,
+    shared: Container[str] = (),
 ) -> Answer:
     """Merge suggestions.
 
-    `whole` stands as it is, and the rest fill what it leaves, surest first.
+    `whole` stands as it is, and the rest fill what it leaves, surest first. The hits of the rules whose sources are
+    in `shared` go before those: a person chose them, and may have done so to correct the model. They give way only to
+    a longer entity around them, as 北京 does to 北京大学.
 
     Only the model's entities may overlap, and only each other. A relation stays where both of its ends do.
     """
     llm = llm or Answer()
     taken = {at for span in whole.entities for at in range(span.start, span.end)}
     by_model: set[int] = set()
-    kept, own = [], set(model.entities)
+    kept, own = [], {span: span for span in model.entities}
     offered = [*model.entities, *llm.entities, *rules]
-    for span in dict.fromkeys(sorted(offered, key=lambda span: -(span.confidence or 0))):
+    chosen = [
+        span for span in rules if span.source in shared and not any(_inside(span, other) for other in offered)
+    ]
+    # Where the model says the same, its entity stands, with its attributes and its right to nest.
+    chosen = [own.get(span, span) for span in chosen]
+    for span in dict.fromkeys([*chosen, *sorted(offered, key=lambda span: -(span.confidence or 0))]):
         places = range(span.start, span.end)
         may_nest = nests and span in own
         if taken.isdisjoint(places) and (may_nest or by_model.isdisjoint(places)):

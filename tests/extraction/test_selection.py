@@ -121,6 +121,13 @@ def test_merged_suggestions_keep_the_models_nesting_and_relations():
     assert inner not in merged(Answer(), model, [], nests=False).entities
 
 
+def test_a_shared_wording_beats_a_surer_model_unless_it_is_inside_a_longer_entity():
+    model = Answer([Span(0, 2, "A", 0.99), Span(3, 5, "A", 0.99), Span(8, 12, "A", 0.99)])
+    rules = [Span(start, end, "B", 0.9, "rules:1") for start, end in ((0, 2), (3, 6), (8, 10))]
+    assert merged(Answer(), model, rules, shared={"rules:1"}).entities == [*rules[:2], model.entities[2]]
+    assert merged(Answer(), model, rules).entities == model.entities
+
+
 def test_the_range_of_the_gain_narrows_as_dev_grows():
     def curve(dev):
         rng = random.Random(0)
