@@ -5,12 +5,14 @@ import time
 from contextlib import suppress
 from datetime import timedelta
 
-from django.db.models import Max, Q
+from django.db.models import Max, OuterRef, Q, Subquery
 from django.utils import timezone
 
 from annotator.corpus.models import Annotation
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
+from annotator.jobs.registry import DEFAULT_QUEUE
+from annotator.jobs.selectors import live_workers
 from annotator.learning.active.feedback import start_feedback
 from annotator.learning.active.quick_learner import AFTER_FAILURE
 from annotator.learning.active.suggestions import suggestions_are_due
@@ -21,6 +23,8 @@ from annotator.web.errors import Conflict
 from extraction.errors import Refused
 
 EVERY_PROJECT_SECONDS = 300
+# A worker runs one model at a time. More would only wait there, in threads that imports and exports need.
+SUGGEST_JOBS_A_WORKER = 2
 
 log = logging.getLogger(__name__)
 
@@ -50,10 +54,15 @@ def _feedback_is_due(project: Project) -> bool:
     )
 
 
+def _workers_have_room() -> bool:
+    room = SUGGEST_JOBS_A_WORKER * max(live_workers(DEFAULT_QUEUE).count(), 1)
+    return Job.objects.filter(kind="suggest", state__in=Job.OPEN).count() < room
+
+
 def start_what_is_due(project: Project) -> bool:
     """Start a project's due retrain, feedback and suggestions.
 
-    False if it must be looked at again, because its suggestions are still being made.
+    False if it must be looked at again, because its suggestions are still being made, or must wait their turn.
     """
     if _retrain_is_due(project):
         try:
@@ -72,6 +81,8 @@ def start_what_is_due(project: Project) -> bool:
     if project.jobs.filter(Q(state__in=Job.OPEN) | resting, kind="suggest").exists():
         return False
     if suggestions_are_due(project):
+        if not _workers_have_room():
+            return False
         project.jobs.filter(kind="suggest").delete()  # they come every minute, and only the latest is news
         jobs.start(project=project, kind="suggest")
     return True
@@ -106,7 +117,11 @@ class Schedule:
             )
         self._seen = (annotations, entries)
         stirred, self._stirred = self._stirred, set()
-        for project in Project.objects.filter(pk__in=stirred, archived=False).order_by("id"):
+        projects = Project.objects.filter(pk__in=stirred, archived=False)
+        last_turn = (
+            Job.objects.filter(project=OuterRef("pk"), kind="suggest").order_by("-id").values("id")[:1]
+        )
+        for project in projects.order_by(Subquery(last_turn).asc(nulls_first=True), "id"):
             try:
                 if not start_what_is_due(project):
                     self._stirred.add(project.pk)

@@ -1,7 +1,10 @@
 from annotator.corpus.models import Document
+from annotator.jobs.models import Job
+from annotator.learning import schedule
 from annotator.learning.active.suggestions import order_solo_queue
 from annotator.learning.models import QuickFit, Scored
 from annotator.learning.versions.predictor import Scorer
+from annotator.projects.models import Project
 from tests.annotator.helpers import page
 from tests.cast import records
 
@@ -63,6 +66,19 @@ def test_with_no_encoder_a_feature_crf_stands_in_beside_the_rules_and_the_page_s
         "rules",
         "model",
     }
+
+
+def test_suggest_jobs_leave_a_worker_threads_for_imports_and_projects_take_turns(solo, monkeypatch):
+    monkeypatch.setattr(schedule, "suggestions_are_due", lambda project: True)
+    for name in "bc":
+        solo.post("/projects/", {"name": name})
+    looking, open_jobs = schedule.Schedule(), Job.objects.filter(kind="suggest", state="queued")
+    first, second, third = Project.objects.order_by("id").values_list("pk", flat=True)
+    looking.look()
+    assert set(open_jobs.values_list("project", flat=True)) == {first, second}
+    open_jobs.filter(project=first).update(state="done")
+    schedule.Schedule().look()
+    assert set(open_jobs.values_list("project", flat=True)) == {second, third}
 
 
 def test_with_no_model_every_document_is_still_served(solo):
