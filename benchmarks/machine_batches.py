@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections import Counter
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -30,14 +31,15 @@ def _corpus(name: str, size: int, seed: int) -> list[Example]:
 class Trial:
     """One project, which starts from some labelled sentences and has the rest in its pool."""
 
-    def __init__(self, api: Api, name: str, corpus: list[Example], first: int) -> None:
+    def __init__(self, api: Api, name: str, corpus: list[Example], recipe: str, first: int = 0) -> None:
         self.api, self.truth = api, {each.text: each.answer for each in corpus}
         labels = sorted({span.label for each in corpus for span in each.entities})
-        settings = {"feedback_doubtful": 0, "feedback_random": 0}  # the rounds pick people's share themselves
-        self.id = api.post("projects/", {"name": name, "labels": labels, "settings": settings})["id"]
+        self.id = api.post("projects/", {"name": name, "labels": labels})["id"]
         self.path = f"projects/{self.id}/"
+        api.post(f"{self.path}recipes/", {"name": "ours", "options": {"base": recipe}, "chosen": True})
         for part, use in ((corpus[:first], "annotations"), (corpus[first:], "text")):
-            api.upload(self.id, b"".join(jsonl.write(part, Counter())), use=use)
+            if part:
+                api.upload(self.id, b"".join(jsonl.write(part, Counter())), use=use)
 
     def batches(self) -> list[dict[str, Any]]:
         return list(self.api.get(f"{self.path}batches/")["results"])
@@ -51,12 +53,24 @@ class Trial:
                 task = self.api.post(f"tasks/{task['id']}/submit/", answer)["next"]
                 task = task if task and task["batch"] else None  # the pool's own next one waits
 
+    def first_model(self, model: bytes, seed: int) -> bytes:
+        """Serve this model, or train one if there is none. No feedback batch follows, as no retrain would use it."""
+        api, path = self.api, self.path
+        api.call("PATCH", path, json={"settings": {"feedback_doubtful": 0, "feedback_random": 0}})
+        if not model:
+            api.finish(api.post(f"{path}retrain/", {"seed": seed}), 4 * 3600)
+            return api.call("GET", f"{path}models/1/download/").content
+        reply = api.call("POST", f"{path}models/", files={"file": ("model.zip", model)})
+        api.post(f"{path}models/{api.finish(reply.json())['model']}/promote/")
+        return model
+
     def once(self, bar: float) -> None:
         self.api.finish(self.api.post(f"{self.path}auto-label/", {"max_error": bar}))
         self.work()
 
-    def in_rounds(self, bar: float) -> None:
-        self.api.call("PUT", f"{self.path}auto-label/rounds/", json={"max_error": bar})
+    def in_rounds(self, bar: float, size: int | None) -> None:
+        order = {"max_error": bar} | ({"size": size} if size else {})
+        self.api.call("PUT", f"{self.path}auto-label/rounds/", json=order)
         while (rounds := self.api.get(f"{self.path}auto-label/rounds/"))["running"]:
             self.work()
             time.sleep(2)
@@ -65,8 +79,8 @@ class Trial:
 
     def figures(self) -> dict[str, Any]:
         """What no machine batch took is left for people to read."""
-        shown, taken = [], 0
-        for batch in sorted(self.batches(), key=lambda each: each["id"]):
+        shown, taken, batches = [], 0, sorted(self.batches(), key=lambda each: each["id"])
+        for batch in batches:
             if batch["kind"] == "machine":
                 lines = self.api.call("GET", f"{self.path}export/?batch={batch['id']}&review=machine").content
                 own = (
@@ -87,6 +101,8 @@ class Trial:
         return {
             "documents": len(self.truth),
             "share_read": round(1 - taken / len(self.truth), 3),
+            "rounds": [each["size"] for each in batches if each["kind"] != "machine"],
+            "models": len(self.api.get(f"{self.path}models/")["results"]),
             "batches": shown,
         }
 
@@ -95,42 +111,36 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", choices=CORPORA)
     parser.add_argument("--size", type=int, default=5000, help="sentences, at most")
-    parser.add_argument(
-        "--first", type=int, default=500, help="sentences that people label before the first model"
-    )
     parser.add_argument("--bars", type=float, nargs="+", default=[0.05, 0.10])
-    parser.add_argument("--rounds", action="store_true", help="also go on in rounds, at each bar")
+    parser.add_argument(
+        "--ways",
+        nargs="+",
+        choices=("once", "rounds"),
+        default=["once", "rounds"],
+        help="one machine batch after --first labels; or rounds, from raw text with the default settings",
+    )
+    parser.add_argument(
+        "--first", type=int, default=300, help="sentences that people label first, for `once`"
+    )
+    parser.add_argument(
+        "--round-size", type=int, help="sentences for people in a round; by default the product's"
+    )
     parser.add_argument("--recipe", default="auto")
-    parser.add_argument("--model", type=Path, help="a ZIP in which the first model is kept between runs")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     corpus = _corpus(args.corpus, args.size, args.seed)
     with tempfile.TemporaryDirectory() as home, serving(Path(home)) as site:
         site.command("adduser", "admin", "--admin")
-        api, model = site.api("admin"), args.model.read_bytes() if args.model and args.model.exists() else b""
-        for way in ("once", "rounds")[: 1 + args.rounds]:
-            for bar in args.bars:
-                trial = Trial(api, f"{way} {bar}", corpus, args.first)
-                api.post(
-                    f"{trial.path}recipes/",
-                    {"name": "ours", "options": {"base": args.recipe}, "chosen": True},
-                )
-                if model:  # every trial starts from the same first model
-                    reply = api.call("POST", f"{trial.path}models/", files={"file": ("model.zip", model)})
-                    api.post(f"{trial.path}models/{api.finish(reply.json())['model']}/promote/")
-                else:
-                    api.finish(api.post(f"{trial.path}retrain/", {"seed": args.seed}), 4 * 3600)
-                    model = api.call("GET", f"{trial.path}models/1/download/").content
-                    if args.model:
-                        args.model.write_bytes(model)
-                trial.once(bar) if way == "once" else trial.in_rounds(bar)
-                print(
-                    json.dumps(
-                        {"corpus": args.corpus, "recipe": args.recipe, "way": way, "bar": bar}
-                        | trial.figures()
-                    ),
-                    flush=True,
-                )
+        api, model = site.api("admin"), b""
+        for way, bar in product(args.ways, args.bars):
+            trial = Trial(api, f"{way} {bar}", corpus, args.recipe, args.first if way == "once" else 0)
+            if way == "once":
+                model = trial.first_model(model, args.seed)  # every bar starts from the same one
+                trial.once(bar)
+            else:
+                trial.in_rounds(bar, args.round_size)
+            conditions = {"corpus": args.corpus, "recipe": args.recipe, "way": way, "bar": bar}
+            print(json.dumps(conditions | trial.figures()), flush=True)
 
 
 if __name__ == "__main__":

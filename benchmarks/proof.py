@@ -2,10 +2,11 @@
 
 import argparse
 import json
+from collections.abc import Sequence
 
 import numpy as np
 
-from extraction.quality.proof import upper_bound
+from extraction.quality.proof import is_settled, upper_bound
 
 # How errors come together: the share of a bad document's marks that is wrong, and how much likelier long ones are bad.
 PATTERNS = {
@@ -14,12 +15,24 @@ PATTERNS = {
     "whole documents": (1, 0),
     "whole documents, the long ones more often": (1, 1),
 }
+# The bar, the looks, and the marks in a document.
+CHECKS = (
+    (0.05, (100,), 3.5),
+    (0.05, (400,), 3.5),
+    (0.05, (200, 400), 3.5),
+    (0.05, (160, 250, 400, 650), 3.5),
+    (0.05, (200, 400, 800, 1500), 1),
+    (0.10, (45, 100, 200, 400), 20),
+)
 
 
 def false_passes(
-    pattern: str, *, bar: float, sample: int, marks: float, batches: int, seed: int = 0
+    pattern: str, *, bar: float, looks: Sequence[int], marks: float, batches: int, seed: int = 0
 ) -> float:
-    """Simulate batches of 3,000 documents with so many marks on average, each batch just over the bar."""
+    """Simulate batches of 3,000 documents with so many marks on average, each batch just over the bar.
+
+    Each is checked as a machine batch is: the sample grows to each of `looks` in turn, until one settles it.
+    """
     rng, (share, by_length), passed = np.random.default_rng(seed), PATTERNS[pattern], 0
     for _batch in range(batches):
         judged = rng.negative_binomial(2, 2 / (2 + marks), 3000)
@@ -30,8 +43,10 @@ def false_passes(
             errors[order[np.searchsorted(errors[order].cumsum(), wanted) + 1 :]] = 0
         else:
             errors = rng.multivariate_hypergeometric(judged, wanted)
-        drawn = rng.choice(len(judged), sample, replace=False)
-        bound = upper_bound(list(zip(errors[drawn].tolist(), judged[drawn].tolist(), strict=True)))
+        drawn = rng.choice(len(judged), looks[-1], replace=False)
+        sample = list(zip(errors[drawn].tolist(), judged[drawn].tolist(), strict=True))
+        size = next((size for size in looks[:-1] if is_settled([sample[:size]], bar, len(looks))), looks[-1])
+        bound = upper_bound(sample[:size], len(looks))
         passed += bound is not None and bound < bar
     return passed / batches
 
@@ -41,11 +56,10 @@ def main() -> None:
     parser.add_argument("--batches", type=int, default=1000)
     args = parser.parse_args()
     for pattern in PATTERNS:
-        for bar, sample, marks in ((0.05, 100, 3.5), (0.05, 400, 3.5), (0.05, 400, 1), (0.10, 60, 20)):
-            share = false_passes(pattern, bar=bar, sample=sample, marks=marks, batches=args.batches)
-            print(
-                json.dumps({"errors": pattern, "bar": bar, "sample": sample, "marks": marks, "passed": share})
-            )
+        for bar, looks, marks in CHECKS:
+            share = false_passes(pattern, bar=bar, looks=looks, marks=marks, batches=args.batches)
+            figures = {"errors": pattern, "bar": bar, "looks": looks, "marks": marks, "passed": share}
+            print(json.dumps(figures), flush=True)
 
 
 if __name__ == "__main__":

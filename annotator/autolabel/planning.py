@@ -12,12 +12,14 @@ from annotator.autolabel.scoring import answer_some, answers, free_documents
 from annotator.corpus.models import Annotation, Document
 from annotator.corpus.search.selection import Selection
 from annotator.corpus.splits.model_input import dev_examples
-from annotator.corpus.splits.training_data import dev_set
+from annotator.corpus.splits.training_data import dev_set, learnable
 from annotator.jobs.runner import JobRun
+from annotator.learning.selectors import accepted
 from annotator.learning.versions.evaluation import CHUNK_CHARACTERS
 from annotator.projects.comparison import differences
 from annotator.projects.labels import label_set
 from annotator.projects.models import Project
+from annotator.workflow.batches.draw import proposed_size
 from annotator.workflow.batches.gates import counts_by_check
 from annotator.workflow.models import Batch, Task
 from extraction.chunks import chunks
@@ -26,6 +28,8 @@ from extraction.selection.machine_cut import Outlook, Plan, Seen, outlook_of, pl
 BARS = (0.02, 0.05, 0.10, 0.15)
 LOOKED_AT = 1000  # random documents, from which a whole selection is estimated
 MAX_SIZE = 50_000  # of one batch, since it is made and accepted in one transaction
+ROUND_SENTENCES = 300  # for people, in a round
+_ROUNDS_THAT_TEACH = 4  # after so many rounds' worth of labels, one more changes a model little
 _TIMED = 500
 
 
@@ -73,10 +77,15 @@ def surest(labeller: Labeller, documents: QuerySet[Document], bar: float) -> Que
     return whole.order_by(F("expected") - bar * F("marks"), "document")
 
 
+def at_random(documents: QuerySet[Document], count: int) -> list[int]:
+    """Draw the ids of so many documents."""
+    return list(documents.order_by("?").values_list("pk", flat=True)[:count])
+
+
 def look_at_some(run: JobRun, labeller: Labeller, selection: Selection) -> tuple[QuerySet[Document], float]:
     """Answer for a random part of a selection. Returns that part, and for how many documents each stands."""
     documents = free_documents(labeller, selection)
-    ids = list(documents.order_by("?").values_list("pk", flat=True)[:LOOKED_AT])
+    ids = at_random(documents, LOOKED_AT)
     answer_some(run, labeller, ids)
     some = Document.objects.filter(pk__in=ids)
     # Those that are held back for dev were not read, and a batch would take them too.
@@ -91,6 +100,11 @@ def estimate(
     return plan(pool[: max(round(MAX_SIZE / (weight or 1)), 1)], seen, bar, weight=weight)
 
 
+def still_learning(project: Project, size: int) -> bool:
+    """Say whether so many more labelled documents would be a good part of all that a retrain learns from."""
+    return not accepted(learnable(project))[_ROUNDS_THAT_TEACH * size - 1 :].exists()
+
+
 def seconds_a_document(project: Project) -> float | None:
     """Measure the team's pace in its latest labelling. None until someone has labelled here."""
     timed = Annotation.objects.filter(document__project=project, purpose=Task.Purpose.LABEL).exclude(
@@ -101,12 +115,13 @@ def seconds_a_document(project: Project) -> float | None:
 
 
 def _offer(bar: float, found: Plan | None, pace: float | None) -> Offer:
-    size, sample = (found.size, found.sample) if found else (0, 0)
+    size, sample = (found.size, found.checks) if found else (0, 0)
     return {
         "max_error": bar,
         "documents": size,
         "sample": sample,
-        "chance": found.chance if found else None,
+        "largest_sample": found.looks[-1] if found else 0,
+        "chance": min(found.chance, 0.99) if found else None,  # a forecast is never sure
         "hours_saved": None if pace is None else (size - sample) * pace / 3600,
     }
 
@@ -128,5 +143,6 @@ def make_offers(run: JobRun) -> None:
             "compared": len(seen),
             "errors": totals["errors"],
             "marks": totals["marks"],
+            "still_learning": still_learning(run.project, proposed_size(run.project, ROUND_SENTENCES)),
             "offers": [_offer(bar, estimate(labeller, some, weight, seen, bar), pace) for bar in BARS],
         }

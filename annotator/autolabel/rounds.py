@@ -8,10 +8,12 @@ from django.utils import timezone
 from annotator.autolabel import batches
 from annotator.autolabel.labellers import MODEL
 from annotator.autolabel.models import Rounds
+from annotator.autolabel.planning import ROUND_SENTENCES
 from annotator.corpus.search.selection import Selection
 from annotator.corpus.selectors import unlabelled
 from annotator.jobs.models import Job
 from annotator.jobs.services import AlreadyRunning
+from annotator.learning.models import ModelVersion
 from annotator.learning.selectors import newly_accepted, serving_model
 from annotator.learning.training.retrain import start_retrain
 from annotator.projects import audit
@@ -22,7 +24,7 @@ from annotator.workflow.batches.draw import proposed_size
 from annotator.workflow.models import Batch
 from extraction.errors import Refused
 
-SENTENCES = 300  # for people, in a round
+_ONE_RANDOM_IN = 3  # of people's documents, while no batch is in sight: the plan needs a dev set
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +37,7 @@ def start_rounds(member: Member, *, max_error: float, size: int | None = None) -
     values = {
         "creator": member.user,
         "max_error": max_error,
-        "size": size or proposed_size(project, SENTENCES),
+        "size": size or proposed_size(project, ROUND_SENTENCES),
     }
     Rounds.objects.update_or_create(
         project=project, defaults=values | {"running": True, "problem": None, "started": timezone.now()}
@@ -49,14 +51,30 @@ def stop_rounds(member: Member) -> None:
         audit.record(member.project, member.user, "rounds.stopped")
 
 
-def _machine_is_due(rounds: Rounds) -> bool:
-    """A version gets one try, and another after each batch of its own that passed."""
-    if (version := serving_model(rounds.project)) is None:
-        return False
+def are_running(project: Project) -> bool:
+    """Say whether a project goes on in rounds."""
+    return Rounds.objects.filter(project=project, running=True).exists()
+
+
+def _last_try(rounds: Rounds, version: ModelVersion) -> Job | None:
     since = max(rounds.started, version.served or version.created)
-    last = rounds.project.jobs.filter(kind="auto-label", created__gte=since).order_by("id").last()
-    made = (last.result or {}).get("batch") if last else None
-    return last is None or Batch.objects.filter(pk=made or 0, state=Batch.State.ACCEPTED).exists()
+    return rounds.project.jobs.filter(kind="auto-label", created__gte=since).order_by("id").last()
+
+
+def _passed(tried: Job) -> bool:
+    made = (tried.result or {}).get("batch")
+    return Batch.objects.filter(pk=made or 0, state=Batch.State.ACCEPTED).exists()
+
+
+def _was_put_off(tried: Job | None) -> bool:
+    return bool(tried and (tried.result or {}).get("put_off"))
+
+
+def _try_machine(rounds: Rounds) -> None:
+    params = {"source": MODEL, "max_error": rounds.max_error, "round_size": rounds.size}
+    batches.start(
+        "auto-label", project=rounds.project, creator=rounds.creator, selection=Selection(), **params
+    )
 
 
 def _retrain_is_due(rounds: Rounds) -> bool:
@@ -74,7 +92,6 @@ def _failure(rounds: Rounds) -> Job | None:
 
 def _step(rounds: Rounds) -> None:
     project: Project = rounds.project
-    # Feedback follows each promotion by itself, and is the people's share of that round.
     if project.jobs.filter(
         kind__in=["retrain", "auto-label", "feedback", "import"], state__in=Job.OPEN
     ).exists():
@@ -85,17 +102,23 @@ def _step(rounds: Rounds) -> None:
     waiting = set(project.batches.filter(state__in=Batch.OPEN).values_list("kind", flat=True))
     if Batch.Kind.MACHINE in waiting:
         return
+    version = serving_model(project)
+    tried = _last_try(rounds, version) if version else None
     if not unlabelled(project).exists():
         Rounds.objects.filter(pk=rounds.pk).update(running=False)
-    elif _machine_is_due(rounds):
-        params = {"source": MODEL, "max_error": rounds.max_error}
-        batches.start("auto-label", project=project, creator=rounds.creator, selection=Selection(), **params)
+    elif version and (
+        not tried or _passed(tried)
+    ):  # a version gets one try, and another after each that passed
+        _try_machine(rounds)
     elif waiting & {Batch.Kind.REGULAR, Batch.Kind.FEEDBACK}:
         return
     elif _retrain_is_due(rounds):
         start_retrain(project=project, creator=None)
+    elif tried and _was_put_off(tried) and project.batches.filter(closed__gt=tried.created).exists():
+        _try_machine(rounds)  # people have done their round, and no better version came of it
     else:
-        batches.hardest_to_people(project, rounds.creator, rounds.size)
+        random = 0 if _was_put_off(tried) else rounds.size // _ONE_RANDOM_IN
+        batches.hardest_to_people(project, rounds.creator, rounds.size, random=random)
 
 
 def go_on() -> None:

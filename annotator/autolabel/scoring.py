@@ -1,13 +1,15 @@
 """Getting a labeller's answers for a pool of any size: page by page, on every worker, and only once."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Mod
 
 from annotator.autolabel.labellers import Labeller
+from annotator.autolabel.lanes import lane_of
 from annotator.autolabel.models import MachineAnswer
 from annotator.corpus.models import Document
 from annotator.corpus.search.selection import Selection, narrowed
@@ -17,7 +19,7 @@ from annotator.corpus.splits.training_data import learnable
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
 from annotator.jobs.registry import DEFAULT_QUEUE
-from annotator.jobs.runner import JobRun, run_job
+from annotator.jobs.runner import JobRun
 from annotator.jobs.selectors import live_workers
 from annotator.learning.active.pool_scores import SMALLEST_SHARD
 from annotator.learning.versions.evaluation import CHUNK_CHARACTERS
@@ -28,6 +30,8 @@ from extraction.selection.machine_cut import outlook_of
 
 PAGE = 1000
 _FIELDS = ["labeller", "answer", "outlook", "marks", "expected"]
+
+Report = Callable[[float], None]  # takes the share that is done
 
 
 def free_documents(labeller: Labeller, selection: Selection) -> QuerySet[Document]:
@@ -76,27 +80,28 @@ def _answer_page(labeller: Labeller, ids: Sequence[int]) -> Iterator[int]:
         yield len(chunk)
 
 
-def _answer(run: JobRun, labeller: Labeller, id_pages: Iterable[Sequence[int]], total: int) -> None:
+def _answer(labeller: Labeller, id_pages: Iterable[Sequence[int]], total: int, report: Report) -> None:
     done = 0
     for ids in id_pages:
-        run.progress("labelling", min(done / max(total, 1), 1))
+        report(min(done / max(total, 1), 1))
         for count in _answer_page(labeller, ids):
             done += count
-            run.progress("labelling", min(done / max(total, 1), 1))
+            report(min(done / max(total, 1), 1))
 
 
 def answer_some(run: JobRun, labeller: Labeller, ids: Sequence[int]) -> None:
     """Answer for a few documents, in this worker."""
-    missing = list(_unanswered(labeller, Document.objects.filter(pk__in=ids)).values_list("pk", flat=True))
-    _answer(run, labeller, chunks(missing, PAGE), len(missing))
+    parts = (_unanswered(labeller, Document.objects.filter(pk__in=part)) for part in chunks(ids, PAGE))
+    missing = [pk for part in parts for pk in part.values_list("pk", flat=True)]
+    _answer(labeller, chunks(missing, PAGE), len(missing), partial(run.progress, "sampling"))
 
 
 def _answer_share(
-    run: JobRun, labeller: Labeller, documents: QuerySet[Document], lane: int, lanes: int
+    labeller: Labeller, documents: QuerySet[Document], lane: int, lanes: int, report: Report
 ) -> None:
     own = _unanswered(labeller, documents).alias(lane=Mod("id", lanes)).filter(lane=lane)
     id_pages = ([pk for (pk,) in page] for page in pages(own.values_list("id"), PAGE))
-    _answer(run, labeller, id_pages, own.count())
+    _answer(labeller, id_pages, own.count(), report)
 
 
 def answer_shard(run: JobRun) -> None:
@@ -105,39 +110,48 @@ def answer_shard(run: JobRun) -> None:
     labeller = Labeller.of(run.project, params["source"], params["run"])
     if labeller.key == params["key"]:  # or another version has been promoted since
         documents = free_documents(labeller, Selection(**params["selection"]))
-        _answer_share(run, labeller, documents, run.job.lane, params["lanes"])
+        with lane_of(run, "answers"):
+            _answer_share(
+                labeller, documents, run.job.lane, params["lanes"], partial(run.progress, "labelling")
+            )
     with run.finish():
         pass
 
 
+def _start_shards(run: JobRun, labeller: Labeller, selection: Selection, lanes: int) -> list[Job]:
+    for stale in run.project.jobs.filter(kind="auto-shard", state__in=Job.OPEN):
+        jobs.cancel(stale)  # of an attempt that was killed
+    params: dict[str, Any] = {"source": labeller.source, "run": labeller.run, "key": labeller.key}
+    params |= {"selection": vars(selection), "lanes": lanes}
+    return [
+        jobs.start(project=run.project, kind="auto-shard", lane=lane, **params) for lane in range(1, lanes)
+    ]
+
+
 def answer_all(run: JobRun, labeller: Labeller, selection: Selection) -> None:
     """Answer for a whole selection, in one share for each worker. This one also does any that nobody takes."""
-    documents = free_documents(labeller, selection)
+    documents, own = free_documents(labeller, selection), dict[int, float]()
     waiting = _unanswered(labeller, documents).count()
     lanes = max(min(live_workers(DEFAULT_QUEUE).count(), waiting // SMALLEST_SHARD), 1)
-    params: dict[str, Any] = {
-        "source": labeller.source,
-        "run": labeller.run,
-        "key": labeller.key,
-        "selection": vars(selection),
-    }
-    for stale in run.project.jobs.filter(
-        kind="auto-shard", state__in=Job.OPEN
-    ):  # of an attempt that was killed
-        jobs.cancel(stale)
-    shards = [
-        jobs.start(project=run.project, kind="auto-shard", lane=lane, lanes=lanes, **params)
-        for lane in range(1, lanes)
-    ]
-    try:
-        _answer_share(run, labeller, documents, 0, lanes)
-        for shard in shards:
-            while (row := Job.objects.get(pk=shard.pk)).is_open:
-                run_job(shard.pk)
-                run.progress("labelling", 1)
-                time.sleep(0.2)
-            if row.error:
-                raise Refused.from_json(row.error)
-    finally:
-        for shard in shards:
-            jobs.cancel(shard)
+
+    def report(lane: int, share: float) -> None:
+        own[lane] = share
+        theirs = Job.objects.filter(pk__in=[shard.pk for shard in shards]).values_list("lane", "progress")
+        run.progress("labelling", sum((dict(theirs) | own).values()) / lanes)
+
+    with lane_of(run, "answers"):
+        shards = _start_shards(run, labeller, selection, lanes)
+        try:
+            _answer_share(labeller, documents, 0, lanes, partial(report, 0))
+            for shard in shards:
+                while (row := Job.objects.get(pk=shard.pk)).state == Job.State.RUNNING:
+                    report(0, 1)
+                    time.sleep(0.2)
+                if row.error:
+                    raise Refused.from_json(row.error)
+                if row.state != Job.State.DONE:
+                    jobs.cancel(row)
+                    _answer_share(labeller, documents, row.lane, lanes, partial(report, row.lane))
+        finally:
+            for shard in shards:
+                jobs.cancel(shard)

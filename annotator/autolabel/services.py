@@ -3,7 +3,7 @@
 from typing import Any
 
 from annotator.autolabel import batches
-from annotator.autolabel.rounds import SENTENCES
+from annotator.autolabel.planning import ROUND_SENTENCES
 from annotator.corpus.search.selection import Selection
 from annotator.jobs.models import Job
 from annotator.projects.models import Member
@@ -23,5 +23,5 @@ def hardest(member: Member, *, size: int | None = None) -> Batch:
     """Give people a round's worth of the hardest documents, or so many."""
     require_screened(member.project)
     return batches.hardest_to_people(
-        member.project, member.user, size or proposed_size(member.project, SENTENCES)
+        member.project, member.user, size or proposed_size(member.project, ROUND_SENTENCES)
     )

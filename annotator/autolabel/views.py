@@ -7,8 +7,8 @@ from annotator.autolabel import services
 from annotator.autolabel.inputs import BarInput, HardestInput, PlanInput, RoundsInput
 from annotator.autolabel.labellers import MODEL
 from annotator.autolabel.models import Rounds
-from annotator.autolabel.planning import BARS
-from annotator.autolabel.rounds import SENTENCES, start_rounds, stop_rounds
+from annotator.autolabel.planning import BARS, ROUND_SENTENCES, still_learning
+from annotator.autolabel.rounds import start_rounds, stop_rounds
 from annotator.corpus.search.selection import Selection, narrowed
 from annotator.corpus.selectors import unlabelled
 from annotator.jobs.models import Job
@@ -31,6 +31,7 @@ def label_the_rest(request: SignedIn, project_id: int) -> HttpResponse:
     selection = Selection(**{name: value for name, value in values.items() if name != "source"})
     free = narrowed(project, unlabelled(project), selection)
     suggested = Suggestion.objects.filter(document__in=free)
+    size = proposed_size(project, ROUND_SENTENCES)
     context = {
         "member": member,
         "free": free.count(),
@@ -47,7 +48,8 @@ def label_the_rest(request: SignedIn, project_id: int) -> HttpResponse:
         "job": project.jobs.filter(kind="auto-label", state__in=Job.OPEN).first(),
         "rounds": Rounds.objects.filter(project=project).first(),
         "bars": BARS,
-        "size": proposed_size(project, SENTENCES),
+        "size": size,
+        "still_learning": still_learning(project, size),
     }
     return render(request, "autolabel/rest.html", context)
 

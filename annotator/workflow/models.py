@@ -57,7 +57,7 @@ class Batch(models.Model):
     closed = models.DateTimeField(null=True)
     due = models.DateField(null=True)
     where = models.JSONField(default=dict)  # the metadata that its documents were chosen by
-    plan = models.JSONField(default=dict)  # a machine batch's `labeller`, `max_error` and size of `sample`
+    plan = models.JSONField(default=dict)  # a machine batch's `labeller`, `max_error` and `looks`
     experts_only = models.BooleanField(default=False)  # its opinions go only to people chosen by name
     # Returned with no unchecked document left, so no new round could test it. A lead must decide.
     exhausted = models.BooleanField(default=False)

@@ -1,22 +1,25 @@
-"""Which documents a machine may take: the errors expected in each, and the cut and sample that are likely to pass."""
+"""Which documents a machine may take: the errors expected in each, and the cut and check that are likely to pass."""
 
 import math
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import NamedTuple
 
 from extraction.models.inference.prediction import Prediction
 from extraction.quality.corrections import Corrections
-from extraction.quality.proof import chance_of_proof
+from extraction.quality.proof import Belief, Forecast
 from extraction.spans import Answer, Category, Relation, Span
 
 UNSTATED = 0.9  # the confidence of a mark that came with none
 LIKELY = 0.8  # the least chance of passing that is worth a check
-SAMPLES = (30, 45, 60, 80, 100, 130, 160, 200, 250, 300, 400, 500, 650, 800, 1000, 1500, 2000)
+SAMPLES = (30, 45, 60, 80, 100, 130, 160, 200, 250, 320, 400, 500, 650, 800, 1000, 1250, 1600, 2000)
+MOST_LOOKS = 4  # each one more makes every look stricter
 _CUTS = 40
 # Until errors have been seen, a model is taken to expect too few: by this factor, with the weight of so many errors.
-_UNDERESTIMATE, _PRIOR = 1.5, 3
+_UNDERESTIMATE, _PRIOR = 1.25, 4
+_BUNCH = 1.5  # and so many errors to come together
 
 Counts = tuple[float, float, float]  # of entities, relations and categories, which a spot check counts apart
 
@@ -91,8 +94,8 @@ def second_guessed(answer: Answer, model: Prediction | None) -> Prediction:
 @dataclass(frozen=True)
 class Plan:
     size: int  # the surest so many documents
-    sample: int
-    rate: float  # the highest error rate that is expected, of entities, relations or categories
+    looks: tuple[int, ...]  # the sizes of the sample at which its check may stop
+    checks: int  # that it takes on average to pass
     chance: float  # of passing
 
 
@@ -108,23 +111,36 @@ class _Sums:
         return [float(each) for each in self._sums[count]]
 
 
-def _odds(pool: list[float], size: int, seen: list[float], documents: int) -> dict[str, float]:
-    """What `chance_of_proof` needs, with `marks` for one document. Errors that were seen correct those expected."""
+def _belief(pool: list[float], size: int, seen: list[float], documents: int) -> Belief:
+    """Say what to expect of one kind of mark. The errors that were seen correct those that the labeller expects."""
     (marks, squares, expected), (hoped, errors, together) = pool, seen
+    bunch = (together + _BUNCH * _PRIOR) / (errors + _PRIOR)
     scaled = expected / size * (errors + _UNDERESTIMATE * _PRIOR) / (hoped + _PRIOR)
-    wrong = max(scaled, errors / documents if documents else 0)
-    bunch = (together + _UNDERESTIMATE * _PRIOR) / (errors + _PRIOR)
-    return {
-        "marks": marks / size,
-        "rate": wrong * size / marks if marks else float(errors > 0),
-        "doubt": math.sqrt(bunch / (errors + _UNDERESTIMATE * _PRIOR)),
-        "worst": squares / marks if marks else 1,
-        "bunch": bunch,
-    }
+    # A labeller that is sure of everything expects no errors, however many it has been seen to make.
+    wrong = max(scaled, (errors - math.sqrt(bunch * errors)) / max(documents, 1))
+    return Belief(
+        marks=marks / size,
+        rate=wrong * size / marks if marks else float(errors > 0),
+        doubt=math.sqrt(bunch / (errors + _UNDERESTIMATE * _PRIOR)),
+        worst=squares / marks if marks else 1,
+        bunch=bunch,
+    )
+
+
+def _checks_of(size: int, beliefs: Sequence[Belief], bar: float) -> Iterator[Plan]:
+    """Yield the ways to check one cut: up to half of it, with a sample that grows by half or doubles at each look."""
+    samples = tuple(sample for sample in SAMPLES if 2 * sample <= size)
+    if not samples or not beliefs or any(each.rate >= bar for each in beliefs):
+        return
+    forecast = Forecast(beliefs, bar, samples)
+    ways = product(range(len(samples)), (2, 3), range(1, MOST_LOOKS + 1))
+    for looks in sorted({samples[first::step][:count] for first, step, count in ways}):
+        chance, checks = forecast.of(looks)
+        yield Plan(size, looks, checks, chance)
 
 
 def plan(pool: Sequence[Outlook], seen: Sequence[Seen], bar: float, *, weight: float = 1) -> Plan | None:
-    """Choose the cut and the sample that save the most reading. None if nothing is likely to pass.
+    """Choose the cut and the looks that save the most reading. None if nothing is likely to pass.
 
     `pool` is in the order of risk, and each of its documents stands for `weight` of them.
     """
@@ -137,13 +153,10 @@ def plan(pool: Sequence[Outlook], seen: Sequence[Seen], bar: float, *, weight: f
         )
         for kind in range(3)
     ]
-    plans = []
+    plans: list[Plan] = []
     for count in sorted({math.ceil(len(pool) * step / _CUTS) for step in range(1, _CUTS + 1)} - {0}):
         like = bisect_right(risks, pool[count - 1].risk(bar))
-        every = [_odds(ours.first(count), count, theirs.first(like), like) for ours, theirs in sums]
-        kinds, size = [odds for odds in every if odds["marks"] or odds["rate"]], round(count * weight)
-        for sample in (sample for sample in SAMPLES if kinds and 2 * sample <= size):
-            chances = (chance_of_proof(**odds | {"marks": odds["marks"] * sample}, bar=bar) for odds in kinds)
-            plans.append(Plan(size, sample, max(odds["rate"] for odds in kinds), math.prod(chances)))
+        every = [_belief(ours.first(count), count, theirs.first(like), like) for ours, theirs in sums]
+        plans += _checks_of(round(count * weight), [each for each in every if each.marks or each.rate], bar)
     likely = [each for each in plans if each.chance >= LIKELY]
-    return max(likely, key=lambda each: each.chance * (each.size - each.sample), default=None)
+    return max(likely, key=lambda each: each.chance * (each.size - each.checks), default=None)

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 from django.db import transaction
@@ -35,6 +36,8 @@ from extraction.quality.scores import Tally
 from extraction.spans import Category, Span
 
 QUICK_SLICE = 1000  # the quick learner keeps every output of the encoder in memory
+# A later app adds a test of whether it picks people's documents in a project. Feedback then comes only when asked for.
+PICKED_ELSEWHERE: list[Callable[[Project], bool]] = []
 
 
 def has_open_batch(project: Project) -> bool:
@@ -42,7 +45,11 @@ def has_open_batch(project: Project) -> bool:
     return project.batches.filter(kind=Batch.Kind.FEEDBACK, state__in=Batch.OPEN).exists()
 
 
-def _check_can_open(project: Project) -> None:
+def _check_can_open(project: Project, creator: User | None) -> None:
+    if not (project.options.feedback_doubtful or project.options.feedback_random):
+        raise Conflict("feedback_off", _("The settings give a feedback batch no documents."))
+    if creator is None and any(picks(project) for picks in PICKED_ELSEWHERE):
+        raise Conflict("in_rounds", _("The rounds choose what people label."))
     if has_open_batch(project):
         raise Conflict("feedback_open", _("A feedback batch is still open, so no new one was made."))
     check_feasible(project, Batch.Kind.FEEDBACK)
@@ -50,7 +57,7 @@ def _check_can_open(project: Project) -> None:
 
 def start_feedback(*, project: Project, creator: User | None) -> Job:
     """Start the job that makes a feedback batch."""
-    _check_can_open(project)
+    _check_can_open(project, creator)
     return jobs.start(project=project, kind="feedback", creator=creator, alone=True)
 
 
@@ -70,9 +77,7 @@ def _draw_sample(project: Project, ids: list[int]) -> list[int]:
     """Draw the random part before the model reads anything: it may join dev, and must not be the easy rest."""
     project.lock()
     options = project.options
-    share = options.feedback_random / max(
-        options.feedback_random + options.feedback_doubtful, 1
-    )  # of a small pool
+    share = options.feedback_random / (options.feedback_random + options.feedback_doubtful)  # of a small pool
     sample = lock_unlabelled(ids[: min(options.feedback_random, math.ceil(share * len(ids)))])
     assign.offer_to_dev(project, sample)
     assign.keep_for_dev(document.pk for document in sample)
@@ -116,7 +121,7 @@ def feed_back(run: JobRun) -> None:
     """Make a feedback batch. Where none can be opened, the job ends well and says why: it follows each promotion."""
     project = run.project
     try:
-        _check_can_open(project)
+        _check_can_open(project, run.job.creator)
     except Conflict as reason:
         with run.finish() as result:
             result |= {

@@ -15,7 +15,7 @@ from annotator.workflow.batches.opinions import opinions
 from annotator.workflow.models import Batch, Correction, Task
 from annotator.workflow.outputs import Agreed, Agreement, CheckCounts, LabelErrors, RoundCounts, SpotCheck
 from extraction.quality.agreement import category_tally, strict_tally
-from extraction.quality.proof import upper_bound
+from extraction.quality.proof import Sample, upper_bound
 from extraction.quality.sampling import f1_interval, rate_interval
 from extraction.quality.scores import Tally
 
@@ -119,12 +119,16 @@ def spot_check_counts(tasks: QuerySet[Task]) -> SpotCheck:
     return cast(SpotCheck, counts)
 
 
-def _upper_bounds(batch: Batch) -> dict[str, float]:
-    """Bound the error rate of each kind of mark that the checks have judged."""
+def samples_by_kind(batch: Batch) -> dict[str, Sample]:
+    """List each finished check's errors and marks, for each kind of mark."""
     found = counts_by_check(_checks(batch.round_tasks())).values()
-    bounds = {
-        kind: upper_bound([(each[errors], each[kind]) for each in found]) for kind, errors in _ERRORS.items()
-    }
+    return {kind: [(each[errors], each[kind]) for each in found] for kind, errors in _ERRORS.items()}
+
+
+def _upper_bounds(batch: Batch) -> dict[str, float]:
+    """Bound the error rate of each kind of mark that a machine batch's checks have judged."""
+    looks = len(batch.plan["looks"])
+    bounds = {kind: upper_bound(sample, looks) for kind, sample in samples_by_kind(batch).items()}
     return {kind: bound for kind, bound in bounds.items() if bound is not None}
 
 

@@ -5,8 +5,10 @@ from django.db.models import Exists, OuterRef, QuerySet
 from annotator.corpus import lifecycle
 from annotator.corpus.models import Annotation, Document
 from annotator.workflow.batches.document_rounds import DocumentRounds
+from annotator.workflow.batches.gates import samples_by_kind
 from annotator.workflow.models import Task
 from extraction.chunks import chunks
+from extraction.quality.proof import is_settled
 
 Review = Document.Review
 
@@ -15,8 +17,16 @@ class MachineRounds(DocumentRounds):
     may_be_returned = False
 
     def sample_size(self) -> int:
-        """It was fixed with the cut. A sample that grew until it passed would prove nothing."""
-        return int(self.batch.plan["sample"])
+        """Give the size of the sample at this look, or at the next if this one has settled nothing.
+
+        The looks were fixed with the cut. A sample that grew until it passed would prove nothing.
+        """
+        looks: list[int] = self.batch.plan["looks"]
+        samples = list(samples_by_kind(self.batch).values())
+        checked = len(samples[0])
+        if checked in looks and is_settled(samples, self.batch.max_error_rate, len(looks)):
+            return checked
+        return next((size for size in looks if size > checked), looks[-1])
 
     def raise_disputes(self) -> bool:
         return False

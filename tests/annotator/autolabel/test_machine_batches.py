@@ -5,14 +5,19 @@ from types import SimpleNamespace
 
 import pytest
 
-from annotator.autolabel import labellers, rounds
+from annotator.autolabel import batches, labellers, planning, rounds, scoring
 from annotator.corpus import lifecycle
 from annotator.corpus.splits.training_data import dev_set, learnable
+from annotator.jobs.models import Job
+from annotator.jobs.runner import run_job
+from annotator.jobs.services import sign_of_life
 from annotator.learning.versions.predictor import Predictor, Scorer
+from annotator.learning.versions.promotion import promote
 from annotator.projects.labels import label_set
 from annotator.projects.models import Project
 from extraction.models.inference.decision import Decision
 from extraction.models.inference.prediction import Prediction
+from extraction.selection.machine_cut import Plan
 from extraction.spans import Span
 from tests.annotator.helpers import configure, page, press, submit
 from tests.cast import RIGHT, WRONG, bare, run_queued_jobs
@@ -122,6 +127,43 @@ def test_a_batch_that_is_not_proved_goes_back_and_gets_no_second_try(team):
     assert run(team.lead, "auto-label/", body)["batch"] is None
 
 
+@pytest.mark.parametrize(
+    ("wrong", "state", "checked"), [(0, "accepted", 30), (2, "accepted", 60), (5, "cancelled", 30)]
+)
+def test_the_sample_grows_only_while_it_settles_nothing(solo, monkeypatch, wrong, state, checked):
+    monkeypatch.setattr(batches, "plan", lambda pool, *_rest: Plan(len(pool), (30, 60, 65), 40, 1))
+    solo.upload(texts(70, entities=[entity | {"confidence": 0.995} for entity in RIGHT]))
+    made = run(solo, "auto-label/", BAR | {"source": "import"})
+    assert "up to 65 in all" in solo.client.get(f"/batches/{made['batch']}/").text
+    task, purposes = solo.next(), []
+    while task and task["batch"]:  # the next look's first check follows without a gap
+        purposes.append(task["purpose"])
+        answer = {"entities": [] if len(purposes) <= wrong else RIGHT}
+        task = solo.post(f"/tasks/{task['id']}/submit/", answer)["next"]
+    batch = solo.get(f"batches/{made['batch']}/")
+    assert (batch["state"], purposes, batch["spot_check"]["sample"]) == (state, ["check"] * checked, checked)
+    if not wrong:  # with 5% for this one look it would be 0.095
+        assert batch["spot_check"]["upper_bound"] == pytest.approx(0.127, abs=0.01)
+
+
+def test_a_shard_is_left_for_another_worker_and_done_here_if_none_takes_it(solo, monkeypatch):
+    solo.upload(texts(70, entities=[entity | {"confidence": 0.995} for entity in RIGHT]))
+    sign_of_life("one", "default"), sign_of_life("two", "default")
+    monkeypatch.setattr(planning, "LOOKED_AT", 20)
+    monkeypatch.setattr(scoring, "SMALLEST_SHARD", 10)
+    start, states = scoring._start_shards, []
+
+    def taken_by_the_same_worker(*arguments):
+        (shard,) = start(*arguments)
+        run_job(shard.pk)
+        states.append(Job.objects.values_list("state", "attempt").get(pk=shard.pk))
+        return [shard]
+
+    monkeypatch.setattr(scoring, "_start_shards", taken_by_the_same_worker)
+    assert run(solo, "auto-label/", BAR | {"source": "import"})["documents"] == 70
+    assert states == [("queued", 0)]
+
+
 @pytest.mark.parametrize("change", [{"name": "PER"}, {"name": "类", "kind": "category"}])
 def test_a_model_that_cannot_predict_a_label_takes_nothing(solo, monkeypatch, change):
     solo.upload(texts(3))
@@ -150,6 +192,23 @@ def test_rounds_go_on_until_the_pool_is_empty(solo, monkeypatch):
             solo.post(f"/tasks/{task['id']}/submit/", {"entities": RIGHT})
     assert (retrains, solo.get("auto-label/rounds/")["problem"]) == ([10], None)
     assert (len(solo.export()), reviews(solo)["machine"] > 35) == (110, True)
+    # The first batch would have left people a whole round, so they had it first.
+    kinds = list(solo.project.batches.order_by("id").values_list("kind", flat=True))
+    assert kinds[:2] == ["regular", "feedback"]
+    first = solo.project.batches.filter(kind="feedback").earliest("id")
+    assert all("难" in text for text in first.tasks.values_list("document__text", flat=True))
+
+
+def test_feedback_leaves_the_choice_to_the_rounds_and_reads_nothing_for_an_empty_batch(solo, monkeypatch):
+    solo.upload(texts(3))
+    serve(solo, monkeypatch)
+    solo.call("put", "auto-label/rounds/", BAR)
+    for code in ("in_rounds", "feedback_off"):
+        promote(solo.project.model_versions.get(), None)
+        run_queued_jobs()
+        result = solo.project.jobs.filter(kind="feedback").latest("id").result
+        assert (result["scored"], result["refused"]["code"]) == (0, code)
+        solo.call("patch", "", {"settings": {"feedback_doubtful": 0, "feedback_random": 0}})
 
 
 def test_only_answers_of_the_llm_that_cover_every_label_are_taken(solo):

@@ -7,7 +7,7 @@ from scipy.stats import beta
 
 from benchmarks.proof import PATTERNS, false_passes
 from extraction.models.inference.prediction import Prediction
-from extraction.quality.proof import chance_of_proof, upper_bound
+from extraction.quality.proof import Belief, Forecast, is_settled, upper_bound
 from extraction.selection.machine_cut import Outlook, Seen, outlook_of, plan, second_guessed
 from extraction.spans import Answer, Span
 
@@ -21,16 +21,30 @@ def test_with_one_mark_a_document_the_bound_is_clopper_and_pearsons(errors):
 
 @pytest.mark.parametrize("pattern", PATTERNS)
 def test_a_batch_just_over_the_bar_seldom_passes(pattern):
-    assert false_passes(pattern, bar=0.05, sample=150, marks=3.5, batches=120) <= 0.05
+    assert false_passes(pattern, bar=0.05, looks=(130, 200, 320, 500), marks=3.5, batches=120) <= 0.05
 
 
-def test_the_planned_chance_is_about_the_real_one():
-    rng = random.Random(0)
-    samples = ([(sum(rng.random() < 0.025 for _ in range(3)), 3) for _ in range(130)] for _ in range(200))
-    real = sum(upper_bound(sample) < 0.05 for sample in samples) / 200
-    assert chance_of_proof(marks=390, rate=0.025, doubt=0, bar=0.05, worst=3, bunch=1) == pytest.approx(
-        real, abs=0.1
-    )
+def test_the_looks_share_the_risk():
+    documents = [(1, 1)] * 3 + [(0, 1)] * 197
+    assert upper_bound(documents, 4) == pytest.approx(beta.ppf(1 - 0.05 / 4, 4, 197), rel=0.05)
+    assert [is_settled([documents], 0.04, looks) for looks in (1, 4)] == [True, False]
+
+
+def test_a_check_goes_on_until_every_kind_is_proved_or_one_has_reached_the_bar():
+    proved, open_, lost, none = [(0, 1)] * 200, [(0, 1)] * 20, [(1, 1), (0, 9)], [(0, 0)] * 9
+    cases = ([proved, none], [proved, open_], [open_, lost], [none])
+    assert [is_settled(each, 0.05, 2) for each in cases] == [True, False, True, False]
+
+
+def test_the_forecast_is_about_what_checks_do():
+    rng, looks, passes = random.Random(0), (130, 250, 500), []
+    for _check in range(100):
+        sample = [(sum(rng.random() < 0.03 for _ in range(3)), 3) for _ in range(500)]
+        size = next((size for size in looks if is_settled([sample[:size]], 0.05, 3)), 500)
+        passes += [size] * (upper_bound(sample[:size], 3) < 0.05)
+    chance, checks = Forecast([Belief(3, 0.03, 0.01, 3, 1)], 0.05, looks).of(looks)
+    assert chance == pytest.approx(len(passes) / 100, abs=0.1)
+    assert checks == pytest.approx(sum(passes) / len(passes), rel=0.15)
 
 
 def test_the_cut_follows_the_errors_that_were_seen():
@@ -44,6 +58,8 @@ def test_the_cut_follows_the_errors_that_were_seen():
     assert 2000 <= hopeful.size < 2300
     assert plan(pool, seen(30), 0.05) is None
     assert plan(pool[:40], seen(0), 0.05) is None  # checking would be most of the work
+    cocksure = Outlook((3, 0, 0), (0, 0, 0))
+    assert plan([cocksure] * 2000, [Seen(cocksure, (n < 40, 0, 0)) for n in range(200)], 0.05) is None
     # Relations that the model never draws count too.
     assert plan(pool, [Seen(sure, (0, 1, 0)), *seen(0)], 0.05) is None
 
