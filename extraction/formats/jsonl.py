@@ -8,10 +8,12 @@ from typing import Any
 from extraction.errors import Refused, gettext_noop
 from extraction.formats.base import Format, Row, exclude_ends, json_lines, read_json
 from extraction.formats.source import Source
+from extraction.formats.unread import name_entity_fields
 from extraction.records import dump_record, expect, parse_record
 from extraction.spans import Example
 
 _ = gettext_noop
+_ENTITY_FIELDS = {"start", "end", "label", "source", "confidence", "attributes", "attribute_confidence"}
 
 
 def recognise(source: Source) -> bool:
@@ -38,6 +40,9 @@ def parse(source: Source, row: Any) -> Example:
 def _parse_own(source: Source, row: Any) -> Example:
     exclude_ends(expect(row, dict, "record").get("entities"), source)
     example = parse(source, row)
+    for item in row.get("entities") or ():
+        if not item.keys() <= _ENTITY_FIELDS:
+            name_entity_fields(item, _ENTITY_FIELDS, example.text[item["start"] : item["end"]], source.notes)
     if example.labelled and row.get("entities") is None and not example.annotations:
         example.labelled = not source.marks_entities()  # it has categories alone
     return example

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -14,6 +14,7 @@ from extraction.text import inside_word
 
 _ = gettext_noop
 FIELDS = _("Fields that look like annotation, kept as metadata only")
+ENTITY_FIELDS = _("Fields of entities that were not read; to keep one, put it under “attributes”")
 MARKUP = _("Texts that seem to hold tags, markup or offsets, taken as they stand")
 TAG_COLUMNS = _("Columns that hold tags, and were not read")
 REPEATED = _("Entities that several tag columns repeat; if those are people or predictions, name one column")
@@ -35,6 +36,12 @@ _ITEMS = 5  # looked at in each list
 _JUDGED = 20_000  # entities that are enough to tell whether most cut a word
 _NAME = re.compile(
     r"entit(?:y|ies)|(?<![a-z])(?:ner|spans?|spo|triples?|mentions|annotations?)(?![a-z])|实体", re.IGNORECASE
+)
+# An entity's fields that say where it stands, what it is called or who made it, and nothing about the thing itself.
+_BOOKKEEPING = re.compile(
+    r"^\d|id$|^(?:attribute|source|author|user|colou?r)|text|mention|word|token|start|begin|end$|^end|offset|pos|"
+    r"idx|index|len|score|conf|prob|created|updated",
+    re.IGNORECASE,
 )
 _TAGS = re.compile(r"(?:^|[\s\x02'\"])(?:B[-_][A-Z]{2}|[A-Z]{2,30}[-_]B(?![\w-]))")
 # JSON or Python inside a string: a list of lists or of objects, or an object of lists.
@@ -82,13 +89,29 @@ def _is_annotation(name: str, value: Any, text: str) -> bool:
     return name.endswith(("offset", "_position")) or _holds_marks(value, text)
 
 
+def _count(notes: Counter[str], what: str, name: str) -> None:
+    key = detailed(what, name)
+    notes[key if key in notes or len(notes) < _MAX_NOTES else what] += 1
+
+
 def name_fields(example: Example, notes: Counter[str], declared: Any = None) -> None:
     """Count the metadata that looks like annotation, except what the record's own `meta` has `declared`."""
     for name, value in example.meta.items():
         known = name in (SLOTS_KEY, layout.KEY) or (type(declared) is dict and name in declared)
         if not known and _is_annotation(name, value, example.text):
-            key = detailed(FIELDS, name)
-            notes[key if key in notes or len(notes) < _MAX_NOTES else FIELDS] += 1
+            _count(notes, FIELDS, name)
+
+
+def name_entity_fields(
+    item: Mapping[str, Any], read: Container[str], wording: str, notes: Counter[str]
+) -> None:
+    """Count an entity's fields that are not among those `read`, and may say something of it, as "negated" does."""
+    for name, value in item.items():
+        said = value not in (None, "", [], {}, wording) and not (
+            type(value) is int and value > 1
+        )  # or an offset
+        if said and name not in read and not _BOOKKEEPING.search(name):
+            _count(notes, ENTITY_FIELDS, name)
 
 
 def watched(rows: Iterable[Example | Refused], notes: Counter[str]) -> Iterator[Example | Refused]:
@@ -154,6 +177,11 @@ class Doubts:
                 message = _(
                     "“%(name)s” looks like annotation, and was not read. To import it, try the format “Records "
                     "with a list of entities” (mapped), or write it as “entities” with “start”, “end” and “label”."
+                )
+                found.append(Refused("annotation_unread", message, name=detail))
+            elif count and what == ENTITY_FIELDS and detail:
+                message = _(
+                    "Entities have a field “%(name)s”, which was not read. To keep it, put it under “attributes”."
                 )
                 found.append(Refused("annotation_unread", message, name=detail))
             elif count and what in _UNREAD:

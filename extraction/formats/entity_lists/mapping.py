@@ -12,7 +12,7 @@ from extraction.formats.base import Record, check_mention, position
 from extraction.formats.entity_lists.spo import nearest_pair
 from extraction.formats.tagged.tokens import Places, join_tokens, locate_tokens
 from extraction.formats.units import Units
-from extraction.formats.unread import incomplete
+from extraction.formats.unread import incomplete, name_entity_fields
 from extraction.records import MAX_LABEL, MAX_MARKS, check_meta, check_text, dump_span, parse_record
 from extraction.spans import Example, Span
 from extraction.text import inside_word
@@ -212,8 +212,9 @@ def _attributes(item: Record) -> dict[str, str]:
 
 
 class _Document:
-    def __init__(self, text: Text, notes: Counter[str]) -> None:
+    def __init__(self, text: Text, notes: Counter[str], links: Sequence[Links] = ()) -> None:
         self.text, self.notes = text, notes
+        self._naming = [each.key for each in links]  # the fields by which relations name their ends
         self.entities: dict[Span, int] = {}
         self.relations: list[Record] = []
         self.lost = False
@@ -310,19 +311,32 @@ class _Document:
         )
         self.relations.append({"head": head, "tail": tail, "label": item.get(group.relation)})
 
+    def _name_unread(self, item: Record, group: Group, wording: str) -> None:
+        if not group.path:  # the record is its own item, and its other fields are kept as metadata
+            return
+        mark = group.marks[0]
+        paths = (mark.mention, mark.start, mark.end, mark.stated_end, mark.label, *self._naming)
+        tops = {path.partition(".")[0] for path in (*paths, group.arguments.path if group.arguments else "")}
+        read = {name for name in item if name.partition(".")[0] in tops}
+        name_entity_fields(item, read, wording, self.notes)
+
     def take(self, fields: Record, group: Group, trigger: int | None = None) -> None:
         """Read one of a record's lists."""
         items, mark = items_in(fields, group.path), group.marks[0]
         if not (group.relation or mark.start):
             self._find_all(items, mark)
+            for item in items:
+                self._name_unread(item, group, self._mention(item, mark))
             return
         for item in items:
             if group.relation:
                 self._relate(item, group)
                 continue
-            entity = self._add(self._placed(item, mark), mark.label_in(item), _attributes(item))
+            place = self._placed(item, mark)
+            entity = self._add(place, mark.label_in(item), _attributes(item))
             for label in mark.further_labels(item):
-                self._add(self._placed(item, mark), label, _attributes(item))
+                self._add(place, label, _attributes(item))
+            self._name_unread(item, group, self.text.text[slice(*place)])
             if mark.second_piece and mark.second_piece in item:
                 self.notes[_("Entities in several pieces, of which the first is kept")] += 1
                 self.lost = True
@@ -361,7 +375,7 @@ def parse(mapping: Mapping, notes: Counter[str], row: Any) -> Example:
     fields = fields_of(row)
     if mapping.text not in fields:
         raise Refused("no_text", _("The record has no “%(field)s”."), field=mapping.text)
-    document, used = _Document(Text(fields[mapping.text]), notes), {mapping.text}
+    document, used = _Document(Text(fields[mapping.text]), notes, mapping.links), {mapping.text}
     for group in mapping.groups:
         document.take(fields, group)
         own = (

@@ -228,5 +228,5 @@ def read(source: Source) -> Iterator[Row]:
     return by_author(rows, source.notes)
 
 
-FORMAT = Format("label-studio", _("Label Studio, with its config"), recognise, read, write, "zip")
+FORMAT = Format("label-studio", "Label Studio", recognise, read, write, "zip")
 TASKS = Format("label-studio-json", _("Label Studio, the tasks alone"), write=write_tasks, extension="json")

@@ -35,6 +35,24 @@ def test_an_unread_field_is_questioned_unless_it_is_declared_as_metadata(source,
     assert questions(source([record | {"meta": field}])) == []
 
 
+@pytest.mark.parametrize(
+    "entities",
+    [
+        {
+            "entities": [
+                {"start": 2, "end": 5, "label": "疾病", "negated": True, "id": "T1", "name": "高血压"}
+            ]
+        },
+        {"mentions": [{"begin": 2, "mention": "高血压", "type": "疾病", "negated": True, "score": 0.9}]},
+    ],
+)
+def test_an_entity_field_that_is_not_read_is_named(source, entities):
+    file = source([{"text": "否认高血压病史"} | entities])
+    (example,) = read(file)
+    (question,) = Doubts().questions(file.notes, trusted=True)
+    assert (len(example.entities), "“negated”" in question.explain()) == (1, True)
+
+
 def test_ordinary_metadata_is_not_questioned(source):
     fields = {"owner": "李雷", "tags": ["news"], "entity_id": "7", "page": 3, "by": [{"name": "王芳"}]}
     assert questions(source([{"text": TEXT, "entities": [PER]} | fields])) == []
