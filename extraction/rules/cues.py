@@ -11,6 +11,7 @@ from extraction.rules.matcher import Matcher, Rule
 from extraction.spans import Span, flatten
 
 _LONGEST_GAP = 80
+_QUESTION = re.compile("有无|有否|是否")  # these ask, so their second character alone is no cue
 # A Chinese comma ends a list: in 无发热，咳嗽三天 the cough is there.
 _AND = r"(?:、|/|以及|[及和或与]| ?(?:,(?= ?[a-z])(?: (?:and|or|nor) )?| (?:and|or|nor) )) ?"
 # An item that nobody marked, or what trails one, as 病史 does. It is short, so it holds no clause.
@@ -39,6 +40,8 @@ def _list_beside(text: str, outer: Sequence[Span], hit: Span, follows: bool) -> 
     before = bisect_right(outer, hit.start, key=lambda span: span.end)
     after = bisect_left(outer, hit.end, key=lambda span: span.start)
     if before != after:  # the wording is part of an entity, as in 无菌性脑膜炎
+        return
+    if _QUESTION.fullmatch(text, max(hit.start - 1, 0), hit.end) and hit.end - hit.start == 1:
         return
     last, gap = hit, _BEFORE_CUE if follows else _AFTER_CUE
     for number in range(before - 1, -1, -1) if follows else range(after, len(outer)):

@@ -203,6 +203,14 @@ def test_a_cue_reaches_along_a_list_and_no_further(text, negated):
     ] == negated.split()
 
 
+def test_a_question_is_no_cue():
+    cues = Cues([Cue(Rule("", ["无"]), {"否定": "是"}, {"S"})])
+    assert [cues.apply(text, [Span(2, 4, "S")])[0].attributes for text in ("有无发热", "并无发热")] == [
+        {},
+        {"否定": "是"},
+    ]
+
+
 def test_a_cue_leaves_a_given_value_and_a_surer_models():
     cues = Cues([Cue(Rule("", ["无"]), {"否定": "是"}, {"S"})])
     spans = [Span(1, 3, "S", None, "", {"否定": "否"}, sure) for sure in ({}, {"否定": 0.99}, {"否定": 0.6})]
