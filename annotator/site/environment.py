@@ -12,6 +12,21 @@ from zoneinfo import ZoneInfo
 import dj_database_url
 import platformdirs
 
+DATABASE = "quandian.sqlite3"
+FOLDERS = ("files", "cache", "training", "backups")
+
+
+def _close_what_is_ours(home: Path) -> None:
+    """In a folder that holds other things too, keep other users out of all that has texts or passwords."""
+    for name in FOLDERS:
+        (home / name).mkdir(mode=0o700, exist_ok=True)
+    # SQLite gives its logs the database's mode. It is not opened if it exists: closing it would drop SQLite's locks.
+    with suppress(FileExistsError):
+        (home / DATABASE).touch(mode=0o600, exist_ok=False)
+    for path in (*home.glob(f"{DATABASE}*"), *(home / name for name in FOLDERS)):
+        with suppress(PermissionError, FileNotFoundError):
+            path.chmod(path.stat().st_mode & 0o700)
+
 
 def data_folder() -> Path:
     """Find or make the data folder."""
@@ -22,6 +37,8 @@ def data_folder() -> Path:
         if not any(home.iterdir()):  # someone made it for us, and others may be able to read it
             with suppress(PermissionError):
                 home.chmod(0o700)
+        if home.stat().st_mode & 0o077:
+            _close_what_is_ours(home)
     except OSError as error:
         raise SystemExit(f"QUANDIAN_HOME must name a folder that you can write to: {error}") from None
     return home
@@ -42,7 +59,7 @@ def secret_key(home: Path) -> str:
 def database(home: Path) -> dict[str, Any]:
     """Read the database's settings from the environment."""
     if not os.environ.get("DATABASE_URL"):
-        return {"ENGINE": "django.db.backends.sqlite3", "NAME": str(home / "quandian.sqlite3")}
+        return {"ENGINE": "django.db.backends.sqlite3", "NAME": str(home / DATABASE)}
     try:
         return dict(dj_database_url.config())
     except ValueError:

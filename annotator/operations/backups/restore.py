@@ -15,8 +15,11 @@ from django.core.management.color import no_style
 from django.db import DataError, IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
+from django.utils import timezone
 from tqdm import tqdm
 
+from annotator.jobs.models import Worker
+from annotator.jobs.selectors import WORKER_SILENCE
 from annotator.operations.backups import tables
 from annotator.operations.backups.automatic import backup_path
 from annotator.operations.backups.create import BESIDE, FORMAT, MANIFEST, back_up
@@ -62,6 +65,13 @@ def _checked_manifest(archive: ZipFile) -> dict[str, Any]:
 def _in_use() -> bool:
     models = tables.models_after(tables.applied_migrations())
     return any(model._base_manager.exists() for model in models)
+
+
+def _refuse_while_running() -> None:
+    """What was submitted meanwhile would be in neither copy, and a running job would write into restored rows."""
+    if Worker.objects.filter(seen__gt=timezone.now() - WORKER_SILENCE).exists():
+        message = "The site is running. Stop its server and its workers first; after a crash, wait a minute."
+        raise Refused("site_running", message)
 
 
 def _build_schema(migrations: list[tables.Migration]) -> None:
@@ -113,6 +123,7 @@ def restore(path: Path, *, replace: bool = False) -> tuple[dict[str, Any], Path 
                 if not replace:
                     message = "This site already has data. Restore into a new data folder or database, or add --replace."
                     raise Refused("site_in_use", message)
+                _refuse_while_running()
                 back_up(saved := backup_path("before-restore", "zip"))
             _restore_files(archive, manifest)
             _build_schema(manifest["migrations"])

@@ -16,6 +16,8 @@ from django.utils import timezone
 from annotator.accounts.models import User
 from annotator.corpus.models import Annotation, Snapshot
 from annotator.corpus.splits.model_input import take_snapshot
+from annotator.jobs.models import Worker
+from annotator.jobs.services import sign_of_life
 from annotator.operations.backups import automatic, tables
 from annotator.operations.backups.create import back_up
 from annotator.operations.backups.restore import restore
@@ -48,6 +50,10 @@ def test_every_row_and_file_comes_back_and_work_goes_on(solo, tmp_path):
     default_storage.delete(name)
     with pytest.raises(CommandError, match="--replace"):
         call_command("restore", tmp_path / "b.zip")
+    sign_of_life("tick", "tick")
+    with pytest.raises(CommandError, match="is running"):
+        call_command("restore", tmp_path / "b.zip", "--replace")
+    Worker.objects.all().delete()
     _manifest, saved = restore(tmp_path / "b.zip", replace=True)
     assert (everything(), default_storage.open(name).read()) == (before, content)
     assert json.loads(ZipFile(saved).read("backup.json"))["rows"]["corpus.Annotation"] == 3

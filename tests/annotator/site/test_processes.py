@@ -83,6 +83,17 @@ def test_an_empty_data_folder_is_closed_to_other_users(monkeypatch, tmp_path):
     assert environment.data_folder().stat().st_mode & 0o777 == 0o700
 
 
+def test_in_a_shared_data_folder_our_own_files_are_closed(monkeypatch, tmp_path):
+    (tmp_path / "files").mkdir(), (tmp_path / "theirs").touch(), tmp_path.chmod(0o755)
+    monkeypatch.setenv("QUANDIAN_HOME", str(tmp_path))
+    home = environment.data_folder()
+    assert [path.name for path in (home, *home.iterdir()) if path.stat().st_mode & 0o077] == [
+        home.name,
+        "theirs",
+    ]
+    assert (home / "quandian.sqlite3").exists()
+
+
 def test_a_refused_host_is_explained_but_not_quoted(client, caplog):
     client.get("/login/", headers={"host": "secret.example"})
     (line,) = map(JsonFormatter().format, caplog.records)
