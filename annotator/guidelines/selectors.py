@@ -75,7 +75,7 @@ def unseen_changes(member: Member, guideline: Guideline | None) -> SafeString | 
 
 def starting_text(project: Project) -> str:
     """Give the five questions that cause most disputes, in the reader's language."""
-    return render_to_string("guidelines/starting_text.html", {"labels": label_set(project).entities}).strip()
+    return render_to_string("guidelines/starting_text.html", {"labels": label_set(project).active}).strip()
 
 
 def hard_cases(project: Project) -> QuerySet[HardCase]:

@@ -3,6 +3,7 @@
 import json
 from datetime import datetime, timedelta
 from typing import Any
+from urllib.parse import urlsplit
 
 from django import template
 from django.utils import timezone
@@ -18,6 +19,12 @@ from extraction.spans import Example
 register = template.Library()
 
 EXCERPT = 300  # characters of a text in a list
+
+
+@register.filter
+def is_local(url: str) -> bool:
+    """Say whether an address leads to whichever computer opens it."""
+    return urlsplit(url).hostname in ("127.0.0.1", "localhost", "::1")
 
 
 @register.filter

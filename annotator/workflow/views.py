@@ -5,6 +5,7 @@ from django.core.paginator import Paginator
 from django.db.models import Case, Count, When
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
@@ -254,5 +255,10 @@ def rule(request: SignedIn, project_id: int, correction_id: int) -> HttpResponse
     """Decide an appeal."""
     member = member_for(request.user, project_id, "lead")
     found = get_object_or_404(appeals.corrections_for(member), pk=correction_id)
-    appeals.rule(member, found, **inputs.RulingInput.read_form(request.POST))
+    ruling = inputs.RulingInput.read_form(request.POST)
+    appeals.rule(member, found, **ruling)
+    if ruling["upheld"]:
+        messages.success(request, _("The correction is withdrawn, and no longer counts as an error."))
+    else:
+        messages.success(request, _("The correction is kept."))
     return redirect("corrections", project_id)

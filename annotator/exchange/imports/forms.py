@@ -81,6 +81,9 @@ class OptionsForm(Form):
     skip_bad = forms.BooleanField(label=_("Take the good lines, and skip the bad ones"), required=False)
     passages = forms.IntegerField(
         label=_("Split into passages of up to (characters)"),
+        help_text=_(
+            "Empty keeps each document whole. Passages are labelled apart, and exported whole again."
+        ),
         required=False,
         min_value=MIN_PASSAGE,
         max_value=MAX_TEXT,

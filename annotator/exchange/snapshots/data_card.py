@@ -52,7 +52,8 @@ def _quality(quality: dict[str, Any]) -> Iterator[str]:
     f1 = _figure(agreement["f1"], agreement["interval"])
     yield f"- Agreement, as exact-span F1: {f1}, on {agreement['documents']} documents"
     yield (
-        f"- Spot checks: {check['errors']} errors in {check['entities']} entities of {check['documents']} documents; "
+        f"- Spot checks, with those of returned rounds, found and corrected: "
+        f"{check['errors']} errors in {check['entities']} entities of {check['documents']} documents; "
         f"error rate {_figure(check['rate'], check['interval'])}"
     )
     yield f"- Batches: {batches['accepted']} accepted, {batches['returned']} returned"

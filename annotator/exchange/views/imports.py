@@ -47,6 +47,7 @@ def _label_row(name: str, found: Preview, known: Collection[tuple[str, str]]) ->
     fitting = [other for _kind, other in known if all((kind, other) in known for kind in kinds)]
     return {
         "name": name,
+        "kinds": [str(Label.Kind(kind).label) for kind in kinds],
         "field": LABEL_FIELD + name,
         "new": name not in fitting,
         "others": [other for other in dict.fromkeys(fitting) if other != name],
@@ -66,6 +67,7 @@ def _shown(member: Member, found: Preview, options: ImportOptions) -> dict[str, 
         "bad_lines": [error.explain(gettext) for error in found.bad.listed[:_BAD_SHOWN]],
         "questions": [question.explain(gettext) for question in found.questions],
         "labels": labels,
+        "relabelled": any(label["chosen"] != label["name"] for label in labels),
     }
 
 

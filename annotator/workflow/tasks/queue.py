@@ -216,7 +216,10 @@ def next_task(
 def tasks_left(member: Member) -> Counter[str]:
     """Count the tasks that a member could still do, by their kind."""
     left = Counter({"label": unlabelled(member.project).count() if member.project.solo else 0})
-    for code, count in eligible(member).values_list("purpose").annotate(count=Count("id")).order_by():
+    # Of a document's first and second opinion, one person can give only one.
+    labelling = Q(purpose=Task.Purpose.LABEL)
+    doable = Count("document", filter=labelling, distinct=True) + Count("id", filter=~labelling)
+    for code, count in eligible(member).values_list("purpose").annotate(count=doable).order_by():
         left[PURPOSES[code].shown_as] += count
     return +left
 

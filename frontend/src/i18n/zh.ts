@@ -40,7 +40,7 @@ export const zh = {
   "Any kind of work": "所有类型的任务",
   "Look here first: {done} of {total}": "请先看这几处：{done} / {total}",
   "Your answer": "你的标注",
-  "As a checker corrected it elsewhere": "抽检员在别处的改法",
+  "As a checker corrected it elsewhere": "质检员在别处的改法",
   Submit: "提交",
   Delete: "删除",
   Relabel: "改标签",
@@ -99,7 +99,7 @@ export const zh = {
     "请选择关系的另一端：点击它，或按 Tab 再按回车。",
   "+ is what you missed, and − is what should not be there.": "“+” 是你漏标的，“−” 是不该标的。",
   "No model suggests anything here, as models are scored on this text.":
-    "这篇文本用于给模型打分，所以没有模型的预标注。",
+    "这条文本用于给模型打分，所以没有模型的预标注。",
   "There are no suggestions, as your answer will be compared with another person's.":
     "你的答案要与另一个人的比对，所以没有预标注。",
   "Only these labels can be changed here: {labels}.": "这里只能修改这些标签：{labels}。",
@@ -200,7 +200,7 @@ export const zh = {
   "Your marks from two tabs are joined here. Look them over, then submit.":
     "两个标签页的标注已合并，请检查后提交。",
   "This document has left the queue. Your work is kept as a draft.":
-    "这篇文本已不在队列中，你的标注已存为草稿。",
+    "这条文本已不在队列中，你的标注已存为草稿。",
   "It was not sent. Look over the marks, then send it again.": "尚未发送。请检查标注后重新发送。",
   "Your changes count only once you submit them.": "修改须提交后才生效。",
   "Your submit waits, and takes along what you mark meanwhile.": "提交正在等待发送，其间的标注会一并提交。",

@@ -186,3 +186,9 @@ def test_the_label_page_sets_attributes_and_a_relations_ends(solo):
     first, _second, relation = solo.get("labels/")["results"]
     assert first["attributes"] == [NEGATED | {"kind": "choice", "required": False}]
     assert (relation["heads"], relation["tails"], relation["initials"]) == (["ORG"], [], "wy")
+
+
+def test_a_document_with_two_opinions_is_one_task_left(team):
+    team.lead.upload(records(3))
+    team.lead.post("batches/", {"size": 3, "kind": "pilot"})
+    assert team.a.get("queue/")["left"] == 3
