@@ -20,7 +20,13 @@ def _other_projects(member: Member) -> list[tuple[Any, str]]:
 
 
 def _described(choice: dict[str, Any]) -> str:
-    timed = gettext("%(title)s (about %(minutes)s min)") % choice
+    if choice["minutes"] < choice["minutes_afresh"]:
+        timed = gettext(
+            "%(title)s (about %(minutes)s min, or %(minutes_afresh)s if earlier work has changed)"
+        )
+    else:
+        timed = gettext("%(title)s (about %(minutes)s min)")
+    timed %= choice
     if choice["saved"]:
         return timed
     return gettext("%(recipe)s: %(use)s") % {"recipe": timed, "use": gettext(OFFERED[choice["name"]])}

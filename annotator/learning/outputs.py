@@ -73,6 +73,7 @@ class RecipeChoice(SavedRecipeJson):
     title: str
     saved: bool
     minutes: int
+    minutes_afresh: int  # if it cannot go on from the serving version after all
 
 
 class Predicted(TypedDict):
@@ -138,6 +139,7 @@ class CardCounts(TypedDict, total=False):
     pool_documents: int
     llm_documents: int  # of `documents`: those with only the language model's labels
     joint_documents: int
+    since_fresh: int  # `documents`, as of the last version that did not go on from another
     pseudo_labelled: int
     answers: int
     entities: int

@@ -59,7 +59,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--seed", type=int)
     add_data_arguments(parser)
-    parser.add_argument("--start-from", type=Path, help="a model folder to go on from")
+    parser.add_argument("--start-from", type=Path, help="a related task's model folder, to start from")
+    parser.add_argument(
+        "--after", type=Path, help="the last model of this data; if work was only added, it goes on from that"
+    )
     parser.add_argument(
         "--checkpoints", type=Path, help="a folder that lets the same command resume after a crash"
     )
@@ -114,7 +117,7 @@ def _train(args: Namespace) -> None:
     recipe = recipe.changed(
         {"encoder": args.encoder or recipe.encoder, "seed": recipe.seed if args.seed is None else args.seed}
     )
-    data = replace(read_training_data(args), start_from=args.start_from)
+    data = replace(read_training_data(args), start_from=args.start_from, after=args.after)
     if args.checkpoints:
         args.checkpoints.mkdir(parents=True, exist_ok=True)
 

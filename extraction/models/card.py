@@ -49,14 +49,30 @@ class ModelCard:
     scores: Mapping[str, Any] | None = None  # `Scores` on dev. Not checked: an older card has fewer of them
     counts: dict[str, int] = field(default_factory=dict)
     device: str = ""  # that it was trained on
-    always_blank: bool = (
-        False  # it was trained with a blank before every word and mark, as all of format 1 were
-    )
+    # As all of format 1 were trained: with a blank before every word and mark, and with a pair's vector a plain sum.
+    always_blank: bool = False
+    additive_pairs: bool = False
     served_names: Names = field(default_factory=dict)  # in a server's export: the labels' names of that day
 
     def summary(self) -> dict[str, Any]:
         """Give everything but the rules, which may be large."""
         return {name: value for name, value in asdict(replace(self, rules=[])).items() if name != "rules"}
+
+    def has_heads_of(self, other: "ModelCard") -> bool:
+        """Say whether another model's heads have the same shapes and meanings, so that their weights can be kept."""
+
+        def heads(card: ModelCard) -> tuple[object, ...]:
+            recipe = card.recipe
+            shape = (recipe.method, recipe.head, recipe.scheme, recipe.hidden, recipe.lstm, recipe.dictionary)
+            pairs = (
+                recipe.relations == "pointer"
+                and card.relations
+                and (list(card.relations), card.additive_pairs)
+            )
+            reads = (len(recipe.layers), recipe.by_character)
+            return shape, reads, pairs or None, card.labels, card.attributes, card.categories
+
+        return heads(self) == heads(other)
 
     def to_json(self) -> str:
         """Write the card's file."""
@@ -74,7 +90,8 @@ class ModelCard:
 
         try:
             stored = json.loads((folder / FILE).read_bytes())
-            stored.setdefault("always_blank", stored["format"] == 1)
+            for older_way in ("always_blank", "additive_pairs"):
+                stored.setdefault(older_way, stored["format"] == 1)
             if stored.pop("format") > FORMAT:
                 raise Refused(
                     "model_too_new", _("This model was made by a newer Quandian. Upgrade to open it.")

@@ -1,14 +1,17 @@
-"""This machine's GPU, found without loading torch."""
+"""This machine's GPU and its speed, found without loading torch."""
 
 import re
 import shutil
 import subprocess
 from functools import cache
 from importlib.util import find_spec
-from os import environ
+from os import cpu_count, environ
 from pathlib import Path
 
 OLDEST_CARD = {12: 7.0, 13: 7.5}  # the compute capability that torch's build for each CUDA needs
+# Tokens a second, in steps that train every weight. A core is a hardware thread; the GPU's is a guess.
+CORE_WITH_BF16, CORE_WITHOUT, GPU = 400, 130, 10_000
+USEFUL_CORES = 8
 
 
 def _cuda_of_torch() -> int | None:
@@ -32,3 +35,13 @@ def gpu_name() -> str | None:
         return name if float(capability) >= OLDEST_CARD.get(cuda, max(OLDEST_CARD.values())) else None
     except (OSError, ValueError, subprocess.SubprocessError):
         return None
+
+
+@cache
+def usual_speed() -> float:
+    """Guess how much of `training.estimate`'s work this machine does in a second."""
+    if gpu_name():
+        return GPU
+    flags = Path("/proc/cpuinfo")
+    has_bf16 = flags.exists() and "avx512_bf16" in flags.read_text()
+    return (CORE_WITH_BF16 if has_bf16 else CORE_WITHOUT) * min(cpu_count() or 1, USEFUL_CORES)

@@ -11,7 +11,15 @@ from extraction.models.recipe import Recipe
 _ = gettext_noop
 
 
-_AUTO = Recipe(head=None, scheme=None, pseudo=None, pool_size=4000)
+_OPEN = Recipe(head=None, scheme=None, pseudo=None)
+ADAPTER_SCHEDULE: dict[str, Any] = {
+    "epochs": 4,
+    "min_steps": 150,
+    "batch_size": 8,
+    "batch_tokens": 1024,
+    "head_rate": 3e-3,
+}
+_AUTO = replace(_OPEN, adapters=None, frozen_layers=None, pool_size=3000, go_on=True, **ADAPTER_SCHEDULE)
 
 
 RECIPES = {
@@ -26,9 +34,9 @@ RECIPES = {
         head_rate=3e-3,
     ),
     "standard": Recipe(),
-    "best": replace(_AUTO, pseudo="student", pool_size=10_000, fgm=0.5, fgm_from=0.5, post_process=True),
+    "best": replace(_OPEN, pseudo="student", pool_size=10_000, fgm=0.5, fgm_from=0.5, post_process=True),
     # For huge pools: the whole encoder teaches a third of itself.
-    "small": replace(_AUTO, keep_layers=4, members=({"keep_layers": 0},), pseudo="student", pool_size=20_000),
+    "small": replace(_OPEN, keep_layers=4, members=({"keep_layers": 0},), pseudo="student", pool_size=20_000),
 }
 
 
@@ -43,7 +51,7 @@ _FEW = replace(_PLAIN, batch_size=8, min_steps=150)
 
 _QUICK_TEACHER = {
     name: getattr(RECIPES["quick"], name)
-    for name in ("frozen_layers", "layers", "hidden", "dropout", "epochs", "min_steps", "head_rate")
+    for name in ("frozen_layers", "layers", "hidden", "dropout", *ADAPTER_SCHEDULE)
 }
 
 

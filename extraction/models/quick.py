@@ -13,7 +13,7 @@ from extraction.models.encoding.hub import fetch
 from extraction.models.presets import METHOD_RECIPES, RECIPES
 from extraction.models.recipe import Recipe
 from extraction.models.tagger import Tagger
-from extraction.models.training.auto_config import default_encoder
+from extraction.models.training.auto_config import Outline
 from extraction.models.training.data import TrainingData
 from extraction.models.training.events import Report, ignore
 from extraction.models.training.pipeline import train
@@ -38,6 +38,6 @@ def fit_without_encoder(data: TrainingData, report: Report) -> Extractor:
 
 def fit_quickly(data: TrainingData, recipe: Recipe = RECIPES["quick"], report: Report = ignore) -> Tagger:
     """Fit a head on the shared frozen encoder."""
-    recipe = replace(recipe, encoder=recipe.encoder or default_encoder(data.examples))
+    recipe = replace(recipe, encoder=recipe.encoder or Outline.of(data.examples, 0).encoder)
     encoder = frozen_encoder(recipe, lambda share: report({"stage": "downloading", "progress": share}))
     return train(data, recipe, report, encoder=encoder)

@@ -16,6 +16,7 @@ Rate = Annotated[float, Interval(gt=0, le=1)]
 Count = Annotated[int, Interval(ge=0, le=1_000_000)]
 Size = Annotated[int, Interval(ge=1, le=2048)]
 Width = Annotated[int, Interval(ge=0, le=2048)]
+Frozen = Count | Literal["third", "all"]
 HeadName = Literal["crf", "softmax", "pointer"]
 
 
@@ -30,7 +31,10 @@ class Recipe:
     by_character: bool | None = None  # one token a character
     layers: Annotated[tuple[Share, ...], Len(1, 12)] = (1.0,)  # depths whose outputs the head reads
     keep_layers: Count = 0  # cut the encoder down to its lowest layers; 0 keeps all
-    frozen_layers: Count | Literal["all"] | None = 0  # "all" makes it a quick learner
+    frozen_layers: Frozen | None = 0  # "all" makes it a quick learner
+    adapters: Annotated[int, Interval(ge=0, le=256)] | None = (
+        0  # LoRA's rank; 0 trains the weights themselves
+    )
     context_field: str = ""  # a metadata field that the encoder reads beside the text
     dictionary: bool = False  # the project's rules, as features beside the encoder
 
@@ -45,7 +49,9 @@ class Recipe:
     epochs: Size = 5
     min_steps: Count = 200  # small data gets more epochs
     batch_size: Size = 16
+    batch_tokens: Count = 0  # long texts make a batch of fewer; 0 is no limit
     encoder_rate: Rate = 5e-5
+    adapter_rate: Rate = 2e-3
     head_rate: Rate = 2e-3
     warm_up: Share = 0.1
     dropout: Annotated[float, Interval(ge=0, lt=1)] = 0.1
@@ -63,6 +69,7 @@ class Recipe:
     pseudo_confidence: Share | None = 0.95  # of the filter; None tunes it on dev
     pool_size: Count = 10_000
     pretrain_epochs: Count = 0  # masked-language training on the pool
+    go_on: bool = False  # from an earlier model of the same recipe, where that is safe
     keep_head: bool = False  # when starting from another model
     folds: Annotated[int, Interval(ge=0, le=10)] = 0  # teachers, each trained on all but one fold
     members: Annotated[tuple[dict[str, Any], ...], Len(0, 10)] = ()  # teachers, each this recipe with changes
@@ -93,6 +100,16 @@ class Recipe:
             or METHODS[self.method].reads_pool
             or bool(self.pretrain_epochs or self.folds or self.members)
         )
+
+    @property
+    def goes_on(self) -> bool:
+        """Teachers and made-up texts that were asked for by name need a fresh start."""
+        by_name = self.pseudo not in (None, "none") or self.folds or self.members or self.pretrain_epochs
+        return self.go_on and not (by_name or self.augment)
+
+    def rows_a_batch(self, tokens: float) -> int:
+        """Count the rows of this length that make a batch."""
+        return max(min(self.batch_size, int((self.batch_tokens or 10**9) / max(tokens, 1))), 1)
 
     def changed(self, changes: dict[str, Any]) -> "Recipe":
         """Apply changes, checking values that come from outside."""

@@ -21,6 +21,7 @@ from extraction.models.encoding.encoder import Encoder
 from extraction.models.encoding.targets import Target, settled
 from extraction.models.heads.task_heads import TaskHeads
 from extraction.models.training.data import TrainingData
+from extraction.models.training.going_on import History
 from extraction.spans import Example, Relation, flatten
 
 HEAD_FILE = "head.safetensors"
@@ -40,6 +41,7 @@ class Tagger(Extractor, nn.Module):
         super().__init__(card, aligner, encoder.window)
         self.encoder = encoder
         self.heads = self.build_heads()
+        self.history: History | None = None  # only as it comes from training
 
     def build_heads(self) -> TaskHeads:
         """Build everything above the encoder."""
@@ -106,6 +108,8 @@ class Tagger(Extractor, nn.Module):
         folder.mkdir(parents=True, exist_ok=True)
         self.encoder.save(folder)
         save_file(self.heads.state_dict(), folder / HEAD_FILE)
+        if self.history:
+            self.history.save(folder)
         self.card.save(folder)  # last: a folder with a card is whole
 
     @classmethod

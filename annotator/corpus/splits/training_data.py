@@ -3,7 +3,7 @@
 `learnable` and `dev_set` are for counting and choosing. Text comes from the two functions that give examples.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
@@ -13,6 +13,7 @@ from annotator.corpus.selectors import published
 from annotator.corpus.splits.groups import in_a_group_with
 from annotator.corpus.splits.near_duplicates import gold_mark, near_dev, refuse_while_searching
 from annotator.projects.models import Project
+from extraction.chunks import chunks
 from extraction.spans import Example
 
 Split, ModelUse = Document.Split, Document.ModelUse
@@ -22,7 +23,11 @@ ACCEPTED = Q(status=Document.Status.ACCEPTED)
 
 def _apart_from(project: Project, splits: list[str]) -> QuerySet[Document]:
     """Nor is a machine's work ever taken for people's."""
-    documents = published(project).exclude(review=Document.Review.MACHINE)
+    return _texts_apart_from(project, splits).exclude(review=Document.Review.MACHINE)
+
+
+def _texts_apart_from(project: Project, splits: list[str]) -> QuerySet[Document]:
+    documents = published(project)
     if mark := gold_mark(
         project
     ):  # leave out whatever has not been searched, or arrives while the caller reads
@@ -52,6 +57,18 @@ def training_examples(project: Project, which: Q) -> Iterator[tuple[int, Example
     documents = learnable(project).filter(which, model_use=ModelUse.READ)
     close = near_dev(project, documents)
     return ((pk, example) for pk, example in examples_by_id(project, documents) if pk not in close)
+
+
+def still_readable(project: Project, fingerprints: Collection[int]) -> bool:
+    """Say whether all these texts are still in the pool, and apart from gold and dev."""
+    refuse_while_searching(project)
+    pool = _texts_apart_from(project, [Split.GOLD, Split.DEV]).filter(split=Split.POOL)
+    for part in chunks(fingerprints, 10_000):
+        documents = pool.filter(fingerprint__in=part)
+        close = near_dev(project, documents)
+        if {mark for pk, mark in documents.values_list("pk", "fingerprint") if pk not in close} != set(part):
+            return False
+    return True
 
 
 def scoring_examples(project: Project, which: Q, *, with_kept: bool = False) -> Iterator[tuple[int, Example]]:

@@ -1,31 +1,22 @@
 """A project's recipes: the presets, and those that its admins have saved."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, Sum
-from django.db.models.functions import Length
 from django.utils.translation import gettext, gettext_noop
 
 from annotator.accounts.models import User
-from annotator.corpus.models import Document
-from annotator.corpus.splits.training_data import learnable
-from annotator.jobs.models import Job
-from annotator.learning.llm.labels import has_only_llm_labels, taught_documents
+from annotator.learning.llm.labels import has_only_llm_labels
 from annotator.learning.models import SavedRecipe
-from annotator.learning.selectors import accepted
+from annotator.learning.training.waiting_time import Workload, minutes, speed_of_training
 from annotator.projects.models import Project
 from annotator.web.errors import Conflict
 from extraction.errors import Refused
 from extraction.models.presets import DEFAULT_RECIPE, RECIPES, parse_recipe
 from extraction.models.recipe import Recipe, known_options
-from extraction.models.training.auto_config import work
 from extraction.records import check_name
 
 _ = gettext_noop
-WORK_A_SECOND = 850  # on two CPU cores; a project's own last retrain replaces it
-START_SECONDS = 30
 TITLES = {
     "auto": _("Recommended"),
     "quick": _("Rough"),
@@ -92,48 +83,20 @@ def save_recipe(
     return project.recipes.update_or_create(name=name, defaults={"options": options, "chosen": chosen})[0]
 
 
-@dataclass(frozen=True)
-class TrainingSize:
-    documents: int
-    characters: int
-    pool: int
-
-    @classmethod
-    def of(cls, project: Project, *, llm: bool = False) -> "TrainingSize":
-        """Measure what a retrain would read, with or without the language model's labels."""
-        learned = accepted(learnable(project)).aggregate(
-            documents=Count("id"), characters=Sum(Length("text"))
-        )
-        if llm:
-            lengths = list(taught_documents(project).values_list(Length("text"), flat=True))
-            learned = {
-                "documents": learned["documents"] + len(lengths),
-                "characters": (learned["characters"] or 0) + sum(lengths),
-            }
-        pool = (
-            learnable(project).filter(status=Document.Status.UNLABELLED)[: RECIPES["best"].pool_size].count()
-        )
-        return cls(learned["documents"], learned["characters"] or 0, pool)
-
-    def work(self, recipe: Recipe) -> float:
-        """Estimate a recipe's work on this much data."""
-        return work(recipe, self.documents, self.characters, self.pool)
-
-
 def recipe_choices(project: Project) -> list[dict[str, Any]]:
-    """List each recipe with an estimate of its time, the one that Retrain would use first."""
-    size = TrainingSize.of(project, llm=has_only_llm_labels(project))
-    last = (
-        project.jobs.filter(kind="retrain", state=Job.State.DONE)
-        .order_by("id")
-        .values_list("result", flat=True)
-        .last()
-    )
-    speed = (
-        last["work"] / max(last["seconds"] - START_SECONDS, 1)
-        if last and last["work"] > 10_000
-        else WORK_A_SECOND
-    )
+    """List each recipe with an estimate of its time, the one that Retrain would use first.
+
+    `minutes_afresh` is more than `minutes` for a recipe that is likely to go on from the serving version.
+    """
+    load, speed = Workload.of(project, llm=has_only_llm_labels(project)), speed_of_training()
+
+    def times(name: str, recipe: Recipe) -> dict[str, int]:
+        going_on = recipe.goes_on and bool(load.new) and name == load.recipe_name
+        return {
+            "minutes": minutes(load.work(recipe, going_on=going_on), speed),
+            "minutes_afresh": minutes(load.work(recipe), speed),
+        }
+
     saved = [
         (each.name, each.name, known_options(each.options), each.chosen)
         for each in project.recipes.order_by("name")
@@ -141,6 +104,6 @@ def recipe_choices(project: Project) -> list[dict[str, Any]]:
     presets = [(name, title_of(name), name, False) for name in RECIPES]
     return [
         {"name": name, "title": title, "options": options, "chosen": chosen, "saved": name not in RECIPES}
-        | {"minutes": max(round((START_SECONDS + size.work(parse_recipe(options)) / speed) / 60), 1)}
+        | times(name, parse_recipe(options))
         for name, title, options, chosen in sorted(presets + saved, key=lambda row: not row[3])
     ]

@@ -20,9 +20,11 @@ from annotator.jobs.models import Job
 from annotator.jobs.runner import JobRun
 from annotator.learning.llm.labels import labelled_by_llm, teaching_examples
 from annotator.learning.selectors import accepted, ids_of
-from annotator.learning.training.recipes import TrainingSize, check_recipe, name_of, options_of
+from annotator.learning.training.going_on import folder_to_go_on_from
+from annotator.learning.training.recipes import check_recipe, name_of, options_of
 from annotator.learning.training.trainer import events_of
 from annotator.learning.training.trainer_files import write_training_files
+from annotator.learning.training.waiting_time import Workload
 from annotator.learning.versions.promotion import add_version
 from annotator.projects.access import member_for
 from annotator.projects.labels import label_set
@@ -87,6 +89,7 @@ class _Plan(TypedDict):
     relation_ids: dict[str, int]
     category_ids: NotRequired[dict[str, int]]
     work: float
+    work_going_on: NotRequired[float]
     llm_documents: NotRequired[int]
 
 
@@ -106,6 +109,7 @@ def _mark_as_taught(folder: Path, documents: int) -> None:
     card.counts["pool_documents"] = (
         card.counts.get("pool_documents", 0) + documents
     )  # gold may be drawn from them
+    card.counts.pop("since_fresh", None)  # so that no version inherits them unmarked
     card.save(folder)
 
 
@@ -131,13 +135,17 @@ def _prepare(run: JobRun, room: Path) -> _Plan:
         arguments += write_training_files(
             room, project, recipe, start_from=run.params["start_from"], joint=run.params["joint"]
         )
-        labels = label_set(project)
+        if recipe.goes_on and not taught and (earlier := folder_to_go_on_from(project)):
+            # A copy, since that version may be deleted while this one trains.
+            arguments.append(f"--after={shutil.copytree(earlier, room / 'earlier', dirs_exist_ok=True)}")
+        labels, load = label_set(project), Workload.of(project, llm=bool(taught))
         stored: _Plan = {
             "snapshot": snapshot.pk,
             "arguments": arguments,
             "relation_ids": ids_of(labels.relations),
             "category_ids": ids_of(labels.categories),
-            "work": TrainingSize.of(project, llm=bool(taught)).work(recipe),
+            "work": load.work(recipe),
+            "work_going_on": load.work(recipe, going_on=True),
             "llm_documents": taught,
         }
         plan.with_suffix(".part").write_text(json.dumps(stored))
@@ -164,8 +172,9 @@ def retrain(run: JobRun) -> None:
     if taught := plan.get("llm_documents"):
         _mark_as_taught(out, taught)
     snapshot = run.project.snapshots.get(pk=plan["snapshot"])
-    work = plan["work"] if run.job.attempt == 1 else 0  # the time of a resumed run says nothing about speed
-    timing = {"seconds": round(time.monotonic() - started), "work": work}
+    work = plan["work_going_on"] if "went_on" in ModelCard.load(out).reasons else plan["work"]
+    # The time of a resumed run says nothing about speed.
+    timing = {"seconds": round(time.monotonic() - started), "work": work if run.job.attempt == 1 else 0}
     add_version(
         run, out, snapshot, snapshot.label_ids, plan["relation_ids"], plan.get("category_ids", {}), **timing
     )

@@ -33,12 +33,14 @@ from extraction.models import methods
 from extraction.models.card import ModelCard
 from extraction.models.serving import files
 from extraction.models.serving.export import exported_files
+from extraction.models.training import going_on
 from extraction.quality.scores import Scores
 from extraction.spans import Example
 
 MAX_UNPACKED = 4 * 2**30
 MAX_FILES = 50
-GRAPHS = (files.ENCODER, files.HEADS, files.SETTINGS)  # never taken in: they are made again from the weights
+# These neither go out nor come in. The graphs are made again from the weights, and the history tells what was read.
+KEPT_HERE = (files.ENCODER, files.HEADS, files.SETTINGS, going_on.FILE)
 SAFE = (".json", ".safetensors")  # neither can hold code
 
 
@@ -55,7 +57,7 @@ def _portable(version: ModelVersion) -> dict[str, Path | bytes]:
 def zipped(version: ModelVersion, actor: User, *, onnx: bool = False) -> IO[bytes]:
     """Pack a version as a ZIP: its weights, which can be uploaded again, or its exported folder."""
     stored = sorted(local_path(version.folder).iterdir())
-    weights = {path.name: path for path in stored if path.name.endswith(SAFE) and path.name not in GRAPHS}
+    weights = {path.name: path for path in stored if path.name.endswith(SAFE) and path.name not in KEPT_HERE}
     members = _portable(version) if onnx else weights
     audit.record(version.project, actor, "model.downloaded", number=version.number)
     file = tempfile.TemporaryFile(dir=settings.HOME)  # noqa: SIM115  # the response closes it
@@ -83,7 +85,7 @@ def _unpack(path: Path, out: Path) -> None:
             members = {
                 name: member
                 for name, member in named.items()
-                if not name.startswith(".") and name not in GRAPHS
+                if not name.startswith(".") and name not in KEPT_HERE
             }
             if (
                 len(members) > MAX_FILES

@@ -1,9 +1,10 @@
 """The pretrained encoder: token ids in, one vector a token out."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Self
 
 import torch
 import transformers
@@ -14,8 +15,10 @@ from torch.nn.utils.rnn import pad_sequence
 from extraction.models.encoding.alignment import InputWindow
 from extraction.models.encoding.devices import TokenBudget, device, half_precision, has_bf16
 from extraction.models.encoding.dropout import use_cheap_dropout
+from extraction.models.encoding.frozen_layers import FrozenLayers, Outputs
 from extraction.models.encoding.length_buckets import BATCH_TOKENS, by_budget
 from extraction.models.encoding.pretrained import load_model, load_tokenizer, refusing
+from extraction.models.recipe import Frozen
 
 CACHE_BYTES = 600 * 2**20  # of a frozen encoder's outputs
 
@@ -30,6 +33,8 @@ class Encoder(nn.Module):
         self.model.pooler = None  # only for whole sentences
         use_cheap_dropout(self.model)
         self._remembered: LRUCache[tuple[int, ...], Tensor] | None = None
+        self._frozen: list[nn.Module] = []  # the lowest layers, if only some are
+        self._lower: FrozenLayers | None = None
         self._budget = TokenBudget(BATCH_TOKENS * (4 if device().type == "cuda" else 1))  # when it only reads
         with refusing(self.folder), torch.no_grad():
             config = self.model.config
@@ -41,23 +46,45 @@ class Encoder(nn.Module):
             )  # less the special tokens
             self.width: int = self._encode([InputWindow([self.tokenizer.sep_token_id])]).shape[-1]
 
-    def _stack(self) -> nn.Module:
+    def _stack(self) -> nn.ModuleList:
         """The layers, from the lowest. ALBERT has one for all, which is frozen whole or not at all."""
         lists = [module for module in self.model.modules() if isinstance(module, nn.ModuleList)]
         return next((m for m in lists if len(m) == self.model.config.num_hidden_layers), lists[0])
 
-    def freeze(self, layers: int | Literal["all"]) -> None:
+    def freeze(self, layers: Frozen) -> None:
         """Freeze the embeddings and the lowest layers. Frozen whole, it reads each text once and remembers it."""
         count = self.model.config.num_hidden_layers
-        layers = max(count, 1) if layers == "all" else layers
+        if isinstance(layers, str):
+            layers = max(count, 1) if layers == "all" else count // 3
         if layers:
             self.model.requires_grad_(False)
+        if 0 < layers < count:
             stack = list(self._stack().children())
-            for layer in stack[min(layers, len(stack) - 1) :] if layers < count else ():
+            self._frozen = stack[: min(layers, len(stack) - 1)]
+            for layer in stack[len(self._frozen) :]:
                 layer.requires_grad_(True)
         if layers >= max(count, 1) and self._remembered is None:
             self._remembered = LRUCache(CACHE_BYTES, lambda hidden: hidden.nbytes)
             self.for_prediction()
+
+    def train(self, mode: bool = True) -> Self:
+        """Turn dropout on or off. Above frozen layers, it acts only in the others, so that their outputs can be kept."""
+        super().train(mode and not self._frozen)
+        if self._frozen:
+            self._stack()[len(self._frozen) :].train(mode)
+        return self
+
+    @contextmanager
+    def keeping_frozen_outputs(self, outputs: Outputs) -> Iterator[None]:
+        """Inside the block, a text goes through the frozen layers only once, unless the head reads one of those."""
+        if self._frozen and min(self._layers) >= len(self._frozen):
+            self._lower = FrozenLayers(self._frozen, (self.folder, len(self._frozen)), outputs)
+        try:
+            yield
+        finally:
+            if self._lower:
+                self._lower.release()
+            self._lower = None
 
     def for_prediction(self) -> None:
         """Round the weights where that is faster, so it cannot be trained afterwards."""
@@ -73,7 +100,8 @@ class Encoder(nn.Module):
             [tokens + [pad] * (longest - len(tokens)) for tokens in whole], device=self.model.device
         )
         with half_precision():
-            hidden = self.hidden(ids, (ids != pad).long())
+            encode = partial(self.hidden, ids, (ids != pad).long())
+            hidden = self._lower.run(whole, encode) if self._lower else encode()
         if any(row.context for row in rows):
             texts = [
                 each[len(tokens) - 1 - len(row.ids) : len(tokens) - 1]

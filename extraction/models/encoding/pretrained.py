@@ -9,6 +9,7 @@ import torch
 import transformers
 
 from extraction.errors import Refused, gettext_noop
+from extraction.models.encoding.devices import device
 
 _ = gettext_noop
 _LFS_POINTER = b"version https://git-lfs"
@@ -66,6 +67,12 @@ def load_tokenizer(folder: Path) -> Any:
     return tokenizer
 
 
+def count_layers(folder: Path) -> int:
+    """Count an encoder's layers, without reading its weights."""
+    with refusing(folder):
+        return int(transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False).num_hidden_layers)
+
+
 def load_model(kind: Any, folder: Path, keep_layers: int = 0) -> Any:
     """Open a model of one of transformers' Auto classes in fp32, perhaps with only its lowest layers."""
     with refusing(folder):
@@ -92,6 +99,8 @@ def load_model(kind: Any, folder: Path, keep_layers: int = 0) -> Any:
                 raise Refused("bad_encoder", message, folder=str(folder))
             return model
 
-        with suppress(ValueError):  # not every architecture has the fused kind
-            return load("sdpa")
+        # On a CPU, plain attention is up to three times faster than the fused kind, which not every architecture has.
+        if device().type == "cuda":
+            with suppress(ValueError):
+                return load("sdpa")
         return load("eager")

@@ -117,7 +117,7 @@ class Seq2Seq(nn.Module):
             batches = list(chunks(training_examples, recipe.batch_size))
             return rng.sample(batches, len(batches))
 
-        epochs = epochs_for(recipe, sum(map(len, one_epoch())))
+        epochs = epochs_for(recipe, len(one_epoch()))
         batches = [(method.loss, batch) for _epoch in range(epochs) for batch in one_epoch()]
         fit(TrainingPhase(method.model, method.own, batches), recipe, report)
         return method

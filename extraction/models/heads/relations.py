@@ -1,6 +1,7 @@
 """A pointer network for relations, as it is trained. `decoding/relations.py` says how it scores a pair."""
 
 import numpy as np
+import torch
 from torch import Tensor, nn
 
 from extraction.models.card import ModelCard
@@ -25,7 +26,7 @@ class RelationHead(nn.Module):
         (places, ends, allowed), names = self._decoder.pairs(target.entities), self._decoder.names
         if not len(places) or target.pseudo or target.unknown.any():
             return scores.new_zeros(())
-        logits = self.point(self._decoder.vectors(scores, ends, self.roles.weight, scores.new_tensor))
+        logits = self.point(self._decoder.vectors(scores, ends, self.roles.weight, scores.new_tensor, torch))
         links = {(link.head, link.tail, link.label) for link in target.relations}
         right = logits.new_tensor([[(*pair, name) in links for name in names] for pair in places.tolist()])
         known = logits.new_tensor(allowed & np.array([name not in target.unknown_labels for name in names]))

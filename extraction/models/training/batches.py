@@ -30,7 +30,11 @@ def epoch(rows: Sequence[Target], recipe: Recipe, rng: random.Random) -> list[li
     """Make one epoch's batches of like length. A little noise on the lengths gives each epoch other neighbours."""
     chosen = _with_empty_share(rows, rng) if recipe.limit_empty else rows
     order = sorted(chosen, key=lambda row: len(row) * rng.uniform(0.97, 1.03))
-    batches = [order[at : at + recipe.batch_size] for at in range(0, len(order), recipe.batch_size)]
+    batches: list[list[Target]] = []
+    for row in order:
+        if not batches or len(batches[-1]) >= recipe.rows_a_batch(len(row)):
+            batches.append([])
+        batches[-1].append(row)
     if recipe.rare_share and (rare := _rare_rows(rows)):
         is_rare = {id(row) for row in rare}
         for batch in batches:

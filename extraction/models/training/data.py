@@ -29,7 +29,12 @@ class TrainingData:
     categories: Sequence[CategoryGroup] | None = None
     attributes: StatedAttributes | None = None
     weights: dict[str, float] = field(default_factory=dict)  # of examples, by text; 1 by default
-    start_from: Path | None = None  # a model folder
+    start_from: Path | None = None  # a model folder, whose encoder is the start
+    after: Path | None = None  # the folder of this data's last model; see going_on.py
+
+    @property
+    def borrows(self) -> bool:
+        return bool(self.start_from or self.joint)
 
     def cleaned(self) -> "TrainingData":
         """Drop unlabelled examples, and anything that dev also has. Unsaid attributes get their defaults."""

@@ -14,6 +14,7 @@ import torch
 from torch import nn
 from transformers import get_linear_schedule_with_warmup
 
+from extraction.models.encoding.adapters import Adapted
 from extraction.models.encoding.devices import TokenBudget
 from extraction.models.encoding.length_buckets import by_budget
 from extraction.models.recipe import Recipe
@@ -40,9 +41,11 @@ class TrainingPhase:
 
 
 def _optimizer(phase: TrainingPhase, recipe: Recipe) -> torch.optim.Optimizer:
+    has_adapters = any(isinstance(module, Adapted) for module in phase.encoder.modules())
+    encoder_rate = recipe.adapter_rate if has_adapters else recipe.encoder_rate
     groups = [
         {"params": chosen, "lr": rate, "weight_decay": 0.01 * decays}
-        for part, rate in ((phase.encoder, recipe.encoder_rate), (phase.heads, recipe.head_rate))
+        for part, rate in ((phase.encoder, encoder_rate), (phase.heads, recipe.head_rate))
         for decays in (True, False)
         if (chosen := [p for p in part.parameters() if p.requires_grad and (p.ndim > 1) == decays])
     ]

@@ -1,13 +1,16 @@
+import io
 import zipfile
 
 import pytest
 
+from annotator.corpus.models import Document
 from annotator.jobs import services
 from annotator.jobs.models import Job
 from annotator.jobs.runner import Crashed, JobRun, run_job
 from annotator.learning.models import ModelVersion
 from annotator.learning.training import retrain
 from annotator.projects.models import Project
+from tests.annotator.learning.conftest import EXAMPLES
 from tests.cast import RIGHT, Person, records
 
 FAST = {"min_steps": 60, "encoder_rate": 1e-3, "head_rate": 1e-2}
@@ -40,6 +43,31 @@ def test_a_version_serves_only_if_it_is_no_worse_and_can_be_rolled_back(lab, in_
     assert (person.post("models/roll-back/")["number"], serving(lab)) == (1, [1])
     for page in ("", "1/", "2/?errors=missed", "recipes/", "asking/", "outlook/", "serving/"):
         assert person.client.get(f"/projects/{lab.project.pk}/models/{page}").status_code == 200
+
+
+def test_a_retrain_goes_on_from_the_serving_version_until_a_text_that_it_read_is_sealed(
+    lab, in_process, monkeypatch
+):
+    monkeypatch.setattr("extraction.models.training.auto_config.ENOUGH_POOL", 5)
+    monkeypatch.setattr("extraction.models.training.auto_config.VERY_FEW", 0)
+    monkeypatch.setattr("extraction.models.training.collapse.JUDGED_FROM", 2)
+    lab.set(near_duplicate=0.99)  # the demo's texts are so alike that each import moves some near to dev
+    person, brief = lab.fill(40, 10).person, {"recipe": {"min_steps": 1, "epochs": 1}}
+    place = {"start": 0, "end": 2, "label": EXAMPLES[0].entities[0].label}
+
+    def goes_on(added):
+        person.upload([{"text": f"合肥{added}", "entities": [place], "split": "pool"}], use="annotations")
+        result = lab.run("retrain/", brief)
+        person.post(f"models/{result['model']}/promote/")
+        assert result["pool_documents"] > 0  # which final acceptance must know
+        return "went_on" in person.get(f"models/{result['model']}/")["reasons"]
+
+    assert [goes_on("天亮了。"), goes_on("下雨了。")] == [False, True]
+    packed = b"".join(person.client.get(f"/api/v1/projects/{lab.project.pk}/models/2/download/"))
+    assert "history.json" not in zipfile.ZipFile(io.BytesIO(packed)).namelist()
+    read = lab.project.documents.filter(status="unlabelled", model_use=Document.ModelUse.READ).first()
+    person.upload([{"text": read.text + "！", "entities": [place]}], use="annotations", split="gold")
+    assert not goes_on("起风了。")
 
 
 def test_a_cancelled_retrain_leaves_no_model_and_no_files(lab, monkeypatch, settings):

@@ -13,8 +13,10 @@ from tokenizers import ByteLevelBPETokenizer
 
 from extraction.errors import Refused
 from extraction.models import methods
-from extraction.models.encoding.alignment import Aligner
+from extraction.models.encoding.adapters import adapted
+from extraction.models.encoding.alignment import Aligner, InputWindow
 from extraction.models.encoding.encoder import Encoder
+from extraction.models.encoding.frozen_layers import no_outputs
 from extraction.models.inference.onnx_export import write_graphs
 from extraction.models.recipe import Recipe
 from extraction.models.serving.files import runs_without_torch
@@ -80,6 +82,25 @@ def test_it_is_cut_down_trained_saved_and_exported(tmp_path, kind):
     whole = Encoder(recipe.encoder)
     whole.freeze(1)
     assert {weight.requires_grad for weight in whole.parameters()} == {True, False}
+
+
+@pytest.mark.parametrize("kind", OWN)
+def test_adapters_and_kept_outputs_change_no_answer(tmp_path, kind):
+    torch.manual_seed(0)
+    encoder, outputs = Encoder(make(tmp_path, kind)), no_outputs()
+    rows, names = [InputWindow([5, 6, 7, 8]), InputWindow([7, 5])], set(encoder.state_dict())
+    encoder.freeze(1)
+    plain = encoder.eval()(rows)
+    with adapted(encoder.model, 2), encoder.keeping_frozen_outputs(outputs):
+        for name, weight in encoder.named_parameters():
+            if name.endswith(".up"):
+                weight.data.normal_(std=1)
+        first, again = encoder(rows), encoder(rows[::-1]).flip(0)
+    merged = encoder(rows)
+    assert (len(outputs), set(encoder.state_dict())) == (0 if kind == "albert" else 2, names)
+    assert (plain - first).abs().max() > 0.3
+    for other in (again, merged):
+        assert (other - first)[:, :2].abs().max() < 0.1
 
 
 @pytest.mark.parametrize("kind", ["distilbert", "electra"])

@@ -4,10 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
 
 from extraction.demo import demo_examples
 from extraction.models.card import ModelCard
 from extraction.models.decoding.entities import TagDecoder
+from extraction.models.decoding.relations import _maximum_between
 from extraction.models.inference.scoring import scores_of
 from extraction.models.presets import RECIPES
 from extraction.models.quick import fit_quickly
@@ -109,3 +113,11 @@ def test_softmax_reads_the_likeliest_legal_tags():
         scores[at, tags.index(tag)] = score
     ((likely, _best),) = TagDecoder(ModelCard(["A", "B"], Recipe())).find_all([scores], {}, 1.0)
     assert likely == [Span(0, 3, "A")]
+
+
+@given(st.lists(st.tuples(st.integers(0, 39), st.integers(0, 39)), min_size=1, max_size=8))
+def test_the_maximum_between_two_entities_is_that_of_their_tokens(pairs):
+    values, (left, right) = np.random.default_rng(0).normal(size=(40, 3)), np.array(pairs).T
+    expected = [values[min(a + 1, b) : max(a, b) + 1].max(0) for a, b in pairs]
+    assert np.array_equal(_maximum_between(values, left, right, np), expected)
+    assert np.array_equal(_maximum_between(torch.tensor(values), left, right, torch), expected)

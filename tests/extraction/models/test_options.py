@@ -23,7 +23,7 @@ from extraction.models.recipe import Recipe
 from extraction.models.tagger import Tagger
 from extraction.models.training import loop, pipeline
 from extraction.models.training.augmentation import augmented
-from extraction.models.training.auto_config import choose
+from extraction.models.training.auto_config import Outline, choose, fill_in
 from extraction.models.training.batches import epoch
 from extraction.models.training.collapse import CollapseMonitor
 from extraction.models.training.data import TrainingData
@@ -90,6 +90,39 @@ def test_encoder_and_head_have_their_own_rates(brief):
         < 0.01
         < model.heads.entities.crf.transitions.abs().max()
     )
+
+
+def test_adapters_move_only_the_linear_layers_and_by_their_rank(brief):
+    recipe = replace(brief, adapters=2, adapter_rate=0.05, encoder_rate=1e-9)
+    model = train(SMALL, recipe)
+    far = {name for name, distance in moved(model, recipe).items() if distance > 1e-3}
+    layers = {f"{n}.weight" for n, each in model.encoder.named_modules() if isinstance(each, torch.nn.Linear)}
+    assert far <= layers
+    assert len(far) >= 4
+    change = model.encoder.get_parameter(min(far)) - Encoder(recipe.encoder).get_parameter(min(far))
+    assert torch.linalg.matrix_rank(change, rtol=0.01) == 2
+
+
+@pytest.mark.parametrize(
+    ("changes", "layers", "chosen"),
+    [
+        ({}, 12, (16, "third", 4, 8)),
+        ({}, 3, (0, 0, 5, 16)),
+        ({"fgm": 0.5, "epochs": 9}, 12, (0, 0, 9, 16)),
+        ({"encoder_rate": 3e-5}, 12, (0, 0, 5, 16)),
+    ],
+)
+def test_auto_takes_adapters_unless_the_weights_themselves_must_move(changes, layers, chosen):
+    recipe, _reasons = fill_in(parse_recipe(changes), Outline(600, 24_000, 0, encoder_layers=layers))
+    assert (recipe.adapters, recipe.frozen_layers, recipe.epochs, recipe.batch_size) == chosen
+
+
+def test_long_documents_count_as_the_sentences_in_them():
+    def chosen(documents):
+        return fill_in(parse_recipe("auto"), Outline(documents, 600 * documents, 4000))[0]
+
+    assert (chosen(40).pseudo, chosen(40).pool_size, chosen(60).pseudo) == ("student", 300, "none")
+    assert chosen(40).rows_a_batch(500) == 2
 
 
 def test_warm_up_starts_from_nothing(brief):
