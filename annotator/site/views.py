@@ -3,9 +3,11 @@
 from django.contrib.auth.decorators import login_not_required
 from django.core.paginator import Paginator
 from django.db import DatabaseError
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.utils.translation import get_language
 from django.views.decorators.cache import cache_control
+from django.views.decorators.http import require_safe
 
 from annotator.accounts.models import SignedIn
 from annotator.jobs.models import Job
@@ -16,7 +18,7 @@ from annotator.projects.access import member_for, memberships
 from annotator.projects.labels import label_set
 from annotator.projects.models import Project
 from annotator.quality.reports.progress import flows, own_progress, project_progress
-from annotator.site import dashboard
+from annotator.site import dashboard, manual
 from annotator.site.next_steps import next_steps
 from annotator.web.marks import css_class
 from annotator.workflow.batches.reports import open_batches
@@ -49,6 +51,31 @@ def api_reference(request: HttpRequest) -> HttpResponse:
     from drf_spectacular.views import SpectacularSwaggerSplitView
 
     return SpectacularSwaggerSplitView.as_view(template_name="site/api_docs.html")(request)
+
+
+@login_not_required
+@require_safe
+def manual_page(request: HttpRequest, name: str = "") -> HttpResponse:
+    """Show a page of the manual in the reader's language, or else its contents."""
+    page = manual.find_page(name, get_language())
+    if name and not page:
+        raise Http404
+    context = {
+        "page": page,
+        "html": page and manual.as_html(page),
+        "contents": manual.contents(get_language()),
+    }
+    return render(request, "site/manual.html", context)
+
+
+@login_not_required
+@require_safe
+def manual_image(request: HttpRequest, name: str) -> HttpResponse:
+    """Give one of the manual's pictures."""
+    for path in (manual.FOLDER / "images").glob("*.png"):
+        if path.stem == name:
+            return HttpResponse(path.read_bytes(), "image/png", headers={"Cache-Control": "max-age=3600"})
+    raise Http404
 
 
 def home(request: SignedIn) -> HttpResponse:

@@ -18,7 +18,7 @@ class Needs(NamedTuple):
 _BY_NEEDS = {
     Needs("anonymous", "anonymous", personal=True): """
         /api/docs/ /api/v1/health/ /api/v1/schema/ /health/ /language/ /login/ /password/{uidb64}/{token}/
-        /setup/{key}/ /sign-on/ /sign-on/done/
+        /setup/{key}/ /sign-on/ /sign-on/done/ /manual/ /manual/{name}/ /manual/images/{name}.png
     """,
     Needs("outsider", "outsider"): """
         / /account/ /account/password/ /api/v1/tokens/ /logout/

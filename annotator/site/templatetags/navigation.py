@@ -1,7 +1,7 @@
 from typing import Any
 
 from django import template
-from django.urls import reverse
+from django.urls import ResolverMatch, reverse
 from django.utils.translation import gettext as _
 
 from annotator.projects.models import Member
@@ -23,6 +23,24 @@ _SECTION_OF_APP = {
     "autolabel": "models",
     "projects": "labels",
     "operations": "labels",
+}
+_SECTION_OF_PAGE = {"ledger": "members", "webhooks": "labels"}
+# The heading in a role's guide that explains a page, or else its section.
+HELP_FOR_ANNOTATORS = {"corrections": "corrections"}
+HELP_FOR_LEADS = {
+    "documents": "documents",
+    "labels": "labels",
+    "rules": "labels",
+    "guideline": "the-guideline-and-the-pilot",
+    "batches": "batches",
+    "questions": "while-a-batch-is-open",
+    "corrections": "while-a-batch-is-open",
+    "quality": "afterwards",
+    "members": "people",
+    "people": "people",
+    "models": "let-a-model-help",
+    "gold": "deliver",
+    "snapshots": "deliver",
 }
 
 
@@ -46,16 +64,31 @@ def sections(context: template.Context, member: Member) -> list[dict[str, Any]]:
     elif corrections_for(member).exists():
         titles["corrections"] = _("Corrections")
     page = context["request"].resolver_match
-    current = (
-        page.url_name if page.url_name in titles else _SECTION_OF_APP.get(page.func.__module__.split(".")[1])
-    )
     if page.url_name == "corrections" and member.may("lead"):
-        current = "quality"
-    elif page.url_name == "ledger":
-        current = "members"
-    elif page.url_name == "webhooks":
-        current = "labels"
-    return _links(member, titles, current)
+        return _links(member, titles, "quality")
+    return _links(member, titles, page.url_name if page.url_name in titles else _section_of(page))
+
+
+def _section_of(page: ResolverMatch) -> str | None:
+    return _SECTION_OF_PAGE.get(page.url_name or "") or _SECTION_OF_APP.get(
+        page.func.__module__.split(".")[1]
+    )
+
+
+@register.simple_tag(takes_context=True)
+def help_url(context: template.Context) -> str:
+    """Give the part of the manual that explains this page to this person."""
+    if not (member := context.get("member")):
+        return reverse("manual")
+    page = context["request"].resolver_match
+    if page.url_name == "annotate" or not member.may("lead"):
+        name, anchor = "annotating", HELP_FOR_ANNOTATORS.get(page.url_name)
+    else:
+        name, anchor = (
+            "leading",
+            HELP_FOR_LEADS.get(page.url_name) or HELP_FOR_LEADS.get(_section_of(page) or ""),
+        )
+    return reverse("manual-page", args=[name]) + (f"#{anchor}" if anchor else "")
 
 
 @register.simple_tag(takes_context=True)
