@@ -11,7 +11,7 @@ from typing import Any
 from benchmarks import DATA
 from extraction.formats import load
 from extraction.models.inference.scoring import scores_of
-from extraction.models.inference.thresholds import calibration_error
+from extraction.models.inference.thresholds import calibration_error, outcomes
 from extraction.models.presets import RECIPES, parse_recipe
 from extraction.models.training.data import TrainingData
 from extraction.models.training.pipeline import train
@@ -35,6 +35,7 @@ SETS = {
     "resume": _files("resume/train.char.bmes", "resume/test.char.bmes"),
     "cmeee": _cut("cmeee/CMeEE_dev.json", 4000),
     "conll04": _files(*(f"conll04/conll04_{part}.json" for part in ("train", "dev", "test"))),
+    "uner-zh": _files(*(f"uner-zh/zh_gsdsimp-ud-{part}.iob2" for part in ("train", "dev", "test"))),
     "wnut17": _files("wnut17/wnut17train.conll", "wnut17/emerging.test.annotated"),
     "duie": _cut("duie/train_data_5000.json", 4500),
 }
@@ -79,14 +80,15 @@ def run(split: Split, name: str, seed: int, args: argparse.Namespace) -> dict[st
     examples, test = random.Random(seed).sample(split[0], len(split[0])), split[1][: args.test]
     dev, rest = examples[: args.dev], examples[args.dev :]
     recipe = parse_recipe(name if name in RECIPES else {"base": "standard"} | OPTIONS[name])
-    recipe = recipe.changed({"seed": seed, "pool_size": args.pool} | json.loads(args.changes))
-    material = TrainingData(rest[: args.size], dev, rest[args.size :] if args.size else ())
+    recipe = recipe.changed({"seed": seed} | json.loads(args.changes))
+    material = TrainingData(rest[: args.size], dev, rest[args.size :][: args.pool] if args.size else ())
     started = time.process_time()
     model = train(replace(material, rules=_thuocl()) if recipe.dictionary else material, recipe)
     seconds, found = time.process_time() - started, model.predict(test)
     scores = scores_of(test, found)
     figures = {"f1": scores["strict"]["f1"], "relations_f1": scores["relations"]["f1"]}
     figures["nested_recall"] = scores["nested_recall"]
+    figures["calibration_error"] = calibration_error(outcomes((each.entities for each in found), test))
     figures["relations_calibration_error"] = calibration_error(
         [
             (link.confidence or 0, (each.entities[link.head], link.label, each.entities[link.tail]) in right)

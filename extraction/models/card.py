@@ -41,9 +41,10 @@ class ModelCard:
     temperature: float = 1.0
     attribute_temperature: float = 1.0
     category_temperature: float = 1.0
-    relation_calibration: list[float] = field(
-        default_factory=list
-    )  # the scale and the shift of their log-odds
+    # The scale and the shift of their log-odds.
+    entity_calibration: list[float] = field(default_factory=list)
+    relation_calibration: list[float] = field(default_factory=list)
+    relation_threshold: float = 0.4  # of the pointer network's confidence
     calibrated: bool = False
     decision: Decision = field(default_factory=Decision)
     scores: Mapping[str, Any] | None = None  # `Scores` on dev. Not checked: an older card has fewer of them

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.floating]
 Ints = NDArray[np.integer]
@@ -14,6 +14,12 @@ def sigmoid(logits: Floats) -> Floats:
     """Turn log-odds into probabilities."""
     probabilities: Floats = np.exp(-np.logaddexp(0, -logits))
     return probabilities
+
+
+def platt(probabilities: ArrayLike, scale: float, shift: float) -> Floats:
+    """Scale and shift probabilities' log-odds."""
+    clipped = np.clip(probabilities, 1e-6, 1 - 1e-6)
+    return sigmoid(scale * np.log(clipped / (1 - clipped)) + shift)
 
 
 def softmax(logits: Floats, axis: int = -1) -> Floats:

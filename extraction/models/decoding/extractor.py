@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from extraction.models.decoding.arrays import Floats, Weights
+from extraction.models.decoding.arrays import Floats, Weights, platt
 from extraction.models.decoding.attributes import AttributeDecoder
 from extraction.models.decoding.categories import CategoryDecoder, chosen
 from extraction.models.decoding.entities import Candidates, entity_decoder
 from extraction.models.decoding.relation_rules import pair
-from extraction.models.decoding.relations import RelationDecoder, calibrated
+from extraction.models.decoding.relations import RelationDecoder
 from extraction.models.encoding.alignment import Aligner, InputWindow, Tokens, windows
 from extraction.models.encoding.length_buckets import BATCH_TOKENS, by_budget
 from extraction.models.encoding.lexicon import Lexicon
@@ -134,8 +134,14 @@ class Extractor:
                 decoded = self._entities.find_all([logits[n].entities for n in group], weights, temperature)
                 for index, (likely, best) in zip(group, decoded, strict=True):
                     place = logits[index].tokens.to_characters
-                    found[index] = sorted(map(place, likely)), set(map(place, best))
+                    found[index] = self._calibrated(sorted(map(place, likely))), set(map(place, best))
         return found
+
+    def _calibrated(self, spans: list[Span]) -> list[Span]:
+        if not self.card.entity_calibration:
+            return spans
+        chances = platt([confidence_of(span) for span in spans], *self.card.entity_calibration).tolist()
+        return [Span(s.start, s.end, s.label, p) for s, p in zip(spans, chances, strict=True)]
 
     def with_attributes(
         self, logits: TokenLogits, entities: Sequence[Span], temperature: float
@@ -161,13 +167,17 @@ class Extractor:
             links = self._relations.find(logits.relations, in_tokens, weights)
         else:
             links = pair(logits.text, entities, card.relations, card.pairing) if card.pairing else []
-        if not card.relation_calibration:
-            return links
-        ends = (confidence_of(entities[link.head]) * confidence_of(entities[link.tail]) for link in links)
-        return [
-            replace(link, confidence=float(calibrated(link.confidence, both, *card.relation_calibration)))
-            for link, both in zip(links, ends, strict=True)
-        ]
+        if card.relation_calibration:
+            own = platt([link.confidence or 0 for link in links], *card.relation_calibration).tolist()
+            links = [
+                replace(
+                    link,
+                    confidence=p * confidence_of(entities[link.head]) * confidence_of(entities[link.tail]),
+                )
+                for link, p in zip(links, own, strict=True)
+            ]
+        bar = card.relation_threshold if self._relations else 0
+        return [link for link in links if (link.confidence or 0) >= bar]
 
     def decode(self, logits: Sequence[TokenLogits]) -> list[Prediction]:
         """Turn logits into entities with their attributes, relations and categories."""

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 DEPTH = 192
 REACH = 250  # tokens between a subject and its objects
-THRESHOLD = 0.4
+FLOOR = 0.1  # of a pointer's own probability, for a relation to be considered
 DISTANCES = [-64, -32, -16, -8, -4, -2, 0, 2, 4, 8, 16, 32, 64]
 ROLES, POINT, POINT_BIAS = "relations.roles.weight", "relations.point.2.weight", "relations.point.2.bias"
 PAIRS_AT_ONCE = 20_000
@@ -95,20 +95,13 @@ class RelationDecoder:
         return vector + roles[np.stack([subject[:, 2], target[:, 2] + count, distance + 2 * count])].sum(0)
 
     def find(self, scores: Floats, entities: Sequence[Span], weights: Weights) -> list[Relation]:
-        """Find the relations between these entities, each with the pointer's own probability."""
+        """Find the candidate relations between these entities, each with the pointer's own probability."""
         (places, ends, allowed), found = self.pairs(entities), []
         for first in range(0, len(places), PAIRS_AT_ONCE):
             part = slice(first, first + PAIRS_AT_ONCE)
             logits = gelu(self.vectors(scores, ends[part], weights[ROLES])) @ weights[POINT].T
             probabilities = sigmoid(logits + weights[POINT_BIAS]) * allowed[part]
-            for pair, name in np.argwhere(probabilities >= THRESHOLD).tolist():
+            for pair, name in np.argwhere(probabilities >= FLOOR).tolist():
                 head, tail = places[first + pair].tolist()
                 found.append(Relation(head, tail, self.names[name], float(probabilities[pair, name])))
         return found
-
-
-def calibrated(probability: Any, ends: Any, scale: float, shift: float) -> Floats:
-    """Give the chance that a relation is right as a whole. `ends` is the chance that both its entities are."""
-    clipped = np.clip(probability, 1e-6, 1 - 1e-6)
-    confidence: Floats = sigmoid(scale * np.log(clipped / (1 - clipped)) + shift) * ends
-    return confidence

@@ -6,8 +6,9 @@ from itertools import product
 
 import numpy as np
 
+from extraction.models.card import ModelCard
+from extraction.models.decoding.arrays import platt
 from extraction.models.decoding.extractor import Extractor, TokenLogits
-from extraction.models.decoding.relations import calibrated
 from extraction.models.inference.decision import Decision, confidence_of
 from extraction.models.inference.prediction import Prediction
 from extraction.models.inference.scoring import scores_of
@@ -18,6 +19,7 @@ from extraction.spans import Example
 MIN_ENTITIES = 50  # with fewer in dev, a fit would be noise
 MIN_CHOICES = 30  # documents with categories, attribute values, or predicted relations
 TEMPERATURES = (1.0, 0.7, 1.3, 1.6, 2.0, 2.5, 3.2, 4.0, 5.0, 6.5)
+SCALES, SHIFTS = [n / 20 for n in range(4, 29)], [n / 10 for n in range(-30, 31)]  # of log-odds
 LOWEST_THRESHOLD = 0.25  # a weak model does best under the usual one: at half its F1
 MIN_GAIN = 0.005  # in dev F1; less is as likely luck
 
@@ -91,8 +93,25 @@ def _tune_attributes(tagger: Extractor, logits: Sequence[TokenLogits], dev: Sequ
         tagger.card.attribute_temperature = _best_temperature(lambda each: list(outcomes_at(each)))
 
 
+def _platt_fit(rows: Sequence[tuple[float, float, bool]], caution: float) -> list[float]:
+    """The likeliest scale and shift, held near none by `caution`.
+
+    A row is a probability, the chance of whatever else must be right with it, and whether all of it was.
+    """
+    if len(rows) < MIN_CHOICES:
+        return []
+    probabilities, others, were_right = np.array(rows, dtype=float).T
+
+    def surprise(fit: tuple[float, float]) -> float:
+        chances = (platt(probabilities, *fit) * others).clip(1e-6, 1 - 1e-6)
+        likelihood = np.log(np.where(were_right, chances, 1 - chances)).sum()
+        return float(caution * (4 * (fit[0] - 1) ** 2 + fit[1] ** 2) - likelihood)
+
+    return list(min(product(SCALES, SHIFTS), key=surprise))
+
+
 def _relation_calibration(found: Sequence[Prediction], dev: Sequence[Example]) -> list[float]:
-    """Platt scaling, of the relations that are shown. One is right only if both its entities are."""
+    """Platt scaling, of the candidate relations. One is right only if both its entities are."""
     rows = []
     for each, example in zip(found, dev, strict=True):
         right = example.answer.triples()
@@ -100,14 +119,22 @@ def _relation_calibration(found: Sequence[Prediction], dev: Sequence[Example]) -
             head, tail = each.entities[link.head], each.entities[link.tail]
             if example.unknown_labels.isdisjoint((link.label, head.label, tail.label)):
                 ends = confidence_of(head) * confidence_of(tail)
-                rows.append((link.confidence, ends, (head, link.label, tail) in right))
-    if len(rows) < MIN_CHOICES:
-        return []
-    probabilities, both_ends, were_right = np.array(rows, dtype=float).T
-    grid = product((1.0, 0.7, 0.5, 0.35, 0.2), np.arange(-3, 3.1, 0.25).tolist())
-    return list(
-        min(grid, key=lambda fit: ((calibrated(probabilities, both_ends, *fit) - were_right) ** 2).sum())
-    )
+                rows.append((link.confidence or 0, ends, (head, link.label, tail) in right))
+    return _platt_fit(rows, caution=0.05)
+
+
+def _threshold(reached: float | None, highest: float) -> float:
+    """Something raises the expected F1 if its chance is over half of the F1 that is reached."""
+    return round(min(max((reached or 0) / 2, LOWEST_THRESHOLD), highest), 2)
+
+
+def _tune_relations(tagger: Extractor, logits: Sequence[TokenLogits], dev: Sequence[Example]) -> None:
+    card, usual = tagger.card, ModelCard.relation_threshold
+    card.relation_calibration, card.relation_threshold = [], 0  # so that it gives every candidate as it is
+    card.relation_calibration = _relation_calibration(tagger.decode(logits), dev)
+    card.relation_threshold = usual
+    if card.relation_calibration:
+        card.relation_threshold = _threshold(scores_of(dev, tagger.decode(logits))["relations"]["f1"], usual)
 
 
 def tune_on_dev(tagger: Extractor, dev: Sequence[Example]) -> None:
@@ -119,15 +146,15 @@ def tune_on_dev(tagger: Extractor, dev: Sequence[Example]) -> None:
         enough or not card.labels
     )
     if card.labels and enough:
+        card.entity_calibration = []
         card.temperature = _temperature(tagger, logits, dev)
-        reached = scores_of(dev, tagger.decode(logits))["strict"]["f1"] or 0
-        card.decision = replace(
-            card.decision,
-            threshold=round(min(max(reached / 2, LOWEST_THRESHOLD), card.decision.threshold), 2),
-        )
+        # One temperature leaves the surest too sure, or else the doubtful too doubtful.
+        shown = outcomes((each.entities for each in tagger.decode(logits)), dev)
+        card.entity_calibration = _platt_fit([(p, 1, right) for p, right in shown], caution=3)
+        reached = scores_of(dev, tagger.decode(logits))["strict"]["f1"]
+        card.decision = replace(card.decision, threshold=_threshold(reached, card.decision.threshold))
         if card.recipe.post_process:
             card.decision = _decision(tagger, logits, dev)
-    card.relation_calibration = []  # it is fitted to the pointers' own probabilities
-    found = tagger.decode(logits)
-    card.relation_calibration = _relation_calibration(found, dev)
-    card.scores = scores_of(dev, found) if dev else None
+    if card.relations:
+        _tune_relations(tagger, logits, dev)
+    card.scores = scores_of(dev, tagger.decode(logits)) if dev else None
