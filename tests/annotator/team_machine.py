@@ -19,6 +19,7 @@ from annotator.corpus.records import records
 from annotator.corpus.selectors import published
 from annotator.exchange.cleanup import clear_abandoned_imports
 from annotator.jobs.models import Job
+from annotator.learning.versions.deletion import next_number
 from annotator.projects.access import member_for
 from annotator.projects.labels import label_set
 from annotator.projects.models import Project
@@ -316,16 +317,70 @@ class Team(RuleBasedStateMachine):
             assert self.send("admin", "post", f"{path}undo-correction/") is not None
             assert self.accepted_marks() == before
 
+    def selection(self, rng):
+        ids = list(Document.objects.order_by("id").values_list("pk", flat=True))
+        return {"ids": rng.sample(ids, rng.randint(1, 12))}
+
+    @move
+    def label_these_next(self, rng):
+        self.reached["label_next"] += bool(
+            self.send("lead", "post", "documents/label-next/", self.selection(rng))
+        )
+        self.someone_works(rng)
+
+    @move
+    def send_for_review(self, rng):
+        """They stay accepted, as they were, until a reviewer changes them."""
+        before = self.accepted_marks()
+        self.send("lead", "post", "documents/review/", self.selection(rng))
+        assert self.accepted_marks() == before
+        self.work(rng, rng.choice(NAMES[3:]), 4, 0.7)
+
+    @move
+    def archive_and_reopen(self, rng):
+        """While it is archived, nothing that anyone tries changes the dataset."""
+        before = self.dataset()
+        assert self.send("admin", "patch", "", {"archived": True})["archived"]
+        for attempt in (self.someone_works, self.revise, self.make_a_batch, self.fix_in_bulk, self.bring_in):
+            attempt(rng)
+        assert self.dataset() == before
+        assert not self.send("admin", "patch", "", {"archived": False})["archived"]
+
+    @move
+    def delete_a_version(self, rng):
+        """Machine work goes on naming it, and its number is never given again."""
+        if rng.random() < 0.7:
+            self.add_a_version()
+        versions, before = self.project.model_versions, self.dataset()
+        if version := self.pick(rng, versions.order_by("id")):
+            deleted = self.send("admin", "delete", f"models/{version.number}/") is not None
+            assert deleted != version.serving
+            assert next_number(self.project) > version.number
+            assert self.dataset() == before
+            self.reached["version_deleted"] += deleted
+
+    def add_a_version(self):
+        """It takes over from the one that serves. `Reader` makes its predictions."""
+        project = self.project
+        project.model_versions.update(serving=False)
+        card = {"scores": {"strict": {"matched": 0, "found": 0, "expected": 0}}}
+        ids = {"ORG": project.labels.earliest("id").pk}
+        project.model_versions.create(
+            number=next_number(project), folder="models/none", card=card, label_ids=ids, serving=True
+        )
+
     @move
     def label_the_rest(self, rng):
-        """Imported suggestions stand in for a model. The plan is fixed, as a real one needs a larger pool."""
+        """By a model, or by imported suggestions. The plan is fixed, as a real one needs a larger pool."""
         rows = [
             telling(rng.randrange(len(STORIES)), rng.randrange(3)) | self.answer(rng, 1) for _row in range(9)
         ]
         file = SimpleUploadedFile("more.jsonl", "\n".join(map(json.dumps, rows)).encode())
         if result := self.job("admin", "imports/", {"file": file}, "multipart"):
             self.imports[result["import"]] = {row["text"] for row in rows}
-        self.job("lead", "auto-label/", {"source": "import", "max_error": 0.5})
+        if by_model := rng.random() < 0.4:
+            self.add_a_version()
+        self.job("lead", "auto-label/", {"source": "model" if by_model else "import", "max_error": 0.5})
         self.work(rng, "lead", 6, rng.choice([0.5, 1, 1]))
         if batch := self.pick(rng, Batch.objects.filter(kind="machine", state="accepted")):
             self.reached["machine"] += 1

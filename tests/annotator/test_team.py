@@ -6,7 +6,7 @@ from collections import Counter
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis.stateful import run_state_machine_as_test
 
-from annotator.autolabel import batches, planning
+from annotator.autolabel import batches, labellers, planning
 from annotator.learning.active import backfill, feedback
 from annotator.learning.versions.predictor import Predictor, Scorer
 from extraction.selection.machine_cut import Plan
@@ -30,9 +30,16 @@ def test_the_promises_hold_whatever_a_team_does(team, monkeypatch):
 
     for module in (feedback, backfill):
         monkeypatch.setattr(module, "best_predictor", predictor)
+    # As the quick learner: a version's live score is taken on dev, and the reader would count that as a leak.
+    monkeypatch.setattr(feedback, "predictor_of", predictor)
+    monkeypatch.setattr(
+        labellers,
+        "predictor_of",
+        lambda version: Predictor(version.project, Scorer(version.pk), lambda: reader, version.label_ids),
+    )
     for module in (planning, batches):
         monkeypatch.setattr(
-            module, "plan", lambda pool, *_rest, **_more: Plan(len(pool), 5, 0, 1) if pool else None
+            module, "plan", lambda pool, *_rest, **_more: Plan(len(pool), (3, 5), 4, 1) if pool else None
         )
     options = settings(
         max_examples=RUNS or 6,
