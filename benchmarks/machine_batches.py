@@ -21,7 +21,8 @@ from tools.live import Api, serving
 CORPORA = {"resume": "resume/*.bmes", "uner-zh": "uner-zh/*.iob2", "cluener": "cluener/train.json"}
 
 
-def _corpus(name: str, size: int, seed: int) -> list[Example]:
+def read_corpus(name: str, size: int, seed: int) -> list[Example]:
+    """Give so many of a corpus's distinct sentences, shuffled."""
     by_text = {each.text: each for path in sorted(DATA.glob(CORPORA[name])) for each in load(path)}
     examples = [replace(each, id=n, meta={}) for n, each in enumerate(by_text.values())]
     random.Random(seed).shuffle(examples)
@@ -128,10 +129,11 @@ def main() -> None:
     parser.add_argument("--recipe", default="auto")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
-    corpus = _corpus(args.corpus, args.size, args.seed)
+    corpus = read_corpus(args.corpus, args.size, args.seed)
     with tempfile.TemporaryDirectory() as home, serving(Path(home)) as site:
         site.command("adduser", "admin", "--admin")
         api, model = site.api("admin"), b""
+        api.http.headers["Connection"] = "close"  # or a pause may end just as the server drops an idle one
         for way, bar in product(args.ways, args.bars):
             trial = Trial(api, f"{way} {bar}", corpus, args.recipe, args.first if way == "once" else 0)
             if way == "once":
