@@ -17,8 +17,7 @@ from tools.live import serving
 
 
 def _records(exported: bytes) -> list[dict[str, Any]]:
-    """Without `near_dev`, which depends on the unlabelled texts that only the first project has."""
-    return [json.loads(line) | {"near_dev": None} for line in exported.splitlines()]
+    return [json.loads(line) for line in exported.splitlines()]
 
 
 def main() -> None:

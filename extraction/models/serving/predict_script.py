@@ -44,9 +44,8 @@ def _records(lines: Iterable[bytes]) -> Iterator[dict[str, Any]]:
             continue
         try:
             row = json.loads(line)
-            meta = {name: value for name, value in row.items() if name not in FIELDS} | (
-                row.get("meta") or {}
-            )
+            own = FIELDS | {"model"} if row.get("review") == "machine" else FIELDS
+            meta = {name: value for name, value in row.items() if name not in own} | (row.get("meta") or {})
             yield {"id": row.get("id"), "text": row["text"] + "", "meta": meta}
         except (ValueError, LookupError, TypeError, AttributeError):
             sys.exit(f'Line {number} is not a JSON object in UTF-8 with a string under "text".')
