@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 import orjson
 from django.core.files.storage import default_storage
@@ -147,7 +147,7 @@ def final_acceptance(run: JobRun) -> None:
                 Example(example.text, found.entities, found.relations, categories=found.categories)
             )
     each = [score([truth], [guess]) for truth, guess in zip(gold, guesses, strict=True)]
-    acceptance.scores = GoldScores(**score(gold, guesses), interval=_interval(each, "strict"))
+    acceptance.scores = cast(GoldScores, {**score(gold, guesses), "interval": _interval(each, "strict")})
     if "categories" in acceptance.scores:
         acceptance.scores["category_interval"] = _interval(each, "categories")
     with run.finish() as result:

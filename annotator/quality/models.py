@@ -35,7 +35,8 @@ class FinalAcceptance(models.Model):
     @property
     def f1(self) -> float | None:
         """The lower of the F1 on entities and that on categories: as at a batch's gates, each must pass."""
-        parts = (self.scores[name]["f1"] for name in GATED if name in (self.scores or {}))
+        scores = self.scores or {}
+        parts = (scores[name]["f1"] for name in GATED if name in scores)
         return min((f1 for f1 in parts if f1 is not None), default=None)
 
     @property

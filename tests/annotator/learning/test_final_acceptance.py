@@ -1,6 +1,7 @@
 from annotator.learning.models import ModelVersion
 from annotator.quality.models import FinalAcceptance
 from extraction.quality.scores import Tally
+from tests.annotator.helpers import page
 from tests.cast import run_queued_jobs
 
 
@@ -15,6 +16,7 @@ def test_a_real_model_is_scored_on_the_sealed_gold_set(lab):
     (trial,) = person.get("gold/final-acceptances/")["results"]
     assert (trial["scores"]["documents"], trial["scores"]["strict"]["expected"]) == (size, entities)
     assert (trial["passed"], trial["uploaded"]) == (True, True)
+    assert "passed the final test" in page(person, "quality/gold/")
 
 
 def test_entities_and_categories_must_each_meet_the_target():
