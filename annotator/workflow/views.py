@@ -47,15 +47,17 @@ def batches(request: SignedIn, project_id: int) -> HttpResponse:
     page = Paginator(project.batches.prefetch_related("verdicts").order_by("-id"), PAGE).get_page(
         request.GET.get("page")
     )
+    failed_pilots = pilots.failed_pilots(project)
+    counted = project.batches.exclude(state=Batch.State.ACCEPTED, pk__in=failed_pilots)
     context = {
         "member": member,
         "form": form,
         "page": page,
         "rows": reports.batch_rows(project, list(page)),
-        "states": dict(project.batches.values_list("state").annotate(Count("id"))),
+        "states": dict(counted.values_list("state").annotate(Count("id"))),
         "needs_pilot": needs_pilot,
         "pilot": pilots.pilot_status(project),
-        "failed_pilots": pilots.failed_pilots(project),
+        "failed_pilots": failed_pilots,
         "kind": kind,
     }
     return render(

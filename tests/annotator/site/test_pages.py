@@ -45,7 +45,7 @@ def test_each_role_is_told_what_to_do_next(team):
 
 
 def test_a_solo_project_shows_no_team_machinery(solo):
-    assert [path for path in crawl(solo.client) if "batches" in path] == []
+    assert [path for path in crawl(solo.client) if "/batches/" in path] == []
 
 
 def test_chinese_lasts_and_reaches_a_workers_errors(solo):

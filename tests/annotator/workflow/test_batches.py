@@ -1,7 +1,7 @@
 import pytest
 
 from annotator.workflow.models import Task
-from tests.annotator.helpers import configure, look, make
+from tests.annotator.helpers import configure, look, make, page
 from tests.cast import RIGHT, WRONG, bare, records
 
 
@@ -176,3 +176,10 @@ def test_a_blind_opinion_that_a_new_pilot_takes_over_is_paid(team):
     team.lead.post("batches/", {"size": 3, "kind": "pilot"})
     team.a.work()
     assert [row["accepted"]["documents"] for row in team.lead.get("ledger/")["results"]] == [0, 3]
+
+
+def test_a_failed_pilot_is_not_counted_as_accepted(team):
+    make(team, 5, "pilot")
+    team.a.work(), team.b.work(WRONG), team.lead.work()
+    shown = page(team.lead, "batches/")
+    assert ("Did not pass" in shown, "0 accepted, 0 being labelled" in shown) == (True, True)
