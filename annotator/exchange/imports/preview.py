@@ -52,10 +52,11 @@ def _look(project: Project, source: Source, options: ImportOptions, preview: Pre
 
     def rows() -> Iterator[Row]:
         nonlocal stopped
-        for row in islice(prepared(project, source, replace(options, labels={}, use="suggestions")), ROWS):
-            yield row
-            if stopped := time.monotonic() > deadline:
+        found = prepared(project, source, replace(options, labels={}, use="suggestions"))
+        for number, row in enumerate(islice(found, ROWS)):
+            if stopped := number > 0 and time.monotonic() > deadline:
                 return
+            yield row
 
     for entry in preview.bad.sift(identify(project, rows(), options.split)):
         example = entry.example
