@@ -1,9 +1,13 @@
 """A language is chosen once, and then reaches every message, the server's too."""
 
+from urllib.parse import urljoin
+
 import pytest
 from playwright.sync_api import expect
 
+from tests.annotator.helpers import make
 from tests.browser.gestures import PASSWORD
+from tests.cast import WRONG
 
 
 @pytest.mark.parametrize(
@@ -34,3 +38,14 @@ def test_a_chosen_language_lasts(solo, live_server, new_page, locale, choice, wr
     )
     page.locator("main button.primary").first.click()
     expect(page.locator("main")).to_contain_text(bad_file)
+
+
+def test_the_batch_pages_fit_a_phone(team, editor):
+    batch = make(team, 2, pool=4)
+    team.a.work(), team.b.work(), team.lead.work(WRONG)
+    page = editor(team.lead, viewport={"width": 390, "height": 800}, locale="zh-CN")
+    cut = "[...document.querySelectorAll('html, .card')].filter((each) => each.scrollWidth > each.clientWidth).length"
+    for path in (f"/projects/{team.project.pk}/batches/", f"/batches/{batch['id']}/"):
+        page.goto(urljoin(page.url, path))
+        expect(page.locator("table.stacked")).to_be_visible()
+        assert page.evaluate(cut) == 0
