@@ -57,13 +57,14 @@ def api_reference(request: HttpRequest) -> HttpResponse:
 @require_safe
 def manual_page(request: HttpRequest, name: str = "") -> HttpResponse:
     """Show a page of the manual in the reader's language, or else its contents."""
-    page = manual.find_page(name, get_language())
+    language = get_language() or "en"
+    page = manual.find_page(name, language)
     if name and not page:
         raise Http404
     context = {
         "page": page,
         "html": page and manual.as_html(page),
-        "contents": manual.contents(get_language()),
+        "contents": manual.contents(language),
     }
     return render(request, "site/manual.html", context)
 

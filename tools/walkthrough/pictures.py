@@ -21,7 +21,7 @@ from tools.walkthrough.team import ANNOTATORS, CHECKER, do_a_task, play
 
 IMAGES = ROOT / "docs/images"
 PASSWORD = "a long walk by the lake"
-WINDOW, MARGIN, MINUTE = ViewportSize(width=960, height=680), 12, 60_000
+WINDOW, MINUTE = ViewportSize(width=960, height=680), 60_000
 EDGE = "(element, side) => element.getBoundingClientRect()[side] + scrollY"
 AMENDMENT = "\n\n## 公司名\n\n连同行业词一起标：【青禾科技】，不是【青禾】科技。"
 ANNOUNCEMENT = """<公司>青禾科技</公司>关于收购<公司>蓝湾精密</公司>股权的公告
@@ -75,7 +75,7 @@ class Reader:
     def say(self) -> None:
         print(f"--- {self.page.url}\n{self.page.locator('main').inner_text()}", flush=True)
 
-    def picture(self, name: str, first: str, last: str = "", click: str = "") -> None:
+    def picture(self, name: str, first: str, last: str = "", click: str = "", margin: int = 12) -> None:
         """Save the open page in both languages, from the top of one element to the foot of another."""
         self.say()
         self.chinese.goto(self.page.url)
@@ -85,7 +85,7 @@ class Reader:
                 page.locator(click).first.click()
             top = page.locator(first).first.evaluate(EDGE, "top")
             foot = page.locator(last or first).first.evaluate(EDGE, "bottom")
-            clip = FloatRect(x=0, y=top - MARGIN, width=WINDOW["width"], height=foot - top + 2 * MARGIN)
+            clip = FloatRect(x=0, y=top - margin, width=WINDOW["width"], height=foot - top + 2 * margin)
             whole = page.screenshot(clip=clip, full_page=True)
             small = subprocess.check_output(["pngquant", "--nofs", "--strip", "64", "-"], input=whole)
             (IMAGES / f"{name}{suffix}").write_bytes(small)
@@ -204,11 +204,8 @@ def machine(reader: Reader) -> None:
     reader.page.wait_for_load_state()
     reader.wait_for_jobs()
     reader.say()
-    reader.press("Check the sample")
-    reader.go("Batches")
+    reader.press("See the batch")
     reader.team_works()
-    reader.page.locator("table a").first.click()
-    reader.page.wait_for_load_state()
     reader.picture("machine", "main .heading", "main .card")
 
 
@@ -228,7 +225,7 @@ def deliver(reader: Reader) -> None:
     reader.go("Batches")
     reader.say()
     reader.go()
-    reader.picture("overview", ".dashboard .card")
+    reader.say()
 
 
 def editor(reader: Reader) -> None:
@@ -249,7 +246,7 @@ def editor(reader: Reader) -> None:
     reader.page.reload()
     reader.upload(path)
     reader.press("Annotate")
-    reader.picture("editor", "main", click=f"[data-entity='{TRIGGER}'] .tag")
+    reader.picture("editor", "main", ".footer", click=f"[data-entity='{TRIGGER}'] .tag", margin=0)
 
 
 STEPS = {step.__name__: step for step in (set_up, pilots, gold, batch, retrain, machine, deliver, editor)}
