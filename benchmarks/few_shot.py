@@ -9,7 +9,7 @@ from itertools import product
 
 from benchmarks.recipes import SETS
 from extraction.models.few_shot.k_shot import run_once, sample
-from extraction.models.presets import METHOD_RECIPES
+from extraction.models.presets import METHOD_RECIPES, RECIPES
 from extraction.models.training.data import TrainingData
 from extraction.process import keep_freed_memory
 from extraction.spans import Example
@@ -37,7 +37,7 @@ def main() -> None:
     keep_freed_memory()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", choices=SETS)
-    parser.add_argument("methods", nargs="+", choices=METHOD_RECIPES)
+    parser.add_argument("methods", nargs="+", choices=RECIPES | METHOD_RECIPES)
     parser.add_argument("--shots", nargs="+", type=int, default=[5, 10, 20, 50])
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
     parser.add_argument("--test", type=int, default=500, help="texts to score, drawn at random")

@@ -57,7 +57,7 @@ def _then_retrain(
     test: Sequence[Example],
     args: argparse.Namespace,
 ) -> Figures:
-    """The quick learner picks, round by round; then BERT-CRF is trained on what it picked."""
+    """The quick learner picks, round by round; then a model is retrained on what it picked."""
     encoder.CACHE_BYTES = 3 * 2**30  # so that the pool is encoded once
     fit = partial(fit_quickly, recipe=replace(QUICK, seed=args.seed))
     stages = [
@@ -67,7 +67,7 @@ def _then_retrain(
     ]
     student = {"pseudo": "student", "pool_size": args.pool} if strategy == "spread" else {}
     for stage in stages:
-        model = train(stage.data, RECIPES["standard"].changed({"seed": args.seed} | student))
+        model = train(stage.data, RECIPES[args.recipe].changed({"seed": args.seed} | student))
         yield {"asked": stage.asked, "corrections": stage.corrections} | student | _measure(model, test)
 
 
@@ -131,6 +131,7 @@ def main() -> None:
     parser.add_argument("steps", nargs="+", choices=STEPS)
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
     parser.add_argument("--pool", type=int, default=10_000, help="sentences that the student reads")
+    parser.add_argument("--recipe", choices=RECIPES, default="auto", help="of the retrain")
     args = parser.parse_args()
     sentences, test = load(DATA / "cluener/train.json"), load(DATA / "cluener/dev.json")
     for step in args.steps:

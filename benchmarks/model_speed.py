@@ -70,9 +70,10 @@ def _steady(times: Sequence[float]) -> float:
     return BATCH * (len(times) - 1) / (times[-1] - times[0])
 
 
-def _train_ours(sentences: Sequence[Example]) -> float:
+def _train_ours(sentences: Sequence[Example], preset: str) -> float:
     times: list[float] = []
-    recipe = RECIPES["standard"].changed({"epochs": 1, "min_steps": 1})
+    # One epoch, so that no frozen layer's output is used twice.
+    recipe = RECIPES[preset].changed({"epochs": 1, "min_steps": 1, "batch_size": BATCH, "batch_tokens": 0})
     methods.fit(TrainingData(sentences), recipe, lambda event: times.append(time.perf_counter()))
     return _steady(times[:-1])  # the last step also draws the curve's point
 
@@ -109,10 +110,11 @@ def _alone(run: Callable[..., float], *arguments: Any, **options: Any) -> float:
 
 
 def train(sentences: Sequence[Example], args: argparse.Namespace) -> dict[str, float]:
-    """With every layer trained. The slower a trainer, the fewer steps it takes."""
+    """The default recipe, and `standard`, which trains every weight as the others do. The slower, the fewer steps."""
     padded = {"padding": "max_length", "max_length": TEXTBOOK_LENGTH}
     runs = {
-        "quandian": lambda: _alone(_train_ours, sentences[: 30 * BATCH]),
+        "quandian": lambda: _alone(_train_ours, sentences[: 30 * BATCH], "auto"),
+        "standard": lambda: _alone(_train_ours, sentences[: 30 * BATCH], "standard"),
         "transformers": lambda: _alone(_train_theirs, sentences[: 6 * BATCH]),
         "textbook": lambda: _alone(_train_theirs, sentences[: 3 * BATCH], **padded),
     }

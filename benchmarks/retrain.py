@@ -31,7 +31,7 @@ def _written(examples: Sequence[Example], path: Path) -> Path:
 
 
 def _train(source: Path, out: Path, train: Sequence[Example], *options: str) -> dict[str, float]:
-    command = [sys.executable, "-m", "extraction", "train", _written(train, out.with_suffix(".jsonl"))]
+    command = [sys.executable, "-m", "extraction", "train", str(_written(train, out.with_suffix(".jsonl")))]
     # With checkpoints, as the server runs it.
     command += [f"--out={out}", f"--checkpoints={out}-checkpoints", "--events", *options]
     started = time.perf_counter()

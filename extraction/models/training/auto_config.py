@@ -144,8 +144,13 @@ def finishing(recipe: Recipe) -> Recipe:
     """Give the recipe for a model that already does the task. At adapters' full rate it would unlearn much."""
     if not recipe.adapters:
         return recipe
-    rates = {"adapter_rate": recipe.adapter_rate / 4, "head_rate": recipe.head_rate / 4}
-    return replace(recipe, epochs=min(recipe.epochs, 3), min_steps=recipe.min_steps // 2, **rates)
+    return replace(
+        recipe,
+        epochs=min(recipe.epochs, 3),
+        min_steps=recipe.min_steps // 2,
+        adapter_rate=recipe.adapter_rate / 4,
+        head_rate=recipe.head_rate / 4,
+    )
 
 
 def epochs_for(recipe: Recipe, batches: float) -> int:
