@@ -1,12 +1,9 @@
 """Working through a stream a piece at a time, so that memory stays flat."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
-def chunks(items: Iterable[T], limit: int, size: Callable[[T], int] = lambda item: 1) -> Iterator[list[T]]:
+def chunks[T](items: Iterable[T], limit: int, size: Callable[[T], int] = lambda item: 1) -> Iterator[list[T]]:
     """Yield lists that close once the sizes of their items reach `limit`."""
     chunk, total = [], 0
     for item in items:

@@ -1,8 +1,6 @@
 """The record's parts as JSON types, for whoever declares an answer that holds them."""
 
-from typing import Any, NotRequired
-
-from typing_extensions import TypedDict
+from typing import Any, NotRequired, TypedDict
 
 
 class EntityJson(TypedDict):

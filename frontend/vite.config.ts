@@ -14,7 +14,6 @@ export default defineConfig({
         chunkFileNames: "[name]-[hash].js",
         assetFileNames: "[name][extname]",
       },
-      checks: { eval: false }, // htmx has one, which our pages turn off
     },
   },
 });

@@ -16,7 +16,7 @@ def _stale(target: Path, sources: Iterable[Path]) -> bool:
 
 def _npm(*arguments: str) -> None:
     if not (npm := shutil.which("npm")):
-        sys.exit("Building Quandian from source needs Node.js 20 or later, with npm.")
+        sys.exit("Building Quandian from source needs Node.js 26 or later, with npm.")
     subprocess.run([npm, *arguments], cwd=FRONTEND, check=True, stdout=sys.stderr)
 
 

@@ -9,16 +9,15 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import requests
 
-T = TypeVar("T")
 ROOT = Path(__file__).resolve().parent.parent
 QUANDIAN = str(Path(sys.executable).with_name("quandian"))
 
 
-def wait_for(look: Callable[[], T | None], seconds: float = 120) -> T:
+def wait_for[T](look: Callable[[], T | None], seconds: float = 120) -> T:
     deadline = time.monotonic() + seconds
     while not (found := look()):
         if time.monotonic() > deadline:
@@ -69,7 +68,7 @@ class Site:
     url: str
     environment: dict[str, str]
     log: Path
-    process: "subprocess.Popen[bytes]"
+    process: subprocess.Popen[bytes]
 
     def command(self, *arguments: str) -> str:
         return subprocess.check_output([QUANDIAN, *arguments], env=self.environment, text=True).strip()

@@ -63,7 +63,7 @@ class MockLlm:
         return 200, {"choices": [choice], "usage": {"total_tokens": self.TOKENS}}
 
     @contextmanager
-    def serving(self) -> Iterator["MockLlm"]:
+    def serving(self) -> Iterator[MockLlm]:
         """Listen on a free local port."""
         mock = self
 

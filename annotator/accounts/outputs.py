@@ -1,8 +1,6 @@
 """Accounts and tokens, as the API gives them."""
 
-from typing import NotRequired
-
-from typing_extensions import TypedDict
+from typing import NotRequired, TypedDict
 
 
 class UserJson(TypedDict):

@@ -36,7 +36,7 @@ class Labeller:
     run: int = 0  # the job's id. Suggestions can change, so another source's answers hold for one job only
 
     @classmethod
-    def of(cls, project: Project, source: str, run: int = 0) -> "Labeller":
+    def of(cls, project: Project, source: str, run: int = 0) -> Labeller:
         """Find a project's labeller as it is now, or refuse one that could not give whole answers."""
         labeller = cls(project, source, serving_model(project), 0 if source == MODEL else run)
         if source == MODEL and labeller.version is None:

@@ -1,8 +1,6 @@
 """Machine batches' plans and results, as the API gives them."""
 
-from typing import Any, NotRequired
-
-from typing_extensions import TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from annotator.web.rest import Error
 

@@ -1,9 +1,7 @@
 """Documents, as the API gives them."""
 
 from datetime import datetime
-from typing import NotRequired
-
-from typing_extensions import TypedDict
+from typing import NotRequired, TypedDict
 
 from extraction.shapes import AnswerJson, RecordJson
 

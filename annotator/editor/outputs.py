@@ -1,9 +1,7 @@
 """Tasks and a person's own work, as the API gives them. The editor's types are generated from these."""
 
 from datetime import datetime
-from typing import Any, Literal, NotRequired
-
-from typing_extensions import TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 from annotator.corpus.outputs import DocumentText
 from annotator.workflow.outputs import TaskCounts

@@ -176,7 +176,7 @@ class Export:
         action = "export.gold" if self.scope == "gold" else "export"
         audit.record(self.project, actor, action, scope=self.scope, format=self.format)
 
-    def records(self) -> Generator[Record, None, None]:
+    def records(self) -> Generator[Record]:
         """Read the records, all as of the moment at which the first is read."""
         if self.reader:
             reveal(self.reader, self.documents)

@@ -1,9 +1,7 @@
 """Imports, snapshots and webhooks, as the API gives them; and the results of their jobs."""
 
 from datetime import datetime
-from typing import Any, NotRequired
-
-from typing_extensions import TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from annotator.quality.outputs import QualityCard
 from annotator.web.rest import Error

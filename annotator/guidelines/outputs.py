@@ -1,8 +1,7 @@
 """The guideline and its hard cases, as the API gives them."""
 
 from datetime import datetime
-
-from typing_extensions import TypedDict
+from typing import TypedDict
 
 from extraction.shapes import AnswerJson
 

@@ -1,8 +1,6 @@
 """A job, as the API gives it."""
 
-from typing import Any, Literal
-
-from typing_extensions import TypedDict
+from typing import Any, Literal, TypedDict
 
 from annotator.web.rest import Error
 from extraction.models.training.events import CurvePoint

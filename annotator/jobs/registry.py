@@ -19,7 +19,7 @@ TICK = "tick"  # no queue, but it gives signs of life as a worker does
 @dataclass(frozen=True)
 class JobKind:
     title: Promise | str
-    run: Callable[["JobRun"], None]  # ends by `run.finish`; may be started again after a crash
+    run: Callable[[JobRun], None]  # ends by `run.finish`; may be started again after a crash
     result: Any  # the TypedDict of what it leaves
     stages: Mapping[str, Promise | str]  # the words for what it passes to `run.progress`
     result_template: str

@@ -1,9 +1,7 @@
 """Models and the loop around them, as the API gives them; and the results of their jobs."""
 
 from datetime import datetime
-from typing import Any, Literal, NotRequired
-
-from typing_extensions import TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 from annotator.web.rest import Error
 from extraction.models.card import CategoryGroup

@@ -1,9 +1,7 @@
 """The site's status and its audit log, as the API gives them."""
 
 from datetime import datetime
-from typing import Any
-
-from typing_extensions import TypedDict
+from typing import Any, TypedDict
 
 
 class QueueStatus(TypedDict):

@@ -1,8 +1,6 @@
 """Rules, as the API gives them."""
 
-from typing import NotRequired
-
-from typing_extensions import TypedDict
+from typing import NotRequired, TypedDict
 
 from extraction.shapes import RecordJson
 

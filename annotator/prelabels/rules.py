@@ -36,9 +36,7 @@ class TermList:
     codes: dict[str, str]  # by term
 
 
-def terms_in(
-    upload: "UploadedFile[Any]", encoding: str = "", code_column: str = "", **hints: Any
-) -> TermList:
+def terms_in(upload: UploadedFile[Any], encoding: str = "", code_column: str = "", **hints: Any) -> TermList:
     """Read an uploaded term list. `hints` may name its column and its header row."""
     name = store("uploads", upload)
     try:

@@ -1,11 +1,10 @@
 """A label's attributes. Each is a choice, a free text or a code from a list, and may have a default and a key."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict
 
 from django.utils.translation import gettext_lazy
 from django.utils.translation import gettext_noop as _
-from typing_extensions import TypedDict
 
 from annotator.projects.models import Label
 from extraction.errors import Refused

@@ -38,7 +38,7 @@ def codes_of(project: Project, attribute: str) -> Codes | None:
 
 
 def upload_codes(
-    project: Project, *, attribute: str, file: "UploadedFile[Any]", encoding: str = ""
+    project: Project, *, attribute: str, file: UploadedFile[Any], encoding: str = ""
 ) -> CodeList:
     """Replace an attribute's list by a file's. Work that has a code of the old list keeps it."""
     if not any(attribute in code_attributes(label) for label in label_set(project).entities):

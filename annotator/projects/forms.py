@@ -38,7 +38,7 @@ class ProjectForm(Form):
     )
 
 
-def _option_field(option: "Field[Any]") -> forms.Field:
+def _option_field(option: Field[Any]) -> forms.Field:
     about = option.metadata
     words: dict[str, Any] = {"label": gettext(about["title"]), "help_text": gettext(about["about"])}
     if isinstance(option.default, bool):

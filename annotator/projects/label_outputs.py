@@ -1,8 +1,6 @@
 """Labels, as the API and the editor are given them."""
 
-from typing import Any, Literal
-
-from typing_extensions import TypedDict
+from typing import Any, Literal, TypedDict
 
 from annotator.projects.attributes import Attribute
 from annotator.projects.labels import LabelSet, initials, label_set

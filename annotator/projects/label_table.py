@@ -53,7 +53,7 @@ def context(project: Project, page_number: str | None, posted: QueryDict) -> dic
 def _changes(label: Label, columns: tuple[str, ...], prefix: str, posted: QueryDict) -> dict[str, Any]:
     try:
         seen = dict(orjson.loads(posted.get(f"{prefix}-{label.pk}", "{}")))
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return {}
     typed = {name: _typed(posted, label, name) for name in columns if name in seen}
     return {name: value for name, value in typed.items() if value != seen[name]}

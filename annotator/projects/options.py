@@ -32,11 +32,11 @@ def _option(
 def _is_a_day(value: Any) -> bool:
     try:
         return bool(value == "" or date.fromisoformat(value).isoformat() == value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False
 
 
-def _check(option: "Field[Any]", value: Any) -> None:
+def _check(option: Field[Any], value: Any) -> None:
     kind, low, high = type(option.default), option.metadata["low"], option.metadata["high"]
     if option.name == "deadline":
         good, message = _is_a_day(value), _("“%(name)s” must be a date, such as 2030-12-31, or empty.")
@@ -320,11 +320,11 @@ class Options:
     )
 
     @classmethod
-    def from_stored(cls, stored: dict[str, Any]) -> "Options":
+    def from_stored(cls, stored: dict[str, Any]) -> Options:
         """Read a project's or a batch's settings, passing over those that a later release has removed."""
         return cls(**{name: value for name, value in stored.items() if name in cls.__dataclass_fields__})
 
-    def changed(self, changes: dict[str, Any]) -> "Options":
+    def changed(self, changes: dict[str, Any]) -> Options:
         """Apply changes that come from outside, checking each."""
         known = {option.name: option for option in fields(self)}
         for name, value in changes.items():

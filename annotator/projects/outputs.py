@@ -1,8 +1,6 @@
 """Projects and members, as the API gives them."""
 
-from typing import Any
-
-from typing_extensions import TypedDict
+from typing import Any, TypedDict
 
 from annotator.projects.models import Member
 

@@ -43,7 +43,7 @@ def template(name: str) -> dict[str, Any]:
     return {"labels": tomllib.loads(written)[name]}
 
 
-def read_file(upload: "UploadedFile[Any]") -> Any:
+def read_file(upload: UploadedFile[Any]) -> Any:
     """Read an uploaded schema's JSON."""
     import chardet
 

@@ -61,7 +61,7 @@ def save_attribute(
     *,
     labels: Sequence[str],
     old: SharedAttribute | None = None,
-    codes: "UploadedFile[Any] | None" = None,
+    codes: UploadedFile[Any] | None = None,
     **definition: Any,
 ) -> None:
     """Give an attribute to these labels, and take its `old` definition from any others."""

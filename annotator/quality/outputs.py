@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date, datetime
-from typing import NotRequired
-
-from typing_extensions import TypedDict
+from typing import NotRequired, TypedDict
 
 from annotator.corpus.outputs import DocumentText, HeldCounts
 from annotator.workflow.outputs import Agreement, Interval, Override, PilotSummary

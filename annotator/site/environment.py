@@ -72,7 +72,7 @@ def time_zone() -> str:
     """Read the site's time zone."""
     try:
         return ZoneInfo(os.environ.get("QUANDIAN_TIME_ZONE") or "UTC").key
-    except (LookupError, ValueError, OSError):
+    except LookupError, ValueError, OSError:
         raise SystemExit("QUANDIAN_TIME_ZONE must name a time zone, such as Asia/Shanghai") from None
 
 

@@ -61,7 +61,7 @@ class JsonFormatter(logging.Formatter):
         """Write a log record as one line of JSON."""
         try:
             message = _SECRETS.sub("…", _message(record))
-        except (TypeError, ValueError, KeyError):  # logging's own report would print the values
+        except TypeError, ValueError, KeyError:  # logging's own report would print the values
             message = ""
         line: dict[str, Any] = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),

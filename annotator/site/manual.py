@@ -54,13 +54,13 @@ def contents(language: str) -> dict[str, list[Page | None]]:
 
 
 @cache
-def _markdown() -> "MarkdownIt":
+def _markdown() -> MarkdownIt:
     from markdown_it import MarkdownIt
 
     return MarkdownIt("js-default")  # tables; HTML in the source is escaped
 
 
-def parse(path: Path) -> list["Token"]:
+def parse(path: Path) -> list[Token]:
     """Read a Markdown file, giving each heading the id that GitHub gives it."""
     tokens = _markdown().parse(path.read_text(encoding="utf-8"))
     for at, token in enumerate(tokens):
@@ -69,12 +69,12 @@ def parse(path: Path) -> list["Token"]:
     return tokens
 
 
-def anchors(tokens: list["Token"]) -> list[str]:
+def anchors(tokens: list[Token]) -> list[str]:
     """List the headings' ids, in order."""
     return [str(token.attrs["id"]) for token in tokens if token.type == "heading_open"]
 
 
-def _point_at_the_site(inline: list["Token"]) -> None:
+def _point_at_the_site(inline: list[Token]) -> None:
     """Turn paths in the repository into addresses. A link to a file that the site lacks becomes its text."""
     for at, token in enumerate(inline):
         if token.type == "image":

@@ -13,7 +13,7 @@ from django.core.files.storage import FileSystemStorage, default_storage
 from django.http import FileResponse
 
 
-def _save(name: str, file: "File[Any]") -> str:
+def _save(name: str, file: File[Any]) -> str:
     """Whole and on the disk, or not there: a row is about to name it."""
     if not isinstance(default_storage, FileSystemStorage):
         return default_storage.save(name, file)
@@ -26,7 +26,7 @@ def _save(name: str, file: "File[Any]") -> str:
     return name
 
 
-def store(folder: str, file: "File[Any]") -> str:
+def store(folder: str, file: File[Any]) -> str:
     """Store a file. Under a name of our own, so that a user's file name never reaches the file system."""
     return _save(f"{folder}/{uuid.uuid4().hex}", file)
 

@@ -11,14 +11,12 @@ from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from datetime import datetime
 from functools import cache, wraps
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, cast
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models import QuerySet
 from django.db.models.sql import InsertQuery, UpdateQuery
 
-P = ParamSpec("P")
-Row = TypeVar("Row")
 Statement = tuple[str, Sequence[Any]]
 
 
@@ -54,7 +52,7 @@ def _write(model: type[models.Model], statement: Statement, values: Mapping[str,
         return list(cursor.fetchall()) if cursor.description else []
 
 
-def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
+def prepared[**P, Row](build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
     """Compile a function's queryset once. The function then gives the rows."""
     builder: Callable[..., Any] = build
 
@@ -82,7 +80,7 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
     return run
 
 
-def first(rows: Sequence[Row]) -> Row | None:
+def first[Row](rows: Sequence[Row]) -> Row | None:
     """Give the first row, or None."""
     return rows[0] if rows else None
 

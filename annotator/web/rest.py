@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, Generic, NotRequired, TypeVar, cast
+from typing import Any, NotRequired, TypedDict, cast
 
 from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import PermissionDenied, RequestDataTooBig
@@ -14,7 +14,6 @@ from rest_framework import exceptions, serializers
 from rest_framework.pagination import CursorPagination
 from rest_framework.request import Request
 from rest_framework.response import Response
-from typing_extensions import TypedDict
 
 from annotator.web.errors import error_body, status_of
 from extraction.errors import Refused, gettext_noop
@@ -41,13 +40,7 @@ class Input(serializers.Serializer[Any]):
         return cast(dict[str, Any], serializer.validated_data)
 
 
-View = TypeVar("View")
-
-
-Row = TypeVar("Row")
-
-
-class ListOf(TypedDict, Generic[Row]):
+class ListOf[Row](TypedDict):
     results: list[Row]
     next: str | None
 
@@ -58,7 +51,7 @@ class Error(TypedDict):
     field: NotRequired[str]
     line: NotRequired[int]
     file: NotRequired[str]
-    causes: NotRequired[list["Error"]]
+    causes: NotRequired[list[Error]]
 
 
 @dataclass(frozen=True)
@@ -72,8 +65,8 @@ class Operation:
     paging: bool = False
     or_nothing: bool = False  # it may also answer 204
 
-    def __call__(self, view: View) -> View:
-        vars(view).setdefault("operations", []).append(self)
+    def __call__[View](self, view: View) -> View:
+        view.__dict__.setdefault("operations", []).append(self)
         return view
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from django.db import connection, models
 
 
-def _default(field: "models.Field[Any, Any]", blank: models.Model) -> Any:
+def _default(field: models.Field[Any, Any], blank: models.Model) -> Any:
     value = field.pre_save(blank, True)
     if isinstance(field, models.JSONField) and value is not None:
         return json.dumps(value)

@@ -4,7 +4,7 @@ It is large, so a web process loads it only when the schema is asked for.
 """
 
 import re
-from typing import Any, get_args, get_origin
+from typing import Any, get_args, get_origin, is_typeddict
 
 from drf_spectacular.authentication import TokenScheme
 from drf_spectacular.extensions import OpenApiSerializerExtension
@@ -13,7 +13,6 @@ from drf_spectacular.plumbing import ComponentIdentity, ResolvedComponent
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from typing_extensions import is_typeddict
 
 from annotator.web.rest import Error, Input, Operation
 

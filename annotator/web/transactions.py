@@ -3,11 +3,9 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from django.db import connection, transaction
-
-T = TypeVar("T")
 
 
 @contextmanager
@@ -39,7 +37,7 @@ def one_moment() -> Iterator[None]:
             cast(Any, connection).in_one_moment = False
 
 
-def write_beside(write: Callable[[], T]) -> T:
+def write_beside[T](write: Callable[[], T]) -> T:
     """Run a short write, such as a job's progress. Inside `one_moment` it gets a connection of its own."""
     if not getattr(connection, "in_one_moment", False):
         return write()

@@ -71,7 +71,7 @@ class Batch(models.Model):
         return gettext("Batch %(number)s") % {"number": self.number}
 
     @classmethod
-    def locked(cls, pk: int) -> "Batch":
+    def locked(cls, pk: int) -> Batch:
         """Read a batch as it is now, and keep others from moving it until the transaction ends."""
         return cls.objects.select_for_update(no_key=True, of=["self"]).select_related("project").get(pk=pk)
 
@@ -79,7 +79,7 @@ class Batch(models.Model):
     def options(self) -> Options:
         return Options.from_stored(self.settings)
 
-    def round_tasks(self) -> "models.QuerySet[Task]":
+    def round_tasks(self) -> models.QuerySet[Task]:
         """Select the tasks of the current round, but for those that were withdrawn."""
         return self.tasks.filter(round=self.round).exclude(state=Task.State.CANCELLED)
 

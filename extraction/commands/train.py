@@ -6,11 +6,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from pydantic import TypeAdapter
 from tqdm import tqdm
-from typing_extensions import TypedDict
 
 from extraction.commands.events import errors_as_events, print_event
 from extraction.errors import Refused

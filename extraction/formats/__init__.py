@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import cast
 
 from extraction.errors import Refused, gettext_noop
 from extraction.formats import archive, entity_table, gzipped, jsonl, text
@@ -37,7 +37,6 @@ __all__ = [
 ]
 
 _ = gettext_noop
-T = TypeVar("T")
 _OTHER_ARCHIVES = (b"Rar!\x1a", b"7z\xbc\xaf", b"\xfd7zXZ", b"BZh91AY", b"\x28\xb5\x2f\xfd")
 MAX_LISTED = 1000  # bad lines listed in one error
 
@@ -171,7 +170,7 @@ class BadLines:
         self.listed: list[Refused] = []
         self.count = self.good = 0
 
-    def sift(self, rows: Iterable[T | Refused]) -> Iterator[T]:
+    def sift[T](self, rows: Iterable[T | Refused]) -> Iterator[T]:
         """Pass the good rows on, and keep the bad ones."""
         for row in rows:
             if isinstance(row, Refused):
@@ -191,7 +190,7 @@ class BadLines:
             raise Refused("empty_file", _("%(name)s holds no text."), name=name)
 
 
-def good_rows(rows: Iterable[T | Refused], name: str) -> Iterator[T]:
+def good_rows[T](rows: Iterable[T | Refused], name: str) -> Iterator[T]:
     """Yield the good rows; at the end, one error that lists the bad lines, if there were any."""
     bad = BadLines()
     yield from bad.sift(rows)

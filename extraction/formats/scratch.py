@@ -7,11 +7,8 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from itertools import groupby
-from typing import Generic, TypeVar
 
 from extraction.errors import Refused
-
-T = TypeVar("T")
 
 # A bad line waits on disk among the good ones, and pickle cannot rebuild it by itself.
 copyreg.pickle(Refused, lambda error: (Refused.from_json, (error.to_json(),)))
@@ -22,7 +19,7 @@ def scratch_database() -> "closing[sqlite3.Connection]":
     return closing(sqlite3.connect("", check_same_thread=False))
 
 
-def grouped(items: Iterable[T], key: Callable[[T], str | None]) -> Iterator[list[T]]:
+def grouped[T](items: Iterable[T], key: Callable[[T], str | None]) -> Iterator[list[T]]:
     """Yield the items that share a key, in the order in which keys first appear."""
     with scratch_database() as db:
         db.execute("CREATE TABLE item (key, value)")
@@ -34,7 +31,7 @@ def grouped(items: Iterable[T], key: Callable[[T], str | None]) -> Iterator[list
             yield [pickle.loads(value) for _first, value in group]
 
 
-class Spool(Generic[T]):
+class Spool[T]:
     """A list in a temporary file: add everything, then read it as often as needed."""
 
     def __init__(self) -> None:

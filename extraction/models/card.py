@@ -4,9 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
-
-from typing_extensions import TypedDict
+from typing import Any, TypedDict
 
 from extraction.errors import Refused, gettext_noop
 from extraction.models.inference.decision import Decision

@@ -10,13 +10,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from statistics import median_low, mode
-from typing import Generic, TypeVar
 
 from ahocorasick_rs import AhoCorasick, Implementation
 
 from extraction.text import bare, is_unspaced
 
-T = TypeVar("T")
 MANY = 20  # different texts: what more of them share is boilerplate
 MANY_PROTECTED = 2  # the same among the protected texts, which are known to be different documents
 ALMOST_ALL = 0.9  # what a text with little wording of its own must share
@@ -67,7 +65,7 @@ def _runs(text: str, length: int) -> list[str]:
     return [text[at : at + length] for at in range(len(text) - length + 1)]
 
 
-class _Finder(Generic[T]):
+class _Finder[T]:
     """Finds words in a text, each with a value of its own."""
 
     def __init__(self, values: Iterable[tuple[str, T]]) -> None:

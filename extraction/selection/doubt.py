@@ -5,11 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import TypeVar
 
 from extraction.spans import Span
 
-T = TypeVar("T")
 Band = tuple[float, float]
 BAND: Band = (0.4, 0.7)
 RARE = 1 / 3  # of an even share
@@ -43,7 +41,7 @@ def doubt(guesses: Sequence[Guess], band: Band = BAND) -> float:
     return sum(guess.doubt for guess in guesses) if any(guess.within(band) for guess in guesses) else 0.0
 
 
-def _spread(
+def _spread[T](
     items: Iterable[T], guesses_of: Callable[[T], Sequence[Guess]], asked: Counter[str]
 ) -> Iterator[T]:
     """Most doubtful first. Doubt about a wording counts half as much each time it has been picked."""
@@ -62,7 +60,7 @@ def _spread(
             yield item
 
 
-def pick_texts(
+def pick_texts[T](
     pool: Mapping[T, Sequence[Guess]], budget: int, band: Band = BAND, labelled: Mapping[str, int] = {}
 ) -> list[tuple[T, str]]:
     """Pick keys of `pool`, each with why: doubtful, or rare. `labelled` counts each label's entities so far."""
@@ -83,7 +81,7 @@ def pick_texts(
     return [(key, "doubtful") for key in islice(others, budget - len(for_rare))] + list(for_rare.items())
 
 
-def pick_spans(
+def pick_spans[T](
     pool: Mapping[T, tuple[str, Sequence[Span]]], budget: int, band: Band = BAND
 ) -> list[tuple[T, Span]]:
     """Pick spans. For one-span questions, from each key's text and candidates. Of rivals, only one is asked about."""

@@ -74,7 +74,7 @@ class Cluster:
             name: [Api(f"http://127.0.0.1:{web.port}", tokens[name]) for web in self.webs] for name in names
         }
 
-    def backup(self) -> "Backup":
+    def backup(self) -> Backup:
         self.command("backup", str(path := self.folder / "backup.zip"))
         return Backup(path)
 

@@ -18,8 +18,14 @@ from extraction.records import MAX_TEXT
 
 LABEL_FIELD = "label:"
 # A column of categories brings labels, and so further questions: the form is drawn again with the sample.
-_REDRAW = {"hx-post": "", "hx-trigger": "change consume", "hx-select": ".preview", "hx-target": ".preview"}
-_REDRAW["hx-select-oob"] = "unset"
+_REDRAW = {
+    "hx-post": "?",
+    "hx-trigger": "change consume",
+    "hx-select": ".preview",
+    "hx-target": ".preview",
+    "hx-swap": "outerHTML",
+    "hx-sync": "closest div[hx-sync]:replace",
+}
 _LONG = 500  # characters, from which passages are offered without unfolding
 
 

@@ -4,7 +4,6 @@ import hashlib
 import sqlite3
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TypeVar
 
 from django.utils.translation import gettext_noop as _
 
@@ -29,10 +28,7 @@ class Entry:
     known: int | None = None  # the document that the project has for it already
 
 
-T = TypeVar("T", bound=Entry | Refused)
-
-
-def in_chunks(rows: Iterable[T]) -> Iterator[list[T]]:
+def in_chunks[T: Entry | Refused](rows: Iterable[T]) -> Iterator[list[T]]:
     """Group entries into chunks that are quick to write."""
     return chunks(rows, _CHUNK, lambda row: 200 + (len(row.example.text) if isinstance(row, Entry) else 0))
 

@@ -67,7 +67,7 @@ def imports_of(member: Member) -> QuerySet[Import]:
     return done if member.may("admin") else done.exclude(job__admins_only=True)
 
 
-def keep_upload(project: Project, creator: User | None, file: "File[Any]") -> Upload:
+def keep_upload(project: Project, creator: User | None, file: File[Any]) -> Upload:
     """Store a file until its preview or its import."""
     name = (file.name or "").rpartition("/")[2].replace("\x00", "")[-255:]
     return Upload.objects.create(project=project, creator=creator, file=store("uploads", file), name=name)
@@ -77,7 +77,7 @@ def create_import(
     *,
     project: Project,
     creator: User | None,
-    file: "File[Any] | Upload",
+    file: File[Any] | Upload,
     read_by_a_model: bool = False,
     **options: Any,
 ) -> Job:

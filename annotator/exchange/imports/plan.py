@@ -60,7 +60,7 @@ class PlannedDocument(NamedTuple):
     split: str
     labelling: Labelling
     offset: int = 0
-    passages: Sequence["PlannedDocument"] = ()
+    passages: Sequence[PlannedDocument] = ()
 
 
 class Addition(NamedTuple):

@@ -64,7 +64,7 @@ def newest_work(
     )
 
 
-def fit_head(run: JobRun, data: TrainingData) -> tuple["Extractor", Refused | None]:
+def fit_head(run: JobRun, data: TrainingData) -> tuple[Extractor, Refused | None]:
     """Fit the quick learner. If the encoder cannot be had, a feature CRF stands in, and the reason comes with it."""
     from extraction.models.quick import fit_quickly, fit_without_encoder
 

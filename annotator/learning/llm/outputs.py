@@ -1,9 +1,7 @@
 """The language model's endpoints and tries, as the API gives them; and the results of its jobs."""
 
 from datetime import datetime
-from typing import Any, NotRequired
-
-from typing_extensions import TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from annotator.web.rest import Error
 from extraction.quality.scores import Scores

@@ -29,13 +29,13 @@ class PrintedEvent(CurvePoint, total=False):
     row: dict[str, str | float | None]
 
 
-def _forward(stream: IO[bytes], lines: "queue.Queue[bytes]") -> None:
+def _forward(stream: IO[bytes], lines: queue.Queue[bytes]) -> None:
     for line in stream:
         lines.put(line)
     lines.put(b"")
 
 
-def events_of(name: str, arguments: Sequence[str]) -> Generator[PrintedEvent, None, None]:
+def events_of(name: str, arguments: Sequence[str]) -> Generator[PrintedEvent]:
     """Yield the trainer's events, and an empty one in each silent second. Closing the iterator kills it."""
     command = [sys.executable, "-P", "-m", "extraction", name, *arguments, "--events"]
     with (

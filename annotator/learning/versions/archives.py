@@ -68,7 +68,7 @@ def zipped(version: ModelVersion, actor: User, *, onnx: bool = False) -> IO[byte
     return file
 
 
-def start_upload(*, project: Project, creator: User, file: "File[Any]") -> Job:
+def start_upload(*, project: Project, creator: User, file: File[Any]) -> Job:
     """Start the job that takes in an uploaded model."""
     return jobs.start(project=project, kind="upload", creator=creator, file=store("uploads", file))
 

@@ -28,7 +28,7 @@ one_at_a_time = threading.RLock()  # a model already uses every core
 
 
 @lru_cache(maxsize=2)
-def _load(folder: str, gpu: bool) -> "Extractor":
+def _load(folder: str, gpu: bool) -> Extractor:
     if not gpu:
         with suppress(Refused):  # an encoder that ONNX cannot hold still serves, with torch
             return methods.load(graph_folder(folder), gpu=False)
@@ -66,7 +66,7 @@ def without_rivals(labels: LabelSet, categories: Sequence[Category]) -> list[Cat
 class Predictor:
     project: Project
     scorer: Scorer
-    extractor: Callable[[], "Extractor"]
+    extractor: Callable[[], Extractor]
     label_ids: Mapping[str, int]  # for the names that the model knows
     relation_ids: Mapping[str, int] = field(default_factory=dict)
     category_ids: Mapping[str, int] = field(default_factory=dict)

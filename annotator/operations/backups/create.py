@@ -71,7 +71,7 @@ def _link_or_copy(name: str, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     try:
         target.hardlink_to(default_storage.path(name))
-    except (NotImplementedError, OSError):  # a bucket, or another disk
+    except NotImplementedError, OSError:  # a bucket, or another disk
         draft = target.with_name(f".{target.name}.part")
         with default_storage.open(name) as file, draft.open("wb") as copy:
             shutil.copyfileobj(file, copy, 2**20)

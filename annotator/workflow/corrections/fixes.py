@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 from annotator.corpus import lifecycle
 from annotator.corpus.models import Annotation, Document
@@ -11,8 +10,6 @@ from annotator.projects.comparison import comparable, same_answer
 from annotator.projects.labels import LabelSet, label_set
 from annotator.projects.models import Member
 from extraction.spans import Answer, Category, Relation, Span
-
-T = TypeVar("T")
 
 
 def answer_of(
@@ -61,7 +58,7 @@ def with_categories(labels: LabelSet, answer: Answer, added: Iterable[str], remo
     return replace(answer, categories=[Category(name) for name in sorted(names)])
 
 
-def _merged(own: set[T], base: set[T], theirs: set[T]) -> set[T]:
+def _merged[T](own: set[T], base: set[T], theirs: set[T]) -> set[T]:
     return (own - (base - theirs)) | (theirs - base)
 
 

@@ -31,7 +31,7 @@ class Adjudicate(TaskPurpose):
     assignable_to: Permission = "check"
     need = ngettext_lazy("%(count)s dispute needs a lead.", "%(count)s disputes need a lead.", "count")
 
-    def fair_to(self, who: "Eligibility", user: int) -> Q:
+    def fair_to(self, who: Eligibility, user: int) -> Q:
         # A lead may settle a dispute that they took part in, or two people could not run a project.
         wrote = Annotation.objects.filter(document=OuterRef("document"), author=user)
         return Q() if who.leads else Q(~Exists(wrote)) & independence.has_no_other_part(user)

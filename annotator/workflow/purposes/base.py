@@ -110,11 +110,11 @@ class TaskPurpose:
         "count",
     )
 
-    def fair_to(self, who: "Eligibility", user: int) -> Q:
+    def fair_to(self, who: Eligibility, user: int) -> Q:
         """Match the tasks that a person is independent enough for. Not even a lead can waive this."""
         return Q()
 
-    def offered_to(self, who: "Eligibility", project: int, user: int) -> Q | None:
+    def offered_to(self, who: Eligibility, project: int, user: int) -> Q | None:
         """Match those of them that the queue hands out unasked. None: they go only to someone who is named."""
         return Q()
 
@@ -188,7 +188,7 @@ class GatedWork(TaskPurpose):
 
     permission: Permission = "label"
 
-    def offered_to(self, who: "Eligibility", project: int, user: int) -> Q | None:
+    def offered_to(self, who: Eligibility, project: int, user: int) -> Q | None:
         return None if who.only_checker else Q()  # nobody could spot-check theirs
 
     def answer_given(self, task: Task) -> Answer | None:

@@ -34,7 +34,7 @@ class Check(TaskPurpose):
         "count",
     )
 
-    def fair_to(self, who: "Eligibility", user: int) -> Q:
+    def fair_to(self, who: Eligibility, user: int) -> Q:
         # In a solo project only others' imported work is checked, even if its owner has fixed a wording in it.
         return Q() if who.solo else independence.had_no_hand_in_it(user)
 

@@ -33,7 +33,7 @@ class Correct(TaskPurpose):
     assignable_to: Permission = "lead"
     decides_document = False
 
-    def offered_to(self, who: "Eligibility", project: int, user: int) -> Q | None:
+    def offered_to(self, who: Eligibility, project: int, user: int) -> Q | None:
         return None
 
     def start(self, task: Task) -> StartingPoint:

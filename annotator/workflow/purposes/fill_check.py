@@ -34,10 +34,10 @@ class FillCheck(Backfill):
         "count",
     )
 
-    def fair_to(self, who: "Eligibility", user: int) -> Q:
+    def fair_to(self, who: Eligibility, user: int) -> Q:
         return independence.did_not_answer_it(user)
 
-    def offered_to(self, who: "Eligibility", project: int, user: int) -> Q | None:
+    def offered_to(self, who: Eligibility, project: int, user: int) -> Q | None:
         return Q()
 
     def accepted(self, task: Task) -> Annotation:

@@ -20,7 +20,7 @@ class KnownAnswer(TaskPurpose):
     permission: Permission = "label"
     can_wait = False
 
-    def offered_to(self, who: "Eligibility", project: int, user: int) -> Q | None:
+    def offered_to(self, who: Eligibility, project: int, user: int) -> Q | None:
         return None
 
     def start(self, task: Task) -> StartingPoint:

@@ -38,13 +38,13 @@ class LabelTask(GatedWork):
     ledger_stage = "submitted"
     may_be_replaced = True
 
-    def fair_to(self, who: "Eligibility", user: int) -> Q:
+    def fair_to(self, who: Eligibility, user: int) -> Q:
         if who.solo:
             return Q()
         blind = independence.is_still_blind(user) if who.blind_too else Q(pk__in=[])
         return independence.has_no_other_part(user) & (Q(blind=False) | blind)
 
-    def offered_to(self, who: "Eligibility", project: int, user: int) -> Q | None:
+    def offered_to(self, who: Eligibility, project: int, user: int) -> Q | None:
         # Not a join: with stale statistics on batches, PostgreSQL then expects one task, and sorts the whole queue.
         offered = ~Q(batch__in=Batch.objects.filter(project=project, experts_only=True))
         return offered & Q(blind=True) if who.only_checker else offered

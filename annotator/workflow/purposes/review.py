@@ -22,7 +22,7 @@ class Review(TaskPurpose):
     decides_document = False
     assignable_to: Permission = "check"
 
-    def fair_to(self, who: "Eligibility", user: int) -> Q:
+    def fair_to(self, who: Eligibility, user: int) -> Q:
         own = Annotation.objects.filter(pk=OuterRef("based_on"), author=user, purpose__in=Task.OPINIONS)
         return Q() if who.solo else Q(~Exists(own))
 

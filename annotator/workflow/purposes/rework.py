@@ -24,11 +24,11 @@ class Rework(LabelTask):
     ledger_stage = "reworked"
     may_be_replaced = False
 
-    def fair_to(self, who: "Eligibility", user: int) -> Q:
+    def fair_to(self, who: Eligibility, user: int) -> Q:
         own = Annotation.objects.filter(pk=OuterRef("based_on"), author=user)
         return Q(Exists(own)) | independence.has_no_other_part(user)
 
-    def offered_to(self, who: "Eligibility", project: int, user: int) -> Q | None:
+    def offered_to(self, who: Eligibility, project: int, user: int) -> Q | None:
         return None if who.only_checker else Q()
 
     def start(self, task: Task) -> StartingPoint:

@@ -70,7 +70,7 @@ class Eligibility:
     head_priority: int | None = field(default=None, compare=False)  # of the first open task, if there is any
 
     @classmethod
-    def of(cls, member: Member, *, lock: bool = False) -> "Eligibility":
+    def of(cls, member: Member, *, lock: bool = False) -> Eligibility:
         """Read it as it is now. With `lock`, their role stays so until the transaction ends."""
         solo, checks = member.project.solo, member.may("check")
         row = first(_profile(bool(member.pk), checks, lock, project=member.project_id, user=member.user_id))
@@ -83,7 +83,7 @@ class Eligibility:
         return cls._from_facts(member, row)
 
     @classmethod
-    def of_staff(cls, project: Project) -> dict[Member, "Eligibility"]:
+    def of_staff(cls, project: Project) -> dict[Member, Eligibility]:
         """Read it for every active member at once."""
         members = staff(project)
         roles = Counter(member.role for member in members)
@@ -98,7 +98,7 @@ class Eligibility:
         return {member: cls._from_facts(member, facts(member)) for member in members}
 
     @classmethod
-    def _from_facts(cls, member: Member, facts: dict[str, Any]) -> "Eligibility":
+    def _from_facts(cls, member: Member, facts: dict[str, Any]) -> Eligibility:
         solo, qualification = member.project.solo, facts.get("qualification") or ""
         permissions = () if qualification == Qualification.State.FAILED else member.permissions
         only_checker = member.may("check") and not solo and facts["annotators"] and not facts["checkers"]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise, permutations, product
-from typing import Any, TypeVar
+from typing import Any
 
 from extraction.errors import Refused, gettext_noop
 from extraction.formats.base import Record
@@ -12,7 +12,6 @@ from extraction.formats.entity_lists.mapping import ENDS, UNITS, Counting, Mark,
 from extraction.text import inside_word
 
 _ = gettext_noop
-T = TypeVar("T")
 Sample = tuple[Text, Record]  # an item, with its record's text
 Place = tuple[int, int] | None
 _SAMPLES = 400  # items of each list
@@ -38,7 +37,7 @@ def two_readings(readings: Sequence[dict[str, Any]]) -> Refused:
     )
 
 
-def preferred(among: Sequence[T], good: Callable[[T], Any]) -> list[T]:
+def preferred[T](among: Sequence[T], good: Callable[[T], Any]) -> list[T]:
     """Keep the good ones, or all if none is."""
     return [each for each in among if good(each)] or list(among)
 
@@ -80,7 +79,7 @@ class Items:
     def _values(self, name: str) -> tuple[str, ...]:
         return tuple(repr(item.get(name)) for _text, item in self.samples)
 
-    def _choices(self, setting: str, among: Sequence[T]) -> list[T]:
+    def _choices[T](self, setting: str, among: Sequence[T]) -> list[T]:
         return [each for each in among if self.wanted.get(setting) in (None, str(each))]
 
     def _countings(self, ends: Sequence[str]) -> list[Counting]:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
-from typing import TypeVar
 
 import torch
 
@@ -13,7 +12,6 @@ from extraction.errors import Refused, gettext_noop
 from extraction.models.encoding.length_buckets import BATCH_TOKENS
 
 _ = gettext_noop
-T = TypeVar("T")
 FEWEST_TOKENS = 16
 
 log = logging.getLogger(__name__)
@@ -69,7 +67,7 @@ class TokenBudget:
     def __init__(self, tokens: int = BATCH_TOKENS) -> None:
         self.tokens = tokens
 
-    def run(self, work: Callable[[int], T]) -> T:
+    def run[T](self, work: Callable[[int], T]) -> T:
         """Call `work` with the budget, and again with less until it fits. It must be safe to repeat."""
         while self.tokens >= FEWEST_TOKENS:
             try:

@@ -25,7 +25,7 @@ README = """\
 ## Use
 
 ```sh
-pip install -r requirements.txt     # Python 3.11 or later
+pip install -r requirements.txt     # Python 3.12 or later
 python predict.py texts.jsonl       # one {{"text": "…"}} a line
 ```
 

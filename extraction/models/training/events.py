@@ -1,8 +1,7 @@
 """What training reports as it goes. No torch here."""
 
 from collections.abc import Callable
-
-from typing_extensions import TypedDict
+from typing import TypedDict
 
 
 class CurvePoint(TypedDict, total=False):

@@ -3,8 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-
-from typing_extensions import TypedDict
+from typing import TypedDict
 
 from extraction.models.card import AttributeChoices, CategoryGroup
 from extraction.spans import Example, Span

@@ -36,7 +36,7 @@ export interface TaskJson {
   document: TaskDocument;
   blind: boolean;
   shares_wordings: boolean;
-  without_suggestions: ("dev" | "blind") | null;
+  without_suggestions: "dev" | "blind" | null;
   draft: Work | null;
   version: number;
   stamp: string;

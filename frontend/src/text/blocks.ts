@@ -30,7 +30,7 @@ function cut(piece: string): number {
 
 function pieces(text: Offsets, from: number, to: number, part?: LayoutPart): TextBlock[] {
   const found = [];
-  for (let start = from; start < to; ) {
+  for (let start = from; start < to;) {
     const rest = to - start <= LONGEST;
     const end = rest ? to : text.toPoint(text.toUnit(start) + cut(text.slice(start, start + LONGEST)));
     found.push(part ? { start, end, part } : { start, end });

@@ -109,7 +109,8 @@ def test_a_category_that_nobody_looked_for_is_not_taught_as_absent(
 )
 def test_a_group_decides_how_many_are_chosen(single, required, chances, expected):
     found = chosen(
-        list(map(Category, ONE_OF["names"], chances)), [ONE_OF | {"single": single, "required": required}]
+        list(map(Category, ONE_OF["names"], chances, strict=False)),
+        [ONE_OF | {"single": single, "required": required}],
     )
     assert [category.label for category in found] == expected
 
