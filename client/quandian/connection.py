@@ -26,7 +26,7 @@ class QuandianError(Exception):
 def _error_of(reply: requests.Response) -> QuandianError:
     try:
         return QuandianError(reply.json(), reply.status_code)
-    except ValueError, KeyError, TypeError, AttributeError:  # a proxy's page, or another site
+    except (ValueError, KeyError, TypeError, AttributeError):  # a proxy's page, or another site
         message = f"{reply.url} answered {reply.status_code} {reply.reason}, and not as Quandian's API does."
         return QuandianError({"code": "http_error", "message": message}, reply.status_code)
 
