@@ -99,7 +99,7 @@ def mark_heard(member: Member, *, last: int) -> None:
 
 def _inherit_marks(task: Task, member: Member) -> None:
     """Start the lead from the asker's draft, unless the asker may still give the opinion that it is compared with."""
-    asked = task.assignments.filter(user=task.holder_id).exclude(draft=None).first()
+    asked = task.assignments.filter(user=task.holder_id).filter(draft__isnull=False).first()
     others = Task.objects.filter(document=task.document_id, state__in=Task.UNFINISHED).exclude(pk=task.pk)
     if asked is None or (task.blind and others.filter(purpose__in=Task.OPINIONS).exists()):
         return

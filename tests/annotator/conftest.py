@@ -53,7 +53,10 @@ def _only_owners_write(execute, sql, *details):
         ):
             frame = frame.f_back
         writer = frame.f_code.co_filename if frame else ""
-        deleting = assigned.endswith('SET "final_id" = NULL')  # Django's own, as it deletes the revisions
+        # Django's own, as it deletes the revisions:
+        deleting = sql.startswith(
+            'UPDATE "corpus_document" SET "final_id" = %s WHERE "corpus_document"."final_id"'
+        )
         if writer.startswith(f"{ROOT}/annotator") and "/migrations/" not in writer and not deleting:
             for columns, owner in _OWNERS.items():
                 assert writer.endswith(owner) or not re.search(f'"({columns})" = ', assigned), (

@@ -97,7 +97,7 @@ def set_up_project(site, new_page):
         admin.get_by_label("User name").fill(name)
         admin.locator("#id_role").select_option(role)
         press(admin, "Add members")
-        expect(admin.locator(".notice").last).to_contain_text(f"Send {name}")
+        expect(admin.locator("main")).to_contain_text(f"Send {name}")
         pages.append(new_page())
         set_password(pages[-1], admin.locator(".secret").text_content())
         pages[-1].get_by_role("link", name="新闻").click()

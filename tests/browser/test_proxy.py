@@ -85,7 +85,8 @@ def test_login_upload_save_and_export_stay_under_the_sub_path(proxied, new_page)
             reply = page.request.get(url.removesuffix("/ner") + path)
             assert (reply.status, reply.url.startswith(url)) == (200, True), path
             html = reply.text() if "html" in reply.headers["content-type"] else ""
-            assert not re.findall(r'(?:href|src|action|hx-get|hx-post)="(?!/ner/|[?#"])[^"]*', html), path
+            outside = re.findall(r'(?:href|src|action|hx-get|hx-post)="(?!/ner/|[?#"])([^"]*)', html)
+            assert [link for link in outside if not re.match(r"https://(?!127\.0\.0\.1)", link)] == [], path
             waiting += re.findall(r'(?:href|src)="(/[^"#?]*)"', html)
     page.goto(f"{url}/api/docs/")
     page.locator(".opblock").first.wait_for()

@@ -89,12 +89,12 @@ def undo_import(member: Member, origin: Import) -> None:
         if origin.documents.filter(split=Document.Split.GOLD).exists():
             require(member, "admin")
         later = Attachment.objects.filter(origin__gt=origin.pk, origin__project=project).exclude(
-            annotated=False, replaced=None
+            annotated=False, replaced__isnull=True
         )
         for documents in (
             origin.documents.all(),
             Document.objects.filter(
-                pk__in=origin.attachments.exclude(annotated=False, replaced=None).values("document")
+                pk__in=origin.attachments.exclude(annotated=False, replaced__isnull=True).values("document")
             ),
         ):
             if count := _worked_on(documents).count():

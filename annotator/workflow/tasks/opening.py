@@ -44,7 +44,7 @@ def _at_hand(member: Member, document: Document) -> Task:
     known = {"document": document, "purpose": purpose, "holder": member.user, "state": Task.State.AT_HAND}
     task = member.project.tasks.filter(**known).first() or Task(project=member.project, **known)
     if purpose == Purpose.CORRECT:
-        drafted = task.pk and task.based_on_id and task.assignments.exclude(draft=None).exists()
+        drafted = task.pk and task.based_on_id and task.assignments.filter(draft__isnull=False).exists()
         if not drafted:  # a draft still stands on what it started from
             hidden = reveal(member, Document.objects.filter(pk=document.pk))
             task.based_on = task.based_on if hidden else document.final

@@ -103,3 +103,11 @@ def test_a_person_can_put_one_kind_of_work_first(team):
     while task := team.b.post(f"/tasks/{task['id']}/submit/?kind=label", {"entities": RIGHT})["next"]:
         purposes.append(task["purpose"])
     assert purposes == ["label", "check"]
+
+
+def test_a_second_look_shows_a_correction_made_since_the_first(team):
+    team.lead.upload(records(1, entities=RIGHT), use="annotations")
+    pk = team.project.documents.get().pk
+    open_(team.lead, pk)
+    submit(team.admin, open_(team.admin, pk), RIGHT[:1])
+    assert bare(open_(team.lead, pk)["entities"]) == RIGHT[:1]
