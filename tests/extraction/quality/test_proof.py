@@ -38,13 +38,13 @@ def test_a_check_goes_on_until_every_kind_is_proved_or_one_has_reached_the_bar()
 
 def test_the_forecast_is_about_what_checks_do():
     rng, looks, passes = random.Random(0), (130, 250, 500), []
-    for _check in range(100):
+    for _check in range(400):  # with 100, luck alone moves the mean by a tenth
         sample = [(sum(rng.random() < 0.03 for _ in range(3)), 3) for _ in range(500)]
         size = next((size for size in looks if is_settled([sample[:size]], 0.05, 3)), 500)
         passes += [size] * (upper_bound(sample[:size], 3) < 0.05)
     chance, checks = Forecast([Belief(3, 0.03, 0.01, 3, 1)], 0.05, looks).of(looks)
-    assert chance == pytest.approx(len(passes) / 100, abs=0.1)
-    assert checks == pytest.approx(sum(passes) / len(passes), rel=0.15)
+    assert chance == pytest.approx(len(passes) / 400, abs=0.05)
+    assert checks == pytest.approx(sum(passes) / len(passes), rel=0.1)
 
 
 def test_the_cut_follows_the_errors_that_were_seen():
