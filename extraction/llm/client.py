@@ -43,6 +43,10 @@ class Declined(Refused):
     """The server would not take this request, as when a text is too long or filtered. It may take another."""
 
 
+class Busy(Refused):
+    """The server is over its rate limit, failing or out of reach. It may take the same request later."""
+
+
 def storable(text: str) -> str:
     """Drop from a server's words what a database refuses."""
     return text.replace("\x00", "").encode(errors="replace").decode()
@@ -117,15 +121,16 @@ class Chat:
             message = _(
                 "The language model could not be reached (%(cause)s). A site admin can test its address."
             )
-            raise Refused("llm_unavailable", message, cause=type(error).__name__) from error
+            raise Busy("llm_unavailable", message, cause=type(error).__name__) from error
 
     def _failure(self, response: "Response") -> Refused:
         reason, key = _reason(response), self._endpoint.key
-        kind = Declined if response.status_code in _ABOUT_THE_REQUEST else Refused
+        status = response.status_code
+        kind = Declined if status in _ABOUT_THE_REQUEST else Busy if status in _BUSY else Refused
         return kind(
             "llm_unavailable",
             _("The language model's server gave no answer, but HTTP %(status)s: %(reason)s"),
-            status=response.status_code,
+            status=status,
             reason=(reason.replace(key, "…") if key else reason)[:400],
         )
 

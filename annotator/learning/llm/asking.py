@@ -21,7 +21,7 @@ from annotator.learning.models import LlmEndpoint, LlmRequest, LlmTry
 from annotator.projects.models import Project
 from annotator.web.errors import Conflict
 from extraction.errors import Refused
-from extraction.llm.client import Chat, Declined, Endpoint, Reply, too_slow
+from extraction.llm.client import Busy, Chat, Declined, Endpoint, Reply, too_slow
 from extraction.llm.precision import with_precision
 from extraction.llm.prompt import Prompt
 from extraction.llm.suggester import Question, Suggester
@@ -29,6 +29,7 @@ from extraction.spans import Answer, Example
 
 CACHED = timedelta(days=30)
 GIVE_UP = 20  # new requests in a row with no usable reply
+PAUSES = (5, 15, 40, 60, 120)  # seconds, for a server that turns busy. Rate limits are mostly by the minute
 WEB_SECONDS = 60  # that a web request waits
 _web_threads = threading.BoundedSemaphore(2)  # of a web process's four, so that the site goes on answering
 
@@ -120,6 +121,8 @@ class LlmClient:
         self.problem: Refused | None = None  # why the latest failed text did
         self._failures = 0
         self._dearest = 0  # the most tokens that a request has taken
+        self._pauses: Iterator[float] = iter(())  # none for a server that has not answered yet
+        self._paused_until = 0.0
 
     @cached_property
     def examples(self) -> dict[int, Example]:
@@ -172,10 +175,25 @@ class LlmClient:
         sent[in_background(send)] = _Sent(work.waiting.popleft(), request.pk, characters, bool(earlier))
         self.used["requests"] += 1
 
+    def _is_paused(self) -> bool:
+        return time.monotonic() < self._paused_until
+
+    def _ask_later(self, work: Suggester, sent: _Sent, error: Busy) -> None:
+        """Put a request back until after a pause, which is longer each time. Refuses when none is left."""
+        if not self._is_paused():  # requests that were sent together share one
+            if (pause := next(self._pauses, None)) is None:
+                raise error
+            self._paused_until = time.monotonic() + pause
+        LlmRequest.objects.filter(pk=sent.request).delete()
+        work.waiting.appendleft(sent.question)
+
     def _receive(self, work: Suggester, sent: _Sent, future: Future[Reply]) -> None:
         try:
             reply = future.result()
-            problem = unusable(reply)
+            problem, self._pauses = unusable(reply), iter(PAUSES)
+        except Busy as error:
+            self._ask_later(work, sent, error)
+            return
         except Declined as error:
             reply, problem = Reply(""), error
         self.used["tokens"] += reply.tokens
@@ -209,8 +227,10 @@ class LlmClient:
         sent, stop = dict[Future[Reply], _Sent](), None
         while sent or (work.waiting and not stop):
             self._pulse()
+            if self._is_paused() and not sent:
+                time.sleep(0.25)
             try:
-                while work.waiting and not stop and len(sent) < endpoint.parallel:
+                while work.waiting and not stop and not self._is_paused() and len(sent) < endpoint.parallel:
                     self._send_next(prompt, work, sent)
             except Refused as error:
                 if not sent:  # otherwise there may be room once those have been answered

@@ -162,6 +162,17 @@ def test_a_failure_is_said_and_never_cached(solo, mock, monkeypatch):
     assert "1 document got no usable reply" in page(solo)
 
 
+def test_a_run_waits_for_a_server_that_turns_busy_but_not_for_ever(solo, mock, monkeypatch):
+    monkeypatch.setattr(asking, "PAUSES", (0.01, 0.01))
+    solo.call("patch", mock.path, {"texts_per_request": 1, "parallel": 1})
+    solo.upload(records(4))
+    good, busy = [json.dumps(GOOD)], [429] * 3  # each request is sent three times
+    mock.replies += good + busy * 2 + good + busy * 3
+    error = finish(solo)["error"]
+    assert ("kept: 2" in error["message"], "HTTP 429" in error["causes"][0]["message"]) == (True, True)
+    assert (mock.replies, asking.used_today(solo.project)) == ([], 3)
+
+
 def test_tries_are_scored_and_compared_and_their_precision_orders_the_editors_choice(solo, mock):
     solo.upload(records(20, entities=RIGHT), use="annotations", split="dev")
     solo.upload(
