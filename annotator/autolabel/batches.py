@@ -137,6 +137,7 @@ def label_the_rest(run: JobRun) -> None:
         if found and (tasks := _store_answers(labeller, ids)):
             details = {
                 "labeller": labeller.name,
+                "edition": labeller.edition(ids),
                 "max_error": run.params["max_error"],
                 "looks": list(found.looks),
             }

@@ -1,9 +1,10 @@
 """Who may label a machine batch: the serving model, the LLM, or a program whose suggestions were imported."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import orjson
 from django.db.models import Exists, OuterRef, QuerySet
@@ -19,6 +20,7 @@ from annotator.prelabels.models import Suggestion
 from annotator.projects.attributes import with_defaults
 from annotator.projects.labels import Marks, label_set
 from annotator.projects.models import Project
+from extraction.chunks import chunks
 from extraction.errors import Refused
 from extraction.models.inference.prediction import Prediction
 from extraction.selection.machine_cut import second_guessed
@@ -98,6 +100,24 @@ class Labeller:
             whole = [pk for pk, covered in prompts if not labels.unknown(covered)]
             suggested = suggested.filter(version__in=whole)
         return documents.filter(Exists(suggested))
+
+    def edition(self, ids: Sequence[int]) -> dict[str, Any]:
+        """Say which suggestions these documents have now, for `replaced_since`. A version's answers never change."""
+        if self.source == MODEL:
+            return {}
+        own = Suggestion.objects.filter(source=self.source).values_list("pk", "version")
+        rows = [row for part in chunks(ids, 500) for row in own.filter(document__in=part)]
+        return {
+            "newest": max((pk for pk, _prompt in rows), default=0),
+            "prompts": sorted({prompt for _pk, prompt in rows}),
+        }
+
+    def replaced_since(self, edition: Mapping[str, Any]) -> QuerySet[Suggestion]:
+        """Select its suggestions that are newer than an edition: an import makes a new row, and a run renews one."""
+        if not edition:
+            return Suggestion.objects.none()
+        own = Suggestion.objects.filter(source=self.source)
+        return own.exclude(pk__lte=edition["newest"], version__in=edition["prompts"])
 
     def __call__(self, examples: Mapping[int, Example]) -> dict[int, Prediction]:
         """Answer for documents by id, with the values that rules and accepted codes suggest."""

@@ -37,6 +37,10 @@ def _own_batches(labeller: Labeller) -> QuerySet[Batch]:
     return labeller.project.batches.filter(kind=Batch.Kind.MACHINE, plan__labeller=labeller.name)
 
 
+def _has_changed(labeller: Labeller, batch: Batch) -> bool:
+    return labeller.replaced_since(batch.plan["edition"]).filter(document__tasks__batch=batch).exists()
+
+
 def errors_seen(run: JobRun, labeller: Labeller) -> list[Seen]:
     """Compare the labeller with people: on dev, and in the checks of its earlier batches."""
     labels, seen = label_set(run.project), list[Seen]()
@@ -48,7 +52,8 @@ def errors_seen(run: JobRun, labeller: Labeller) -> list[Seen]:
         for pk, found in labeller(examples).items():
             wrong = differences(labels, found.answer, examples[pk].answer, examples[pk].unknown_labels)
             seen.append(Seen.of(outlook_of(found), wrong))
-    checks = Task.objects.filter(batch__in=_own_batches(labeller), purpose=Task.Purpose.CHECK)
+    telling = [batch for batch in _own_batches(labeller) if not _has_changed(labeller, batch)]
+    checks = Task.objects.filter(batch__in=telling, purpose=Task.Purpose.CHECK)
     documents, counts = dict(checks.values_list("pk", "document")), counts_by_check(checks)
     stored = MachineAnswer.objects.filter(document__tasks__in=checks).values_list("document", "outlook")
     outlooks = {pk: Outlook(*outlook) for pk, outlook in stored}
@@ -62,13 +67,15 @@ def errors_seen(run: JobRun, labeller: Labeller) -> list[Seen]:
 def untried(labeller: Labeller, documents: QuerySet[Document], bar: float) -> QuerySet[Document]:
     """Leave out what this labeller has failed to prove at this bar, or a lead gave up once its check had begun.
 
-    Trying again until a sample passes would raise the chance of a false pass.
+    Trying again until a sample passes would raise the chance of a false pass. A document with a new suggestion,
+    from other instructions or a later import, is untried, as it would be by a new version.
     """
     begun = Task.objects.filter(batch=OuterRef("pk"), purpose=Task.Purpose.CHECK, state=Task.State.DONE)
     ended = _own_batches(labeller).filter(Exists(begun), state=Batch.State.CANCELLED)
-    failed = [batch.pk for batch in ended if batch.max_error_rate >= bar]
-    tried = Task.objects.filter(document=OuterRef("pk"), batch__in=failed)
-    return documents.filter(~Exists(tried)) if failed else documents
+    for batch in (each for each in ended if each.max_error_rate >= bar):
+        renewed = labeller.replaced_since(batch.plan["edition"]).filter(document=OuterRef("pk"))
+        documents = documents.filter(~Exists(batch.tasks.filter(document=OuterRef("pk"))) | Exists(renewed))
+    return documents
 
 
 def surest(labeller: Labeller, documents: QuerySet[Document], bar: float) -> QuerySet[MachineAnswer]:

@@ -11,6 +11,7 @@ from annotator.corpus.splits.training_data import dev_set, learnable
 from annotator.jobs.models import Job
 from annotator.jobs.runner import run_job
 from annotator.jobs.services import sign_of_life
+from annotator.learning.llm.labels import store
 from annotator.learning.versions.predictor import Predictor, Scorer
 from annotator.learning.versions.promotion import promote
 from annotator.projects.labels import label_set
@@ -18,7 +19,7 @@ from annotator.projects.models import Project
 from extraction.models.inference.decision import Decision
 from extraction.models.inference.prediction import Prediction
 from extraction.selection.machine_cut import Plan
-from extraction.spans import Span
+from extraction.spans import Answer, Span
 from tests.annotator.helpers import configure, page, press, submit
 from tests.cast import RIGHT, WRONG, bare, run_queued_jobs
 
@@ -125,6 +126,26 @@ def test_a_batch_that_is_not_proved_goes_back_and_gets_no_second_try(team):
     team.lead.post(f"batches/{made['batch']}/override/", {"reason": "因为"}, status=409)
     team.lead.upload([{"text": f"青禾位于合肥之{n}", "entities": RIGHT} for n in range(25)])
     assert run(team.lead, "auto-label/", body)["batch"] is None
+
+
+@pytest.mark.parametrize("source", ["import", "llm"])
+def test_new_suggestions_get_a_try_of_their_own(solo, source):
+    def suggest(sure):
+        marks = [entity | {"confidence": sure} for entity in RIGHT]
+        if source == "import":
+            return solo.upload(texts(100, entities=marks))
+        solo.upload(texts(100))
+        prompt = solo.project.llm_prompts.create(covered=label_set(Project.objects.get()).covered())
+        free = solo.project.documents.filter(status="unlabelled")
+        return store(prompt, {each.pk: Answer([Span(**mark) for mark in marks]) for each in free})
+
+    body = BAR | {"source": source}
+    suggest(0.995)
+    run(solo, "auto-label/", body)
+    assert len(solo.work(lambda task: WRONG, only="check")) == 30
+    assert run(solo, "auto-label/", body)["batch"] is None
+    suggest(0.996)
+    assert run(solo, "auto-label/", body)["documents"] == 69  # and one is open in the editor
 
 
 @pytest.mark.parametrize(
