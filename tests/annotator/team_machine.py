@@ -73,7 +73,7 @@ class Team(RuleBasedStateMachine):
         super().__init__()
         random.seed(0)
         self.team, self.reader, self.reached = team, reader, reached
-        self.start = transaction.savepoint()
+        self.start = transaction.savepoint_create()
         reader.read.clear()
         self.project.restamp()  # ids come again after a rollback, and caches go by them
         self.shown = defaultdict(set)  # by person: documents whose answer or suggestions they have seen
