@@ -3,7 +3,8 @@
 import logging
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 from extraction.errors import Refused, gettext_noop
@@ -60,10 +61,13 @@ class _Block(NamedTuple):
     is_row: bool = False
 
 
-def _heading_levels(document: Any) -> dict[str, int]:
-    """By a style's id, its level as a heading. A style inherits that from the one that it is based on."""
+def _heading_levels(document: Any) -> Callable[[str | None], int]:
+    """Make a lookup from a style's id to its level as a heading, which it may inherit from the style it is based on."""
+    styles = {style.style_id: style for style in document.styles}
 
-    def level(style: Any) -> int:
+    @cache  # a file defines hundreds of styles, and uses a few
+    def level(style_id: str | None) -> int:
+        style = styles.get(style_id)
         for _step in range(STYLES_DEEP):
             if style is None:
                 break
@@ -74,7 +78,7 @@ def _heading_levels(document: Any) -> dict[str, int]:
             style = getattr(style, "base_style", None)
         return 0
 
-    return {style.style_id: level(style) for style in document.styles}
+    return level
 
 
 def _level(outline: str) -> int:
@@ -82,11 +86,11 @@ def _level(outline: str) -> int:
     return (int(outline) + 1) % 10
 
 
-def _blocks(container: Any, numbers: ListNumbers, levels: Mapping[str, int]) -> Iterator[_Block]:
+def _blocks(container: Any, numbers: ListNumbers, level_of: Callable[[str | None], int]) -> Iterator[_Block]:
     """Paragraphs, and a table's rows: each is one line, with tabs between the cells and nowhere else."""
 
     def cell_text(cell: Any) -> str:
-        return " ".join(block.text for block in _blocks(cell, numbers, levels)).translate(_IN_ONE_CELL)
+        return " ".join(block.text for block in _blocks(cell, numbers, level_of)).translate(_IN_ONE_CELL)
 
     for block in container.iter_inner_content():
         if hasattr(block, "rows"):
@@ -100,7 +104,7 @@ def _blocks(container: Any, numbers: ListNumbers, levels: Mapping[str, int]) -> 
             number = numbers.next(block)
             if (text := "".join(run.text for run in block._p.xpath(_RUNS))).strip():
                 own = block._p.xpath(_OUTLINE)
-                level = _level(own[0]) if own else levels.get(block._p.style, 0)
+                level = _level(own[0]) if own else level_of(block._p.style)
                 yield _Block(number + text, len(number.rstrip()), level)
 
 
