@@ -70,9 +70,18 @@ def _at_most(allowed: int, chances: dict[int, float]) -> float:
     return min(sum(chance for found, chance in chances.items() if found <= allowed), 1)
 
 
+def _errors_there(entities: int, error_rate: float) -> dict[int, float]:
+    """Give the whole numbers of errors beside a rate, weighted to average it: 2% of 10 entities is not simply none."""
+    whole, part = divmod(round(entities * error_rate, 6), 1)
+    return {int(whole): 1 - part, int(whole) + 1: part} if part else {int(whole): 1}
+
+
 def pass_chance(*, entities: int, checked: int, error_rate: float, limit: float) -> float:
     """Compute the chance that a batch passes: that its errors, scattered at random, show no more than `limit`."""
-    return _at_most(_allowed(limit, checked), _errors_found(entities, round(entities * error_rate), checked))
+    return sum(
+        weight * _at_most(_allowed(limit, checked), _errors_found(entities, wrong, checked))
+        for wrong, weight in _errors_there(entities, error_rate).items()
+    )
 
 
 def is_close(errors: int, checked: int, limit: float) -> bool:
@@ -84,12 +93,13 @@ def double_sampling_odds(
     *, entities: int, checked: int, in_all: int, error_rate: float, limit: float
 ) -> tuple[float, float]:
     """Compute the chance of passing where a close result grows the sample to `in_all`, and the chance that it grows."""
-    wrong, passes, grows = round(entities * error_rate), 0.0, 0.0
-    for found, chance in _errors_found(entities, wrong, checked).items():
-        if not is_close(found, checked, limit):
-            passes += chance * (found <= _allowed(limit, checked))
-        elif chance > 1e-9:
-            rest = _errors_found(entities - checked, wrong - found, in_all - checked)
-            passes += chance * _at_most(_allowed(limit, in_all) - found, rest)
-            grows += chance
+    passes = grows = 0.0
+    for wrong, weight in _errors_there(entities, error_rate).items():
+        for found, chance in _errors_found(entities, wrong, checked).items():
+            if not is_close(found, checked, limit):
+                passes += weight * chance * (found <= _allowed(limit, checked))
+            elif chance > 1e-9:
+                rest = _errors_found(entities - checked, wrong - found, in_all - checked)
+                passes += weight * chance * _at_most(_allowed(limit, in_all) - found, rest)
+                grows += weight * chance
     return min(passes, 1), min(grows, 1)

@@ -176,6 +176,11 @@ def test_the_odds_are_shown_when_a_batch_is_made(team):
     assert "16%" in page(team.lead, "batches/odds/?size=200&kind=regular")
 
 
+@pytest.mark.parametrize("size", [10, 20])
+def test_a_batch_too_small_to_hold_one_error_at_a_good_rate_is_not_called_fine(team, size):
+    assert "luck has a say" in page(team.lead, f"batches/odds/?size={size}&kind=regular")
+
+
 @pytest.mark.parametrize(
     ("slips", "conclusion", "stable"),
     [(0, "passed", True), (2, "passed", False), (3, "align", False), (6, "ambiguous", False)],
