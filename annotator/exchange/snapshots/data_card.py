@@ -56,7 +56,7 @@ def _quality(quality: dict[str, Any]) -> Iterator[str]:
         f"{check['errors']} errors in {check['entities']} entities of {check['documents']} documents; "
         f"error rate {_figure(check['rate'], check['interval'])}"
     )
-    yield f"- Batches: {batches['accepted']} accepted, {batches['returned']} returned"
+    yield f"- Batches: {batches['accepted']} accepted; returned once or more: {batches['returned']}"
     for override in batches["overrides"]:
         yield f"  - Batch {override['number']} was overridden by {_plain(override['by'])}: {_plain(override['reason'])}"
     yield f"- Excluded by a lead: {quality['excluded']} documents"

@@ -230,7 +230,10 @@ def create_batches(
 def default_size(project: Project, kind: str, where: Where | None = None) -> int:
     """Propose a size for a batch of this kind."""
     if kind != Kind.GOLD:
-        return draw.proposed_size(project, project.options.pilot_size)
+        size = draw.proposed_size(project, project.options.pilot_size)
+        checked = kind == Kind.REGULAR and not project.solo
+        # Of fewer long documents the spot check would reread nearly all, and a return would leave none to rework.
+        return max(size, 2 * project.options.spot_check_min) if checked else size
     usual = draw.proposed_size(project, project.options.gold_size)
     pool = with_metadata(unlabelled(project), where or {})[: GOLD_ONE_IN * usual].count()
     waiting = published(project).filter(

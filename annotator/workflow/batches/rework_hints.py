@@ -1,7 +1,7 @@
 """Where to look in a returned batch: at what its checkers corrected elsewhere, and where the model disagrees."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import ahocorasick
 from django.db.models import QuerySet
@@ -19,9 +19,14 @@ MOST = 50  # in one document
 Hint = dict[str, Any]  # start, end, the id of the label that may be right (or none), and why
 
 
-def _rulings(batch: Batch) -> dict[str, int | None]:
-    """Give each wording that a checker corrected the label that they left it with, if any."""
-    rulings: dict[str, int | None] = {}
+class _Ruling(NamedTuple):
+    label: int | None  # that the checker left a wording with, if any
+    was_missed: bool = False
+
+
+def _rulings(batch: Batch) -> dict[str, _Ruling]:
+    """Give the latest ruling on each wording that a checker corrected."""
+    rulings: dict[str, _Ruling] = {}
     corrections = Correction.objects.filter(
         task__batch=batch, kind__in=["boundary", "label", "missed", "spurious"]
     )
@@ -29,18 +34,22 @@ def _rulings(batch: Batch) -> dict[str, int | None]:
         corrections.exclude(appeal=Correction.Appeal.UPHELD).select_related("task__document").order_by("id")
     ):
         text = each.task.document.text
-        rulings |= {text[row["start"] : row["end"]]: None for row in each.before if not each.after}
-        rulings |= {text[row["start"] : row["end"]]: row["label"] for row in each.after}
+        rulings |= {text[row["start"] : row["end"]]: _Ruling(None) for row in each.before if not each.after}
+        rulings |= {
+            text[row["start"] : row["end"]]: _Ruling(row["label"], not each.before) for row in each.after
+        }
     return rulings
 
 
 def _like_corrections(labels: LabelSet, finder: Any, text: str, marked: set[Span]) -> Iterator[Hint]:
     """Yield the places that have a corrected wording, and are not marked as the checker marked it."""
     edges = {(span.start, span.end) for span in marked}
-    for last, (length, label) in finder.iter(text) if len(finder) else ():
+    for last, (length, (label, was_missed)) in finder.iter(text) if len(finder) else ():
         start, end = last + 1 - length, last + 1
         if label is None:
             differs = (start, end) in edges
+        elif was_missed and any(a <= start and end <= b and b - a > length for a, b in edges):
+            differs = False  # 梗阻 was missed where it stood alone, which says nothing against 肠梗阻
         else:
             differs = label in labels.names and Span(start, end, labels.names[label]) not in marked
         if differs and not (inside_word(text, start) or inside_word(text, end)):
@@ -57,8 +66,8 @@ def _model_differs(labels: LabelSet, suggested: Rows, marked: set[Span], sure: f
 def hints_for(batch: Batch, documents: QuerySet[Document]) -> dict[int, list[Hint]]:
     """List, by document, the places that deserve a second look."""
     labels, finder, found = label_set(batch.project), ahocorasick.Automaton(), {}
-    for wording, label in _rulings(batch).items():
-        finder.add_word(wording, (len(wording), label))
+    for wording, ruling in _rulings(batch).items():
+        finder.add_word(wording, (len(wording), ruling))
     finder.make_automaton()
     for page in pages(documents.values_list("id", "text", "final__entities", "split")):
         # Dev must not inherit a model's mistakes.

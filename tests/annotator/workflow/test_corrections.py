@@ -85,3 +85,14 @@ def test_rework_starts_where_a_checkers_correction_or_the_model_points(team):
         [missed],
         None,
     ]
+
+
+def test_a_missed_wording_is_no_hint_inside_a_longer_entity(team):
+    configure(team, second_opinion_share=0, spot_check_min=1, spot_check_share=0, dev_size=0)
+    make(team, 3)
+    team.a.work(RIGHT[:1])
+    check = team.lead.next()
+    _plain, longer = team.project.documents.exclude(pk=check["document"]["id"]).order_by("id")
+    longer.annotations.update(entities=[{"start": 3, "end": 6, "label": label_id(team, "LOC")}])
+    team.lead.submit(check)
+    assert [bool(task.get("hints")) for task in team.a.work(only="rework")] == [True, False]

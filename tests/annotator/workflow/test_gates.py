@@ -203,6 +203,11 @@ def test_a_waived_pilot_keeps_its_reason(team):
     team.lead.post("batches/", {"size": 2}, status=201)
 
 
+def test_a_batch_of_long_texts_is_proposed_large_enough_to_be_sampled(team):
+    team.lead.upload([{"text": f"第{n}篇" + "很长的文本。" * 200} for n in range(50)])
+    assert team.lead.post("batches/", {})["size"] == 40
+
+
 def test_an_upheld_appeal_restores_a_relation(small):
     small.lead.post("labels/", {"name": "位于", "kind": "relation"})
     make(small, 1)
