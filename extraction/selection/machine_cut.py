@@ -20,6 +20,8 @@ _CUTS = 40
 # Until errors have been seen, a model is taken to expect too few: by this factor, with the weight of so many errors.
 _UNDERESTIMATE, _PRIOR = 1.25, 4
 _BUNCH = 1.5  # and so many errors to come together
+# A labeller's hope of fewer errors than this in a mark is not believed: a confidence says nothing of what was missed.
+_LEAST_RATE = 0.01
 
 Counts = tuple[float, float, float]  # of entities, relations and categories, which a spot check counts apart
 
@@ -113,10 +115,11 @@ class _Sums:
 
 def _belief(pool: list[float], size: int, seen: list[float], documents: int) -> Belief:
     """Say what to expect of one kind of mark. The errors that were seen correct those that the labeller expects."""
-    (marks, squares, expected), (hoped, errors, together) = pool, seen
+    (marks, squares, expected), (compared, hoped, errors, together) = pool, seen
+    expected, hoped = max(expected, _LEAST_RATE * marks), max(hoped, _LEAST_RATE * compared)
     bunch = (together + _BUNCH * _PRIOR) / (errors + _PRIOR)
     scaled = expected / size * (errors + _UNDERESTIMATE * _PRIOR) / (hoped + _PRIOR)
-    # A labeller that is sure of everything expects no errors, however many it has been seen to make.
+    # What it expects must not outweigh errors that are far more.
     wrong = max(scaled, (errors - math.sqrt(bunch * errors)) / max(documents, 1))
     return Belief(
         marks=marks / size,
@@ -149,7 +152,7 @@ def plan(pool: Sequence[Outlook], seen: Sequence[Seen], bar: float, *, weight: f
     sums = [
         (
             _Sums(((each.marks[kind], each.marks[kind] ** 2, each.expected[kind]) for each in pool), 3),
-            _Sums(((o.expected[kind], errors[kind], errors[kind] ** 2) for o, errors in seen), 3),
+            _Sums(((o.marks[kind], o.expected[kind], wrong[kind], wrong[kind] ** 2) for o, wrong in seen), 4),
         )
         for kind in range(3)
     ]

@@ -64,6 +64,13 @@ def test_the_cut_follows_the_errors_that_were_seen():
     assert plan(pool, [Seen(sure, (0, 1, 0)), *seen(0)], 0.05) is None
 
 
+def test_no_batch_is_offered_at_a_bar_that_a_very_sure_labeller_was_seen_to_reach():
+    sure = Outlook((3, 0, 0), (0.015, 0, 0))
+    seen = [Seen(sure, (n < 3, 0, 0)) for n in range(49)]  # 2% of the marks
+    assert plan([sure] * 8000, seen, 0.02) is None
+    assert plan([sure] * 8000, seen, 0.05).size == 8000
+
+
 def test_a_models_disagreement_raises_the_errors_expected_of_another_labeller():
     said, other = Span(0, 2, "ORG", 0.9), Span(4, 6, "LOC", 0.9)
 
