@@ -9,7 +9,7 @@ from annotator.projects.labels import label_set
 from annotator.workflow.models import Task
 from tests.annotator.helpers import start_batch
 from tests.browser.gestures import expect_tags, glance, keys, mark, select, spans, submit
-from tests.cast import RIGHT, WRONG, records
+from tests.cast import RIGHT, WRONG, records, run_queued_jobs
 from tools.assets import FRONTEND
 
 
@@ -86,6 +86,15 @@ def test_a_checkers_corrections_reach_their_author_as_a_difference(team, editor)
     page.get_by_role("button", name="1 corrected").click()
     page.get_by_role("option", name="Corrected").click()
     expect_tags(page, "青禾: − LOC", "青禾: + ORG", "合肥: + LOC")
+
+
+def test_the_link_to_a_machine_batchs_sample_lets_go_of_the_task_in_hand(solo, editor, live_server):
+    page = editor(solo, *records(70, entities=[entity | {"confidence": 0.995} for entity in RIGHT]))
+    job = solo.post("auto-label/", {"source": "import", "max_error": 0.15}, status=202)
+    run_queued_jobs()
+    page.goto(f"{live_server.url}/jobs/{job['id']}/")
+    page.get_by_role("link", name="Check the sample").click()
+    expect(page.locator(".editor")).to_have_attribute("data-purpose", "check")
 
 
 def test_disputes_take_one_key_each_and_a_hard_case_tests_a_newcomer(team, editor):

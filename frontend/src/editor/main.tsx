@@ -1,5 +1,5 @@
 import { render } from "preact";
-import { storedKind } from "./components/KindChoice";
+import { firstKind } from "./components/KindChoice";
 import { Page } from "./components/Page";
 import { EditorState } from "./state/editorState";
 
@@ -11,7 +11,7 @@ if (root?.dataset.config) {
     const query = document ? `?document=${document}` : "";
     if (query !== location.search) history.replaceState(null, "", location.pathname + query);
   };
-  editor.client.kind = storedKind(editor.config);
+  editor.client.kind = firstKind(editor.config);
   // The first drawing has the task in it: a frame without it would only hold that one up.
   void editor.next(asked).then(() => render(<Page editor={editor} />, root));
 }

@@ -6,9 +6,11 @@ import { PURPOSES } from "./captions";
 
 const keyOf = ({ user, project }: Config) => `quandian-kind:${user}:${project}`;
 
-export function storedKind(config: Config): string {
+/** The kind that a link asks for, as "Check the sample" does, or else the one that was chosen in this tab. */
+export function firstKind(config: Config): string {
   try {
-    const kind = sessionStorage.getItem(keyOf(config)) ?? "";
+    const asked = new URLSearchParams(location.search).get("kind");
+    const kind = asked ?? sessionStorage.getItem(keyOf(config)) ?? "";
     return kind in PURPOSES ? kind : "";
   } catch {
     return "";
