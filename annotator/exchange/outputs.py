@@ -74,6 +74,15 @@ class CardLabel(TypedDict):
     count: int
 
 
+class CardProof(TypedDict):
+    """What the check of an accepted machine batch proved."""
+
+    batch: int  # its number
+    checked: int
+    upper_bound: float
+    max_error: float
+
+
 class DataCard(TypedDict):
     project: str
     description: str
@@ -89,6 +98,7 @@ class DataCard(TypedDict):
     imported: int
     review: dict[str, int]
     models: NotRequired[dict[str, int]]  # machine work, by the model's version or its other source
+    proofs: NotRequired[list[CardProof]]  # beside `models`. None covers machine work that was imported
     labels: list[CardLabel]
     quality: QualityCard
     notes: list[Note]

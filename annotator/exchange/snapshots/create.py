@@ -21,6 +21,7 @@ from annotator.corpus.splits.near_duplicates import near_dev, refuse_while_searc
 from annotator.corpus.splits.training_data import dev_set, learnable
 from annotator.exchange.exports import whole_records, without_machine_work
 from annotator.exchange.models import NumberedSnapshot
+from annotator.exchange.outputs import CardProof
 from annotator.exchange.snapshots.data_card import FILES, readme
 from annotator.jobs import services as jobs
 from annotator.jobs.models import Job
@@ -32,6 +33,7 @@ from annotator.quality.reports.summary import quality_card
 from annotator.web.errors import Conflict
 from annotator.web.files import store
 from annotator.web.transactions import one_moment
+from annotator.workflow.models import Batch, Verdict
 from extraction import exact_json
 from extraction.formats.base import json_lines
 from extraction.formats.losses import describe
@@ -44,6 +46,20 @@ def _accepted(documents: QuerySet[Document]) -> QuerySet[Document]:
 
 def _nothing() -> Conflict:
     return Conflict("nothing_accepted", _("There is no accepted work to freeze yet."))
+
+
+def _proofs(project: Project) -> Iterator[CardProof]:
+    passed = Verdict.objects.filter(
+        batch__project=project, batch__kind=Batch.Kind.MACHINE, batch__state=Batch.State.ACCEPTED
+    )
+    for verdict in passed.select_related("batch").order_by("batch"):
+        batch, check = verdict.batch, verdict.counts["spot_check"]
+        yield {
+            "batch": batch.number,
+            "checked": check["checked"],
+            "upper_bound": check["upper_bound"],
+            "max_error": batch.max_error_rate,
+        }
 
 
 def create_snapshot(member: Member, *, note: str = "", machine: bool = True) -> Job:
@@ -150,6 +166,7 @@ class _Freezer:
             **({"categories": counts["categories"].total()} if label_set(project).categories else {}),
             "review": dict(counts["review"]),
             **({"models": dict(counts["models"])} if self.has_machine else {}),
+            **({"proofs": list(_proofs(project))} if self.has_machine else {}),
             "labels": self._labels(),
             "quality": quality_card(project),
             "notes": describe(self.lost),

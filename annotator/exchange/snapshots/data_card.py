@@ -99,6 +99,11 @@ def readme(card: dict[str, Any]) -> str:
             f"- Of the machine's documents, {count} are by {'model version ' * name.isdecimal()}{_plain(name)}"
             for name, count in card.get("models", {}).items()
         ),
+        *(
+            f"- Machine batch {each['batch']}: a check of {each['checked']} random documents shows, with 95% "
+            f"confidence, that at most {each['upper_bound']:.1%} of its marks are wrong. The bar was {each['max_error']:.1%}"
+            for each in card.get("proofs", ())
+        ),
         f"- Labels that came from an import, unchanged: {card['imported']} documents or passages",
         *_quality(card["quality"]),
         "\n## Checksums (SHA-256)\n",

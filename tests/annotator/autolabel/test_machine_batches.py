@@ -8,6 +8,7 @@ import pytest
 from annotator.autolabel import batches, labellers, planning, rounds, scoring
 from annotator.corpus import lifecycle
 from annotator.corpus.splits.training_data import dev_set, learnable
+from annotator.exchange.snapshots.data_card import readme
 from annotator.jobs.models import Job
 from annotator.jobs.runner import run_job
 from annotator.jobs.services import sign_of_life
@@ -95,6 +96,10 @@ def test_a_sample_proves_the_surest_documents_and_the_batch_can_be_withdrawn(sol
     assert reviews(solo) == {"machine": made["documents"] - 30, "batch": 30, None: 100 - made["documents"]}
     own = [record for record in solo.export("all") if record.get("review") == "machine"]
     assert all((r["model"], bare(r["entities"]), "annotations" in r) == (3, RIGHT, False) for r in own)
+    solo.post("snapshots/", {}, status=202), run_queued_jobs()
+    card = solo.get("snapshots/")["results"][0]["card"]
+    assert card["proofs"] == [{"batch": 1, "checked": 30, "upper_bound": check["upper_bound"]} | BAR]
+    assert f"at most {check['upper_bound']:.1%} of its marks" in readme(card)
     assert learnable(solo.project).filter(status="accepted").count() == 30
     assert not dev_set(solo.project).filter(status="accepted").exists()
     assert (
