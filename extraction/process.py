@@ -1,10 +1,12 @@
 """Settings of the whole process that make models faster. Only entry points call these, never the library."""
 
 import ctypes
+import gc
 import os
 import platform
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from malloc.h
+_USUAL_TRIM_THRESHOLD, _USUAL_MMAP_MAX = 128 * 2**10, 2**16
 KEPT_BYTES = 2**31 - 1
 
 
@@ -28,3 +30,13 @@ def keep_freed_memory() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_MAX, 0)
         libc.mallopt(_M_TRIM_THRESHOLD, KEPT_BYTES)
+
+
+def return_freed_memory() -> None:
+    """Undo `keep_freed_memory`, before work whose large blocks would not fit the gaps that training left."""
+    gc.collect()
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_MAX, _USUAL_MMAP_MAX)
+        libc.mallopt(_M_TRIM_THRESHOLD, _USUAL_TRIM_THRESHOLD)
+        libc.malloc_trim(0)

@@ -21,6 +21,7 @@ from extraction.models.training.auto_config import REASONS
 from extraction.models.training.data import TrainingData
 from extraction.models.training.events import TrainingEvent
 from extraction.models.training.schema import ChoiceAttribute
+from extraction.process import return_freed_memory
 from extraction.spans import Example
 
 
@@ -130,12 +131,15 @@ def _train(args: Namespace) -> None:
         model = methods.fit(data, recipe, report, checkpoints=args.checkpoints)
         report({"stage": "exporting", "progress": 0})
         model.save(args.out)
-        add_graphs(args.out, model, data.dev or data.examples)
-    for reason in model.card.reasons:
+        card = model.card
+        del model
+        return_freed_memory()
+        add_graphs(args.out, data.dev or data.examples)
+    for reason in card.reasons:
         print(f"Chosen: {REASONS[reason]}", file=sys.stderr)
-    if left_out := model.card.counts.get("entities_left_out"):
+    if left_out := card.counts.get("entities_left_out"):
         print(f"Entities left out, as they overlap a longer one: {left_out}", file=sys.stderr)
-    if not model.card.calibrated:
+    if not card.calibrated:
         print("Confidence is uncalibrated: give a larger --dev file.", file=sys.stderr)
 
 

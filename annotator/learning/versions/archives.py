@@ -125,7 +125,7 @@ def _check_loads(folder: Path, dev: list[Example]) -> None:
         with one_at_a_time:
             model = methods.load(folder)
             model.predict(["a 字"])
-            add_graphs(folder, model, dev)
+            add_graphs(folder, dev)
     except Exception as error:  # damaged files fail in many ways, in several libraries
         raise Refused(
             "bad_model", _("The model cannot be loaded (%(cause)s)."), cause=type(error).__name__

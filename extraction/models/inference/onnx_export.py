@@ -1,5 +1,6 @@
 """Giving a model the graphs that run it without torch, but only if they say what the trained model says."""
 
+import gc
 import json
 import logging
 import shutil
@@ -20,7 +21,7 @@ from extraction.models.inference import onnx_graph
 from extraction.models.inference.prediction import Prediction
 from extraction.models.inference.scoring import f1_of
 from extraction.models.inference.smooth_quant import smooth
-from extraction.models.methods import Model, tagger_class
+from extraction.models.methods import tagger_class
 from extraction.models.serving import files
 from extraction.models.serving.graphs import GraphExtractor
 from extraction.models.tagger import Tagger
@@ -56,8 +57,11 @@ def _write_all_but_encoder(tagger: Tagger, out: Path) -> None:
     (out / files.SETTINGS).write_text(json.dumps(settings))
 
 
-def _scores_alike(tagger: Tagger, graphs: Extractor, tolerance: float) -> bool:
-    """On windows of other lengths than the traced one, since tracing can freeze a length without a word."""
+def _scores_check(tagger: Tagger) -> Callable[[Extractor, float], bool]:
+    """Make a check of graphs against the model's scores, within a tolerance. It does not hold on to the model.
+
+    On windows of other lengths than the traced one, since tracing can freeze a length without a word.
+    """
     rng, encoder = np.random.default_rng(0), tagger.encoder
     words = sorted(set(range(encoder.tokenizer.vocab_size)) - set(encoder.tokenizer.all_special_ids))
     rows = [
@@ -65,10 +69,10 @@ def _scores_alike(tagger: Tagger, graphs: Extractor, tolerance: float) -> bool:
         for size in (3, min(encoder.window // 2, 150))
     ]
     with full_precision():
-        expected, found = dict(tagger.score(rows)), dict(graphs.score(rows))
-    return all(
+        expected = dict(tagger.score(rows))
+    return lambda graphs, tolerance: all(
         np.linalg.norm(scores - expected[n][: len(scores)]) <= tolerance * np.linalg.norm(scores)
-        for n, scores in found.items()
+        for n, scores in graphs.score(rows)
     )
 
 
@@ -86,8 +90,8 @@ def _expected_f1(said: Sequence[Prediction], judge: Sequence[Prediction]) -> flo
     return 2 * matched / max(marks, 1)
 
 
-def _answers_alike(trained: Model | Extractor, graphs: Extractor, sample: Sequence[Example]) -> bool:
-    expected, found = trained.predict(sample), graphs.predict(sample)
+def _answers_alike(graphs: Extractor, sample: Sequence[Example], expected: Sequence[Prediction]) -> bool:
+    found = graphs.predict(sample)
     said = [
         Example(example.text).with_answer(each.answer) for example, each in zip(sample, expected, strict=True)
     ]
@@ -95,51 +99,56 @@ def _answers_alike(trained: Model | Extractor, graphs: Extractor, sample: Sequen
     return f1_of(said, found) >= MIN_AGREEMENT and loss <= MAX_LOSS
 
 
-def _write(folder: Path, out: Path, examples: Sequence[Example], trained: Model | Extractor | None) -> bool:
+def _trace_encoder(tagger: Tagger, path: Path, smoothed_on: Sequence[Example]) -> None:
+    encoder = tagger.encoder
+    encoder.model.set_attn_implementation("eager")
+    if smoothed_on:
+        smooth(encoder.model, lambda: tagger.read([Example(e.text[:500]) for e in smoothed_on]))
+    inputs = {"ids": torch.full((2, 8), 5), "mask": torch.tensor([[1] * 8, [1] * 5 + [0] * 3])}
+    onnx_graph.trace(encoder, encoder.hidden, inputs, path)
+
+
+def _write(folder: Path, out: Path, examples: Sequence[Example]) -> bool:
     """Try the encoder's graphs from the fastest on, and stop at the first that is faithful."""
-    tagger = tagger_class(ModelCard.load(folder).recipe).open(folder)
-    encoder, path, traced = tagger.encoder, out / files.ENCODER, out / "traced.onnx"
+    card, path, traced = ModelCard.load(folder), out / files.ENCODER, out / "traced.onnx"
+    tagger = tagger_class(card.recipe).open(folder)
     _write_all_but_encoder(tagger, out)
+    scores_alike = _scores_check(tagger)
 
     def passes(write: Callable[[], object], check: Callable[[Extractor], bool]) -> bool:
         try:
             write()
-            return check(GraphExtractor(out, tagger.card))  # always the file itself, on the CPU
+            return check(GraphExtractor(out, card))  # always the file itself, on the CPU
         except Exception as error:  # the converters and the runtime raise their own
             log.warning("A graph of the encoder could not be used (%s)", type(error).__name__)
             return False
 
     stored = folder / files.ENCODER  # 0.1.0 wrote this one alone
-    if stored.exists() and passes(
-        lambda: shutil.copy(stored, path), lambda g: _scores_alike(tagger, g, ROUNDED)
-    ):
+    if stored.exists() and passes(lambda: shutil.copy(stored, path), lambda g: scores_alike(g, ROUNDED)):
         return True
     sample = examples[:: max(sum(len(example.text) for example in examples) // CHECKED_CHARACTERS, 1)]
-    rounds = bool(sample) and sum(weight.nbytes for weight in encoder.parameters()) >= SMALLEST
-    encoder.model.set_attn_implementation("eager")
-    if rounds:
-        smooth(encoder.model, lambda: tagger.read([Example(e.text[:500]) for e in sample[:SMOOTHED_ON]]))
-    inputs = {"ids": torch.full((2, 8), 5), "mask": torch.tensor([[1] * 8, [1] * 5 + [0] * 3])}
-    onnx_graph.trace(encoder, encoder.hidden, inputs, traced)
-    if rounds and passes(
-        lambda: onnx_graph.quantize(traced, path), lambda g: _answers_alike(trained or tagger, g, sample)
+    if sum(weight.nbytes for weight in tagger.encoder.parameters()) < SMALLEST:
+        sample = []
+    expected = tagger.predict(sample)
+    _trace_encoder(tagger, traced, sample[:SMOOTHED_ON])
+    del tagger  # rounding holds several copies of the weights: it is a retrain's peak of memory
+    gc.collect()
+    if sample and passes(
+        lambda: onnx_graph.quantize(traced, path), lambda graphs: _answers_alike(graphs, sample, expected)
     ):
         return True
-    return passes(lambda: traced.replace(path), lambda graphs: _scores_alike(tagger, graphs, EXACT))
+    return passes(lambda: traced.replace(path), lambda graphs: scores_alike(graphs, EXACT))
 
 
-def write_graphs(
-    folder: Path, out: Path, examples: Sequence[Example] = (), trained: Model | Extractor | None = None
-) -> None:
+def write_graphs(folder: Path, out: Path, examples: Sequence[Example] = ()) -> None:
     """Write the graphs of the model in `folder` to `out`, which may be the same, or refuse.
 
     The encoder is rounded to int8 if it then does as well on `examples`: labelled ones, from dev if there is any.
-    `trained` is the same model, if it is at hand on a faster device.
     """
     message = _("This model's encoder cannot be exported to ONNX (%(cause)s). It runs only with torch.")
     with tempfile.TemporaryDirectory(dir=out) as scratch:
         try:
-            faithful = _write(folder, Path(scratch), examples, trained)
+            faithful = _write(folder, Path(scratch), examples)
         except (Refused, OSError):
             raise
         except Exception as error:  # an unusual encoder can fail to trace in many ways
@@ -150,10 +159,10 @@ def write_graphs(
             Path(scratch, name).replace(out / name)
 
 
-def add_graphs(folder: Path, trained: Model | Extractor, examples: Sequence[Example]) -> None:
+def add_graphs(folder: Path, examples: Sequence[Example]) -> None:
     """Add its graphs to a model folder that needs them. One that cannot have them still serves, with torch."""
-    if trained.card.recipe.serves and not files.runs_without_torch(folder):
+    if ModelCard.load(folder).recipe.serves and not files.runs_without_torch(folder):
         try:
-            write_graphs(folder, folder, examples, trained)
+            write_graphs(folder, folder, examples)
         except Refused as error:
             log.warning("%s", error)

@@ -1,5 +1,6 @@
 """Tracing a network into an ONNX graph, and rounding that to int8, the fastest way to run it on a CPU."""
 
+import gc
 import logging
 import warnings
 from collections.abc import Callable, Iterator
@@ -58,9 +59,12 @@ def quantize(traced: Path, path: Path) -> None:
     fusions, fused = FusionOptions("bert"), str(traced.with_name("fused.onnx"))
     fusions.enable_skip_layer_norm = False  # the fused step takes eight times as long as its two parts
     with _quietly():
-        optimize_model(str(traced), "bert", opt_level=0, optimization_options=fusions).save_model_to_file(
-            fused
-        )
+        optimized = optimize_model(str(traced), "bert", opt_level=0, optimization_options=fusions)
+        optimized.save_model_to_file(
+            fused, use_external_data_format=True
+        )  # in one file, it takes two more copies
+        del optimized
+        gc.collect()
         # 7-bit weights cannot overflow on a CPU without VNNI, so the graph may be served on any machine.
         quantize_dynamic(
             fused,

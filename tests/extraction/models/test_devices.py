@@ -119,6 +119,6 @@ def test_an_int8_graph_is_kept_only_if_the_file_itself_says_what_the_model_says(
         model.save(folder := tmp_path / json.dumps(faithful))
         if not faithful:
             monkeypatch.setattr(onnx_graph, "quantize", lambda traced, path: path.write_text("garbage"))
-        onnx_export.add_graphs(folder, model, EXAMPLES)
+        onnx_export.add_graphs(folder, EXAMPLES)
         graph = (folder / files.ENCODER).read_bytes()
         assert (b"MatMulInteger" in graph, b"MatMul" in graph) == (faithful, True)
