@@ -19,7 +19,7 @@ usage: quandian COMMAND [OPTIONS]
   export    write a project's dataset
   backup    write everything to one file, while the site runs
   restore   read it back, into SQLite or PostgreSQL
-  encoder   fetch an encoder to carry to a network with no way out
+  encoder   fetch an encoder to carry to a network without the internet
 
 `quandian COMMAND --help` lists a command's options. Django's own commands work too."""
 

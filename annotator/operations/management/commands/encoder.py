@@ -11,7 +11,7 @@ from extraction.models.encoding.hub import fetch
 
 
 class Command(SiteCommand):
-    help = "Fetch an encoder into a folder, to carry to a network with no way out."
+    help = "Fetch an encoder into a folder, to carry to a network without the internet."
     migrates = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
