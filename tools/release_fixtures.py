@@ -1,6 +1,6 @@
 """`python -m tools.release_fixtures` stores a small site as this version writes it, for every later one to open.
 
-Run it once for a release. tests/annotator/test_upgrades.py opens all that are in tests/releases.
+Run it once for a release. tests/annotator/operations/test_upgrades.py opens all that are in tests/releases.
 """
 
 import json

@@ -212,4 +212,4 @@ def predict(request: Request, project_id: int) -> Response:
     return Response(shown | ({"llm_error": error_body(served.llm_error)} if served.llm_error else {}))
 
 
-predict.cls.checks_read_only = True  # it is a POST only because texts are long
+predict.cls.checks_read_only = True  # type: ignore[attr-defined]  # it is a POST only because texts are long
