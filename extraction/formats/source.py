@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -10,7 +11,6 @@ from functools import cached_property, partial
 from io import TextIOWrapper
 from itertools import islice
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import orjson
@@ -24,6 +24,24 @@ _SAMPLE = 200_000
 _SAMPLE_LINES = 200
 _FURTHEST_SAMPLE = 20_000  # records looked at for one that has annotations
 _ARRAY = re.compile(r"\s*\[\s*[\[{\]]")
+_MOST_DIGITS = sys.int_info.default_max_str_digits
+_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
+
+
+class _ParserInput:
+    """A text file in UTF-8, for ijson, which crashes the process on an integer that is too long for Python."""
+
+    def __init__(self, file: TextIOWrapper) -> None:
+        self._file, self._tail = file, b""
+
+    def read(self, size: int) -> bytes:
+        """Give the next piece, or refuse one in which a run of digits grows too long."""
+        piece = self._file.read(size).encode()
+        recent = self._tail + piece.translate(_DIGITS_AS_ZERO)
+        if b"0" * (_MOST_DIGITS + 1) in recent:
+            raise OverflowError(f"over {_MOST_DIGITS} digits in a row")
+        self._tail = recent[-_MOST_DIGITS:]
+        return piece
 
 
 @dataclass(frozen=True)
@@ -142,14 +160,14 @@ class Source:
 
         number, prefix = 0, "item" if _ARRAY.match(self.opening) else ""
         with self.open() as file:
-            utf8 = SimpleNamespace(read=lambda size: file.read(size).encode())
+            utf8 = _ParserInput(file)
             try:
                 # With `use_float`, ijson refuses long integers. Without, its Decimals must become floats.
                 for number, record in enumerate(ijson.items(utf8, prefix, multiple_values=True), 1):
                     if number % 500 == 0:
                         self._mark(file)
                     yield number, exact_json.loads(exact_json.dumps(record).decode())
-            except (ijson.JSONError, orjson.JSONDecodeError, RecursionError) as error:
+            except (ijson.JSONError, orjson.JSONDecodeError, RecursionError, OverflowError) as error:
                 message = _("This is not valid JSON (%(cause)s), so the rest of the file cannot be read.")
                 yield number + 1, Refused("bad_json", message, cause=str(error).partition("\n")[0][:100])
 

@@ -428,3 +428,12 @@ def test_a_word_forms_fields_are_read(tmp_path):
     paragraph.addnext(parse_xml(field.format(f"<w:p>{run}</w:p>")))
     document.save(tmp_path / "a.docx")
     assert load(Source(tmp_path / "a.docx"))[0].text == "青禾位于合肥\n合肥"
+
+
+@pytest.mark.parametrize("before", [0, 63_000])  # the second lies across two of the parser's pieces
+def test_an_endless_number_in_an_array_is_refused_and_crashes_nothing(source, before):
+    def array(digits):
+        return source(f'[{{"text": "a{"b" * before}", "n": {"9" * digits}}}]')
+
+    assert refusal(array(5000)).code == "bad_json"
+    assert len(load(array(300))) == 1
