@@ -13,6 +13,7 @@ from annotator.workflow.purposes import PURPOSES
 from annotator.workflow.tasks.eligibility import Eligibility
 
 Status = Document.Status
+_A_PAGE = 1000  # of documents
 
 
 def _opinions_to_come(member: Member) -> QuerySet[Task]:
@@ -40,6 +41,13 @@ def kept_blind(member: Member) -> set[int]:
     return set(_opinions_to_come(member).values_list("document", flat=True))
 
 
+def _kept_blind_among(member: Member, ids: set[int]) -> set[int]:
+    """For a page of documents, it spares reading every task of the open batches."""
+    if len(ids) > _A_PAGE:
+        return ids & kept_blind(member)
+    return set(_opinions_to_come(member).filter(document__in=ids).values_list("document", flat=True))
+
+
 def _at_stake(documents: QuerySet[Document]) -> QuerySet[Document]:
     """Keep those that have an answer, and may still get a blind opinion."""
     answered = Annotation.objects.filter(document=OuterRef("pk"))
@@ -55,12 +63,14 @@ def withheld(member: Member, documents: QuerySet[Document]) -> set[int]:
     """Find among these the documents whose answers `reveal` has not cleared for this member. It only reads."""
     if member.project.solo or not (at_stake := set(_at_stake(documents).values_list("pk", flat=True))):
         return set()
-    return _not_yet_shown(member, documents) | (at_stake & kept_blind(member))
+    return _not_yet_shown(member, documents) | _kept_blind_among(member, at_stake)
 
 
 def reveal(member: Member, documents: QuerySet[Document]) -> set[int]:
     """Note that a member is shown these documents' answers. Returns those that must be withheld instead."""
     if not member.project.solo and (new := _not_yet_shown(member, documents)):
-        rows = (Exposure(document_id=pk, user_id=member.user_id) for pk in new - kept_blind(member))
+        rows = (
+            Exposure(document_id=pk, user_id=member.user_id) for pk in new - _kept_blind_among(member, new)
+        )
         Exposure.objects.bulk_create(rows, batch_size=500, ignore_conflicts=True)
     return withheld(member, documents)
