@@ -49,10 +49,11 @@ def upload(page, examples, choice):
 
 
 def relabel(page, careless):
-    for _ in range(page.locator(".entity").count()):
-        page.locator(".entity button").last.click()
+    own = page.locator(".entity[data-entity]")  # not what a rework's hint proposes
+    for _ in range(own.count()):
+        own.locator("button").last.click()
         page.keyboard.press("Delete")
-    expect(page.locator(".entity")).to_have_count(0)
+    expect(own).to_have_count(0)
     for span in TRUTH[page.locator(".words").text_content()][: -1 if careless else None]:
         select(page, span.start, span.end)
         page.keyboard.press(str(LABELS.index(span.label) + 1))
